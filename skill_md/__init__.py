@@ -1,0 +1,1 @@
+"""A Markdown-first skill engine."""

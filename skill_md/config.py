@@ -1,0 +1,139 @@
+"""config.yaml: every setting has a default, and an unknown key is an error."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError
+from pydantic_core import ErrorDetails
+
+from skill_md.errors import ProjectError
+from skill_md.frozen import Frozen
+from skill_md.locales import LANGUAGES
+from skill_md.yaml_text import Entry, YamlError, read_yaml
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _language(code: str) -> str:
+    language = code.lower().replace("_", "-").partition("-")[0]
+    if language not in LANGUAGES:
+        raise ValueError(f"should be one of {', '.join(LANGUAGES)}")
+    return language
+
+
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("should start with http:// or https://")
+    return url
+
+
+def _folders(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    return [name.replace("\\", "/") if isinstance(name, str) else name for name in names]
+
+
+def _seconds(value: Any) -> Any:
+    return value.removesuffix("s") if isinstance(value, str) and not value.endswith("ms") else value
+
+
+Folders = Annotated[tuple[str, ...], BeforeValidator(_folders)]
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0, allow_inf_nan=False)]
+Provider = Literal["none", "anthropic", "openai"]
+
+
+class RoutingConfig(Frozen):
+    encoder: str = "english"
+
+
+class LlmConfig(Frozen):
+    provider: Annotated[Provider, BeforeValidator(_lower)] = "none"
+    model: str | None = None
+    base_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    timeout: Seconds = 15
+    prompt_tokens: Annotated[int, Field(ge=500)] = 3000
+    tokenizer: str = "gpt2"
+
+
+class Limits(Frozen):
+    skill_bytes: PositiveInt = 1024 * 1024
+    message_characters: PositiveInt = 100_000
+    regex_ms: PositiveInt = 100
+
+
+class Config(Frozen):
+    skills: Folders = ("skills",)
+    tools: Folders = ("tools",)
+    language: Annotated[str, AfterValidator(_language)] = "en"
+    timezone: ZoneInfo | None = None
+    date_order: Annotated[Literal["mdy", "dmy"], BeforeValidator(_lower)] | None = None
+    routing: RoutingConfig = Field(default_factory=RoutingConfig)
+    llm: LlmConfig = Field(default_factory=LlmConfig)
+    limits: Limits = Field(default_factory=Limits)
+
+
+def read_project(path: Path) -> tuple[Path, Config]:
+    """The project's folder and settings, from its config file or its folder."""
+    file = path / "config.yaml" if path.is_dir() else path
+    root = file.parent.resolve()
+    if path.is_dir() and not file.exists():
+        if (path / "config.yml").exists():
+            raise ProjectError("config.yml is not read. Rename it to config.yaml.")
+        if not (path / "skills").is_dir():
+            raise ProjectError(f"{root} has no config.yaml and no skills folder. `skill-md init` starts a project.")
+        return root, Config()
+    try:
+        text = file.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ProjectError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ProjectError(f"{file} can't be read: {error.strerror}.") from None
+    return root, parse_config(text, str(file))
+
+
+def parse_config(text: str, file: str) -> Config:
+    lines = text.replace("\u00a0", " ").replace("\u3000", "  ").expandtabs(2).split("\n")
+    for number, line in enumerate(lines, 1):
+        # YAML takes these for text, so the setting would be misread or blamed for something else.
+        if slip := next((mark for mark in "：“”‘’" if mark in line.partition("#")[0]), None):
+            raise ProjectError(f"{file}:{number}: {slip} is not YAML. Type a plain colon and space, or plain quotes.")
+    try:
+        top = read_yaml("\n".join(lines))
+    except YamlError as error:
+        raise ProjectError(f"{file}:{error.line}: this is not valid YAML: {error}.") from None
+    try:
+        return Config.model_validate({} if top.value is None else top.plain())
+    except ValidationError as invalid:
+        raise ProjectError("\n".join(_explain(error, top, file) for error in invalid.errors())) from None
+
+
+def _explain(error: ErrorDetails, top: Entry, file: str) -> str:
+    keys = [key for key in error["loc"] if isinstance(key, str)]
+    entry = top
+    for key in keys:
+        entry = entry.value.get(key, entry) if isinstance(entry.value, dict) else entry
+    name = ".".join(keys)
+    place = f"{file}:{entry.line}"
+    if error["type"] == "model_type":
+        return f"{place}: {name or 'the file'} should hold `name: value` lines, with a space after each colon."
+    if error["type"] != "extra_forbidden":
+        return f"{place}: {name} can't be {error['input']!r}: {error['msg'].removeprefix('Value error, ')}."
+    if "key" in name.lower():
+        return f"{place}: {name} is not a setting. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY."
+    known = setting_names()
+    meant = [each for each in known if each.endswith(f".{name}")] or difflib.get_close_matches(name.lower(), known, 1)
+    if not meant:
+        return f"{place}: {name} is not a setting. The settings are {', '.join(known)}."
+    section, _, leaf = meant[0].rpartition(".")
+    spelling = f"`{leaf}:`, indented under `{section}:`" if section else f"`{leaf}:`"
+    return f"{place}: {name} is not a setting. Did you mean {spelling}?"
+
+
+def setting_names() -> list[str]:
+    names = []
+    for name, value in Config():
+        names += [name, *(f"{name}.{inner}" for inner, _ in value)] if isinstance(value, Frozen) else [name]
+    return names

@@ -1,0 +1,64 @@
+"""The one error layer: every failure has a code, one of ten bases and one shape."""
+
+import re
+from enum import StrEnum
+
+from skill_md.frozen import Frozen
+from skill_md.locales import say
+
+
+class Base(StrEnum):
+    INVALID_PARAMS = "INVALID_PARAMS"
+    NOT_FOUND = "NOT_FOUND"
+    REJECTED = "REJECTED"
+    PERMISSION_DENIED = "PERMISSION_DENIED"
+    RATE_LIMITED = "RATE_LIMITED"
+    TIMEOUT = "TIMEOUT"
+    UNAVAILABLE = "UNAVAILABLE"
+    OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+    INVALID_OUTPUT = "INVALID_OUTPUT"
+    INTERNAL_ERROR = "INTERNAL_ERROR"
+
+
+RETRYABLE = frozenset({Base.RATE_LIMITED, Base.TIMEOUT, Base.UNAVAILABLE})
+CODE = re.compile(r"[A-Z0-9][A-Z0-9_]{0,63}")
+
+
+class SkillError(Exception):
+    """Raise this in a tool to fail with a code: `SkillError("ORDER_NOT_FOUND")`.
+
+    The user sees the skill's message for the code, whose template can use the keyword arguments.
+    `detail` goes to the log only.
+    """
+
+    def __init__(self, code: str, detail: str = "", /, **facts: object) -> None:
+        super().__init__(f"{code}: {detail}" if detail else code)
+        self.code = code
+        self.facts = facts
+
+
+class ProjectError(Exception):
+    """The project can't be opened. The message names the cause and the fix."""
+
+
+class Failure(Frozen):
+    """A failure as every caller sees it."""
+
+    code: str
+    base: str
+    message: str
+    retryable: bool
+
+
+def base_of(code: str) -> Base:
+    """A code's base by its ending: ORDER_NOT_FOUND is a NOT_FOUND."""
+    return next((base for base in Base if code == base or code.endswith(f"_{base}")), Base.REJECTED)
+
+
+def failure(base: Base, language: str, message: str = "", *, code: str = "", wrote: bool = False) -> Failure:
+    return Failure(
+        code=code or base.value,
+        base=base.value,
+        message=message or say(language, f"error.{base}"),
+        retryable=base in RETRYABLE and not wrote,
+    )

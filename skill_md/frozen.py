@@ -1,0 +1,8 @@
+"""The base of every value object."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Frozen(BaseModel):
+    # Schemas are built on first use, so a command pays only for the models that it touches.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -1,0 +1,183 @@
+"""Authors' Jinja templates, sandboxed, with the limits on time and memory that Jinja's own sandbox lacks."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from functools import cache, lru_cache, wraps
+from typing import Any
+
+import jinja2
+from jinja2 import meta, nodes
+from jinja2.exceptions import SecurityError
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.visitor import NodeTransformer
+
+MAX_SOURCE = 20_000
+MAX_TEXT = 200_000
+MAX_WORK = 5_000_000
+WORK_PER_LOOP = 250
+
+# Left out are those that can grow a small value without bound, such as center, indent and slice.
+FILTERS = """abs capitalize count d default dictsort first float format int items join last length list lower map max
+    min reject rejectattr replace reverse round select selectattr sort string sum title trim truncate unique upper"""
+METHODS = frozenset(["get", "items", "keys", "values", "lower", "upper", "strip", "split", "startswith", "endswith"])
+STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+
+_work_left: ContextVar[int] = ContextVar("work_left")
+
+
+class TemplateError(Exception):
+    def __init__(self, problem: str, line: int = 1) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+def names_in(source: str) -> set[str]:
+    """The values that a template reads. Raises TemplateError when it is not a valid template."""
+    if "{" not in source:
+        return set()
+    if len(source) > MAX_SOURCE:
+        raise TemplateError(f"it is longer than {MAX_SOURCE:,} characters")
+    try:
+        tree = _sandbox().parse(source)
+        for node in tree.find_all(nodes.Stmt):
+            if not isinstance(node, STATEMENTS) or getattr(node, "recursive", False):
+                raise TemplateError("only if, for and set can be used", node.lineno)
+        for step in tree.find_all(nodes.Filter):
+            if step.name not in _sandbox().filters:
+                raise TemplateError(f"there is no filter named {step.name}", step.lineno)
+        return meta.find_undeclared_variables(_metered(tree))
+    except jinja2.TemplateSyntaxError as error:
+        raise TemplateError(error.message or "", error.lineno) from None
+    except (RecursionError, ValueError, SyntaxError):
+        raise TemplateError("it is nested too deeply or holds too long a number") from None
+
+
+def render(source: str, values: Mapping[str, Any]) -> str:
+    if "{" not in source:
+        return source
+    _work_left.set(MAX_WORK)
+    try:
+        return str(_measure("".join(map(_measure, _compile(source).generate(values))))).strip()
+    except Exception as error:
+        raise TemplateError(f"{type(error).__name__}: {error}") from error
+
+
+@lru_cache(maxsize=1024)
+def _compile(source: str) -> jinja2.Template:
+    return _sandbox().from_string(_metered(_sandbox().parse(source)))
+
+
+def _spend(work: int) -> None:
+    _work_left.set(_work_left.get() - work)
+    if _work_left.get() < 0:
+        raise SecurityError("the template does too much work")
+
+
+def _measure(value: Any) -> Any:
+    size = len(str(value)) if isinstance(value, str | int | list | tuple | dict) else 1
+    if size > MAX_TEXT:
+        raise SecurityError(f"the template makes a value of more than {MAX_TEXT:,} characters")
+    _spend(size)
+    return value
+
+
+# Taking the context keeps Jinja from working these out while it compiles.
+@jinja2.pass_context
+def _measured(_: Context, value: Any) -> Any:
+    return _measure(value)
+
+
+@jinja2.pass_context
+def _counted(_: Context, items: Any) -> Iterator[Any]:
+    for item in items or ():
+        _spend(WORK_PER_LOOP)
+        yield item
+
+
+class _Meter(NodeTransformer):
+    """Routes every loop and every computed value through the budget."""
+
+    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        node = super().generic_visit(node)
+        if isinstance(node, nodes.For):
+            node.iter = self._through("_counted", node.iter)
+        computed = nodes.Filter | nodes.Call | nodes.Concat | nodes.BinExpr | nodes.List | nodes.Dict
+        if isinstance(node, computed) or (isinstance(node, nodes.Tuple) and node.ctx == "load"):
+            return self._through("_measured", node)
+        return node
+
+    @staticmethod
+    def _through(name: str, node: nodes.Node) -> nodes.Node:
+        return nodes.Filter(node, name, [], [], None, None, lineno=node.lineno)
+
+
+def _metered(tree: nodes.Template) -> nodes.Template:
+    _Meter().visit(tree)
+    tree.set_environment(_sandbox())
+    return tree
+
+
+def _refuse_wide_format(text: Any) -> None:
+    if isinstance(text, str) and re.search(r"%[^a-zA-Z%]{0,9}(\d{3}|\*)|%\(", text):
+        raise SecurityError("the format is too wide")
+
+
+def _guarded(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
+    """Refuse, before it is made, a result that is far larger than what goes in."""
+
+    @wraps(step)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        args = tuple(list(arg) if isinstance(arg, Iterator | range) else arg for arg in args)
+        given = [*args, *kwargs.values()]
+        if name == "format":
+            _refuse_wide_format(str(given[0]))
+        elif name == "round" and any(isinstance(digits, int) and abs(digits) > 20 for digits in given[1:]):
+            raise SecurityError("round takes at most 20 digits")
+        elif name in ("join", "replace", "sum"):
+            sizes = sorted([1, 1, *(len(str(arg)) for arg in given if isinstance(arg, str | list | tuple | dict))])
+            _spend(sizes[-1] * sizes[-2] // 10)
+        return _measure(step(*args, **kwargs))
+
+    return guarded
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**", "%"})
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if operator == "%":
+            _refuse_wide_format(left)
+        elif operator == "**" and abs(right) > 64:
+            raise SecurityError("the power is too large")
+        elif operator == "*":
+            for repeated, times in ((left, right), (right, left)):
+                if isinstance(repeated, str | list | tuple):
+                    _spend(len(str(repeated)) * max(times, 0))
+        return super().call_binop(context, operator, left, right)
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        return super().is_safe_attribute(obj, attr, value) and (not callable(value) or attr in METHODS)
+
+    def wrap_str_format(self, value: Any) -> None:
+        """str.format can pad without bound, so it gets no pass around is_safe_attribute."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # `order.items` is the order's field, not the dict's method.
+        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, list):
+        return ", ".join(str(_as_written(item)) for item in value)
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else value
+
+
+@cache
+def _sandbox() -> _Sandbox:
+    sandbox = _Sandbox(undefined=jinja2.ChainableUndefined, finalize=_as_written, optimized=False)
+    sandbox.filters = {name: _guarded(name, sandbox.filters[name]) for name in FILTERS.split()}
+    sandbox.filters |= {"_measured": _measured, "_counted": _counted}
+    sandbox.globals = {"range": sandbox.globals["range"]}
+    return sandbox
