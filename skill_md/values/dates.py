@@ -1,0 +1,205 @@
+"""Dates and ranges of days. speech.toml says how each language words the parts, and this file works out the day."""
+
+import calendar
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from itertools import pairwise
+
+import regex
+
+from skill_md.locales import phrases
+from skill_md.values.grammar import follows, languages_in, meaning, rule
+from skill_md.values.numbers import read_number
+from skill_md.values.spans import longest
+from skill_md.values.types import Conventions, Mention
+
+HALF_A_YEAR = timedelta(days=183)
+
+
+@dataclass(frozen=True)
+class Said:
+    """The parts of a date that were said. Those named `…s_ahead` count from today."""
+
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    weekday: int | None = None
+    nth: int | None = None
+    days_ahead: int | None = None
+    weeks_ahead: int | None = None
+    months_ahead: int | None = None
+    years_ahead: int | None = None
+    plus_days: int = 0
+    plus_months: int = 0
+    past: bool = False
+
+
+def find_dates(folded: str, conventions: Conventions) -> Iterator[Mention]:
+    today = conventions.now.date()
+    found = longest(
+        _mention(language, match, conventions)
+        for language in languages_in(folded)
+        for match in rule(language, "date").finditer(folded)
+    )
+    days = {mention: tuple(filter(None, (_resolve(said, today) for said in mention.readings))) for mention in found}
+    for first, last in pairwise(found):
+        if phrases("speech", "range").fullmatch(folded, first.end, last.start):
+            if len(first.readings) == len(last.readings) == 1:
+                days[first], days[last] = _range(first.readings[0], last.readings[0], today)
+            elif not days[first] and not any(said.month or said.days_ahead is not None for said in last.readings):
+                days[last] = ()  # it leans on a start that is not understood
+    for mention in found:
+        yield mention._replace(readings=tuple(dict.fromkeys(day.isoformat() for day in days[mention])))
+
+
+def _mention(language: str, match: regex.Match[str], conventions: Conventions) -> Mention:
+    start, end = match.span()
+    if follows(rule(language, "date_unclear_before"), match.string, start):
+        return Mention(start, end, "date")
+    if rule(language, "date_unclear_after").match(match.string, end):
+        return Mention(start, end, "date")
+    parts = {name: text for name, text in match.groupdict().items() if text is not None}
+    try:
+        return Mention(start, end, "date", _readings(language, parts, conventions))
+    except ValueError:
+        return Mention(start, end, "date")
+
+
+def _readings(language: str, parts: dict[str, str], conventions: Conventions) -> tuple[Said, ...]:
+    def number(name: str, table: str) -> int | None:
+        if name not in parts:
+            return None
+        value = meaning(language, table, parts[name])
+        return _whole_number(language, parts[name]) if value is None else int(value)
+
+    if "unclear" in parts:
+        return ()
+    said = Said(
+        year=_year(language, parts["year"], conventions.now.year) if "year" in parts else None,
+        month=number("month", "month_name"),
+        day=number("day", "ordinal"),
+        weekday=number("weekday", "weekday_name"),
+        nth=number("nth", "ordinal") if "final" not in parts else -1,
+        days_ahead=number("days_ahead", "near_day"),
+        weeks_ahead=number("weeks_ahead", "shift"),
+        months_ahead=number("months_ahead", "shift"),
+        years_ahead=number("years_ahead", "shift"),
+        past="past" in parts,
+    )
+    if "holiday" in parts:
+        month, day = meaning(language, "holiday", parts["holiday"])
+        said = replace(said, month=month, day=day)
+    if "count" in parts:
+        count = _whole_number(language, parts["count"]) * (-1 if "back" in parts else 1)
+        days, months = meaning(language, "calendar_unit", parts["unit"])
+        said = replace(said, plus_days=count * days, plus_months=count * months)
+        if "from_today" in parts:
+            said = replace(said, days_ahead=0)
+    if "first" not in parts:
+        return (said,)
+    first, second = int(parts["first"]), int(parts["second"])
+    orders = {"mdy": replace(said, month=first, day=second), "dmy": replace(said, month=second, day=first)}
+    return (orders[conventions.date_order],) if conventions.date_order else tuple(dict.fromkeys(orders.values()))
+
+
+def _whole_number(language: str, text: str) -> int:
+    value = int(text) if text.isdecimal() else read_number(language, text)
+    if value is None or value != int(value):
+        raise ValueError(text)
+    return int(value)
+
+
+def _year(language: str, text: str, this_year: int) -> int:
+    digits = [meaning(language, "small_number", character) for character in text]
+    if all(digit is not None and digit < 10 for digit in digits):  # 二〇二六
+        text = "".join(map(str, digits))
+    year = _whole_number(language, text)
+    if len(text) > 2 or year > 99:
+        return year
+    return min((1900 + year, 2000 + year), key=lambda full: abs(full - this_year))
+
+
+def _resolve(said: Said, today: date) -> date | None:
+    """The day meant, or None when there is no such day or the parts disagree."""
+    try:
+        day = _anchor(said, today)
+        day = _add_months(day, said.plus_months) + timedelta(days=said.plus_days)
+    except (ValueError, OverflowError, StopIteration, IndexError):
+        return None
+    shifted_weekday = said.day is None and said.days_ahead is None
+    return day if said.weekday in (None, day.isoweekday()) or shifted_weekday else None
+
+
+def _anchor(said: Said, today: date) -> date:
+    if said.day is not None or said.nth is not None:
+        days = _calendar_days(said, today)
+        if said.days_ahead is not None:  # "tomorrow, the 24th" must agree with itself
+            return next(day for day in days if (day - today).days == said.days_ahead)
+        if said.weekday and said.day and not said.year:  # "Friday the 15th" may be the one just gone
+            near = [*_calendar_days(said, today), *_calendar_days(replace(said, past=True), today)]
+            reach = HALF_A_YEAR * 2 if said.month else timedelta(days=31)
+            return next(day for day in near if day.isoweekday() == said.weekday and abs(day - today) <= reach)
+        return next(days)
+    if said.days_ahead is not None:
+        return today + timedelta(days=said.days_ahead)
+    if said.weekday is None:
+        raise ValueError("no day was said")
+    ahead = said.weekday - today.isoweekday()
+    if said.weeks_ahead is not None:
+        return today + timedelta(days=ahead + 7 * said.weeks_ahead)
+    return today + timedelta(days=-(-ahead % 7 or 7) if said.past else ahead % 7)
+
+
+def _calendar_days(said: Said, today: date) -> Iterator[date]:
+    """The days that fit, the nearest first."""
+    year = said.year if said.years_ahead is None else today.year + said.years_ahead
+    step = -1 if said.past else 1
+    if said.months_ahead is not None:
+        first = _add_months(today.replace(day=1), said.months_ahead)
+        months = [(year or first.year, first.month)]
+    elif said.month is not None:
+        years = [today.year + step * offset for offset in range(9)] if year is None else [year]
+        months = [(each, said.month) for each in years]
+    elif year is None:
+        firsts = [_add_months(today.replace(day=1), step * offset) for offset in range(3)]
+        months = [(first.year, first.month) for first in firsts]
+    else:
+        return
+    for year, month in months:
+        days = [date(year, month, day) for day in range(1, calendar.monthrange(year, month)[1] + 1)]
+        if said.nth is None:
+            days = [day for day in days if day.day == said.day]
+        else:
+            days = [day for day in days if said.weekday in (None, day.isoweekday())]
+            days = days[-1:] if said.nth < 0 else days[said.nth - 1 : said.nth]
+        yield from (day for day in days if len(months) == 1 or step * (day - today).days >= 0)
+
+
+def _add_months(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _range(first: Said, last: Said, today: date) -> tuple[tuple[date, ...], tuple[date, ...]]:
+    """Each end of "March 2 to 9" or "2 to 9 March 2027" borrows what only the other says."""
+    if first.day and last.day and first.year is None and first.years_ahead is None:
+        if first.month is None and first.months_ahead is None and (last.month or last.months_ahead is not None):
+            end = _resolve(last, today)
+            return _both(end and _resolve(replace(first, past=True), end), end)
+        if last.year and (end := _resolve(last, today)):
+            before = _resolve(replace(first, past=True), end)
+            near = before and end - before <= HALF_A_YEAR
+            return _both(before if near else _resolve(replace(first, year=last.year), today), end)
+    start = _resolve(first, today)
+    counts_from_today = (last.days_ahead, last.weeks_ahead, last.months_ahead, last.years_ahead, last.year)
+    if start is None or any(part is not None for part in counts_from_today):
+        return _both(start, _resolve(last, today) if start or last.month else None)
+    end = _resolve(last, start if last.day else start + timedelta(days=1))
+    if end and end - start > HALF_A_YEAR and end.year > start.year:  # more likely a slip than a stay of a year
+        end = _resolve(replace(last, year=start.year), today)
+    return _both(start, end)
+
+
+def _both(start: date | None, end: date | None) -> tuple[tuple[date, ...], tuple[date, ...]]:
+    return (start,) if start else (), (end,) if end else ()

@@ -1,0 +1,60 @@
+"""Values and refusals as a person would write them."""
+
+import json
+from datetime import date, datetime
+from typing import Any
+
+from skill_md.locales import language_of, listing, lookup, say
+from skill_md.values.types import NUMERIC, Choice, Problem, ValueType
+from skill_md.values.validation import to_python
+
+
+def display(value_type: ValueType, value: Any, language: str) -> str:
+    if value_type.many and isinstance(value, list):
+        single = value_type.model_copy(update={"many": False})
+        return say(language, "list.comma").join(display(single, item, language) for item in value)
+    if value_type.kind == "enum":
+        return next((choice_name(each, language) for each in value_type.choices if each.value == value), str(value))
+    if value_type.kind == "date":
+        return _day(date.fromisoformat(value), language)
+    if value_type.kind == "datetime":
+        return f"{_day(datetime.fromisoformat(value), language)} {value.partition('T')[2]}"
+    if value_type.kind == "duration":
+        return _duration(to_python(ValueType(kind="duration"), value).total_seconds(), language)
+    if value_type.kind in NUMERIC and abs(value) >= 10_000 and not value_type.digits:
+        return f"{value:,}"
+    return display_json(value, language)
+
+
+def display_json(value: Any, language: str) -> str:
+    if isinstance(value, bool):
+        return say(language, "value.yes" if value else "value.no")
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+
+
+def choice_name(choice: Choice, language: str) -> str:
+    names = (choice.value, *choice.synonyms)
+    return next((name for name in names if language_of(name) == language), choice.value).replace("_", " ")
+
+
+def explain(problem: Problem, value_type: ValueType, label: str, language: str) -> str:
+    facts = {name: display_json(fact, language) for name, fact in problem.facts.items()}
+    choices = listing(language, (choice_name(choice, language) for choice in value_type.choices), "or")
+    return say(language, f"problem.{problem.reason}", label=label, choices=choices, **facts)
+
+
+def _day(day: date, language: str) -> str:
+    names = lookup(language, "chat", "value")
+    month, weekday = names["months"][day.month - 1], names["weekdays"][day.weekday()]
+    return say(language, "value.date", year=day.year, month=month, day=day.day, weekday=weekday)
+
+
+def _duration(seconds: float, language: str) -> str:
+    parts: list[str] = []
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+        count, seconds = divmod(seconds, size) if size > 1 else (seconds, 0)
+        if count or (size == 1 and not parts):
+            parts.append(say(language, f"value.{unit}{'' if count == 1 else 's'}", count=f"{count:g}"))
+    return " ".join(parts)

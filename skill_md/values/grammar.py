@@ -1,0 +1,40 @@
+"""Compiles the patterns in speech.toml, in which <name> stands for another entry of the same file."""
+
+import re
+from functools import cache
+from typing import Any
+
+import regex
+
+from skill_md.locales import LANGUAGES, lookup
+from skill_md.values.text import any_of
+
+
+@cache
+def rule(language: str, name: str) -> regex.Pattern[str]:
+    return regex.compile(_expand(language, name))
+
+
+def languages_in(folded: str) -> list[str]:
+    """The languages whose grammar can match. The first also reads plain digits, so it is always among them."""
+    first, *others = LANGUAGES
+    return [first, *(each for each in others if re.search(lookup(each, "speech", "word"), folded))]
+
+
+def meaning(language: str, name: str, word: str) -> Any:
+    """What a word stands for in one of the grammar's tables."""
+    return lookup(language, "speech", "grammar")[name].get(word)
+
+
+def follows(pattern: regex.Pattern[str], text: str, position: int) -> regex.Match[str] | None:
+    """Match a pattern that starts with (?r) against the text that ends at the position."""
+    return pattern.match(text, 0, position)
+
+
+@cache
+def _expand(language: str, name: str) -> str:
+    entry = lookup(language, "speech", "grammar")[name]
+    if isinstance(entry, dict):
+        return any_of(entry)
+    source = "|".join(entry) if isinstance(entry, list) else entry
+    return re.sub(r"(?<!\?P)<([a-z_]+)>", lambda macro: f"(?:{_expand(language, macro[1])})", source)

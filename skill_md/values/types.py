@@ -1,0 +1,68 @@
+"""What a value must look like, and what is needed to read one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from skill_md.frozen import Frozen
+
+Kind = Literal[
+    "string", "text", "secret", "integer", "number", "boolean", "date", "time", "datetime",
+    "duration", "phone", "email", "url", "enum", "object",
+]  # fmt: skip
+NUMERIC = ("integer", "number")
+TEXTUAL = ("string", "text", "secret")
+
+
+class Choice(Frozen):
+    value: str
+    synonyms: tuple[str, ...] = ()
+
+
+class ValueType(Frozen):
+    kind: Kind = "string"
+    many: bool = False
+    choices: tuple[Choice, ...] = ()
+    pattern: str | None = None
+    digits: int | None = None
+    """Exactly this many digits."""
+    characters: int | None = None
+    """Exactly this many letters or digits, a digit among them."""
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What reading a value depends on, besides its words."""
+
+    now: datetime
+    date_order: Literal["mdy", "dmy"] | None = None
+    regex_ms: int = 100
+
+
+class Mention(NamedTuple):
+    """A stretch of text that names a value.
+
+    With no readings, it looks like a value but is not fully understood, and keeps its parts from being read alone.
+    With several, it is ambiguous.
+    """
+
+    start: int
+    end: int
+    kind: str
+    readings: tuple[Any, ...] = ()
+    money: bool = False
+
+
+class Problem(Frozen):
+    """Why a value is refused: a key under `problem` in chat.toml, and the facts for that sentence."""
+
+    reason: str
+    facts: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class BadValue(Exception):
+    def __init__(self, reason: str, **facts: object) -> None:
+        super().__init__(reason)
+        self.problem = Problem(reason=reason, facts=facts)
