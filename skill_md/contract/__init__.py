@@ -1,0 +1,1 @@
+"""SKILL.md text -> a frozen Contract and findings. Pure."""

@@ -1,0 +1,136 @@
+"""Markdown -> a flat list of headings, lines of text, tables and fences, each with its line number."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from skill_md.contract.findings import Report
+from skill_md.contract.table_rule import Table, table_rule
+
+MAX_NESTING = 40
+
+_TIGHT_HEADING = re.compile(r"([#＃]{1,6})(?![#＃])[ \t]*(\S.*)")
+# Bullets that Markdown does not know, from word processors and Chinese keyboards.
+_TYPED_BULLET = re.compile(r"[•·●▪◦－—–]\s*|-(?=[^\s\d-])|\d{1,3}[、．）]\s*|\d{1,3}\.(?=[^\s\d])|[(（]\d{1,3}[)）]\s*")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    line: int
+    level: int
+    underlined: bool = False
+    tight: bool = False
+
+
+@dataclass(frozen=True)
+class Text:
+    """One bullet, or one line of a paragraph."""
+
+    text: str
+    line: int
+    bullet: bool = False
+    depth: int = 0
+    """How many lists it is in."""
+    runs_on: bool = False
+    """It is not the first line of its paragraph."""
+
+
+@dataclass(frozen=True)
+class Fence:
+    text: str
+    line: int
+    """Of the opening mark."""
+    closed: bool
+
+
+Block = Heading | Text | Table | Fence
+
+
+def read_blocks(markdown: str, report: Report) -> list[Block]:
+    return list(_flatten(_parser().parse(markdown), markdown.split("\n"), report))
+
+
+def without_comments(markdown: str) -> str:
+    """Blank out HTML comments, keeping the line numbers."""
+
+    def blank(match: re.Match[str]) -> str:
+        return "\n" * match[0].count("\n") if match[0].endswith("-->") else match[0]
+
+    return re.sub(r"`[^`\n]*`|<!--.*?(?:-->|\Z)", blank, markdown, flags=re.DOTALL)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # Indented code, HTML blocks and link definitions would each swallow what an author meant to be read.
+    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).disable(
+        ["code", "html_block", "reference", "inline"]
+    )
+    interrupts = ["paragraph", "blockquote"]
+    parser.block.ruler.before("fence", "typed_table", table_rule, {"alt": interrupts})
+    parser.block.ruler.after("heading", "tight_heading", _tight_heading_rule, {"alt": interrupts})
+    return parser
+
+
+def _tight_heading_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """`##描述`, with no space."""
+    match = _TIGHT_HEADING.fullmatch(state.src, state.bMarks[start] + state.tShift[start], state.eMarks[start])
+    if not match:
+        return False
+    if not silent:
+        token = state.push("tight_heading", "", 0)
+        token.map, token.markup, token.content = [start, start + 1], match[1], match[2].rstrip("# ")
+        state.line = start + 1
+    return True
+
+
+def _flatten(tokens: list[Token], lines: list[str], report: Report) -> Iterator[Block]:
+    depth = 0
+    for index, token in enumerate(tokens):
+        line = token.map[0] + 1 if token.map else 0
+        depth += token.nesting * token.type.startswith("list_item")
+        if token.nesting > 0 and token.level >= MAX_NESTING - 1:  # markdown-it drops whatever follows
+            report.add("nesting-too-deep", line)
+        elif token.type == "table":
+            yield token.meta["table"]
+        elif token.type == "fence" and token.map:
+            last = lines[token.map[1] - 1].strip("> \t") if token.map[1] > line else ""
+            yield Fence(token.content, line, closed=last.startswith(token.markup) and not last.strip(token.markup[0]))
+        elif token.type == "tight_heading":
+            yield Text(lines[line - 1].strip(), line) if token.level else _tight(token, line)
+        elif token.type == "heading_open" and not token.level:
+            *above, title = tokens[index + 1].content.split("\n")
+            yield from _texts("\n".join(above), line, depth, bullet=False)
+            yield Heading(title, line + len(above), int(token.tag[1]), underlined=token.markup in ("-", "="))
+        elif token.type in ("paragraph_open", "heading_open"):
+            content = tokens[index + 1].content
+            if token.markup.startswith("#") and lines[line - 1].lstrip().startswith("#"):  # indented under a list
+                yield Heading(content, line, int(token.tag[1]))
+            else:
+                first_in_item = tokens[index - 1].type == "list_item_open"
+                wrapped = [row[:1].isspace() for row in lines[line - 1 : line + content.count("\n")]]
+                yield from _texts(content, line, depth, bullet=first_in_item, wrapped=wrapped)
+
+
+def _tight(token: Token, line: int) -> Heading:
+    return Heading(token.content, line, len(token.markup), tight=True)
+
+
+def _texts(content: str, line: int, depth: int, *, bullet: bool, wrapped: list[bool] | None = None) -> list[Text]:
+    texts: list[Text] = []
+    wraps: list[list[str]] = []
+    for offset, row in enumerate(map(str.strip, content.split("\n")) if content else ()):
+        if typed := _TYPED_BULLET.match(row):
+            texts.append(Text("", line + offset, bullet=True, depth=max(depth, 1)))
+            wraps.append([row[typed.end() :]])
+        elif offset and texts[-1].bullet and wrapped and wrapped[offset]:
+            wraps[-1].append(row)
+        else:
+            texts.append(Text("", line + offset, bullet=bullet and not offset, depth=depth, runs_on=offset > 0))
+            wraps.append([row])
+    return [replace(text, text=" ".join(rows)) for text, rows in zip(texts, wraps, strict=True)]

@@ -1,0 +1,83 @@
+"""The constraints that a description carries. Only what is unmistakable is inferred."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import regex
+
+from skill_md.contract.vocabulary import split_list
+from skill_md.locales import phrases
+from skill_md.values.text import narrow
+from skill_md.values.types import NUMERIC, Choice
+
+MAX_DESCRIPTION = 2000
+
+_WORD = r"[A-Za-z][\w-]{0,40}(?: ?\([^()]{1,40}\))?"
+# The list is a whole clause, so "yes/no question" and "read and/or write" are not lists.
+_SLASHED = regex.compile(
+    rf"(?:^|[:(,;。] ?|(?<=one of |either |\p{{Han}}))({_WORD}(?: ?/ ?{_WORD})+)(?= ?(?:$|[,;)。]|\.(?!\w)|之一))",
+    regex.ASCII,
+)
+_DATE_LAYOUT = re.compile(r"(?i)(?:(?:y{2,4}|m{1,3}|d{1,2})/?)+|n/a|and/or|km/h|m/s")
+
+
+@dataclass
+class Inferred:
+    constraints: dict[str, Any] = field(default_factory=dict)
+    """Fields of a ValueType."""
+    default: str | None = None
+    words: list[str] = field(default_factory=list)
+
+
+def infer(description: str, kind: str) -> Inferred:
+    text = narrow(description[:MAX_DESCRIPTION])
+    inferred = Inferred()
+
+    def find(name: str) -> regex.Match[str] | None:
+        matches = list(phrases("format", f"infer.{name}").finditer(text))
+        # "15 digits or 18 digits" is not one length, and "at least 6 digits" is no exact one.
+        if len(matches) != 1 or phrases("format", "infer.hedge").match(text, 0, matches[0].start()):
+            return None
+        if phrases("format", "infer.hedge_after").match(text, matches[0].end()):
+            return None
+        inferred.words.append(matches[0][0].strip(" ,;("))
+        return matches[0]
+
+    if default := find("default"):
+        inferred.default = default["value"].strip("\"' ")
+    if kind == "string" and find("phone"):
+        kind = inferred.constraints["kind"] = "phone"
+    if kind in ("string", "secret", "phone", "integer"):
+        if length := find("digits"):
+            inferred.constraints["digits"] = int(length["count"])
+        elif kind != "integer" and (length := find("characters")):
+            inferred.constraints["digits" if kind == "phone" else "characters"] = int(length["count"])
+    if kind in NUMERIC:
+        bounds = [find("range")]
+        for match in filter(None, bounds if bounds[0] else [find("minimum"), find("maximum")]):
+            for bound in ("minimum", "maximum"):
+                if text_of_bound := match.groupdict().get(bound):
+                    inferred.constraints[bound] = float(text_of_bound.replace(",", ""))
+    if kind in ("string", "enum") and (slashed := _SLASHED.search(text)):
+        an_example = phrases("format", "infer.example").search(text, 0, slashed.start(1))
+        # "Street/city" at the very start names the value. A list of three, or one after a colon, gives its choices.
+        plainly = slashed[1].count("/") > 1 or slashed.start(1) > 0 or slashed[1].islower() or kind == "enum"
+        open_ended = re.match(r" ?,? ?(?:etc|\.\.\.|…|等)", text[slashed.end(1) :]) or slashed[1].endswith("/etc")
+        if plainly and not (an_example or open_ended or _DATE_LAYOUT.fullmatch(slashed[1])):
+            inferred.constraints |= {"kind": "enum", "choices": read_choices(slashed[1])}
+            inferred.words.append(slashed[1])
+    return inferred
+
+
+def read_choices(text: str) -> tuple[Choice, ...]:
+    """`standard (普通, regular), express (加急, fast)`."""
+    items = split_list(text.strip("[]"))
+    if len(items) == 1:
+        items = split_list(items[0], "/|")
+    choices = []
+    for item in items:
+        value, *synonyms = re.split("[(（]", item.removeprefix("or ").rstrip(")）"), maxsplit=1)
+        words = split_list("".join(synonyms), ",，、;；/")
+        choices.append(Choice(value=value.strip().strip("\"'"), synonyms=tuple(words)))
+    return tuple(choices)

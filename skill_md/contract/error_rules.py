@@ -1,0 +1,99 @@
+"""The Errors section: a table or bullets of codes, messages and actions."""
+
+import re
+from typing import Any
+
+from skill_md.contract.blocks import Fence, Text
+from skill_md.contract.columns import read_records
+from skill_md.contract.findings import Report
+from skill_md.contract.model import ErrorRule, Wording, skill_id
+from skill_md.contract.sections import Section
+from skill_md.contract.vocabulary import is_blank, plain, unquoted, wording
+from skill_md.errors import CODE, Base, base_of
+from skill_md.locales import meanings, phrases
+from skill_md.values.text import narrow
+
+MAX_RETRIES = 10
+_LEADING_CODE = re.compile(
+    r"([A-Z][A-Z0-9_]{2,63}|[a-z]+(?:_[a-z]+)+|[0-9]{3,9})\s*(?:[(（][^()（）]{0,40}[)）])?\s*(?:[:：]|[-—–=→]+>?|$)\s*"
+)
+_ANY_CODE = re.compile(rf"(?<![A-Za-z0-9_])(?:[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|{'|'.join(Base)})(?![A-Za-z0-9_])")
+_CLAUSE = re.compile(r"(?:[^,，;；。.!?！？()（）→]|\.(?=\w))+")
+
+
+def read_errors(sections: list[Section], report: Report) -> list[ErrorRule]:
+    rules: dict[str, ErrorRule] = {}
+    for section in sections:
+        found = [_bullet(text, report) for text in section.texts if not is_blank(text.text)]
+        for record in read_records(section, "error_columns", "code", report):
+            code = narrow(record.text("code")).upper()
+            base = narrow(record.text("base")).upper() or base_of(code)
+            actions, rest = _actions(record.text("action"))
+            if re.search(r"\w", rest):
+                report.add("action-unknown", record.line, word=rest)
+            if not CODE.fullmatch(code):
+                report.add("error-code", record.line, word=record.text("code"))
+            elif base not in list(Base):
+                report.add("base-unknown", record.line, word=base, among=list(Base))
+            else:
+                message = record.wording("message") or record.wording("description")
+                message = Wording(versions=tuple((language, unquoted(text)) for language, text in message.versions))
+                found.append(ErrorRule(code=code, base=Base(base), message=message, line=record.line, **actions))
+        for block in section.blocks:
+            if isinstance(block, Fence):
+                report.add("text-ignored", block.line, section=section.heading.text)
+        for rule in filter(None, found):
+            rules[rule.code] = _merged(rules[rule.code], rule, report) if rule.code in rules else rule
+    return list(rules.values())
+
+
+def _merged(first: ErrorRule, second: ErrorRule, report: Report) -> ErrorRule:
+    """A code may be given once in each language."""
+    stated = second.model_dump(exclude_defaults=True, exclude={"message", "base"})
+    differs = any(value != stated.get(name, value) for name, value in first.model_dump(exclude_defaults=True).items())
+    if differs or dict(first.message.versions).keys() & dict(second.message.versions).keys():
+        report.add("error-duplicate", second.line, word=second.code, other=first.line)
+    message = Wording(versions=tuple(sorted(first.message.versions + second.message.versions)))
+    return first.model_copy(update=stated | {"message": message})
+
+
+def _bullet(text: Text, report: Report) -> ErrorRule | None:
+    sentence = plain(text.text)
+    leading = _LEADING_CODE.match(sentence)
+    named = _ANY_CODE.findall(sentence)
+    if not leading and len(set(named)) != 1:
+        if not sentence.endswith((":", "：")):
+            report.add("error-no-code", text.line, text=sentence)
+        return None
+    code = leading[1].upper() if leading else named[0]
+    rest = sentence[leading.end() :] if leading else re.split("[:：]", sentence, maxsplit=1)[-1]
+    actions, message = _actions(rest)
+    if (not leading and not sentence.startswith(code)) or phrases("format", "describes_handling").search(message):
+        # It tells a developer what happens. Only what it quotes is for users.
+        quoted = re.search(r'[“"「]([^“”"「」]+)[”"」]', message)
+        message = quoted[1] if quoted and quoted[1] != code else ""
+    message = unquoted(message.removeprefix(code).strip())
+    return ErrorRule(code=code, base=base_of(code), message=wording([("", message)]), line=text.line, **actions)
+
+
+def _actions(text: str) -> tuple[dict[str, Any], str]:
+    """The clauses that are actions, and what is left of the text."""
+    actions: dict[str, Any] = {}
+
+    def take(clause: re.Match[str]) -> str:
+        match = phrases("format", "actions").fullmatch(narrow(clause[0][:200]).strip())
+        groups: dict[str, Any] = match.groupdict() if match else {}
+        found = {name: value for name, value in groups.items() if value is not None}
+        if "retries" in found:
+            found["retries"] = int(meanings("format", "times").get(found["retries"].lower(), found["retries"]))
+        if not found or found.get("retries", 0) > MAX_RETRIES:
+            return clause[0]
+        actions.update(found)
+        return "\0"
+
+    rest = re.sub(r"[(（→]?\0[)）]?[,，;；。.]?", "", _CLAUSE.sub(take, text))
+    if "fallback" in actions:
+        actions["fallback"] = skill_id(actions["fallback"])
+    if "handoff" in actions:
+        actions["handoff"] = True
+    return actions, rest.strip(" ,，;；→") if actions else text

@@ -1,0 +1,74 @@
+"""Findings, and the level of each rule. Their words are in findings.toml."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Literal
+
+from skill_md.frozen import Frozen
+from skill_md.locales import lookup
+
+Level = Literal["error", "warning", "info"]
+
+# Where the skill could run wrongly it is an error. Where the meaning is plain it is a warning.
+_RULES: dict[Level, str] = {
+    "error": """
+        file-unreadable file-too-large file-encoding file-empty folder-missing front-matter-open front-matter-invalid
+        fence-open nesting-too-deep merge-conflict id-invalid id-duplicate setting-invalid setting-conflict
+        setting-misspelt cache-on-write section-duplicate section-empty table-expected table-extra-cells column-missing
+        column-duplicate parameter-name parameter-duplicate type-unknown required-unclear values-missing values-invalid
+        pattern-invalid range-invalid default-invalid one-of-unclear mark-unknown tool-unclear tool-missing tool-import
+        tool-argument output-invalid template-invalid template-name error-code error-duplicate base-unknown
+        action-parameter unsupported
+    """,
+    "warning": """
+        front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
+        heading-spelling heading-missing table-drawing table-short-row column-spelling column-unknown almost-contract
+        description-missing text-ignored parameter-prose example-invalid output-unclear template-braces error-no-code
+        action-unknown rules-prose writes-denied not-enforced file-name tool-unused-value
+    """,
+}
+LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
+MAX_FINDINGS = 200
+MAX_QUOTE = 200
+
+
+class Finding(Frozen):
+    rule: str
+    level: Level
+    file: str
+    line: int
+    message: str
+    fix: str
+
+
+class Report:
+    """Collects the findings of one file."""
+
+    def __init__(self, file: str, language: str = "en") -> None:
+        self.file = file
+        self.language = language
+        self.findings: list[Finding] = []
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.level == "error" for finding in self.findings)
+
+    def add(self, rule: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
+        """Report a finding. With `among`, the fix suggests the one that is closest to the fact `word`."""
+        if len(self.findings) >= MAX_FINDINGS and (LEVELS[rule] != "error" or self.findings[-1].level == "error"):
+            return
+        quoted = {name: _shortened(str(fact)) for name, fact in facts.items()}
+        message, fix = (text.format(**quoted) for text in lookup(self.language, "findings", rule))
+        if meant := closest(quoted.get("word", ""), among):
+            fix = lookup(self.language, "findings", "did-you-mean").format(meant=meant) + fix
+        finding = Finding(rule=rule, level=LEVELS[rule], file=self.file, line=line, message=message, fix=fix)
+        if finding not in self.findings:
+            self.findings.append(finding)
+
+
+def closest(word: str, among: Iterable[str], likeness: float = 0.6) -> str | None:
+    return next(iter(difflib.get_close_matches(word[:MAX_QUOTE], list(among), 1, likeness)), None)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_QUOTE else f"{text[:MAX_QUOTE]}…"

@@ -1,0 +1,83 @@
+"""Front matter, read as text, with the slips mended whose meaning is plain."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from skill_md.contract.findings import Report
+from skill_md.contract.vocabulary import recognise
+from skill_md.yaml_text import Entry, YamlError, read_yaml
+
+_OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
+_CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.MULTILINE)
+_KEY = re.compile(r"( *)([\w-]{1,100}) ?(:(?: +|$)|[:：] *)(.*)")
+
+
+def split_front_matter(text: str, report: Report) -> tuple[dict[str, Entry], str]:
+    """The keys, those under `metadata` included, and the body with the front matter's lines left blank."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return {}, text
+    offset = opening[0].count("\n")
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        report.add("front-matter-open", offset)
+        return {}, ""
+    body = "\n" * text.count("\n", 0, closing.end()) + text[closing.end() :]
+    lines = ["" for _ in range(offset)] + text[opening.end() : closing.start()].expandtabs(2).split("\n")
+    try:
+        top = read_yaml("\n".join(_mended(lines, report)))
+    except YamlError as error:
+        report.add("front-matter-invalid", min(error.line, len(lines)), problem=error)
+        return {}, body
+    if not isinstance(top.value, dict):
+        if top.value is not None:
+            report.add("front-matter-invalid", offset + 1, problem="expected `name: value` lines")
+        return {}, body
+    keys = {key.lower(): entry for key, entry in top.value.items()}
+    metadata = keys.get("metadata")
+    if metadata and isinstance(metadata.value, dict):
+        keys |= {f"metadata.{key.lower()}": entry for key, entry in metadata.value.items()}
+    return keys, body
+
+
+def _mended(lines: list[str], report: Report) -> Iterator[str]:
+    index = 0
+    while index < len(lines):
+        match = _KEY.fullmatch(lines[index])
+        index += 1
+        if not match:
+            yield lines[index - 1]
+            continue
+        indent, key, colon, value = match.groups()
+        line, start = index, index
+        while value and not value.startswith("#") and index < len(lines) and _continues(lines[index], indent):
+            index += 1
+        more = lines[start:index]
+        whole = " ".join(part.strip() for part in [value, *more]).strip()
+        if colon.strip() != ":" or (colon == ":" and value):
+            report.add("front-matter-text", line, word=key)
+        if value[:1] in "“‘" and whole[-1:] in "”’" and whole and not re.search("[“”‘’]", whole[1:-1]):
+            whole = whole[1:-1]
+        elif recognise("sections", key) == "description" and value[:1] not in "\"'|>" and " #" in f" {whole}":
+            report.add("front-matter-hash", line + next(n for n, row in enumerate([value, *more]) if "#" in row))
+        elif _is_valid(value, more) or any(_KEY.fullmatch(row) for row in more):
+            yield from [f"{indent}{key}: {value}", *more]
+            continue
+        else:
+            report.add("front-matter-text", line, word=key)
+        yield from [f"{indent}{key}: {json.dumps(whole, ensure_ascii=False)}", *("" for _ in more)]
+
+
+def _continues(line: str, indent: str) -> bool:
+    return not line.strip() or line.startswith(f"{indent} ")
+
+
+def _is_valid(value: str, more: list[str]) -> bool:
+    if not value or (value[0].isalnum() and ":" not in "".join([value, *more])) or value in ("{", "["):
+        return True
+    try:
+        read_yaml("\n".join([f"key: {value}", *more]))
+    except YamlError:
+        return False
+    return True

@@ -1,0 +1,159 @@
+"""The contract: what a SKILL.md means, whatever its layout or language."""
+
+import hashlib
+import re
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from skill_md.errors import Base
+from skill_md.frozen import Frozen
+from skill_md.values.types import ValueType
+
+# Where something was written is no part of what it means, so dumps and the digest leave it out.
+Line = Annotated[int, Field(exclude=True)]
+JsonType = Literal["string", "number", "boolean", "array", "object"]
+
+
+def skill_id(name: str) -> str:
+    return re.sub(r"[\s_]+", "-", name.strip().lower())
+
+
+class Wording(Frozen):
+    """Something that users read, in each language that the author wrote it in."""
+
+    versions: tuple[tuple[str, str], ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.versions)
+
+    def exactly(self, language: str) -> str:
+        return dict(self.versions).get(language, "")
+
+    def pick(self, language: str) -> str:
+        return self.exactly(language) or next(iter(self.texts), "")
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(text for _, text in self.versions)
+
+
+class Settings(Frozen):
+    version: str = "1.0"
+    priority: int = 0
+    group: str = ""
+    writes: bool | None = None
+    confirm: bool | None = None
+    timeout: float = 10
+    cache: float | None = None
+    fallback: str | None = None
+    roles: tuple[str, ...] = ()
+    isolate: bool = False
+    enabled: bool = True
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        """The version in a form that sorts: 1.10 comes after 1.9, and 1.2 is 1.2.0."""
+        return (*map(int, self.version.split(".")), 0, 0)[:3]
+
+
+class Mark(Frozen):
+    """Where a parameter's value sits in a trigger."""
+
+    parameter: str
+    start: int
+    end: int
+
+
+class Trigger(Frozen):
+    text: str
+    marks: tuple[Mark, ...] = ()
+    line: Line = 0
+
+
+class Parameter(Frozen):
+    name: str
+    type: ValueType
+    required: bool = False
+    default: str | None = None
+    """As written, because `today` is worked out at each turn."""
+    labels: Wording
+    description: Wording
+    ask: Wording
+    example: str | None = None
+    aliases: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = Field(default=(), exclude=True)
+    """The words of the description that became constraints."""
+    line: Line = 0
+
+    def label(self, language: str) -> str:
+        return self.labels.pick(language) or self.name.replace("_", " ")
+
+
+class OneOf(Frozen):
+    names: tuple[str, ...]
+    exactly: bool = False
+
+
+class ToolRef(Frozen):
+    name: str
+    line: Line = 0
+
+
+class OutputField(Frozen):
+    name: str
+    type: JsonType | None = None
+
+
+class ErrorRule(Frozen):
+    code: str
+    base: Base
+    message: Wording
+    retries: int = 0
+    ask: str | None = None
+    fallback: str | None = None
+    handoff: bool = False
+    line: Line = 0
+
+
+class Contract(Frozen):
+    id: str
+    kind: Literal["contract", "free-form"]
+    title: Wording
+    description: Wording
+    settings: Settings
+    triggers: tuple[Trigger, ...] = ()
+    not_for: tuple[Trigger, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    one_of: tuple[OneOf, ...] = ()
+    tools: tuple[ToolRef, ...] = ()
+    output: tuple[OutputField, ...] = ()
+    reply: Wording = Field(default_factory=Wording)
+    errors: tuple[ErrorRule, ...] = ()
+    prompt: str = ""
+    """Instructions for the LLM: the Prompt section, or a free-form skill's body."""
+    notes: tuple[str, ...] = Field(default=(), exclude=True)
+    """The headings of the sections that are only for people."""
+    lines: tuple[tuple[str, int], ...] = Field(default=(), exclude=True)
+    """The line of the name and of each setting that the file gives."""
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    @cached_property
+    def by_name(self) -> dict[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.parameters}
+
+    def name(self, language: str) -> str:
+        return self.title.pick(language) or self.id.replace("-", " ")
+
+    def line_of(self, setting: str) -> int:
+        return dict(self.lines).get(setting, 1)
+
+    def rule_for(self, code: str) -> ErrorRule | None:
+        return next((rule for rule in self.errors if rule.code == code), None)

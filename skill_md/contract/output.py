@@ -1,0 +1,139 @@
+"""The Output section: a JSON example, a table or list of fields, or a sentence that names them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from skill_md.contract.blocks import Fence, Text
+from skill_md.contract.columns import read_records
+from skill_md.contract.findings import Report
+from skill_md.contract.model import JsonType, OutputField
+from skill_md.contract.parameters import read_type
+from skill_md.contract.sections import Section
+from skill_md.contract.vocabulary import is_blank, plain, split_list
+from skill_md.locales import phrases
+from skill_md.values.text import narrow
+
+RESULT = "result"
+"""The field that holds what a tool returns, when that is not a dict."""
+
+_JSON_PIECE = re.compile(
+    r'(?P<string>"(?:\\.|[^"\\\n])*+"?)|[\'“](?P<quoted>[^\'”\n]{0,500})[\'”]|(?P<comment>//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))'
+    r"|(?P<more>\.{3,}|…+)|(?P<word>[^\W\d]\w*)|[-+.\d][-+.\deE]*|\S"
+)
+_WORDS = {"true": "true", "false": "false", "null": "null", "none": "null"}
+_FIELD = re.compile(
+    r"([A-Za-z_]\w*)((?:\[\]|\.\w+)*) ?(?:\(([^()]*)\))? ?(?:$|[:,—-] ?(.*)|(?=[\u3400-\u9fff]))", re.ASCII
+)
+
+
+def json_type(value: Any) -> JsonType | None:
+    kinds: dict[type, JsonType] = {
+        bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object",
+    }  # fmt: skip
+    return kinds.get(type(value))
+
+
+def read_output(sections: list[Section], report: Report) -> list[OutputField]:
+    types: dict[str, set[JsonType]] = {}
+    for section in sections:
+        before = len(types), len(report.findings)
+        for name, kind in _fields(section, report):
+            types.setdefault(name, set()).update([kind] if kind else [])
+        if not types and before == (0, len(report.findings)) and not section.is_empty:
+            report.add("output-unclear", section.blocks[0].line)
+    return [OutputField(name=name, type=kinds.pop() if len(kinds) == 1 else None) for name, kinds in types.items()]
+
+
+def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:
+    examples = [(block.text, block.line + 1) for block in section.blocks if isinstance(block, Fence)]
+    if not examples and (bare := re.search(r"(?ms)(?:^|[:：] ?)`?(\{.*\})", section.source[:100_000])):
+        examples = [(bare[1], section.line + 1 + section.source.count("\n", 0, bare.start(1)))]
+    for text, line in examples:
+        yield from _example(text, line, report)
+    for record in read_records(section, "output_columns", "name", report):
+        if field := _FIELD.fullmatch(narrow(record.text("name"))):
+            if record.text("type") and not read_type(record.text("type")):
+                report.add("output-unclear", record.line)
+            yield field[1], None if field[2] else _typed(record.text("type"))
+        else:
+            report.add("output-unclear", record.line)
+    for block in section.texts:
+        if not is_blank(block.text):
+            yield from _prose(block, report, alone=not (examples or section.tables))
+
+
+def _prose(block: Text, report: Report, *, alone: bool) -> Iterator[tuple[str, JsonType | None]]:
+    text = narrow(plain(block.text))
+    listed = phrases("format", "output_fields").search(text)
+    if block.bullet and block.depth == 1 and not listed and (field := _FIELD.match(text)):
+        if alone or field[3] or field[4]:
+            stated = re.split("[,;]", field[3] or field[4] or "")[0]
+            yield field[1], None if field[2] else _typed(stated)
+        if alone and re.fullmatch(r"\w+(?:[,、] ?\w+)+", text, re.ASCII):
+            yield from ((name, None) for name in split_list(text))
+    elif alone and (listed or re.fullmatch(r"\w+(?:[,、] ?\w+)+[.。]?", text, re.ASCII)):
+        names = re.split(r"[。;]|\.(?:\s|$)", text[listed.end() if listed else 0 :])[0]
+        items = split_list(phrases("format", "and").sub(",", names))
+        fields = [_FIELD.match(item) for item in items]
+        if all(fields):
+            yield from ((field[1], _typed(field[3] or "")) for field in fields if field)
+        elif items:
+            report.add("output-unclear", block.line)
+    elif alone and block.bullet and block.depth == 1:
+        report.add("output-unclear", block.line)
+
+
+def _typed(word: str) -> JsonType | None:
+    kind, many = read_type(word) or (None, False)
+    if many:
+        return "array"
+    named: dict[str, JsonType] = {"integer": "number", "number": "number", "boolean": "boolean", "object": "object"}
+    # "amount" and "电话" are type words, but more likely describe the field.
+    return named.get(kind or "") or ("string" if kind in ("string", "date", "time", "datetime") else None)
+
+
+def _example(text: str, line: int, report: Report) -> Iterator[tuple[str, JsonType | None]]:
+    strict, decoder = _strict_json(text), json.JSONDecoder()
+    position = len(strict) - len(strict.lstrip())
+    while position < len(strict):
+        try:
+            example, end = decoder.raw_decode(strict, position)
+        except (ValueError, RecursionError) as error:
+            report.add(
+                "output-invalid", line + getattr(error, "lineno", 1) - 1, problem=getattr(error, "msg", "too big")
+            )
+            return
+        if not isinstance(example, dict):
+            yield RESULT, json_type(example)
+        elif example.get("success") is not False:  # an example of a failure is not output
+            # In {"count": "integer"} the string names a type.
+            described = {name for name, value in example.items() if isinstance(value, str) and _typed(value)}
+            yield from ((name, None if name in described else json_type(value)) for name, value in example.items())
+        position = next((at for at in range(end, len(strict)) if not strict[at].isspace()), len(strict))
+
+
+def _strict_json(text: str) -> str:
+    """An example without its comments, ellipses and trailing commas, on the same lines."""
+    pieces: list[str] = []
+    marks: list[int] = []  # where in `pieces` the JSON tokens are
+    end = 0
+    for match in _JSON_PIECE.finditer(text):
+        pieces.append("\n" * text.count("\n", end, match.start()) + " ")
+        end = match.start()
+        previous = pieces[marks[-1]] if marks else ""
+        piece = narrow(match[0]) if match.lastgroup is None else match[0]
+        if match.lastgroup == "quoted":
+            piece = json.dumps(match["quoted"])
+        elif match.lastgroup == "word":
+            piece = _WORDS.get(piece.lower()) or json.dumps(piece)
+        elif match.lastgroup == "more" and previous == ":":
+            piece = "null"
+        elif match.lastgroup in ("comment", "more") or (piece == "," and previous in ("{", "[", ",")):
+            continue
+        elif piece in "]}" and previous == ",":
+            pieces[marks.pop()] = ""
+        marks.append(len(pieces))
+        pieces.append(piece)
+    return "".join(pieces)

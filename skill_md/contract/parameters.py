@@ -1,0 +1,186 @@
+"""The parameter table."""
+
+import re
+from typing import Any, get_args
+
+from skill_md.contract.blocks import Heading, Text
+from skill_md.contract.columns import Record, read_records
+from skill_md.contract.constraints import Inferred, infer, read_choices
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Parameter, Wording
+from skill_md.contract.sections import Section
+from skill_md.contract.settings import ANY_DAY, yes_or_no
+from skill_md.contract.vocabulary import is_blank, plain, recognise, split_list, unquoted, wording
+from skill_md.locales import phrases
+from skill_md.values.display import explain
+from skill_md.values.patterns import PatternError, check_pattern
+from skill_md.values.text import fold, narrow
+from skill_md.values.types import NUMERIC, BadValue, Kind, ValueType
+from skill_md.values.validation import validate
+
+MAX_LABEL = 60
+_NAME = re.compile(r"([^\W\d][\w-]{0,99}) ?(\*?) ?(?:\(([^()]+)\))?")
+_LIST = re.compile(r"(?:list|array|列表|数组)(?: of | ?[\[<(] ?)(.+?) ?[\]>)]?|(.+?) ?(?:\[\]|列表|数组| list| array)")
+
+
+def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
+    parameters: dict[str, Parameter] = {}
+    for section in sections:
+        if not section.tables and not section.is_empty:
+            report.add("table-expected", section.blocks[0].line, section=section.heading.text)
+        for record in read_records(section, "parameter_columns", "name", report):
+            parameter = _parameter(record, report)
+            if parameter and parameters.setdefault(parameter.name, parameter) is not parameter:
+                report.add("parameter-duplicate", record.line, word=parameter.name)
+        for block in section.blocks:  # a subheading over a table can't make its rows required
+            if isinstance(block, Heading | Text) and phrases("format", "required_heading").fullmatch(plain(block.text)):
+                report.add("parameter-prose", block.line, text=block.text)
+    return list(parameters.values())
+
+
+def read_type(text: str) -> tuple[Kind, bool] | None:
+    """The kind that a type word names, and whether it is a list of them."""
+    word = fold(text[:100]).strip()
+    if recognise("list", word) and not _LIST.fullmatch(word):
+        return "string", True
+    listed = _LIST.fullmatch(word)
+    word = (listed[1] or listed[2]) if listed else word
+    if "(" in word:  # `string(18)` may be a length or a limit
+        return None
+    kind: Any = recognise("types", word) or recognise("types", word.removesuffix("s"))
+    return (kind, bool(listed)) if kind else None
+
+
+def _parameter(record: Record, report: Report) -> Parameter | None:
+    line = record.line
+    named = _NAME.fullmatch(narrow(plain(record.raw("name"))))
+    if not named or named[1] == "ctx":
+        report.add("parameter-name", line, word=record.raw("name"))
+        return None
+    name, star, bracket = named[1].replace("-", "_"), named[2], named[3] or ""
+    kind, many = read_type(record.text("type") or "string") or (None, False)
+    if kind is None:
+        report.add("type-unknown", line, word=record.text("type"), among=get_args(Kind))
+        kind = "string"
+    if kind == "secret":
+        report.add("unsupported", line, feature="the secret type")
+    if record.text("source"):
+        report.add("unsupported", line, feature="the Source column")
+
+    inferred = Inferred()
+    for _, cell in reversed(record.cells.get("description", [])):
+        more = infer(plain(cell), kind)
+        inferred = Inferred(
+            inferred.constraints | more.constraints, more.default or inferred.default, more.words + inferred.words
+        )
+    value_type = _value_type(record, kind, many, inferred, report)
+
+    marked = phrases("format", "required_heading").fullmatch(bracket)
+    said_required = any(map(phrases("format", "required_remark").search, record.wording("description").texts))
+    default = unquoted(record.text("default")) or None
+    if default is None and any(choice.value == plain(record.raw("default")) for choice in value_type.choices):
+        default = plain(record.raw("default"))  # a choice named "none"
+    if default is None and inferred.default and not _refusal(value_type, inferred.default, name, report):
+        default = inferred.default
+    elif inferred.default and default is None:
+        report.add("parameter-prose", line, text=inferred.words[0])
+    elif default and (why := _refusal(value_type, default, name, report)):
+        report.add("default-invalid", line, word=default, why=why)
+    example = unquoted(record.text("example")) or None
+    if example and (why := _refusal(value_type, example, name, report)):
+        first = split_list(example)[:1]
+        example = first[0] if first and not _refusal(value_type, first[0], name, report) else None
+        if example is None:
+            report.add("example-invalid", line, word=record.text("example"), why=why)
+    return Parameter(
+        name=name,
+        type=value_type,
+        required=_required(record, report, implied=bool(star or marked or said_required)),
+        default=default,
+        labels=_labels(record, "" if marked or recognise("optional", bracket) else bracket),
+        description=record.wording("description"),
+        ask=record.wording("ask"),
+        example=example,
+        aliases=tuple(split_list(record.text("aliases"), ",，、;；/\n")),
+        inferred=tuple(dict.fromkeys(inferred.words)),
+        line=line,
+    )
+
+
+def _required(record: Record, report: Report, *, implied: bool) -> bool:
+    if not (text := record.text("required")):
+        return implied
+    try:
+        return yes_or_no(text)
+    except ValueError:
+        if re.search(r"[=<>]| in ", text):
+            report.add("unsupported", record.line, feature="a condition under Required")
+        else:
+            report.add("required-unclear", record.line, word=text)
+        return False
+
+
+def _value_type(record: Record, kind: Kind, many: bool, inferred: Inferred, report: Report) -> ValueType:
+    line, stated = record.line, dict[str, Any]()
+    values = plain(record.raw("values"))
+    if re.match(r"(?:from |来自 ?)\w+\.\w+", values):
+        report.add("unsupported", line, feature="Values from a tool")
+    elif not is_blank(values):
+        stated = _values(values, kind, line, report)
+    if not is_blank(record.raw("pattern")):
+        # Backslashes and asterisks are the pattern's own, so only the backticks around it go.
+        pattern = record.raw("pattern").strip("`").strip()
+        try:
+            check_pattern(pattern)
+            if not (kind in ("date", "time", "datetime") and re.fullmatch(r"(?i)[ymdhs/:. t-]+", pattern)):
+                stated["pattern"] = pattern
+        except PatternError as error:
+            report.add("pattern-invalid", line, word=pattern, problem=error)
+    # A column outranks the description.
+    overruled = {"digits", "characters", "choices"} if {"choices", "pattern"} & stated.keys() else set()
+    overruled |= {"kind"} if overruled and "choices" in inferred.constraints else set()
+    implied = {name: value for name, value in inferred.constraints.items() if name not in overruled}
+    if overruled & inferred.constraints.keys() and not implied:
+        inferred.words.clear()
+    value_type = ValueType.model_validate({"kind": kind, "many": many} | implied | stated)
+    if value_type.kind == "enum" and not value_type.choices:
+        report.add("values-missing", line)
+    if value_type.minimum is not None and value_type.maximum is not None and value_type.minimum > value_type.maximum:
+        report.add("range-invalid", line)
+    return value_type
+
+
+def _values(text: str, kind: Kind, line: int, report: Report) -> dict[str, Any]:
+    if kind in NUMERIC and not re.search(r",(?!\d{3})|[，、(（/]", text):
+        bounds = infer(text, kind).constraints
+        if {"minimum", "maximum"} & bounds.keys():
+            return bounds
+    choices = read_choices(text)
+    if kind in ("string", "enum") and all(choice.value for choice in choices):
+        return {"kind": "enum", "choices": choices}
+    if kind in NUMERIC and all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", choice.value) for choice in choices):
+        return {"choices": choices}
+    if kind != "boolean":  # whose values can only be yes and no
+        report.add("values-invalid", line, word=text, kind=kind)
+    return {}
+
+
+def _refusal(value_type: ValueType, text: str, name: str, report: Report) -> str | None:
+    try:
+        validate(value_type, text, ANY_DAY)
+    except BadValue as bad:
+        # With date_order set, 3/7 is not ambiguous. But a contract means the same under every config.
+        return explain(bad.problem, value_type, name, report.language)
+    return None
+
+
+def _labels(record: Record, bracket: str) -> Wording:
+    """From Name's bracket or a Label column, else from the start of the description."""
+    stated = [*split_list(bracket, ",，、/"), *record.wording("label").texts]
+    starts = [re.split(r"[,，:：;；。(（\n]|\. |\.$| - ", text)[0] for text in record.wording("description").texts]
+    starts = [phrases("format", "not_in_label").sub("", start).strip() for start in starts]
+    usable = [
+        start for start in starts if re.search(r"[^\W\d]", start) and len(start) <= MAX_LABEL and "/" not in start
+    ]
+    versions = dict(version for label in reversed([*stated, *usable]) for version in wording([("", label)]).versions)
+    return Wording(versions=tuple(sorted(versions.items())))

@@ -1,0 +1,191 @@
+"""Reads one SKILL.md."""
+
+import re
+from typing import Any
+
+from skill_md.contract.blocks import Fence
+from skill_md.contract.columns import has_column
+from skill_md.contract.error_rules import read_errors
+from skill_md.contract.findings import Report
+from skill_md.contract.front_matter import split_front_matter
+from skill_md.contract.model import Contract, ErrorRule, Wording, skill_id
+from skill_md.contract.one_of import read_one_of
+from skill_md.contract.output import read_output
+from skill_md.contract.parameters import read_parameters
+from skill_md.contract.replies import body_of, checked, read_reply
+from skill_md.contract.sections import NOTES, Document, Outline, Section
+from skill_md.contract.settings import GivenSettings
+from skill_md.contract.tools import entries, names_only_tools, read_tools, tool_in
+from skill_md.contract.triggers import Purpose, read_purpose
+from skill_md.contract.vocabulary import bilingual, plain
+from skill_md.locales import phrases
+from skill_md.yaml_text import Entry
+
+# Editors and web pages leave these behind, and none can be seen.
+_INVISIBLE = re.compile(
+    "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff\ud800-\udfff]"
+)
+_SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\x0c": " ", "\u2028": " ", "\u2029": " "})
+
+
+def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> Contract | None:
+    """The contract in a SKILL.md that lies in `folder`, or None when the report holds an error. Never raises."""
+    text = _INVISIBLE.sub("", re.sub(r"\r+\n|\r", "\n", text)).translate(_SPACES)
+    if text.startswith("{\\rtf"):
+        report.add("file-encoding", 1)
+        return None
+    front, body = split_front_matter(text, report)
+    outline = Outline(body, report)
+    document = outline.strictly()
+    # A free-form file is somebody else's Markdown, so what can't be read in it is not reported.
+    unheard = Report(report.file)
+    settings = GivenSettings(front, document, unheard)
+    enforced = settings.values.get("contract", _says_how_it_runs(document))
+    if enforced:
+        document = outline.forgivingly(report)
+        settings = GivenSettings(front, document, report)
+    elif "contract" not in settings.values:
+        _warn_if_almost_contract(document, report)
+    purpose = read_purpose(front, document, report if enforced else unheard)
+    if not (report.failed or body.strip() or purpose.description):
+        report.add("file-empty", 1)
+    elif not (report.failed or purpose.description or purpose.triggers):
+        report.add("description-missing", 1)
+    name = front.get("name", Entry(None, 1))
+    contract = Contract(
+        id=_id(name, folder, report),
+        kind="contract" if enforced else "free-form",
+        title=bilingual(document.title),
+        description=purpose.description,
+        settings=settings.build(group),
+        triggers=tuple(purpose.triggers),
+        not_for=tuple(purpose.not_for),
+        lines=(("name", name.line), *settings.lines.items()),
+        **(_terms(document, purpose, report) if enforced else {"prompt": body.strip()}),
+    )
+    if enforced:
+        _report_what_is_not_built(contract, document, report)
+    return None if report.failed else contract
+
+
+def _says_how_it_runs(document: Document) -> bool:
+    return (
+        any(map(names_only_tools, document.of("tools")))
+        or any(map(_has_run_column, document.of("steps")))
+        or bool(document.of("reply") or document.of("prompt"))
+    )
+
+
+def _has_run_column(section: Section) -> bool:
+    return any(has_column(table, "step_columns", "run") for table in section.tables)
+
+
+def _names_a_tool(section: Section) -> bool:
+    return any(tool_in(entry.text) for entry in entries(section))
+
+
+def _warn_if_almost_contract(document: Document, report: Report) -> None:
+    for section in [document.preamble, *document.sections]:
+        in_cells = (tool_in(cell) for table in section.tables for row in table.rows for cell in row.cells)
+        fences = [block for block in section.blocks if isinstance(block, Fence)]
+        if section.kind == "tools":
+            looks_like = _names_a_tool(section) or any(in_cells) or any(tool_in(fence.text) for fence in fences)
+        else:
+            bare = [
+                text for text in section.texts if text.bullet and re.fullmatch(r"[\w.]+(\(.*\))?", plain(text.text))
+            ]
+            looks_like = names_only_tools(section) or any(tool_in(text.text) for text in bare)
+            looks_like |= any("{{" in text.text for text in section.texts) and bool(document.of("triggers"))
+        # A fence left open swallows the sections after it.
+        looks_like |= any(not fence.closed and re.search(r"(?m)^## ", fence.text) for fence in fences)
+        if looks_like or (section.kind == "tools" and section.texts and document.of("triggers")):
+            report.add("almost-contract", max(section.line, 1), section=section.heading.text)
+            return
+
+
+def _id(name: Entry, folder: str, report: Report) -> str:
+    written = name.value if name.value is not None else re.sub(r"(?i)_v\d+(\.\d+)*$", "", folder)
+    identifier = skill_id(written) if isinstance(written, str) else ""
+    if not re.fullmatch(r"\w[\w.-]{0,127}", identifier):
+        report.add("id-invalid", name.line, word=written if isinstance(written, str) else name.plain())
+    elif " " in str(written).strip():
+        report.add("id-spelling", name.line, word=written, meant=identifier)
+    return identifier
+
+
+def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, Any]:
+    """The parts that only a contract has."""
+    parameters = read_parameters(document.of("parameters"), report)
+    names = {parameter.name for parameter in parameters}
+    tools = read_tools(document.of("tools"), report)
+    output = read_output(document.of("output"), report)
+    known = names | {field.name for field in output}
+    # Without Output, a tool's fields are unknown. After an error, so is part of the contract.
+    closed = bool(output or not tools) and not (report.failed or document.of("steps") or document.of("prompt"))
+    for trigger in purpose.triggers if not report.failed else ():
+        for mark in trigger.marks:
+            if mark.parameter not in names:
+                report.add("mark-unknown", trigger.line, word=mark.parameter, among=names)
+    for section in [document.preamble, *document.of(NOTES)]:
+        _warn_of_lost_section(section, document, report)
+    for section in document.of("prompt"):
+        if section.is_empty:
+            report.add("section-empty", section.line, section=section.heading.text)
+    return {
+        "parameters": tuple(parameters),
+        "one_of": tuple(read_one_of(document.of("parameters"), parameters, report)),
+        "tools": tuple(tools),
+        "output": tuple(output),
+        "reply": read_reply(document.of("reply"), known, closed, report),
+        "errors": tuple(_checked_rule(rule, names, report) for rule in read_errors(document.of("errors"), report)),
+        "prompt": "\n\n".join(body_of(section)[0] for section in document.of("prompt")),
+        "notes": tuple(plain(section.heading.text) for section in document.of(NOTES)),
+    }
+
+
+def _checked_rule(rule: ErrorRule, names: set[str], report: Report) -> ErrorRule:
+    if rule.ask and rule.ask not in names:
+        report.add("action-parameter", rule.line, word=rule.ask, among=names)
+    # A tool may add facts of its own to an error, so the names are open.
+    versions = tuple(
+        (language, checked(text, rule.line, names, False, report)) for language, text in rule.message.versions
+    )
+    return rule.model_copy(update={"message": Wording(versions=versions)})
+
+
+def _warn_of_lost_section(section: Section, document: Document, report: Report) -> None:
+    """Notes that hold what the contract lacks were probably meant as that section."""
+    for kind, columns, needed in (
+        ("parameters", "parameter_columns", ("name", "required")),
+        ("parameters", "parameter_columns", ("name", "type")),
+        ("errors", "error_columns", ("code", "message")),
+    ):
+        for table in section.tables:
+            if not document.of(kind) and all(has_column(table, columns, column) for column in needed):
+                report.add("heading-missing", table.line, word=kind.capitalize())
+    if names_only_tools(section) and not document.of("tools"):
+        report.add("heading-missing", entries(section)[0].line, word="Tools")
+    for text in section.texts:
+        if phrases("format", "one_of.remark").search(text.text) and "_" in text.text:
+            report.add("parameter-prose", text.line, text=text.text)
+
+
+def _report_what_is_not_built(contract: Contract, document: Document, report: Report) -> None:
+    """The format has parts that this release reads but can't carry out. None may pass in silence."""
+    for section in document.sections:
+        if section.kind == "steps" and _has_run_column(section):
+            report.add("unsupported", section.line, feature="a Steps table")
+        elif section.kind == "rules" and section.tables:
+            report.add("unsupported", section.line, feature="a Rules table")
+        elif section.kind in ("rules", "steps") and not section.is_empty:
+            report.add("rules-prose", section.blocks[0].line, section=section.heading.text)
+        elif section.kind in ("confirmation", "prompt"):
+            report.add("not-enforced", section.line, feature=section.heading.text)
+    for setting in ("cache", "fallback", "isolate"):
+        if getattr(contract.settings, setting):
+            report.add("not-enforced", contract.line_of(setting), feature=setting)
+    for rule in contract.errors:
+        if rule.fallback or rule.handoff:
+            report.add("not-enforced", rule.line, feature="fallback" if rule.fallback else "handoff")
+    if not (report.failed or contract.tools or contract.reply or contract.prompt):
+        report.add("section-empty", contract.line_of("contract"), section="Tools")

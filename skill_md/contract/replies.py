@@ -1,0 +1,67 @@
+"""The templates that users read: the reply and the error messages."""
+
+import re
+import textwrap
+
+from skill_md.contract.blocks import Fence
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Wording
+from skill_md.contract.sections import Section
+from skill_md.contract.vocabulary import wording
+from skill_md.templates import TemplateError, names_in
+
+_SLIPPED_BRACES = re.compile(r"(?<![{$])\{ ?(\w+) ?\}(?!\})|｛｛ ?(\w+) ?｝｝|\$\{(\w+)\}")
+
+
+def read_reply(sections: list[Section], known: set[str], closed: bool, report: Report) -> Wording:
+    """`known` holds the names that a template may use. Unless `closed`, a tool may return others."""
+    templates = []
+    for section in sections:
+        source, line = body_of(section)
+        if not source:
+            report.add("section-empty", section.line, section=section.heading.text)
+        templates.append((section.heading.text, checked(source, line, known, closed, report)))
+    reply = wording(templates)
+    if len(reply.versions) < len([text for _, text in templates if text]):
+        report.add("section-duplicate", sections[-1].line, section=sections[-1].heading.text)
+    return reply
+
+
+def body_of(section: Section) -> tuple[str, int]:
+    """A section's text, without a fence or quote marks around all of it, and the line where it starts."""
+    source, line = section.source, section.line + 1
+    if len(section.blocks) == 1 and isinstance(fence := section.blocks[0], Fence):
+        source, line = fence.text, fence.line + 1
+    rows = [row.rstrip() for row in source.split("\n")]
+    while rows and re.fullmatch(r"(?:[-*_] ?){3,}|", rows[-1]):
+        rows.pop()
+    if all(row.startswith(">") for row in rows if row):
+        rows = [row[1:] for row in rows]
+    text = textwrap.dedent("\n".join(rows))
+    return text.strip(), line + text[: len(text) - len(text.lstrip())].count("\n")
+
+
+def checked(source: str, line: int, known: set[str], closed: bool, report: Report) -> str:
+    def line_at(position: int) -> int:
+        return line + source.count("\n", 0, position)
+
+    def mend(match: re.Match[str]) -> str:
+        name = "".join(match.groups(""))
+        if name not in known and (closed or not name.isascii() or name.isdigit()):
+            return match[0]
+        report.add("template-braces", line_at(match.start()), word=name)
+        return f"{{{{ {name} }}}}"
+
+    # Formatters escape underscores, in templates too.
+    source = source.replace("\\_", "_")
+    try:
+        names_in(source)
+        source = _SLIPPED_BRACES.sub(mend, source)
+        unknown = names_in(source) - known
+    except TemplateError as error:
+        report.add("template-invalid", line + min(error.line - 1, source.count("\n")), problem=error)
+        return source
+    for name in sorted(unknown) if closed else ():
+        used = re.search(rf"\{{[{{%][^}}]*?\b{re.escape(name)}\b", source)
+        report.add("template-name", line_at(used.end() if used else 0), word=name, among=known)
+    return source

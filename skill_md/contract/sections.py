@@ -1,0 +1,152 @@
+"""Cuts a document into its title and sections, and says what each section is."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from skill_md.contract.blocks import Block, Fence, Heading, Text, read_blocks, without_comments
+from skill_md.contract.findings import Report, closest
+from skill_md.contract.table_rule import Table
+from skill_md.contract.vocabulary import MAX_TERM, is_blank, plain, recognise, term, vocabulary
+from skill_md.locales import phrases
+
+NOTES = "notes"
+MAX_SPELLING_CHECKS = 200
+
+
+@dataclass
+class Section:
+    kind: str
+    """A key of `sections` or `settings` in format.toml, or NOTES."""
+    heading: Heading
+    blocks: list[Block] = field(default_factory=list)
+    source: str = ""
+    """Its Markdown, which starts on the line after the heading."""
+
+    @property
+    def line(self) -> int:
+        return self.heading.line
+
+    @property
+    def texts(self) -> list[Text]:
+        return [block for block in self.blocks if isinstance(block, Text)]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [block for block in self.blocks if isinstance(block, Table)]
+
+    @property
+    def is_empty(self) -> bool:
+        return all(isinstance(block, Text) and is_blank(block.text) for block in self.blocks)
+
+
+@dataclass
+class Document:
+    title: str
+    preamble: Section
+    sections: list[Section]
+
+    def of(self, kind: str) -> list[Section]:
+        return [section for section in self.sections if section.kind == kind]
+
+
+class Outline:
+    """A body's blocks, which can be cut into sections strictly or forgivingly."""
+
+    def __init__(self, body: str, report: Report) -> None:
+        markdown = without_comments(body)
+        self._lines = markdown.split("\n")
+        self.blocks = read_blocks(markdown, report)
+        self._headings = [block for block in self.blocks if isinstance(block, Heading)]
+        self._kinds = {heading: kind_of(heading.text) for heading in self._headings}
+        levels = Counter(heading.level for heading in self._headings if self._kinds[heading])
+        # A file whose sections are all # or all ### is read at that level.
+        has_h2 = any(heading.level == 2 and not heading.underlined for heading in self._headings)
+        self._level = 2 if has_h2 or not levels else levels.most_common(1)[0][0]
+        first = next(iter(self._headings), None)
+        self._title = first if first and first.level == 1 and not (self._level == 1 and self._kinds[first]) else None
+
+    def strictly(self) -> Document:
+        """Only what is plainly a section. Other people's Markdown is read this way."""
+        return self._cut({heading: self._kinds[heading] or NOTES for heading in self._headings if self._opens(heading)})
+
+    def forgivingly(self, report: Report) -> Document:
+        """Also the headings that a contract's author must have meant as sections, each with a warning."""
+        present = {self._kinds[heading] for heading in self._headings if self._opens(heading)}
+        starts: dict[Heading, str] = {}
+        current = ""
+        for count, heading in enumerate(self._headings):
+            kind = self._kinds[heading]
+            if heading == self._title:
+                continue
+            if self._opens(heading):
+                current = starts[heading] = (
+                    kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
+                )
+            elif kind and kind not in present and current == NOTES:
+                report.add("heading-missing", heading.line, word=heading.text)
+            elif kind and kind not in present:
+                current = starts[heading] = kind
+            if kind and heading in starts and heading.level != 2:
+                report.add("heading-level", heading.line, word=heading.text)
+            if kind and heading in starts and heading.tight:
+                report.add("heading-space", heading.line, word=heading.text)
+        for block in self.blocks:
+            if isinstance(block, Fence) and not block.closed:
+                report.add("fence-open", block.line)
+            elif isinstance(block, Text) and block.text.startswith("<<<<<<<"):
+                report.add("merge-conflict", block.line)
+            elif isinstance(block, Text) and re.fullmatch(r"\*\*.{1,30}\*\*\W?", block.text):
+                kind = kind_of(block.text)
+                if kind and kind not in present:
+                    report.add("heading-missing", block.line, word=plain(block.text))
+        return self._cut(starts)
+
+    def _opens(self, heading: Heading) -> bool:
+        if heading == self._title or heading.level > self._level:
+            return False
+        # A line of dashes under a sentence, or a #hashtag, is text unless it names a section.
+        return bool(self._kinds[heading]) or not (heading.underlined or (heading.tight and heading.level == 1))
+
+    def _cut(self, starts: dict[Heading, str]) -> Document:
+        sections = [Section(NOTES, self._title or Heading("", 0, 0))]
+        for block in self.blocks:
+            if not isinstance(block, Heading):
+                sections[-1].blocks.append(block)
+            elif block in starts:
+                sections.append(Section(starts[block], block))
+                if starts[block] != NOTES and (value := _inline_value(block.text)):
+                    sections[-1].blocks.append(Text(value, block.line))
+            elif block.underlined and block != self._title:
+                sections[-1].blocks.append(Text(block.text, block.line))
+            elif block != self._title:
+                sections[-1].blocks.append(block)
+        ends = [section.line - 1 for section in sections[1:]] + [len(self._lines)]
+        for section, end in zip(sections, ends, strict=True):
+            source = "\n".join(self._lines[section.line + section.heading.underlined : end])
+            section.source = "\n" * section.heading.underlined + source
+        title = plain(self._title.text) if self._title else ""
+        prefix = phrases("format", "title_prefix").match(title)
+        return Document(title[prefix.end() :] if prefix else title, sections[0], sections[1:])
+
+
+def kind_of(heading: str) -> str | None:
+    name = re.split("[:：]", heading[:MAX_TERM])[0] if _inline_value(heading) else heading
+    return recognise("sections", name) or recognise("settings", name)
+
+
+def _inline_value(heading: str) -> str:
+    """The value in a heading such as `## Version: 1.2`."""
+    name, *value = re.split("[:：]", plain(heading), maxsplit=1)
+    takes_value = value and (recognise("settings", name) or recognise("sections", name) == "description")
+    return value[0].strip() if takes_value else ""
+
+
+def _misspelt(heading: Heading, report: Report) -> str | None:
+    known = vocabulary("sections") | vocabulary("settings")
+    word = term(heading.text)
+    meant = closest(word, (each for each in known if abs(len(each) - len(word)) <= 1 and each[0] == word[:1]), 0.8)
+    if meant is None or word in vocabulary("notes"):
+        return None
+    report.add("heading-spelling", heading.line, word=heading.text, meant=known[meant].replace("_", " ").capitalize())
+    return known[meant]

@@ -1,0 +1,128 @@
+"""Settings, from front matter, from sections of their own name, or from `name: value` lines under the title."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+
+from skill_md.contract.findings import Report, closest
+from skill_md.contract.model import Settings, skill_id
+from skill_md.contract.sections import Document
+from skill_md.contract.vocabulary import is_blank, plain, recognise, split_list, term, unquoted, vocabulary
+from skill_md.locales import lookup, meanings
+from skill_md.values.text import fold, narrow
+from skill_md.values.types import BadValue, Conventions, ValueType
+from skill_md.values.validation import to_python, validate
+from skill_md.yaml_text import Entry
+
+# Defaults and examples are checked against a fixed day, so that parsing stays pure.
+ANY_DAY = Conventions(now=datetime(2000, 1, 5))
+# Missing one of these would let a skill do more than its author allowed.
+GUARDS = ("writes", "confirm", "roles", "enabled")
+
+
+def yes_or_no(text: str) -> bool:
+    word = re.sub(r"[\ufe0f.。!]|\s?\(.*\)$", "", fold(plain(text[:200]))).strip()
+    answers = {meanings("format", "yes_no").get(part.strip()) for part in re.findall(r"\w[\w' ]*|\S", word)}
+    answer = meanings("format", "yes_no").get(word) or (answers.pop() if len(answers) == 1 else None)
+    if answer is None:
+        raise ValueError(text)
+    return answer == "yes"
+
+
+def _version(text: str) -> str:
+    match = re.fullmatch(r"[vV]?\.? ?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})(?: ?\(.*\))?", narrow(text))
+    if not match:
+        raise ValueError(text)
+    return match[1] if "." in match[1] else f"{match[1]}.0"
+
+
+def _seconds(text: str) -> float:
+    duration = ValueType(kind="duration")
+    spelled = f"{text}s" if re.fullmatch(r"[\d.]+", text) else text
+    seconds: float = to_python(duration, validate(duration, spelled, ANY_DAY)).total_seconds()
+    if seconds <= 0:
+        raise ValueError(text)
+    return seconds
+
+
+def _roles(text: str) -> tuple[str, ...]:
+    roles = split_list(text.strip("[]"), ",，、;；/\n")
+    return () if any(term(role) in vocabulary("everyone") for role in roles) else tuple(sorted(set(roles)))
+
+
+def _is_off(text: str) -> bool:
+    return text == "0" or meanings("format", "yes_no").get(fold(text)) == "no"
+
+
+READERS: dict[str, Callable[[str], Any]] = {
+    "version": _version,
+    "priority": lambda text: int(narrow(text)),
+    "group": str,
+    "writes": yes_or_no,
+    "confirm": yes_or_no,
+    "timeout": _seconds,
+    "cache": lambda text: None if _is_off(text) else _seconds(text),
+    "fallback": lambda text: None if _is_off(text) else skill_id(text),
+    "roles": _roles,
+    "isolate": yes_or_no,
+    "enabled": yes_or_no,
+    "contract": yes_or_no,
+}
+
+
+class GivenSettings:
+    """The settings that a file gives. Those that can't be read are reported and left out."""
+
+    def __init__(self, front: dict[str, Entry], document: Document, report: Report) -> None:
+        self.values: dict[str, Any] = {}
+        self.lines: dict[str, int] = {}
+        for name, text, line in _written(front, document, report):
+            if is_blank(text) and not (text and name in ("writes", "confirm", "enabled")):
+                continue
+            try:
+                value = READERS[name](unquoted(text))
+            except (ValueError, BadValue):
+                expected = lookup(report.language, "findings", f"expected.{name}")
+                report.add("setting-invalid", line, name=name, word=text, expected=expected)
+                continue
+            if self.values.setdefault(name, value) != value:
+                report.add("setting-conflict", line, name=name, other=self.lines[name])
+            self.lines.setdefault(name, line)
+
+    def build(self, group: str) -> Settings:
+        return Settings.model_validate(
+            {"group": group} | {name: value for name, value in self.values.items() if name != "contract"}
+        )
+
+
+def _written(front: dict[str, Entry], document: Document, report: Report) -> Iterator[tuple[str, str, int]]:
+    for path, entry in front.items():
+        key = path.removeprefix("metadata.")
+        if name := recognise("settings", key):
+            value = entry.plain()
+            yield name, ", ".join(map(str, value)) if isinstance(value, list) else str(value or ""), entry.line
+        elif key == "metadata" and isinstance(entry.value, str | list):
+            report.add("front-matter-invalid", entry.line, problem="metadata should hold `name: value` lines")
+        elif recognise("sections", key) not in (None, "description", "triggers", "not_for", "meta"):
+            report.add("front-matter-key", entry.line, word=key)
+        elif meant := closest(term(key), vocabulary("settings"), 0.8):
+            name = vocabulary("settings")[meant]
+            report.add("setting-misspelt" if name in GUARDS else "setting-unknown", entry.line, word=key, meant=name)
+    for section in [document.preamble, *document.of("meta")]:
+        pairs = [(re.split("[:：]", plain(text.text), maxsplit=1), text.line) for text in section.texts]
+        pairs += [(row.cells, row.line) for table in section.tables for row in table.rows]
+        for (key, *value), line in (pair for pair in pairs if len(pair[0]) > 1):
+            if name := recognise("settings", key):
+                yield name, plain(value[0]), line
+    for section in document.sections:
+        if section.kind in READERS:
+            texts = [text for text in section.texts if text.text]
+            if section.kind == "roles" and all(text.bullet for text in texts) and texts:
+                yield "roles", ", ".join(plain(text.text) for text in texts), texts[0].line
+            elif texts:
+                yield section.kind, plain(texts[0].text), texts[0].line
+                for text in texts[1:2]:
+                    report.add("text-ignored", text.line, section=section.heading.text)
+            else:
+                report.add("section-empty", section.line, section=section.heading.text)

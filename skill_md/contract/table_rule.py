@@ -1,0 +1,78 @@
+"""A markdown-it block rule for tables as people type them.
+
+The built-in rule cuts a cell at a pipe inside backticks, drops surplus cells, makes a row of the text under a table,
+misses a table under a list item, and reads one with ｜ or a wrong delimiter row as a paragraph.
+"""
+
+import re
+from dataclasses import dataclass
+
+from markdown_it.rules_block import StateBlock
+
+_DELIMITER = re.compile(r"(?=.*[-—–－=])[-—–－=:：|｜+\s]+")
+_CELL_PIECE = re.compile(r"\\.|(?<!`)(`{1,3})(?!`)[^`]{1,2000}\1|\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|[^\\`{|｜]+|.")
+_STARTS_A_BLOCK = re.compile(r"#|[-*+>] |```|~~~|\d+[.)] ")
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[str]
+    line: int
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[Row]
+    headed: bool
+    """Whether a delimiter row follows the first row. Without one, these may be more rows of the table above."""
+    well_drawn: bool
+
+    @property
+    def line(self) -> int:
+        return self.rows[0].line
+
+
+def table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    def text(line: int) -> str:
+        return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].strip() if line < end else ""
+
+    first = text(start)
+    if not _has_pipe(first) or _STARTS_A_BLOCK.match(first):
+        return False
+    headed = _has_pipe(text(start + 1)) and bool(_DELIMITER.fullmatch(text(start + 1)))
+    bordered = first[0] in "|｜"
+    if not (headed or bordered):
+        return False
+    if silent:
+        return True
+    rows = [Row(_cells(first), start + 1)]
+    well_drawn = headed and len(_cells(text(start + 1))) == len(rows[0].cells)
+    line = start + 1
+    while _has_pipe(row := text(line)) and not _STARTS_A_BLOCK.match(row):
+        cells = _cells(row)
+        if row[0] not in "|｜" and len(cells) < 2:
+            break
+        if not _DELIMITER.fullmatch(row):
+            rows.append(Row(cells, line + 1))
+        well_drawn &= not row.startswith("｜") and not (line == start + 1 and re.search("[^-:|\\s]", row))
+        line += 1
+    token = state.push("table", "", 0)
+    token.map = [start, line]
+    token.meta = {"table": Table(rows, headed, well_drawn and not first.startswith("｜"))}
+    state.line = line
+    return True
+
+
+def _has_pipe(text: str) -> bool:
+    return "|" in text or "｜" in text
+
+
+def _cells(row: str) -> list[str]:
+    cells: list[list[str]] = [[]]
+    for piece in _CELL_PIECE.finditer(row):
+        if piece[0] in ("|", "｜"):
+            cells.append([])
+        else:
+            cells[-1].append(piece[0].replace("\\|", "|"))
+    texts = ["".join(cell).strip() for cell in cells]
+    return texts[(row[0] in "|｜") : len(texts) - (len(texts) > 1 and not texts[-1])]
