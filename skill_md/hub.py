@@ -14,11 +14,15 @@ class DownloadError(Exception):
     """A file is not on this machine and can't be fetched."""
 
 
+class NotOnHub(DownloadError):
+    """The hub answered, and has no such file to give."""
+
+
 def fetch(model: str, file: str) -> Path:
-    return _cached(model, file) or _download(model, file)
+    return cached(model, file) or _download(model, file)
 
 
-def _cached(model: str, file: str) -> Path | None:
+def cached(model: str, file: str) -> Path | None:
     # The hub's documented cache layout. Its own look-up imports an HTTP client, which a warm start can't afford.
     folder = Path(constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
     return max(
@@ -38,4 +42,6 @@ def _download(model: str, file: str) -> Path:
     except Exception as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the hub answered {status}" if status else type(error).__name__
+        if status in (401, 403, 404):
+            raise NotOnHub(f"{model} can't be downloaded ({cause} for {file})") from error
         raise DownloadError(f"{model} can't be downloaded ({cause})") from error

@@ -1,0 +1,58 @@
+"""The part of a text that routing reads: its opening, without the values that would drown its meaning."""
+
+import re
+from collections.abc import Collection
+
+from skill_md.locales import phrases
+from skill_md.values.text import fold, tokens
+
+OPENING = 400
+
+_VALUE = re.compile(
+    r"""(?:https?://|www\.)[!-~]+
+      | (?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+
+      | (?<![a-z0-9-])[#+(]?\d(?:[ ()-]{0,2}\d){6,}(?![a-z0-9])""",
+    re.VERBOSE,
+)
+_CODE = re.compile(r"(?<![a-z0-9-])(?=(?:[a-z-]*\d){4})[a-z0-9-]{5,}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def gist(text: str) -> str:
+    """The folded opening, without links, addresses and long numbers, unless they are all that it has."""
+    opening = _SURROGATE.sub(" ", fold(text.lstrip()[:OPENING]))
+    prose = _VALUE.sub(" ", opening)
+    return " ".join((prose if has_words(prose) else opening).split())
+
+
+def codes(gist: str) -> list[str]:
+    return _CODE.findall(gist)
+
+
+def without_codes(gist: str, known: Collection[str]) -> str:
+    """Drop serial numbers and the like. One that a trigger spells out, such as an error code, is a word."""
+    prose = _CODE.sub(lambda code: code[0] if code[0] in known else "", gist)
+    return " ".join(prose.split()) if has_words(prose) else gist
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def is_value(gist: str) -> bool:
+    return not has_words(_CODE.sub("", _VALUE.sub("", gist)))
+
+
+def wording(gist: str) -> str:
+    """What two texts have in common when they differ only in their punctuation."""
+    return " ".join(tokens(gist)) or gist
+
+
+def refuses(gist: str) -> bool:
+    return bool(phrases("routing", "refusal").search(gist))
+
+
+def without_refusals(gist: str) -> str:
+    """What is left to ask for, once each clause that says what the user does not want is gone."""
+    clauses = phrases("routing", "clause_end").split(gist)
+    return ", ".join(clause.strip() for clause in clauses if has_words(clause) and not refuses(clause.strip()))
