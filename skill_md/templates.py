@@ -47,6 +47,9 @@ def names_in(source: str) -> set[str]:
         for step in tree.find_all(nodes.Filter):
             if step.name not in _sandbox().filters:
                 raise TemplateError(f"there is no filter named {step.name}", step.lineno)
+        for test in tree.find_all(nodes.Test):
+            if test.name not in _sandbox().tests:
+                raise TemplateError(f"there is no test named {test.name}", test.lineno)
         return meta.find_undeclared_variables(_metered(tree))
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(error.message or "", error.lineno) from None

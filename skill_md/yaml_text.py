@@ -1,11 +1,19 @@
 """YAML read as text with line numbers, so `1.10`, `no` and `0123` stay as typed."""
 
+import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 MAX_DEPTH = 20
+
+# libyaml is ten times faster, and PyYAML's wheels include it.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# JSON spells an emoji as two escapes, which YAML does not know.
+_ESCAPED_PAIR = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 
 
 class YamlError(Exception):
@@ -26,52 +34,53 @@ class Entry:
             return {key: entry.plain() for key, entry in self.value.items() if entry.value is not None}
         return [entry.plain() for entry in self.value] if isinstance(self.value, list) else self.value
 
-
-class _Loader(yaml.BaseLoader):
-    depth = 0
-
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        line = event.start_mark.line + 1
-        if isinstance(event, yaml.AliasEvent) or event.anchor or event.tag:
-            raise YamlError("a value that starts with *, & or ! needs quotes", line)
-        if self.depth > MAX_DEPTH:
-            raise YamlError(f"it is nested more than {MAX_DEPTH} deep", line)
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
+    def texts(self) -> list[str]:
+        """The value where text is expected. YAML takes `Note: this` for a mapping, so that is put back."""
+        if isinstance(self.value, dict):
+            return [f"{key}: {', '.join(entry.texts())}".strip() for key, entry in self.value.items()]
+        if isinstance(self.value, list):
+            return [text for entry in self.value for text in entry.texts()]
+        return [self.value] if self.value else []
 
 
 def read_yaml(text: str) -> Entry:
+    if unprintable := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        raise YamlError("it holds a control character", text.count("\n", 0, unprintable.start()) + 1)
+    events = yaml.parse(_ESCAPED_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text), _LOADER)
     try:
-        node = yaml.compose(text, _Loader)
+        documents = [_entry(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
         # For a bracket or quote left open, the place where it opened is the one to mend.
         opened = error.context_mark if error.context and "block" not in error.context else None
         mark = opened or error.problem_mark
         raise YamlError(error.problem or "", mark.line + 1 if mark else 1) from None
-    except yaml.reader.ReaderError as error:
-        raise YamlError(error.reason, text.count("\n", 0, error.position) + 1) from None
     except (ValueError, OverflowError) as error:  # PyYAML's chr() on an escape such as "\U99999999"
         raise YamlError(str(error), 1) from None
-    return _entry(node, 1)
+    first, *others = [document for document in documents if document.value is not None] or [Entry(None, 1)]
+    if others:
+        raise YamlError("a line of --- cuts it in two", others[0].line)
+    return first
 
 
-def _entry(node: yaml.Node | None, line: int) -> Entry:
-    if isinstance(node, yaml.SequenceNode):
-        return Entry([_entry(item, item.start_mark.line + 1) for item in node.value], line)
-    if isinstance(node, yaml.MappingNode):
-        entries: dict[str, Entry] = {}
-        for key, value in node.value:
-            key_line = key.start_mark.line + 1
-            if not isinstance(key, yaml.ScalarNode):
-                raise YamlError("a value that starts with { or [ needs quotes", key_line)
-            if key.value in entries:
-                raise YamlError(f"{key.value} is given twice", key_line)
-            entries[key.value] = _entry(value, key_line)
-        return Entry(entries, line)
-    if not isinstance(node, yaml.ScalarNode) or (not node.style and node.value in ("", "~", "null")):
-        return Entry(None, line)
-    # JSON spells an emoji as two \u escapes, which PyYAML leaves as two halves.
-    return Entry(node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), line)
+def _entry(event: Any, events: Iterator[Any], depth: int) -> Entry:
+    line = event.start_mark.line + 1
+    if event.anchor or event.tag:
+        raise YamlError("a value that starts with *, & or ! needs quotes", line)
+    if depth > MAX_DEPTH:
+        raise YamlError(f"it is nested more than {MAX_DEPTH} deep", line)
+    if isinstance(event, yaml.ScalarEvent):
+        return Entry(None if not event.style and event.value in ("", "~", "null") else event.value, line)
+    items = []
+    while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+        items.append(_entry(inner, events, depth + 1))
+    if isinstance(event, yaml.SequenceStartEvent):
+        return Entry(items, line)
+    entries: dict[str, Entry] = {}
+    for key, item in zip(items[::2], items[1::2], strict=True):
+        if isinstance(key.value, list | dict):
+            raise YamlError("a value that starts with { or [ needs quotes", key.line)
+        name = key.value or "null"
+        if name in entries:
+            raise YamlError(f"{name} is given twice", key.line)
+        entries[name] = Entry(item.value, key.line)
+    return Entry(entries, line)

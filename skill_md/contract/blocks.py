@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -79,8 +79,9 @@ def _parser() -> MarkdownIt:
 
 def _tight_heading_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """`##描述`, with no space."""
-    match = _TIGHT_HEADING.fullmatch(state.src, state.bMarks[start] + state.tShift[start], state.eMarks[start])
-    if not match:
+    position = state.bMarks[start] + state.tShift[start]
+    match = _TIGHT_HEADING.fullmatch(state.src, position, state.eMarks[start])
+    if not match or state.src[state.bMarks[start] : position].strip():  # `- #123` is a bullet's text
         return False
     if not silent:
         token = state.push("tight_heading", "", 0)
@@ -122,15 +123,17 @@ def _tight(token: Token, line: int) -> Heading:
 
 
 def _texts(content: str, line: int, depth: int, *, bullet: bool, wrapped: list[bool] | None = None) -> list[Text]:
-    texts: list[Text] = []
-    wraps: list[list[str]] = []
+    texts: list[tuple[list[str], int, bool]] = []
     for offset, row in enumerate(map(str.strip, content.split("\n")) if content else ()):
-        if typed := _TYPED_BULLET.match(row):
-            texts.append(Text("", line + offset, bullet=True, depth=max(depth, 1)))
-            wraps.append([row[typed.end() :]])
-        elif offset and texts[-1].bullet and wrapped and wrapped[offset]:
-            wraps[-1].append(row)
+        if bullet and not offset:
+            texts.append(([row], offset, True))
+        elif typed := _TYPED_BULLET.match(row):
+            texts.append(([row[typed.end() :]], offset, True))
+        elif offset and texts[-1][2] and wrapped and wrapped[offset]:
+            texts[-1][0].append(row)
         else:
-            texts.append(Text("", line + offset, bullet=bullet and not offset, depth=depth, runs_on=offset > 0))
-            wraps.append([row])
-    return [replace(text, text=" ".join(rows)) for text, rows in zip(texts, wraps, strict=True)]
+            texts.append(([row], offset, False))
+    return [
+        Text(" ".join(rows), line + offset, listed, max(depth, int(listed)), runs_on=offset > 0 and not listed)
+        for rows, offset, listed in texts
+    ]

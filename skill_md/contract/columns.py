@@ -1,5 +1,6 @@
 """Reads a section's tables by column name, in any order and either language."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -50,6 +51,8 @@ def read_records(section: Section, columns: str, key: str, report: Report) -> It
                     report.add("table-short-row", row.line, cells=len(row.cells), columns=len(header))
                 cells: dict[str, list[tuple[str, str]]] = {}
                 for (column, heading), cell in zip(header, row.cells, strict=False):
+                    if not heading and re.search(r"[^\W\d]", cell):
+                        report.add("text-ignored", row.line, section=section.heading.text)
                     cells.setdefault(column or "", []).append((heading, cell))
                 yield Record(row.line, cells)
 

@@ -9,7 +9,7 @@ import regex
 from skill_md.contract.vocabulary import split_list
 from skill_md.locales import phrases
 from skill_md.values.text import narrow
-from skill_md.values.types import NUMERIC, Choice
+from skill_md.values.types import NUMERIC, TEXTUAL, Choice
 
 MAX_DESCRIPTION = 2000
 
@@ -17,9 +17,8 @@ _WORD = r"[A-Za-z][\w-]{0,40}(?: ?\([^()]{1,40}\))?"
 # The list is a whole clause, so "yes/no question" and "read and/or write" are not lists.
 _SLASHED = regex.compile(
     rf"(?:^|[:(,;。] ?|(?<=one of |either |\p{{Han}}))({_WORD}(?: ?/ ?{_WORD})+)(?= ?(?:$|[,;)。]|\.(?!\w)|之一))",
-    regex.ASCII,
+    regex.ASCII | regex.IGNORECASE,
 )
-_DATE_LAYOUT = re.compile(r"(?i)(?:(?:y{2,4}|m{1,3}|d{1,2})/?)+|n/a|and/or|km/h|m/s")
 
 
 @dataclass
@@ -45,7 +44,13 @@ def infer(description: str, kind: str) -> Inferred:
         return matches[0]
 
     if default := find("default"):
-        inferred.default = default["value"].strip("\"' ")
+        value = default["value"].strip("\"' ")
+        # "Default address" alone names the value. "Default: home" and "Address, default home" give one.
+        gives = default.start() or value[:1].isdigit() or phrases("format", "infer.is").search(default[0])
+        if (gives or kind not in TEXTUAL) and not phrases("format", "infer.vague").match(value):
+            inferred.default = value
+        else:
+            inferred.words.clear()
     if kind == "string" and find("phone"):
         kind = inferred.constraints["kind"] = "phone"
     if kind in ("string", "secret", "phone", "integer"):
@@ -64,7 +69,7 @@ def infer(description: str, kind: str) -> Inferred:
         # "Street/city" at the very start names the value. A list of three, or one after a colon, gives its choices.
         plainly = slashed[1].count("/") > 1 or slashed.start(1) > 0 or slashed[1].islower() or kind == "enum"
         open_ended = re.match(r" ?,? ?(?:etc|\.\.\.|…|等)", text[slashed.end(1) :]) or slashed[1].endswith("/etc")
-        if plainly and not (an_example or open_ended or _DATE_LAYOUT.fullmatch(slashed[1])):
+        if plainly and not (an_example or open_ended or phrases("format", "infer.not_choices").fullmatch(slashed[1])):
             inferred.constraints |= {"kind": "enum", "choices": read_choices(slashed[1])}
             inferred.words.append(slashed[1])
     return inferred
@@ -75,9 +80,11 @@ def read_choices(text: str) -> tuple[Choice, ...]:
     items = split_list(text.strip("[]"))
     if len(items) == 1:
         items = split_list(items[0], "/|")
+    if items and not re.search("[(（]", items[-1]):
+        items[-1:] = filter(None, phrases("format", "or").split(items[-1]))
     choices = []
     for item in items:
-        value, *synonyms = re.split("[(（]", item.removeprefix("or ").rstrip(")）"), maxsplit=1)
+        value, *synonyms = re.split("[(（：=]|: ", item.removeprefix("or ").rstrip(")）"), maxsplit=1)
         words = split_list("".join(synonyms), ",，、;；/")
         choices.append(Choice(value=value.strip().strip("\"'"), synonyms=tuple(words)))
     return tuple(choices)

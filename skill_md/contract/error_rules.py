@@ -8,7 +8,7 @@ from skill_md.contract.columns import read_records
 from skill_md.contract.findings import Report
 from skill_md.contract.model import ErrorRule, Wording, skill_id
 from skill_md.contract.sections import Section
-from skill_md.contract.vocabulary import is_blank, plain, unquoted, wording
+from skill_md.contract.vocabulary import is_blank, labelled, plain, unquoted, wording
 from skill_md.errors import CODE, Base, base_of
 from skill_md.locales import meanings, phrases
 from skill_md.values.text import narrow
@@ -18,6 +18,7 @@ _LEADING_CODE = re.compile(
     r"([A-Z][A-Z0-9_]{2,63}|[a-z]+(?:_[a-z]+)+|[0-9]{3,9})\s*(?:[(（][^()（）]{0,40}[)）])?\s*(?:[:：]|[-—–=→]+>?|$)\s*"
 )
 _ANY_CODE = re.compile(rf"(?<![A-Za-z0-9_])(?:[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|{'|'.join(Base)})(?![A-Za-z0-9_])")
+_QUOTED = re.compile(r'[“"「]([^“”"「」]+)[”"」]')
 _CLAUSE = re.compile(r"(?:[^,，;；。.!?！？()（）→]|\.(?=\w))+")
 
 
@@ -36,7 +37,7 @@ def read_errors(sections: list[Section], report: Report) -> list[ErrorRule]:
             elif base not in list(Base):
                 report.add("base-unknown", record.line, word=base, among=list(Base))
             else:
-                message = record.wording("message") or record.wording("description")
+                message = record.wording("message" if "message" in record.cells else "description")
                 message = Wording(versions=tuple((language, unquoted(text)) for language, text in message.versions))
                 found.append(ErrorRule(code=code, base=Base(base), message=message, line=record.line, **actions))
         for block in section.blocks:
@@ -51,10 +52,11 @@ def _merged(first: ErrorRule, second: ErrorRule, report: Report) -> ErrorRule:
     """A code may be given once in each language."""
     stated = second.model_dump(exclude_defaults=True, exclude={"message", "base"})
     differs = any(value != stated.get(name, value) for name, value in first.model_dump(exclude_defaults=True).items())
-    if differs or dict(first.message.versions).keys() & dict(second.message.versions).keys():
+    bases = {first.base, second.base} - {base_of(first.code)}
+    if differs or len(bases) > 1 or dict(first.message.versions).keys() & dict(second.message.versions).keys():
         report.add("error-duplicate", second.line, word=second.code, other=first.line)
-    message = Wording(versions=tuple(sorted(first.message.versions + second.message.versions)))
-    return first.model_copy(update=stated | {"message": message})
+    message = Wording(versions=tuple(sorted(dict(second.message.versions + first.message.versions).items())))
+    return first.model_copy(update=stated | {"message": message, "base": min(bases, default=first.base)})
 
 
 def _bullet(text: Text, report: Report) -> ErrorRule | None:
@@ -66,14 +68,36 @@ def _bullet(text: Text, report: Report) -> ErrorRule | None:
             report.add("error-no-code", text.line, text=sentence)
         return None
     code = leading[1].upper() if leading else named[0]
-    rest = sentence[leading.end() :] if leading else re.split("[:：]", sentence, maxsplit=1)[-1]
-    actions, message = _actions(rest)
-    if (not leading and not sentence.startswith(code)) or phrases("format", "describes_handling").search(message):
-        # It tells a developer what happens. Only what it quotes is for users.
-        quoted = re.search(r'[“"「]([^“”"「」]+)[”"」]', message)
-        message = quoted[1] if quoted and quoted[1] != code else ""
-    message = unquoted(message.removeprefix(code).strip())
+    label, rest = labelled(sentence)
+    if leading:
+        rest = sentence[leading.end() :]
+    elif not label and rest.startswith(code):
+        rest = rest.removeprefix(code).lstrip(" ,，")
+    actions, rest = _actions(rest)
+    message, unread = _message(rest, code)
+    if unread:
+        report.add("action-unknown", text.line, word=unread)
     return ErrorRule(code=code, base=base_of(code), message=wording([("", message)]), line=text.line, **actions)
+
+
+def _message(text: str, code: str) -> tuple[str, str]:
+    """The words of a bullet that are for users, and the first clause that is neither for them nor understood."""
+    handling, retry = phrases("format", "describes_handling"), phrases("format", "mentions_retry")
+    if told := phrases("format", "tells_the_user").search(text):
+        quoted = _QUOTED.match(text, told.end())
+        message = quoted[1] if quoted else text[told.end() :]
+        rest = text[: told.start()] + (text[quoted.end() :] if quoted else "")
+    elif code in text or handling.search(text):  # it tells a developer what happens
+        quoted = _QUOTED.search(text)
+        message, rest = quoted[1] if quoted else "", text
+    else:
+        message, rest = unquoted(text), ""
+    if code in message:
+        message, rest = "", text
+    clauses = [clause.strip() for clause in _CLAUSE.findall(rest) if not (message and message in clause)]
+    unread = [each for each in clauses if retry.search(each) or not (code in each or handling.search(each))]
+    unread += [message] if retry.search(message) else []
+    return message, next(filter(None, unread), "")
 
 
 def _actions(text: str) -> tuple[dict[str, Any], str]:

@@ -18,13 +18,13 @@ _RULES: dict[Level, str] = {
         column-duplicate parameter-name parameter-duplicate type-unknown required-unclear values-missing values-invalid
         pattern-invalid range-invalid default-invalid one-of-unclear mark-unknown tool-unclear tool-missing tool-import
         tool-argument output-invalid template-invalid template-name error-code error-duplicate base-unknown
-        action-parameter unsupported
+        action-parameter unsupported front-matter-misplaced pattern-in-words tool-duplicate
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
         heading-spelling heading-missing table-drawing table-short-row column-spelling column-unknown almost-contract
         description-missing text-ignored parameter-prose example-invalid output-unclear template-braces error-no-code
-        action-unknown rules-prose writes-denied not-enforced file-name tool-unused-value
+        action-unknown rules-prose writes-denied not-enforced file-name tool-unused-value reply-verbatim
     """,
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
@@ -59,7 +59,7 @@ class Report:
             return
         quoted = {name: _shortened(str(fact)) for name, fact in facts.items()}
         message, fix = (text.format(**quoted) for text in lookup(self.language, "findings", rule))
-        if meant := closest(quoted.get("word", ""), among):
+        if among and (meant := closest(quoted.get("word", ""), among)):
             fix = lookup(self.language, "findings", "did-you-mean").format(meant=meant) + fix
         finding = Finding(rule=rule, level=LEVELS[rule], file=self.file, line=line, message=message, fix=fix)
         if finding not in self.findings:

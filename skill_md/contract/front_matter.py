@@ -34,10 +34,13 @@ def split_front_matter(text: str, report: Report) -> tuple[dict[str, Entry], str
         if top.value is not None:
             report.add("front-matter-invalid", offset + 1, problem="expected `name: value` lines")
         return {}, body
-    keys = {key.lower(): entry for key, entry in top.value.items()}
-    metadata = keys.get("metadata")
-    if metadata and isinstance(metadata.value, dict):
-        keys |= {f"metadata.{key.lower()}": entry for key, entry in metadata.value.items()}
+    keys: dict[str, Entry] = {}
+    for key, entry in top.value.items():
+        nested = entry.value if recognise("sections", key) == "meta" and isinstance(entry.value, dict) else None
+        found = {key: entry} if nested is None else {f"metadata.{name}": each for name, each in nested.items()}
+        for path, each in found.items():
+            if keys.setdefault(path.lower(), each) is not each:
+                report.add("front-matter-invalid", each.line, problem=f"{path} is given twice")
     return keys, body
 
 
@@ -51,7 +54,9 @@ def _mended(lines: list[str], report: Report) -> Iterator[str]:
             continue
         indent, key, colon, value = match.groups()
         line, start = index, index
-        while value and not value.startswith("#") and index < len(lines) and _continues(lines[index], indent):
+        prose = recognise("sections", key) == "description" and not value.startswith(("|", ">"))
+        goes_on = _is_more_prose if prose and not indent else _is_indented
+        while (prose or (value and value[0] != "#")) and index < len(lines) and goes_on(lines[index], indent):
             index += 1
         more = lines[start:index]
         whole = " ".join(part.strip() for part in [value, *more]).strip()
@@ -59,9 +64,9 @@ def _mended(lines: list[str], report: Report) -> Iterator[str]:
             report.add("front-matter-text", line, word=key)
         if value[:1] in "“‘" and whole[-1:] in "”’" and whole and not re.search("[“”‘’]", whole[1:-1]):
             whole = whole[1:-1]
-        elif recognise("sections", key) == "description" and value[:1] not in "\"'|>" and " #" in f" {whole}":
+        elif prose and whole[:1] not in "\"'" and " #" in f" {whole}":
             report.add("front-matter-hash", line + next(n for n, row in enumerate([value, *more]) if "#" in row))
-        elif _is_valid(value, more) or any(_KEY.fullmatch(row) for row in more):
+        elif _is_valid(value, more) or any(map(_is_key, more)):
             yield from [f"{indent}{key}: {value}", *more]
             continue
         else:
@@ -69,12 +74,24 @@ def _mended(lines: list[str], report: Report) -> Iterator[str]:
         yield from [f"{indent}{key}: {json.dumps(whole, ensure_ascii=False)}", *("" for _ in more)]
 
 
-def _continues(line: str, indent: str) -> bool:
+def _is_indented(line: str, indent: str) -> bool:
     return not line.strip() or line.startswith(f"{indent} ")
 
 
+def _is_key(line: str) -> bool:
+    match = _KEY.fullmatch(line)
+    return bool(match and (match[2].isascii() or recognise("settings", match[2]) or recognise("sections", match[2])))
+
+
+def _is_more_prose(line: str, indent: str) -> bool:
+    """People go on with a description at the margin. A setting that lost its colon is no part of it."""
+    if _is_indented(line, indent):
+        return True
+    return not (line.startswith(("#", '"', "'")) or _is_key(line) or recognise("settings", line.split()[0]))
+
+
 def _is_valid(value: str, more: list[str]) -> bool:
-    if not value or (value[0].isalnum() and ":" not in "".join([value, *more])) or value in ("{", "["):
+    if value in ("{", "[") or (not more and (not value or (value[0].isalnum() and ":" not in value))):
         return True
     try:
         read_yaml("\n".join([f"key: {value}", *more]))

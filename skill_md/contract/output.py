@@ -18,6 +18,8 @@ from skill_md.values.text import narrow
 RESULT = "result"
 """The field that holds what a tool returns, when that is not a dict."""
 
+MAX_SENTENCE = 1000
+
 _JSON_PIECE = re.compile(
     r'(?P<string>"(?:\\.|[^"\\\n])*+"?)|[\'“](?P<quoted>[^\'”\n]{0,500})[\'”]|(?P<comment>//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))'
     r"|(?P<more>\.{3,}|…+)|(?P<word>[^\W\d]\w*)|[-+.\d][-+.\deE]*|\S"
@@ -56,30 +58,37 @@ def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | 
         if field := _FIELD.fullmatch(narrow(record.text("name"))):
             if record.text("type") and not read_type(record.text("type")):
                 report.add("output-unclear", record.line)
-            yield field[1], None if field[2] else _typed(record.text("type"))
+            stated = _typed(record.text("type")) or ("string" if read_type(record.text("type")) else None)
+            yield field[1], None if field[2] else stated
         else:
             report.add("output-unclear", record.line)
+    cells = [cell for table in section.tables for row in table.rows for cell in row.cells]
+    shown = set(re.findall(r"\w+", " ".join([*cells, *(text for text, _ in examples)])))
     for block in section.texts:
         if not is_blank(block.text):
-            yield from _prose(block, report, alone=not (examples or section.tables))
+            yield from _prose(block, report, shown=shown)
 
 
-def _prose(block: Text, report: Report, *, alone: bool) -> Iterator[tuple[str, JsonType | None]]:
-    text = narrow(plain(block.text))
-    listed = phrases("format", "output_fields").search(text)
-    if block.bullet and block.depth == 1 and not listed and (field := _FIELD.match(text)):
+def _prose(block: Text, report: Report, *, shown: set[str]) -> Iterator[tuple[str, JsonType | None]]:
+    """`shown` holds the words of the section's examples and tables. Beside those, prose is a remark."""
+    text, alone = narrow(plain(re.sub(r"^(`\w+`) (?=\w)", r"\1: ", block.text))), not shown
+    # In "returns a and b, never c", c must stay inside the skill.
+    if denial := phrases("format", "output_denial").search(text):
+        text = text[: denial.start()].removesuffix("but ")
+    listed = phrases("format", "output_fields").search(text[:MAX_SENTENCE])
+    if block.bullet and block.depth == 1 and (field := _FIELD.match(text)) and (field[4] or not listed):
         if alone or field[3] or field[4]:
             stated = re.split("[,;]", field[3] or field[4] or "")[0]
             yield field[1], None if field[2] else _typed(stated)
         if alone and re.fullmatch(r"\w+(?:[,、] ?\w+)+", text, re.ASCII):
             yield from ((name, None) for name in split_list(text))
-    elif alone and (listed or re.fullmatch(r"\w+(?:[,、] ?\w+)+[.。]?", text, re.ASCII)):
+    elif listed or (alone and re.fullmatch(r"\w+(?:[,、] ?\w+)+[.。]?", text, re.ASCII)):
         names = re.split(r"[。;]|\.(?:\s|$)", text[listed.end() if listed else 0 :])[0]
         items = split_list(phrases("format", "and").sub(",", names))
         fields = [_FIELD.match(item) for item in items]
-        if all(fields):
+        if alone and all(fields):
             yield from ((field[1], _typed(field[3] or "")) for field in fields if field)
-        elif items:
+        elif (alone and items) or (all(fields) and any(field[1] not in shown for field in fields if field)):
             report.add("output-unclear", block.line)
     elif alone and block.bullet and block.depth == 1:
         report.add("output-unclear", block.line)
@@ -104,6 +113,9 @@ def _example(text: str, line: int, report: Report) -> Iterator[tuple[str, JsonTy
             report.add(
                 "output-invalid", line + getattr(error, "lineno", 1) - 1, problem=getattr(error, "msg", "too big")
             )
+            return
+        if not isinstance(example, dict | list) and strict[end:].strip():  # a sentence, or JSON with no braces
+            report.add("output-invalid", line, problem="it should start with {")
             return
         if not isinstance(example, dict):
             yield RESULT, json_type(example)

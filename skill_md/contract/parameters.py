@@ -3,14 +3,14 @@
 import re
 from typing import Any, get_args
 
-from skill_md.contract.blocks import Heading, Text
+from skill_md.contract.blocks import Fence, Heading, Text
 from skill_md.contract.columns import Record, read_records
 from skill_md.contract.constraints import Inferred, infer, read_choices
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Wording
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY, yes_or_no
-from skill_md.contract.vocabulary import is_blank, plain, recognise, split_list, unquoted, wording
+from skill_md.contract.vocabulary import MAX_TERM, is_blank, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import phrases
 from skill_md.values.display import explain
 from skill_md.values.patterns import PatternError, check_pattern
@@ -20,6 +20,9 @@ from skill_md.values.validation import validate
 
 MAX_LABEL = 60
 _NAME = re.compile(r"([^\W\d][\w-]{0,99}) ?(\*?) ?(?:\(([^()]+)\))?")
+_NAME_THEN_LABEL = re.compile(r"^([A-Za-z_]\w*) ?([\u3400-\u9fff][^()]*)$", re.ASCII)
+_LABEL_THEN_NAME = re.compile(r"^([\u3400-\u9fff][^()]*?) ?\(([A-Za-z_]\w*)\)$", re.ASCII)
+_DATE_LAYOUT = re.compile(r"(?i)[ymdhs/:. t-]+")
 _LIST = re.compile(r"(?:list|array|列表|数组)(?: of | ?[\[<(] ?)(.+?) ?[\]>)]?|(.+?) ?(?:\[\]|列表|数组| list| array)")
 
 
@@ -32,8 +35,13 @@ def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
             parameter = _parameter(record, report)
             if parameter and parameters.setdefault(parameter.name, parameter) is not parameter:
                 report.add("parameter-duplicate", record.line, word=parameter.name)
-        for block in section.blocks:  # a subheading over a table can't make its rows required
-            if isinstance(block, Heading | Text) and phrases("format", "required_heading").fullmatch(plain(block.text)):
+        for block in section.blocks:
+            if isinstance(block, Fence) and section.tables:
+                report.add("text-ignored", block.line, section=section.heading.text)
+            # A subheading over a table can't make its rows required.
+            elif isinstance(block, Heading | Text) and phrases("format", "required_heading").fullmatch(
+                plain(block.text)
+            ):
                 report.add("parameter-prose", block.line, text=block.text)
     return list(parameters.values())
 
@@ -53,7 +61,8 @@ def read_type(text: str) -> tuple[Kind, bool] | None:
 
 def _parameter(record: Record, report: Report) -> Parameter | None:
     line = record.line
-    named = _NAME.fullmatch(narrow(plain(record.raw("name"))))
+    written = narrow(plain(record.raw("name")))[:MAX_TERM]
+    named = _NAME.fullmatch(_LABEL_THEN_NAME.sub(r"\2 (\1)", _NAME_THEN_LABEL.sub(r"\1 (\2)", written)))
     if not named or named[1] == "ctx":
         report.add("parameter-name", line, word=record.raw("name"))
         return None
@@ -108,10 +117,11 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
 
 
 def _required(record: Record, report: Report, *, implied: bool) -> bool:
-    if not (text := record.text("required")):
+    column = "required" if record.text("required") else "optional"
+    if not (text := record.text(column)):
         return implied
     try:
-        return yes_or_no(text)
+        return yes_or_no(text) == (column == "required")
     except ValueError:
         if re.search(r"[=<>]| in ", text):
             report.add("unsupported", record.line, feature="a condition under Required")
@@ -126,18 +136,13 @@ def _value_type(record: Record, kind: Kind, many: bool, inferred: Inferred, repo
     if re.match(r"(?:from |来自 ?)\w+\.\w+", values):
         report.add("unsupported", line, feature="Values from a tool")
     elif not is_blank(values):
-        stated = _values(values, kind, line, report)
+        stated = _values(plain(record.raw("values").replace("` `", "`, `")), kind, line, report)
     if not is_blank(record.raw("pattern")):
-        # Backslashes and asterisks are the pattern's own, so only the backticks around it go.
-        pattern = record.raw("pattern").strip("`").strip()
-        try:
-            check_pattern(pattern)
-            if not (kind in ("date", "time", "datetime") and re.fullmatch(r"(?i)[ymdhs/:. t-]+", pattern)):
-                stated["pattern"] = pattern
-        except PatternError as error:
-            report.add("pattern-invalid", line, word=pattern, problem=error)
+        stated |= _pattern(record.raw("pattern"), kind, line, report)
     # A column outranks the description.
-    overruled = {"digits", "characters", "choices"} if {"choices", "pattern"} & stated.keys() else set()
+    overruled = (
+        {"digits", "characters", "choices"} if {"choices", "pattern", "digits", "characters"} & stated.keys() else set()
+    )
     overruled |= {"kind"} if overruled and "choices" in inferred.constraints else set()
     implied = {name: value for name, value in inferred.constraints.items() if name not in overruled}
     if overruled & inferred.constraints.keys() and not implied:
@@ -150,13 +155,38 @@ def _value_type(record: Record, kind: Kind, many: bool, inferred: Inferred, repo
     return value_type
 
 
+def _pattern(cell: str, kind: Kind, line: int, report: Report) -> dict[str, Any]:
+    # Backslashes and asterisks are the pattern's own, so only what is around it goes.
+    pattern = re.sub(r"^/(\^.*\$)/$", r"\1", cell.strip("`").strip()).replace("｛", "{").replace("｝", "}")
+    if not cell.startswith("`") and "\\" not in pattern.replace("\\\\", ""):  # escaped for Markdown
+        pattern = pattern.replace("\\\\", "\\")
+    if kind in ("date", "time", "datetime") and _DATE_LAYOUT.fullmatch(pattern):
+        return {}
+    # 格式 also means "format", so people describe one there.
+    if phrases("format", "pattern_in_words").search(pattern) or not re.search(r"[\\\[{|*+?^$.]", pattern):
+        inferred = infer(pattern, kind)
+        if inferred.constraints and "".join(inferred.words) == narrow(pattern):
+            return inferred.constraints
+        report.add("pattern-in-words", line, word=pattern)
+        return {}
+    try:
+        check_pattern(pattern)
+    except PatternError as error:
+        report.add("pattern-invalid", line, word=pattern, problem=error)
+        return {}
+    return {"pattern": pattern}
+
+
 def _values(text: str, kind: Kind, line: int, report: Report) -> dict[str, Any]:
     if kind in NUMERIC and not re.search(r",(?!\d{3})|[，、(（/]", text):
         bounds = infer(text, kind).constraints
         if {"minimum", "maximum"} & bounds.keys():
             return bounds
     choices = read_choices(text)
-    if kind in ("string", "enum") and all(choice.value for choice in choices):
+    values = {choice.value for choice in choices}
+    complete = "" not in values and not any(map(phrases("format", "open_ended").search, values))
+    # A lone "any" or "1-20" on a string describes its values.
+    if complete and len(values) == len(choices) and (kind == "enum" or (kind == "string" and len(values) > 1)):
         return {"kind": "enum", "choices": choices}
     if kind in NUMERIC and all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", choice.value) for choice in choices):
         return {"choices": choices}
@@ -174,11 +204,17 @@ def _refusal(value_type: ValueType, text: str, name: str, report: Report) -> str
     return None
 
 
+def _opening_words(description: str) -> str:
+    first, *rest = re.split(r"[,，:：;；。(（\n]|\. |\.$| - ", description[:MAX_TERM])
+    if rest and (recognise("optional", first) or phrases("format", "required_heading").fullmatch(first)):
+        first = rest[0].strip()
+    return phrases("format", "not_in_label").sub("", first).strip()
+
+
 def _labels(record: Record, bracket: str) -> Wording:
     """From Name's bracket or a Label column, else from the start of the description."""
     stated = [*split_list(bracket, ",，、/"), *record.wording("label").texts]
-    starts = [re.split(r"[,，:：;；。(（\n]|\. |\.$| - ", text)[0] for text in record.wording("description").texts]
-    starts = [phrases("format", "not_in_label").sub("", start).strip() for start in starts]
+    starts = map(_opening_words, record.wording("description").texts)
     usable = [
         start for start in starts if re.search(r"[^\W\d]", start) and len(start) <= MAX_LABEL and "/" not in start
     ]

@@ -3,37 +3,37 @@
 import re
 from typing import Any
 
-from skill_md.contract.blocks import Fence
 from skill_md.contract.columns import has_column
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
 from skill_md.contract.model import Contract, ErrorRule, Wording, skill_id
+from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if_almost_contract, warn_of_lost_sections
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
 from skill_md.contract.parameters import read_parameters
 from skill_md.contract.replies import body_of, checked, read_reply
 from skill_md.contract.sections import NOTES, Document, Outline, Section
 from skill_md.contract.settings import GivenSettings
-from skill_md.contract.tools import entries, names_only_tools, read_tools, tool_in
+from skill_md.contract.tools import names_only_tools, read_tools
 from skill_md.contract.triggers import Purpose, read_purpose
 from skill_md.contract.vocabulary import bilingual, plain
-from skill_md.locales import phrases
 from skill_md.yaml_text import Entry
 
 # Editors and web pages leave these behind, and none can be seen.
 _INVISIBLE = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff\ud800-\udfff]"
 )
-_SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u3000": " ", "\x0c": " ", "\u2028": " ", "\u2029": " "})
+_SPACES = re.compile("[\u00a0\u202f\u3000\x0c\u2028\u2029]")
 
 
 def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> Contract | None:
     """The contract in a SKILL.md that lies in `folder`, or None when the report holds an error. Never raises."""
-    text = _INVISIBLE.sub("", re.sub(r"\r+\n|\r", "\n", text)).translate(_SPACES)
-    if text.startswith("{\\rtf"):
+    # UTF-16 with no byte-order mark passes for UTF-8 that is full of NULs.
+    if text.startswith("{\\rtf") or "\0" in text[:100]:
         report.add("file-encoding", 1)
         return None
+    text = _SPACES.sub(" ", _INVISIBLE.sub("", re.sub(r"\r\r?\n|\r", "\n", text)))
     front, body = split_front_matter(text, report)
     outline = Outline(body, report)
     document = outline.strictly()
@@ -44,8 +44,10 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     if enforced:
         document = outline.forgivingly(report)
         settings = GivenSettings(front, document, report)
+        if not front:
+            report_misplaced_front_matter(document, report)
     elif "contract" not in settings.values:
-        _warn_if_almost_contract(document, report)
+        warn_if_almost_contract(document, bool(front), report)
     purpose = read_purpose(front, document, report if enforced else unheard)
     if not (report.failed or body.strip() or purpose.description):
         report.add("file-empty", 1)
@@ -80,29 +82,6 @@ def _has_run_column(section: Section) -> bool:
     return any(has_column(table, "step_columns", "run") for table in section.tables)
 
 
-def _names_a_tool(section: Section) -> bool:
-    return any(tool_in(entry.text) for entry in entries(section))
-
-
-def _warn_if_almost_contract(document: Document, report: Report) -> None:
-    for section in [document.preamble, *document.sections]:
-        in_cells = (tool_in(cell) for table in section.tables for row in table.rows for cell in row.cells)
-        fences = [block for block in section.blocks if isinstance(block, Fence)]
-        if section.kind == "tools":
-            looks_like = _names_a_tool(section) or any(in_cells) or any(tool_in(fence.text) for fence in fences)
-        else:
-            bare = [
-                text for text in section.texts if text.bullet and re.fullmatch(r"[\w.]+(\(.*\))?", plain(text.text))
-            ]
-            looks_like = names_only_tools(section) or any(tool_in(text.text) for text in bare)
-            looks_like |= any("{{" in text.text for text in section.texts) and bool(document.of("triggers"))
-        # A fence left open swallows the sections after it.
-        looks_like |= any(not fence.closed and re.search(r"(?m)^## ", fence.text) for fence in fences)
-        if looks_like or (section.kind == "tools" and section.texts and document.of("triggers")):
-            report.add("almost-contract", max(section.line, 1), section=section.heading.text)
-            return
-
-
 def _id(name: Entry, folder: str, report: Report) -> str:
     written = name.value if name.value is not None else re.sub(r"(?i)_v\d+(\.\d+)*$", "", folder)
     identifier = skill_id(written) if isinstance(written, str) else ""
@@ -126,8 +105,7 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         for mark in trigger.marks:
             if mark.parameter not in names:
                 report.add("mark-unknown", trigger.line, word=mark.parameter, among=names)
-    for section in [document.preamble, *document.of(NOTES)]:
-        _warn_of_lost_section(section, document, report)
+    warn_of_lost_sections(document, report)
     for section in document.of("prompt"):
         if section.is_empty:
             report.add("section-empty", section.line, section=section.heading.text)
@@ -151,23 +129,6 @@ def _checked_rule(rule: ErrorRule, names: set[str], report: Report) -> ErrorRule
         (language, checked(text, rule.line, names, False, report)) for language, text in rule.message.versions
     )
     return rule.model_copy(update={"message": Wording(versions=versions)})
-
-
-def _warn_of_lost_section(section: Section, document: Document, report: Report) -> None:
-    """Notes that hold what the contract lacks were probably meant as that section."""
-    for kind, columns, needed in (
-        ("parameters", "parameter_columns", ("name", "required")),
-        ("parameters", "parameter_columns", ("name", "type")),
-        ("errors", "error_columns", ("code", "message")),
-    ):
-        for table in section.tables:
-            if not document.of(kind) and all(has_column(table, columns, column) for column in needed):
-                report.add("heading-missing", table.line, word=kind.capitalize())
-    if names_only_tools(section) and not document.of("tools"):
-        report.add("heading-missing", entries(section)[0].line, word="Tools")
-    for text in section.texts:
-        if phrases("format", "one_of.remark").search(text.text) and "_" in text.text:
-            report.add("parameter-prose", text.line, text=text.text)
 
 
 def _report_what_is_not_built(contract: Contract, document: Document, report: Report) -> None:

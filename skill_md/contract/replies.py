@@ -3,11 +3,11 @@
 import re
 import textwrap
 
-from skill_md.contract.blocks import Fence
+from skill_md.contract.blocks import Fence, Heading, Text
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Wording
 from skill_md.contract.sections import Section
-from skill_md.contract.vocabulary import wording
+from skill_md.contract.vocabulary import recognise, wording
 from skill_md.templates import TemplateError, names_in
 
 _SLIPPED_BRACES = re.compile(r"(?<![{$])\{ ?(\w+) ?\}(?!\})|｛｛ ?(\w+) ?｝｝|\$\{(\w+)\}")
@@ -20,11 +20,22 @@ def read_reply(sections: list[Section], known: set[str], closed: bool, report: R
         source, line = body_of(section)
         if not source:
             report.add("section-empty", section.line, section=section.heading.text)
+        _warn_of_stage_directions(section, report)
         templates.append((section.heading.text, checked(source, line, known, closed, report)))
     reply = wording(templates)
     if len(reply.versions) < len([text for _, text in templates if text]):
         report.add("section-duplicate", sections[-1].line, section=sections[-1].heading.text)
     return reply
+
+
+def _warn_of_stage_directions(section: Section, report: Report) -> None:
+    """A line that presents the template, or a subheading for each language, would be shown with it."""
+    match section.blocks:
+        case [Text() as opening, Fence() as fence] if "{{" in fence.text and "{{" not in opening.text:
+            report.add("reply-verbatim", opening.line)
+    for block in section.blocks:
+        if isinstance(block, Heading) and recognise("languages", block.text):
+            report.add("reply-verbatim", block.line)
 
 
 def body_of(section: Section) -> tuple[str, int]:
@@ -61,6 +72,10 @@ def checked(source: str, line: int, known: set[str], closed: bool, report: Repor
     except TemplateError as error:
         report.add("template-invalid", line + min(error.line - 1, source.count("\n")), problem=error)
         return source
+    for hyphenated in re.finditer(r"\{\{ *(\w+(?:-\w+)+) *\}\}", source):  # Jinja would subtract
+        if hyphenated[1].replace("-", "_") in known:
+            report.add("template-name", line_at(hyphenated.start()), word=hyphenated[1], among=known)
+            return source
     for name in sorted(unknown) if closed else ():
         used = re.search(rf"\{{[{{%][^}}]*?\b{re.escape(name)}\b", source)
         report.add("template-name", line_at(used.end() if used else 0), word=name, among=known)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from skill_md.contract.blocks import Block, Fence, Heading, Text, read_blocks, without_comments
 from skill_md.contract.findings import Report, closest
 from skill_md.contract.table_rule import Table
-from skill_md.contract.vocabulary import MAX_TERM, is_blank, plain, recognise, term, vocabulary
+from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, term, vocabulary
 from skill_md.locales import phrases
 
 NOTES = "notes"
+TAKE_A_VALUE = ("description", "triggers", "not_for")
 MAX_SPELLING_CHECKS = 200
 
 
@@ -60,11 +61,13 @@ class Outline:
         self._headings = [block for block in self.blocks if isinstance(block, Heading)]
         self._kinds = {heading: kind_of(heading.text) for heading in self._headings}
         levels = Counter(heading.level for heading in self._headings if self._kinds[heading])
-        # A file whose sections are all # or all ### is read at that level.
-        has_h2 = any(heading.level == 2 and not heading.underlined for heading in self._headings)
-        self._level = 2 if has_h2 or not levels else levels.most_common(1)[0][0]
         first = next(iter(self._headings), None)
-        self._title = first if first and first.level == 1 and not (self._level == 1 and self._kinds[first]) else None
+        # A file whose sections are all # or all ### is read at that level, also under a title that is ##.
+        titles = [first] if first and not self._kinds[first] and all(h.level > 2 for h in self._headings[1:]) else []
+        has_h2 = any(h.level == 2 and not h.underlined for h in self._headings if h not in titles)
+        self._level = 2 if has_h2 or not levels else levels.most_common(1)[0][0]
+        is_title = first and (first.level == 1 or first.level == 2 < self._level)
+        self._title = first if first and is_title and not (self._level == 1 and self._kinds[first]) else None
 
     def strictly(self) -> Document:
         """Only what is plainly a section. Other people's Markdown is read this way."""
@@ -80,12 +83,16 @@ class Outline:
             if heading == self._title:
                 continue
             if self._opens(heading):
+                if not kind and heading.level < self._level and current == "reply":  # it ends the reply
+                    report.add("text-ignored", heading.line, section=current.capitalize())
+                elif not kind and (meant := kind_of(labelled(heading.text)[0])) and meant not in present:
+                    report.add("heading-missing", heading.line, word=labelled(heading.text)[0])
                 current = starts[heading] = (
                     kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
                 )
             elif kind and kind not in present and current == NOTES:
                 report.add("heading-missing", heading.line, word=heading.text)
-            elif kind and kind not in present:
+            elif kind and kind not in present and (current, kind) != ("errors", "timeout"):
                 current = starts[heading] = kind
             if kind and heading in starts and heading.level != 2:
                 report.add("heading-level", heading.line, word=heading.text)
@@ -119,27 +126,38 @@ class Outline:
                     sections[-1].blocks.append(Text(value, block.line))
             elif block.underlined and block != self._title:
                 sections[-1].blocks.append(Text(block.text, block.line))
+            elif block.tight and block.level == 1 and block != self._title:
+                sections[-1].blocks.append(Text(self._lines[block.line - 1].strip(), block.line))
             elif block != self._title:
                 sections[-1].blocks.append(block)
         ends = [section.line - 1 for section in sections[1:]] + [len(self._lines)]
         for section, end in zip(sections, ends, strict=True):
             source = "\n".join(self._lines[section.line + section.heading.underlined : end])
             section.source = "\n" * section.heading.underlined + source
-        title = plain(self._title.text) if self._title else ""
-        prefix = phrases("format", "title_prefix").match(title)
-        return Document(title[prefix.end() :] if prefix else title, sections[0], sections[1:])
+        return Document(_title(sections), sections[0], sections[1:])
+
+
+def _title(sections: list[Section]) -> str:
+    """The H1, or the line under a heading that only says "Skill name"."""
+    title = plain(sections[0].heading.text)
+    for section in sections:
+        if (not title or kind_of(title) == "title") and kind_of(section.heading.text) == "title" and section.texts:
+            title = plain(section.texts[0].text)
+            section.blocks.remove(section.texts[0])
+    prefix = phrases("format", "title_prefix").match(title)
+    return title[prefix.end() :] if prefix else title
 
 
 def kind_of(heading: str) -> str | None:
-    name = re.split("[:：]", heading[:MAX_TERM])[0] if _inline_value(heading) else heading
+    name = labelled(heading)[0] if _inline_value(heading) else heading
     return recognise("sections", name) or recognise("settings", name)
 
 
 def _inline_value(heading: str) -> str:
     """The value in a heading such as `## Version: 1.2`."""
-    name, *value = re.split("[:：]", plain(heading), maxsplit=1)
-    takes_value = value and (recognise("settings", name) or recognise("sections", name) == "description")
-    return value[0].strip() if takes_value else ""
+    name, value = labelled(plain(heading))
+    takes_value = name and (recognise("settings", name) or recognise("sections", name) in TAKE_A_VALUE)
+    return value if takes_value else ""
 
 
 def _misspelt(heading: Heading, report: Report) -> str | None:

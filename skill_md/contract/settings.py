@@ -7,9 +7,9 @@ from typing import Any
 
 from skill_md.contract.findings import Report, closest
 from skill_md.contract.model import Settings, skill_id
-from skill_md.contract.sections import Document
-from skill_md.contract.vocabulary import is_blank, plain, recognise, split_list, term, unquoted, vocabulary
-from skill_md.locales import lookup, meanings
+from skill_md.contract.sections import Document, Section
+from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, term, unquoted, vocabulary
+from skill_md.locales import lookup, meanings, phrases
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import BadValue, Conventions, ValueType
 from skill_md.values.validation import to_python, validate
@@ -22,8 +22,9 @@ GUARDS = ("writes", "confirm", "roles", "enabled")
 
 
 def yes_or_no(text: str) -> bool:
-    word = re.sub(r"[\ufe0f.。!]|\s?\(.*\)$", "", fold(plain(text[:200]))).strip()
-    answers = {meanings("format", "yes_no").get(part.strip()) for part in re.findall(r"\w[\w' ]*|\S", word)}
+    """It may be said twice, as in `✅ yes`. A remark, as in `yes (if no phone)`, makes it neither."""
+    word = re.sub(r"[\ufe0f.。!]", "", fold(plain(text[:200]))).strip()
+    answers = {meanings("format", "yes_no").get(part.strip()) for part in re.findall(r"\w[\w' ]*|[^\s()/]", word)}
     answer = meanings("format", "yes_no").get(word) or (answers.pop() if len(answers) == 1 else None)
     if answer is None:
         raise ValueError(text)
@@ -47,8 +48,12 @@ def _seconds(text: str) -> float:
 
 
 def _roles(text: str) -> tuple[str, ...]:
-    roles = split_list(text.strip("[]"), ",，、;；/\n")
-    return () if any(term(role) in vocabulary("everyone") for role in roles) else tuple(sorted(set(roles)))
+    roles = split_list(phrases("format", "or").sub(",", text.strip("[]")), ",，、;；/\n")
+    if any(term(role) in vocabulary("everyone") for role in roles):
+        return ()
+    if any(map(phrases("format", "not_a_role").search, roles)):
+        raise ValueError(text)
+    return tuple(sorted(set(roles)))
 
 
 def _is_off(text: str) -> bool:
@@ -78,7 +83,7 @@ class GivenSettings:
         self.values: dict[str, Any] = {}
         self.lines: dict[str, int] = {}
         for name, text, line in _written(front, document, report):
-            if is_blank(text) and not (text and name in ("writes", "confirm", "enabled")):
+            if is_blank(text) and name not in ("writes", "confirm", "enabled"):
                 continue
             try:
                 value = READERS[name](unquoted(text))
@@ -97,32 +102,59 @@ class GivenSettings:
 
 
 def _written(front: dict[str, Entry], document: Document, report: Report) -> Iterator[tuple[str, str, int]]:
-    for path, entry in front.items():
-        key = path.removeprefix("metadata.")
-        if name := recognise("settings", key):
-            value = entry.plain()
-            yield name, ", ".join(map(str, value)) if isinstance(value, list) else str(value or ""), entry.line
-        elif key == "metadata" and isinstance(entry.value, str | list):
-            report.add("front-matter-invalid", entry.line, problem="metadata should hold `name: value` lines")
-        elif recognise("sections", key) not in (None, "description", "triggers", "not_for", "meta"):
-            report.add("front-matter-key", entry.line, word=key)
-        elif meant := closest(term(key), vocabulary("settings"), 0.8):
-            name = vocabulary("settings")[meant]
-            report.add("setting-misspelt" if name in GUARDS else "setting-unknown", entry.line, word=key, meant=name)
+    yield from _in_front_matter(front, report)
     for section in [document.preamble, *document.of("meta")]:
-        pairs = [(re.split("[:：]", plain(text.text), maxsplit=1), text.line) for text in section.texts]
-        pairs += [(row.cells, row.line) for table in section.tables for row in table.rows]
-        for (key, *value), line in (pair for pair in pairs if len(pair[0]) > 1):
-            if name := recognise("settings", key):
-                yield name, plain(value[0]), line
+        yield from _in_lines(section, report)
     for section in document.sections:
         if section.kind in READERS:
-            texts = [text for text in section.texts if text.text]
-            if section.kind == "roles" and all(text.bullet for text in texts) and texts:
-                yield "roles", ", ".join(plain(text.text) for text in texts), texts[0].line
-            elif texts:
-                yield section.kind, plain(texts[0].text), texts[0].line
-                for text in texts[1:2]:
-                    report.add("text-ignored", text.line, section=section.heading.text)
-            else:
-                report.add("section-empty", section.line, section=section.heading.text)
+            yield from _in_own_section(section, report)
+
+
+def _in_front_matter(front: dict[str, Entry], report: Report) -> Iterator[tuple[str, str, int]]:
+    for path, entry in front.items():
+        key = path.removeprefix("metadata.")
+        section = recognise("sections", key)
+        if name := recognise("settings", key):
+            yield name, ", ".join(entry.texts()), entry.line
+        elif section == "meta" and entry.value:
+            report.add("front-matter-invalid", entry.line, problem=f"{key} should hold `name: value` lines")
+        elif section in ("description", "triggers", "not_for", "meta") or recognise("other_keys", key):
+            continue
+        elif not _report_if_misspelt(key, entry.line, report) and (section or key == path):
+            report.add("front-matter-key", entry.line, word=key)
+
+
+def _in_lines(section: Section, report: Report) -> Iterator[tuple[str, str, int]]:
+    pairs = [(*labelled(plain(text.text)), text.line) for text in section.texts]
+    for table in section.tables:
+        rows = table.rows[table.headed and not recognise("settings", "".join(table.rows[0].cells[:1])) :]
+        pairs += [(row.cells[0], plain(row.cells[1]), row.line) for row in rows if len(row.cells) > 1]
+    for key, value, line in pairs:
+        if name := recognise("settings", key):
+            yield name, value, line
+        elif section.kind == "meta":
+            is_note = recognise("other_keys", key) and term(key) != "name"
+            if not (is_note or is_blank(value) or _report_if_misspelt(key, line, report)):
+                report.add("text-ignored", line, section=section.heading.text)
+
+
+def _in_own_section(section: Section, report: Report) -> Iterator[tuple[str, str, int]]:
+    texts = [text for text in section.texts if text.text]
+    if not texts:
+        report.add("section-empty", section.line, section=section.heading.text)
+    elif section.kind == "roles" and all(text.bullet for text in texts):
+        yield "roles", ", ".join(plain(text.text) for text in texts), texts[0].line
+    else:
+        value = plain(texts[0].text)
+        unit = re.search(r"\((\w+)\)", narrow(section.heading.text))  # as in `## Timeout (ms)`
+        lacks_unit = section.kind in ("timeout", "cache") and re.fullmatch(r"[\d.]+", value)
+        yield section.kind, value + unit[1] if unit and lacks_unit else value, texts[0].line
+        for text in texts[1:2]:
+            report.add("text-ignored", text.line, section=section.heading.text)
+
+
+def _report_if_misspelt(key: str, line: int, report: Report) -> bool:
+    if meant := closest(term(key), vocabulary("settings"), 0.8):
+        name = vocabulary("settings")[meant]
+        report.add("setting-misspelt" if name in GUARDS else "setting-unknown", line, word=key, meant=name)
+    return bool(meant)

@@ -13,28 +13,8 @@ from skill_md.values.text import narrow
 _TOOL = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/-]|\.\w)", re.ASCII)
 _REST = re.compile(r"[\w-]+: ?(?:GET|POST|PUT|PATCH|DELETE) /")
 # `convert.py` and `Node.js` are things that a free-form skill uses, not functions.
-_FILE_ENDINGS = frozenset(
-    [
-        "py",
-        "js",
-        "ts",
-        "sh",
-        "md",
-        "json",
-        "yaml",
-        "yml",
-        "toml",
-        "txt",
-        "csv",
-        "exe",
-        "com",
-        "io",
-        "org",
-        "ai",
-        "net",
-        "dev",
-    ]
-)
+_NO_TOOL = re.compile(r"e\.g|i\.e|.*\.(?:py|js|ts|sh|md|json|ya?ml|toml|txt|csv|sql|html|exe|com|io|org|ai|net|dev)")
+_ANOTHER_TOOL = re.compile(rf"(?:\([^()]*\))? ?(?:[,、;+/&]|and|then|->|→|和)? ?({_TOOL.pattern})", re.ASCII)
 
 
 def tool_in(bullet: str) -> str | None:
@@ -42,7 +22,7 @@ def tool_in(bullet: str) -> str | None:
     if rest := _REST.match(text):
         return rest[0]
     match = _TOOL.match(text)
-    return match[0] if match and match[0].rpartition(".")[2] not in _FILE_ENDINGS else None
+    return match[0] if match and not _NO_TOOL.fullmatch(match[0]) else None
 
 
 def entries(section: Section) -> list[Text]:
@@ -58,26 +38,38 @@ def entries(section: Section) -> list[Text]:
 
 
 def names_only_tools(section: Section) -> bool:
-    return bool(entries(section)) and all(tool_in(entry.text) for entry in entries(section))
+    listed = entries(section)
+    return bool(listed) and all(tool_in(entry.text) for entry in listed)
 
 
 def read_tools(sections: list[Section], report: Report) -> list[ToolRef]:
-    tools = []
+    tools: dict[str, ToolRef] = {}
     for section in sections:
-        for block in section.blocks:
-            nested = isinstance(block, Text) and block.bullet and block.depth > 1 and tool_in(block.text)
-            if nested or isinstance(block, Table) or (isinstance(block, Fence) and not entries(section)):
-                report.add("tool-unclear", block.line, text=getattr(block, "text", "|").strip())
-        for entry in entries(section):
+        listed = entries(section)
+        for entry in listed:
             name = tool_in(entry.text)
-            text = narrow(plain(entry.text))
             # In "a.one, a.two" the second would be lost as a remark.
-            if name is None or re.match(
-                rf"(?:\([^()]*\))? ?(?:[,、;+]|and|->|→|和) ?{_TOOL.pattern}", text[len(name) :]
-            ):
+            another = name and _ANOTHER_TOOL.match(narrow(plain(entry.text)), len(name))
+            if name is None or (another and tool_in(another[1])):
                 report.add("tool-unclear", entry.line, text=entry.text)
             elif _REST.match(name):
                 report.add("unsupported", entry.line, feature="a REST tool")
+            elif name in tools:
+                report.add("tool-duplicate", entry.line, word=name)
             else:
-                tools.append(ToolRef(name=name, line=entry.line))
-    return tools
+                tools[name] = ToolRef(name=name, line=entry.line)
+        read = {entry.line for entry in listed}
+        for block in section.blocks:
+            if isinstance(block, Table) or (isinstance(block, Fence) and not listed):
+                report.add("tool-unclear", block.line, text=getattr(block, "text", "|").strip())
+            elif isinstance(block, Text) and block.line not in read:
+                if block.bullet and tool_in(block.text):
+                    report.add("tool-unclear", block.line, text=block.text)
+                elif any(name not in tools for name in mentioned_tools(block.text)):
+                    report.add("text-ignored", block.line, section=section.heading.text)
+    return list(tools.values())
+
+
+def mentioned_tools(text: str) -> list[str]:
+    words = re.findall(r"[\w.]+", narrow(plain(text)), re.ASCII)
+    return [name for name in map(tool_in, words) if name]

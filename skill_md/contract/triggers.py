@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
-from skill_md.contract.blocks import Fence, Text
+from skill_md.contract.blocks import Block, Fence, Heading, Text
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Mark, Trigger, Wording
 from skill_md.contract.sections import Document, Section
 from skill_md.contract.table_rule import Table
-from skill_md.contract.vocabulary import is_blank, plain, recognise, unquoted, wording
+from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import LANGUAGES, language_of, phrases
 from skill_md.yaml_text import Entry
 
 _QUOTE = re.compile(r'“([^“”\n]{1,300})”|「([^「」\n]{1,300})」|(?<![A-Za-z0-9])"([^"\n]{1,300})"')
-_MARK = re.compile(r"(?<!\\)\[([^\[\]]{1,200})\][(（]([\w\\-]{1,100})[)）]")
+_MARK = re.compile(r"(?<!\\)\[([^\[\]]{1,200})\] ?[(（]([\w\\-]{1,100})[)）]")
 _SENTENCE = re.compile(r"(?:[^.!?。！？；;\n]|\.(?=\S)|(?<=e\.g)\.|(?<=[:：])\n|\n(?=- ))+")
+SAYINGS = ("triggers", "not_for")
 
 
 @dataclass
@@ -26,14 +28,12 @@ class Purpose:
 
 
 def read_purpose(front: dict[str, Entry], document: Document, report: Report) -> Purpose:
-    given = {recognise("sections", key): entry for key, entry in front.items()}
+    given = {recognise("sections", key.removeprefix("metadata.")): entry for key, entry in reversed(front.items())}
     descriptions = [(_prose(section.texts), section.line + 1) for section in document.of("description")]
     if (entry := given.get("description")) and entry.value:
-        descriptions.insert(0, (", ".join(_strings(entry)).strip(), entry.line))
+        descriptions[:0] = [(text.strip(), entry.line) for text in _texts(entry)]
     if not any(text for text, _ in descriptions):
-        opening = [
-            text for text in document.preamble.texts if not recognise("settings", re.split("[:：]", text.text)[0])
-        ]
+        opening = [text for text in document.preamble.texts if not recognise("settings", labelled(text.text)[0])]
         descriptions = [(_prose(opening), document.preamble.line + 1)]
     by_language: dict[str, list[str]] = {}
     for text in dict.fromkeys(text for text, _ in descriptions if text):
@@ -41,9 +41,13 @@ def read_purpose(front: dict[str, Entry], document: Document, report: Report) ->
     purpose = Purpose(wording(("", "\n".join(texts)) for texts in by_language.values()))
     for kind, found in (("triggers", purpose.triggers), ("not_for", purpose.not_for)):
         if entry := given.get(kind):
-            found += [_trigger(text, entry.line) for text in _strings(entry)]
-        for section in document.of(kind):
-            found += [_trigger(text, line) for text, line in _sayings(section, report) if not is_blank(text)]
+            found += [_trigger(text, entry.line) for text in _texts(entry)]
+    for section in [document.preamble, *document.sections]:
+        listed = section.kind in SAYINGS
+        if listed or section.kind == "description" or section is document.preamble:
+            for text, line, wanted in _sayings(section.blocks if listed else _labelled_lists(section), section, report):
+                if not is_blank(text):
+                    (purpose.triggers if wanted else purpose.not_for).append(_trigger(text, line))
     for text, line in descriptions:
         for phrase, wanted in _quoted(text):
             (purpose.triggers if wanted else purpose.not_for).append(_trigger(phrase, line))
@@ -52,9 +56,9 @@ def read_purpose(front: dict[str, Entry], document: Document, report: Report) ->
     return purpose
 
 
-def _strings(entry: Entry) -> list[str]:
-    value = entry.plain()
-    return [str(item) for item in (value if isinstance(value, list) else [value]) if item]
+def _texts(entry: Entry) -> list[str]:
+    by_language = entry.value if isinstance(entry.value, dict) and entry.value.keys() <= set(LANGUAGES) else None
+    return [text for each in by_language.values() for text in each.texts()] if by_language else entry.texts()
 
 
 def _prose(texts: list[Text]) -> str:
@@ -66,25 +70,64 @@ def _prose(texts: list[Text]) -> str:
     return "".join(parts).strip()
 
 
-def _sayings(section: Section, report: Report) -> Iterator[tuple[str, int]]:
-    has_bullets = any(text.bullet for text in section.texts)
-    for block in section.blocks:
-        if isinstance(block, Text):
+def _labelled_lists(section: Section) -> list[Block]:
+    """The lines of a description that start `Triggers:` or `Not for:`, and the bullets under them."""
+    blocks: list[Block] = []
+    inside = False
+    for text in section.texts:
+        label, rest = labelled(plain(text.text))
+        opens = recognise("sections", label) in SAYINGS
+        if opens or (inside and text.bullet):
+            blocks.append(text)
+        inside = not rest if opens else inside and text.bullet
+    return blocks
+
+
+def _denies(label: str) -> bool:
+    return recognise("sections", label) == "not_for" or bool(phrases("format", "not_for").search(label[:200]))
+
+
+def _sayings(blocks: list[Block], section: Section, report: Report) -> Iterator[tuple[str, int, bool]]:
+    """Each thing that users say, its line, and whether the skill is for it."""
+    has_bullets = any(isinstance(block, Text) and block.bullet for block in blocks)
+    wanted = usual = section.kind != "not_for"
+    for block, following in zip_longest(blocks, blocks[1:]):
+        if isinstance(block, Heading) or (isinstance(block, Text) and _introduces(block, following)):
+            wanted = usual and not _denies(block.text)
+        elif isinstance(block, Text):
+            label, rest = labelled(block.text)
+            named = bool(label) and recognise("sections", label) in SAYINGS
             quotes = ["".join(groups) for groups in _QUOTE.findall(block.text)]
-            rest = _QUOTE.sub("", block.text)
-            if quotes and (not re.search(r"\w", rest) or re.search("[:：]", rest) or not block.bullet):
-                yield from ((quote, block.line) for quote in quotes)
-            elif block.text.rstrip("*").endswith((":", "：")):
-                continue  # it introduces the list
-            elif block.bullet or block.runs_on or not has_bullets:
-                yield block.text, block.line
+            if quotes and (named or _only_quotes(block, len(quotes), has_bullets)):
+                denied = _denies(_QUOTE.split(block.text, maxsplit=1)[0])
+                yield from ((quote, block.line, wanted and not denied) for quote in quotes)
+            elif named or not (block.bullet or has_bullets):
+                items = split_list(rest.lstrip("* ").rstrip("。") if named else block.text, "、；")
+                yield from ((item, block.line, wanted and not (named and _denies(label))) for item in items)
+            elif block.bullet or block.runs_on:
+                yield re.sub(r"^\[[ x]\] ", "", block.text), block.line, wanted
             else:
                 report.add("text-ignored", block.line, section=section.heading.text)
         elif isinstance(block, Fence):
             for line, row in enumerate(block.text.split("\n"), block.line + 1):
-                yield row.strip().removeprefix("- "), line
+                yield row.strip().removeprefix("- "), line, wanted
         elif isinstance(block, Table):
             report.add("text-ignored", block.line, section=section.heading.text)
+
+
+def _introduces(text: Text, following: Block | None) -> bool:
+    """Whether it heads a list. The bullet `Translate this:` does so only when bullets are indented under it."""
+    if text.bullet and not (isinstance(following, Text) and following.depth > text.depth):
+        return False
+    return text.text.rstrip("*").endswith((":", "：")) or recognise("sections", text.text) in SAYINGS
+
+
+def _only_quotes(text: Text, count: int, has_bullets: bool) -> bool:
+    """Whether the words around the quotes only present them, unlike those of `Play "Hello"`."""
+    around = _QUOTE.sub("", text.text)
+    if text.bullet:
+        return not re.search(r"\w", around) or (count > 1 and bool(labelled(around)[0]))
+    return not re.search(r"\w", around) or count > 1 or has_bullets or bool(labelled(around)[0])
 
 
 def _quoted(description: str) -> Iterator[tuple[str, bool]]:

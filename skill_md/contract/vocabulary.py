@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from skill_md.contract.model import Wording
 from skill_md.locales import LANGUAGES, language_of, meanings
@@ -11,15 +11,18 @@ from skill_md.values.text import fold
 
 MAX_TERM = 200
 
+_MARKUP = re.compile(r"[`*_\\&<]")
 _CODE_OR_ESCAPE = re.compile(r"(?<!`)(`{1,3})(?!`)([^`\n]{1,2000})\1|\\([!-/:-@\[-`{-~])|(\{\{.{0,500}?\}\})")
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*])(\*{1,3}|(?<!\w)_{1,2})(?=[^\s*_])([^\n*]{1,500}?)(?<=\S)\1(?![A-Za-z0-9*])")
-_NUMBERING = re.compile(r"^\W*(?:(?:\d+|[一二三四五六七八九十]+|[ivx]+(?=\.))[\ufe0f\u20e3]*[.、):\s]+|[\d.]+|[①-⑳])+")
+_NUMBERING = re.compile(r"^\W*(?:(?:\d+|[一二三四五六七八九十]+|[ivx]+(?=\.))[\ufe0f\u20e3]*[.、):\s]+|[\d.]+|[①-⑳])++")
 _TRAILING_BRACKET = re.compile(r"(?<=\S)\s?[(\[【][^()\[\]【】]*[)\]】]\W*$")
 _TWO_NAMES = re.compile(r"(.+?)\s*(?:[/|｜·]\s*(.+)|[(（](.+)[)）])")
 
 
 def plain(markdown: str) -> str:
     """Inline Markdown as it reads. markdown-it's inline parser is not used: it would eat a pattern's backslashes."""
+    if not _MARKUP.search(markdown):
+        return markdown.strip()
     kept: list[str] = []
 
     def keep(match: re.Match[str]) -> str:
@@ -39,7 +42,12 @@ def is_blank(text: str) -> bool:
 
 def term(text: str) -> str:
     """The form in which words are compared."""
-    folded = _TRAILING_BRACKET.sub("", _NUMBERING.sub("", fold(plain(text[:MAX_TERM]))))
+    return _term(text[:MAX_TERM])
+
+
+@lru_cache(maxsize=4096)  # the same headings and keys recur in every file
+def _term(text: str) -> str:
+    folded = _TRAILING_BRACKET.sub("", _NUMBERING.sub("", fold(plain(text))))
     return re.sub(r"[\W_]", "", folded)
 
 
@@ -51,8 +59,16 @@ def vocabulary(name: str) -> dict[str, str]:
 def recognise(name: str, text: str) -> str | None:
     """What the text means in one of the vocabulary's tables. It may give the word in both languages."""
     word = term(text)
+    if word.isascii():
+        return vocabulary(name).get(word)
     meant = {vocabulary(name).get(part) for part in re.findall(r"[a-z]+|[^a-z]+", word)}
     return vocabulary(name).get(word) or (meant.pop() if len(meant) == 1 else None)
+
+
+def labelled(text: str) -> tuple[str, str]:
+    """The two sides of `label: value`. With no colon, the label is empty."""
+    *label, value = re.split("[:：]", text, maxsplit=1)
+    return "".join(label), value.strip()
 
 
 def wording(texts: Iterable[tuple[str, str]]) -> Wording:

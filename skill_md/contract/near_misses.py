@@ -1,0 +1,95 @@
+"""Spots what an author meant as part of a contract, where a slip keeps it from being read as one."""
+
+import re
+from collections.abc import Iterator
+
+from skill_md.contract.blocks import Block, Fence, Heading, Text
+from skill_md.contract.columns import has_column
+from skill_md.contract.findings import Report, closest
+from skill_md.contract.sections import MAX_SPELLING_CHECKS, NOTES, Document, Section, kind_of
+from skill_md.contract.tools import entries, mentioned_tools, names_only_tools, tool_in
+from skill_md.contract.vocabulary import labelled, plain, term, vocabulary
+from skill_md.locales import phrases
+
+_BARE_TOOL = re.compile(r"[\w.]+(\(.*\))?")
+_ERROR_BULLET = re.compile(r"[A-Z]+(?:_[A-Z]+)+ ?[:：]")
+_NAME_LINE = re.compile(r"(?m)^name ?[:=]")
+_TELLING_COLUMNS = (
+    ("parameters", "parameter_columns", ("name", "required")),
+    ("parameters", "parameter_columns", ("name", "type")),
+    ("errors", "error_columns", ("code", "message")),
+)
+
+
+def warn_if_almost_contract(document: Document, has_front_matter: bool, report: Report) -> None:
+    # Public skills use most of the format's headings for other things. Few list triggers or lack front matter.
+    likely = bool(document.of("triggers")) or not has_front_matter
+    for section in [document.preamble, *document.sections][:MAX_SPELLING_CHECKS]:
+        for line in _slips(section, likely):
+            report.add("almost-contract", max(line, 1), section=section.heading.text)
+            return
+
+
+def _slips(section: Section, likely: bool) -> Iterator[int]:
+    fences = [block for block in section.blocks if isinstance(block, Fence)]
+    if section.kind == "tools":
+        cells = (cell for table in section.tables for row in table.rows for cell in row.cells)
+        starts = [*cells, *(fence.text for fence in fences), *(entry.text for entry in entries(section))]
+        starts += [labelled(text.text)[1] for text in section.texts]
+        if any(map(tool_in, starts)) or (likely and not section.is_empty):
+            yield section.line
+    elif names_only_tools(section):
+        bare = all(_BARE_TOOL.fullmatch(plain(entry.text)) for entry in entries(section))
+        if bare or likely or _is_near(section.heading.text):
+            yield section.line
+    elif _is_near(section.heading.text):
+        if likely or mentioned_tools(section.heading.text):
+            yield section.line
+    elif likely and any("{{" in text.text for text in section.texts):
+        yield section.line
+    if likely:
+        yield from (block.line for block in section.blocks[:MAX_SPELLING_CHECKS] if _is_near(_as_heading(block)))
+    # A fence left open swallows the sections after it, and so does one around the whole file.
+    for fence in fences:
+        if not fence.closed or (likely and len(section.blocks) == 1 and not section.line):
+            kinds = map(kind_of, re.findall(r"(?m)^## (.*)", fence.text))
+            if any(kind in ("tools", "reply") for kind in kinds):
+                yield fence.line
+
+
+def _as_heading(block: Block) -> str:
+    """The text of a subheading, or of a line that stands in for one."""
+    if isinstance(block, Text) and not block.bullet:
+        return block.text if labelled(block.text)[0] or block.text.startswith("**") else ""
+    return block.text if isinstance(block, Heading) else ""
+
+
+def _is_near(heading: str) -> bool:
+    word = term(labelled(heading)[0] or heading)
+    known = [each for each in vocabulary("near_sections") if each[0] == word[:1] and abs(len(each) - len(word)) <= 1]
+    return bool(known and closest(word, known, 0.8))
+
+
+def report_misplaced_front_matter(document: Document, report: Report) -> None:
+    for block in document.preamble.blocks:
+        if isinstance(block, Text | Fence) and _NAME_LINE.search(block.text):
+            report.add("front-matter-misplaced", block.line)
+            return
+
+
+def warn_of_lost_sections(document: Document, report: Report) -> None:
+    """Notes that hold what the contract lacks were probably meant as that section."""
+    present = {section.kind for section in document.sections}
+    for section in [document.preamble, *document.of(NOTES)]:
+        for kind, columns, needed in _TELLING_COLUMNS:
+            for table in section.tables:
+                if kind not in present and all(has_column(table, columns, column) for column in needed):
+                    report.add("heading-missing", table.line, word=kind.capitalize())
+        if "tools" not in present and names_only_tools(section):
+            report.add("heading-missing", entries(section)[0].line, word="Tools")
+        bullets = [text for text in section.texts if text.bullet]
+        if "errors" not in present and bullets and all(_ERROR_BULLET.match(plain(text.text)) for text in bullets):
+            report.add("heading-missing", bullets[0].line, word="Errors")
+        for text in section.texts:
+            if "_" in text.text and phrases("format", "one_of.remark").search(text.text):
+                report.add("parameter-prose", text.line, text=text.text)
