@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from skill_md.contract.model import Contract
+from skill_md.locales import words
 from skill_md.routing.reading import gist, wording
 
 
@@ -31,6 +32,10 @@ def examples_of(contract: Contract) -> list[Example]:
 
 def counterexamples_of(contract: Contract) -> list[Example]:
     return [_example(trigger.text, trigger.text) for trigger in contract.not_for]
+
+
+def off_topic() -> list[Example]:
+    return [_example(text, text) for text in words("routing", "off_topic")]
 
 
 def _example(written: str, text: str, is_trigger: bool = False) -> Example:

@@ -22,15 +22,10 @@ class Message:
     meaning_share: float
     spelling: Floats
     """Its n-gram cosine with every example."""
-    quoted: Floats
-    """The share of every example's n-grams that it holds."""
-    known: float
-    """The share of its n-grams that some example holds."""
 
 
 @dataclass(frozen=True)
 class Likeness:
-    meaning: Floats
     blend: Floats
     """Meaning and spelling as one cosine."""
     kernel: Floats
@@ -42,18 +37,21 @@ class Space:
 
     def __init__(self, examples: Sequence[Example], encoder: Encoder | None) -> None:
         self._encoder = encoder
-        self._ngrams = NgramIndex([example.wording for example in examples])
+        self._wordings = [example.wording for example in examples]
+        self._ngrams = NgramIndex(self._wordings)
         self.vectors, _, shares = self._encode([example.gist for example in examples])
         # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
         self._by_meaning, self._by_spelling = np.sqrt(shares), np.sqrt(1 - shares)
 
     def read(self, gist: str) -> Message:
         vectors, legibility, shares = self._encode([gist])
-        return Message(vectors[0], float(legibility[0]), float(shares[0]), *self._ngrams.compare(wording(gist)))
+        return Message(vectors[0], float(legibility[0]), float(shares[0]), self._ngrams.compare(wording(gist)))
 
-    def compare(self, message: Message, rows: Rows | slice) -> Likeness:
+    def compare(self, message: Message, rows: Rows) -> Likeness:
+        # Picking rows copies them, which costs more than a product with all of them unless they are few.
+        few = 3 * len(rows) < len(self.vectors)
         return _likeness(
-            self.vectors[rows] @ message.vector,
+            self.vectors[rows] @ message.vector if few else (self.vectors @ message.vector)[rows],
             self._by_meaning[rows] * message.meaning_share**0.5,
             self._by_spelling[rows] * (1 - message.meaning_share) ** 0.5 * message.spelling[rows],
         )
@@ -62,6 +60,13 @@ class Space:
         vectors, by_meaning, by_spelling = self.vectors[rows], self._by_meaning[rows], self._by_spelling[rows]
         spelling = np.outer(by_spelling, by_spelling) * self._ngrams.among(rows)
         return _likeness(vectors @ vectors.T, np.outer(by_meaning, by_meaning), spelling)
+
+    def closest(self, rows: Rows, others: slice) -> Floats:
+        """For each of a few examples, its blended cosine with the nearest of many others."""
+        blend = self.vectors[rows] @ self.vectors[others].T * np.outer(self._by_meaning[rows], self._by_meaning[others])
+        for line, row in zip(blend, rows, strict=True):
+            line += self._by_spelling[row] * (self._by_spelling * self._ngrams.compare(self._wordings[row]))[others]
+        return np.asarray(blend.max(axis=1))
 
     def _encode(self, gists: Sequence[str]) -> tuple[Floats, Floats, Floats]:
         if self._encoder is None:
@@ -72,4 +77,4 @@ class Space:
 
 
 def _likeness(meaning: Floats, weight: Floats, spelling: Floats) -> Likeness:
-    return Likeness(meaning, weight * meaning + spelling, weight * np.exp(SHARPNESS * (meaning - 1)) + spelling)
+    return Likeness(weight * meaning + spelling, weight * np.exp(SHARPNESS * (meaning - 1)) + spelling)

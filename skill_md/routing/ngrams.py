@@ -51,19 +51,17 @@ class NgramIndex:
         self._postings = (np.sort(columns.astype(np.int64) << 32 | rows) & 0xFFFFFFFF).astype(np.int32)
         self._starts: list[int] = [0, *np.cumsum(frequency).tolist()]
 
-    def compare(self, wording: str) -> tuple[Floats, Floats, float]:
-        """The cosine with each text, the share of each text that the wording holds, and the share that is known."""
+    def compare(self, wording: str) -> Floats:
+        """Its cosine with each text."""
         found = ngrams(wording)
         columns = [self._columns[ngram] for ngram in found if ngram in self._columns]
         if not columns:
-            return np.zeros(self._size, np.float32), np.zeros(self._size, np.float32), 0
+            return np.zeros(self._size, np.float32)
         postings = [self._postings[self._starts[column] : self._starts[column + 1]] for column in columns]
         weights = self._weights[columns]
-        known = float(weights.sum())
-        whole = known + self._unseen * sum(_discount(ngram) for ngram in found if ngram not in self._columns)
+        unseen = self._unseen * sum(_discount(ngram) for ngram in found if ngram not in self._columns)
         shared = np.bincount(np.concatenate(postings), weights.repeat([len(each) for each in postings]), self._size)
-        shared = shared / self._lengths
-        return (shared / whole**0.5).astype(np.float32), (shared / self._lengths).astype(np.float32), known / whole
+        return np.asarray(shared / (self._lengths * (weights.sum() + unseen) ** 0.5), np.float32)
 
     def among(self, rows: Rows) -> Floats:
         """The cosine of each of these texts with each other."""

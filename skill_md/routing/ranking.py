@@ -1,14 +1,15 @@
 """Scores skills for a message by kernel ridge regression, which has a closed form and so needs no training step."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skill_md.contract.model import Contract
 from skill_md.routing.encoder import Encoder, Floats
-from skill_md.routing.examples import Example, counterexamples_of, examples_of
+from skill_md.routing.examples import Example, counterexamples_of, examples_of, off_topic
 from skill_md.routing.likeness import Message, Space
 from skill_md.routing.ngrams import Rows
 
@@ -18,8 +19,9 @@ CENTROID_WEIGHT = 0.5
 SOLVED_AT_ONCE = 2500
 SHORTLIST_SKILLS = 16
 SHORTLIST_EXAMPLES = 12
-# Further away than this, a `Not for` example is about something else.
-COUNTEREXAMPLE_REACH = 0.45
+# Two texts that are less alike than this are about different things.
+SAME_SUBJECT = 0.45
+RANKED = 8
 
 
 @dataclass(frozen=True)
@@ -29,105 +31,117 @@ class Standing:
     contract: Contract
     score: float
     vote: float
-    """The regression's answer: near 1 for this skill's messages, and near 0 for any other."""
-    centroid: float
+    """The regression's part of the score. Skills that fit equally split one vote between them."""
     nearest: Example
     likeness: float
-    meaning: float
-    spelling: float
-    quoted: float
+    """To the nearest example."""
     examples: int
+    focus: float
+    """Near 1 when the skill's examples all say much the same."""
     ruled_out: bool
 
 
+@dataclass(frozen=True)
+class Ranking:
+    standings: list[Standing]
+    """Best first."""
+    off_topic: float
+    """The vote for no skill at all."""
+    legibility: float
+    skills: int
+
+
 class Ridge:
-    """The regression over some examples, given skill by skill."""
+    """The regression over groups of examples: one for each skill, and last the off-topic sentences."""
 
     def __init__(self, space: Space, groups: Sequence[Rows]) -> None:
-        self.groups = groups
-        sizes = [len(group) for group in groups]
-        self.starts = np.cumsum([0, *sizes[:-1]])
-        among = space.among(np.concatenate(groups))
-        members = np.repeat(np.eye(len(groups), dtype=np.float32), sizes, axis=0)
+        self.rows = np.concatenate(groups)
+        self.sizes = [len(group) for group in groups[:-1]]
+        self.starts = np.cumsum([0, *self.sizes])
+        among = space.among(self.rows)
+        members = np.repeat(np.eye(len(groups), dtype=np.float32), [len(group) for group in groups], axis=0)
         among.kernel[np.diag_indices(len(members))] += PENALTY
         self.weights: Floats = np.linalg.solve(among.kernel, members).astype(np.float32)
-        self.centroid_lengths: Floats = np.sqrt(((among.blend @ members) * members).sum(axis=0).clip(1e-6))
+        self.centroid_lengths: Floats = np.sqrt(((among.blend @ members) * members).sum(axis=0).clip(1e-6))[:-1]
 
 
 class Ranker:
     def __init__(self, contracts: Sequence[Contract], encoder: Encoder | None) -> None:
         self._contracts = contracts
         self._places = {contract.id: place for place, contract in enumerate(contracts)}
-        texts = [*map(examples_of, contracts), *map(counterexamples_of, contracts)]
-        self.examples = list(chain.from_iterable(texts))
-        self._space = Space(self.examples, encoder)
-        self._starts = np.cumsum([0, *map(len, texts)])
-        self._end = int(self._starts[len(contracts)])
+        self.examples = {contract.id: examples_of(contract) for contract in contracts}
+        groups = [*self.examples.values(), off_topic(), *map(counterexamples_of, contracts)]
+        self._by_row = list(chain.from_iterable(groups))
+        if not contracts:
+            return
+        self._space = Space(self._by_row, encoder)
+        self._starts = np.cumsum([0, *map(len, groups)])
+        self._own = slice(int(self._starts[len(contracts)]))
+        # Whether small talk or the weather is off topic depends on the catalog.
+        stray = self._rows(len(contracts))
+        self._off_topic = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
         self._ridge = None
-        if self._end <= SOLVED_AT_ONCE:
-            self._ridge = Ridge(self._space, [self._rows(skill) for skill in range(len(contracts))])
+        if self._own.stop <= SOLVED_AT_ONCE:
+            self._ridge = Ridge(self._space, [*map(self._rows, range(len(contracts))), self._off_topic])
         else:
-            sums = np.add.reduceat(self._space.vectors[: self._end], self._starts[: len(contracts)])
+            sums = np.add.reduceat(self._space.vectors[self._own], self._starts[: len(contracts)])
             self._centroids = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
 
-    def read(self, gist: str) -> Message:
-        return self._space.read(gist)
-
-    def rank(self, message: Message, hidden: Sequence[str], count: int) -> list[Standing]:
-        """The best skills, best first."""
+    def rank(self, gist: str, hidden: Collection[str] = ()) -> Ranking:
+        if not self._contracts:
+            return Ranking([], 0, 0, 0)
+        message = self._space.read(gist)
         shown = np.ones(len(self._contracts), bool)
         shown[[self._places[skill] for skill in hidden if skill in self._places]] = False
+        # A hidden skill stays in the regression, so that its messages don't fall to the skill next to it.
         if self._ridge:
-            # A hidden skill stays in the regression, so that its messages don't fall to the skill next to it.
             skills, ridge = np.arange(len(shown)), self._ridge
-            likeness = self._space.compare(message, slice(self._end))
         else:
             skills = self._shortlist(message, shown)
-            ridge = Ridge(self._space, [self._closest_rows(message, skill) for skill in skills])
-            likeness = self._space.compare(message, np.concatenate(ridge.groups))
+            groups = [*map(self._rows, skills), self._off_topic]
+            ridge = Ridge(self._space, [self._closest_rows(message, rows) for rows in groups])
+        likeness = self._space.compare(message, ridge.rows)
         votes = likeness.kernel @ ridge.weights
-        centroids = np.add.reduceat(likeness.blend, ridge.starts) / ridge.centroid_lengths
-        scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
+        centroids = np.add.reduceat(likeness.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
+        scores = (votes[:-1] + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
         order = np.argsort(-scores, kind="stable")
         standings = []
-        for place in order[shown[skills[order]]][:count].tolist():
-            rows = ridge.groups[place]
-            own = slice(ridge.starts[place], ridge.starts[place] + len(rows))
-            nearest = int(likeness.blend[own].argmax())
-            closeness = float(likeness.blend[own][nearest])
+        for place in order[shown[skills[order]]][:RANKED].tolist():
+            skill, start, size = int(skills[place]), int(ridge.starts[place]), ridge.sizes[place]
+            nearest = start + int(likeness.blend[start : start + size].argmax())
+            closeness = float(likeness.blend[nearest])
+            ruled_out = self._rules_out(message, skill, closeness)
             standings.append(
                 Standing(
-                    contract=self._contracts[skills[place]],
-                    score=float(scores[place]),
+                    contract=self._contracts[skill],
+                    score=0 if ruled_out else float(scores[place]),
                     vote=float(votes[place]),
-                    centroid=float(centroids[place]),
-                    nearest=self.examples[rows[nearest]],
+                    nearest=self._by_row[ridge.rows[nearest]],
                     likeness=closeness,
-                    meaning=float(likeness.meaning[own].max()),
-                    spelling=float(message.spelling[rows].max()),
-                    quoted=float(message.quoted[rows].max()),
-                    examples=len(rows),
-                    ruled_out=self._rules_out(message, skills[place], closeness),
+                    examples=size,
+                    focus=float(ridge.centroid_lengths[place]) / size,
+                    ruled_out=ruled_out,
                 )
             )
-        return sorted(standings, key=lambda standing: standing.ruled_out)
+        standings.sort(key=lambda standing: standing.ruled_out)
+        return Ranking(standings, float(votes[-1]), message.legibility, len(shown))
 
     def _rows(self, group: int) -> Rows:
         return np.arange(self._starts[group], self._starts[group + 1])
 
     def _rules_out(self, message: Message, skill: int, closeness: float) -> bool:
+        """Whether the message is more like one of the skill's `Not for` examples than like anything it is for."""
         if not self._contracts[skill].not_for:
             return False
-        against = self._space.compare(message, self._rows(len(self._contracts) + skill)).blend.max()
-        return bool(against >= max(closeness, COUNTEREXAMPLE_REACH))
+        against = self._space.compare(message, self._rows(len(self._contracts) + 1 + skill)).blend.max()
+        return bool(against >= max(closeness - 1e-4, SAME_SUBJECT))
 
-    def _shortlist(self, message: Message, shown: Rows) -> Rows:
-        spelling = np.maximum.reduceat(message.spelling[: self._end], self._starts[: len(shown)])
+    def _shortlist(self, message: Message, shown: NDArray[np.bool_]) -> Rows:
+        spelling = np.maximum.reduceat(message.spelling[self._own], self._starts[: len(shown)])
         rough = message.meaning_share * (self._centroids @ message.vector) + (1 - message.meaning_share) * spelling
-        return np.union1d(_best(rough, SHORTLIST_SKILLS), _best(rough - 2 * ~shown, SHORTLIST_SKILLS))
+        return np.union1d(_best(rough, SHORTLIST_SKILLS), _best(np.where(shown, rough, -2), SHORTLIST_SKILLS))
 
-    def _closest_rows(self, message: Message, skill: int) -> Rows:
-        rows = self._rows(skill)
+    def _closest_rows(self, message: Message, rows: Rows) -> Rows:
         if len(rows) <= SHORTLIST_EXAMPLES:
             return rows
         return rows[_best(self._space.compare(message, rows).blend, SHORTLIST_EXAMPLES)]

@@ -1,10 +1,14 @@
 """The part of a text that routing reads: its opening, without the values that would drown its meaning."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from datetime import datetime
 
+from skill_md.contract.model import Parameter
 from skill_md.locales import phrases
+from skill_md.values.finding import Utterance
 from skill_md.values.text import fold, tokens
+from skill_md.values.types import TEXTUAL, Conventions
 
 OPENING = 400
 
@@ -48,11 +52,22 @@ def wording(gist: str) -> str:
     return " ".join(tokens(gist)) or gist
 
 
+def clauses(gist: str) -> list[str]:
+    return [clause.strip() for clause in phrases("routing", "clause_end").split(gist) if has_words(clause)]
+
+
 def refuses(gist: str) -> bool:
+    """Whether the text says that the user does not want something."""
     return bool(phrases("routing", "refusal").search(gist))
 
 
-def without_refusals(gist: str) -> str:
-    """What is left to ask for, once each clause that says what the user does not want is gone."""
-    clauses = phrases("routing", "clause_end").split(gist)
-    return ", ".join(clause.strip() for clause in clauses if has_words(clause) and not refuses(clause.strip()))
+def without_values(gist: str, parameters: Iterable[Parameter]) -> str:
+    """Drop the dates, numbers and choices that these parameters would take."""
+    # Only where a date stands matters here, so any day will do for today.
+    utterance = Utterance(gist, Conventions(datetime(2000, 1, 1)))
+    letters = list(gist)
+    for parameter in parameters:
+        if parameter.type.kind not in (*TEXTUAL, "boolean"):
+            for mention in utterance.mentions(parameter.type):
+                letters[mention.start : mention.end] = " " * (mention.end - mention.start)
+    return " ".join("".join(letters).split())

@@ -1,14 +1,30 @@
 """Decides between three answers: this skill, one of these, or nothing."""
 
-import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from skill_md.contract.model import Contract
+from skill_md.routing import reading
+from skill_md.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.routing.encoder import Encoder
-from skill_md.routing.ranking import Ranker
-from skill_md.routing.reading import gist, refuses
+from skill_md.routing.examples import counterexamples_of
+from skill_md.routing.ranking import Ranker, Standing
+
+CANDIDATES = 5
+OFFERS = 3
+CONFIDENT = 0.8
+# Reading a message in parts gives it several tries, so each must clear a higher bar.
+CONFIDENT_OF_A_PART = 0.9
+PARTS = 3
+# The chance that some candidate is right, below which a question would only annoy.
+WORTH_ASKING = 0.45
+# A skill is offered when its score is at least this share of the best.
+WORTH_OFFERING = 0.6
+# Scores this close can't be told apart. Skills that are nearest by the very same trigger get more room.
+TIE = 0.02
+TIE_ON_ONE_TRIGGER = 0.2
 
 
 @dataclass(frozen=True)
@@ -16,32 +32,115 @@ class Match:
     skill: str
     score: float
     nearest: str
+    """The trigger or description that the message is nearest to."""
 
 
 @dataclass(frozen=True)
 class Routing:
     outcome: Literal["confident", "unsure", "none"]
     confidence: float
+    """The chance that the first candidate is right."""
     candidates: tuple[Match, ...]
     offered: tuple[str, ...] = ()
+    """When unsure, the skills that are worth asking the user about."""
 
 
 class Router:
-    def __init__(self, contracts: Sequence[Contract], encoder: Encoder | None) -> None:
-        self._ranker = Ranker(contracts, encoder) if contracts else None
+    """Routes among a fixed set of skills. Nothing in it changes once it is built, so threads can share it."""
+
+    def __init__(
+        self, contracts: Sequence[Contract], encoder: Encoder | None, calibration: Calibration | None = None
+    ) -> None:
+        self._contracts = {contract.id: contract for contract in contracts}
+        self._ranker = Ranker([*self._contracts.values()], encoder)
+        self._calibration = calibration or fitted(encoder is not None)
+        self._codes: set[str] = set()
+        self._by_trigger: defaultdict[str, list[Match]] = defaultdict(list)
+        for skill, examples in self._ranker.examples.items():
+            denied = {example.wording for example in counterexamples_of(self._contracts[skill])}
+            for example in examples:
+                self._codes.update(reading.codes(example.gist))
+                if example.is_trigger and example.wording not in denied:
+                    self._by_trigger[example.wording].append(Match(skill, 1.0, example.written))
 
     def route(self, text: str, hidden: Collection[str] = ()) -> Routing:
-        read = gist(text)
-        ranked = self._ranker.rank(self._ranker.read(read), list(hidden), 5) if self._ranker else []
-        if not ranked:
-            return Routing("none", 0, ())
-        best = ranked[0]
-        margin = best.score - max([0, *(each.score for each in ranked[1:])])
-        confidence = 0 if best.ruled_out else 1 / (1 + math.exp(4.5 - 8 * best.score - 8 * margin))
-        candidates = tuple(Match(each.contract.id, min(max(each.score, 0), 1), each.nearest.written) for each in ranked)
-        if confidence > 0.75 and not refuses(read):
+        gist = reading.without_codes(reading.gist(text), self._codes)
+        whole = self._judge(gist, hidden)
+        if not whole.candidates or self._triggered(gist, hidden):
+            return whole
+        if reading.is_value(gist):
+            return Routing("none", 0.0, whole.candidates)
+        if reading.refuses(gist):
+            return self._despite_refusal(gist, whole, hidden)
+        return whole if whole.outcome == "confident" else self._in_parts(gist, whole, hidden)
+
+    def _despite_refusal(self, gist: str, whole: Routing, hidden: Collection[str]) -> Routing:
+        """Be confident only of what the message asks for apart from its refusal, or of a trigger that refuses too."""
+        if whole.outcome == "confident" and reading.refuses(reading.gist(whole.candidates[0].nearest)):
+            return whole
+        wanted = ", ".join(clause for clause in reading.clauses(gist) if not reading.refuses(clause))
+        if wanted and not reading.refuses(wanted) and (rest := self._judge(wanted, hidden)).outcome == "confident":
+            return rest
+        if whole.outcome == "confident":
+            whole = replace(whole, outcome="unsure", offered=(whole.candidates[0].skill,))
+        return replace(whole, confidence=whole.confidence / 2)
+
+    def _in_parts(self, gist: str, whole: Routing, hidden: Collection[str]) -> Routing:
+        """Details can drown a plain request, so read it again without the best skill's values, clause by clause."""
+        best = self._contracts[whole.candidates[0].skill]
+        if not best.parameters or whole.confidence == 0:
+            return whole
+        parts = reading.clauses(reading.without_values(gist, best.parameters))[:PARTS]
+        routings = [self._judge(part, hidden) for part in parts if part != gist]
+        sure = [each for each in routings if each.outcome == "confident" and each.confidence >= CONFIDENT_OF_A_PART]
+        return sure[0] if {each.candidates[0].skill for each in sure} == {best.id} else whole
+
+    def _triggered(self, gist: str, hidden: Collection[str]) -> list[Match]:
+        return [match for match in self._by_trigger.get(reading.wording(gist), ()) if match.skill not in hidden]
+
+    def _judge(self, gist: str, hidden: Collection[str]) -> Routing:
+        ranking = self._ranker.rank(gist, hidden)
+        matches = [*map(_match, ranking.standings)]
+        if triggered := self._triggered(gist, hidden):
+            return self._settle(triggered, 1.0, matches)
+        allowed = [standing for standing in ranking.standings if not standing.ruled_out]
+        if not allowed:
+            return Routing("none", 0.0, _candidates(matches))
+        best = allowed[0]
+        tied = [standing for standing in allowed if _ties(best, standing)]
+        facts = evidence(ranking, tied)
+        confidence = chance(self._calibration.first, facts)
+        if confidence >= CONFIDENT:
+            return self._settle([*map(_match, tied)], confidence, matches)
+        if len(tied) > 1:
+            facts = evidence(ranking, [best])
+            confidence = chance(self._calibration.first, facts)
+        if max(confidence, chance(self._calibration.listed, facts)) < WORTH_ASKING:
+            return Routing("none", confidence, _candidates(matches))
+        close = [each for each in allowed[1:OFFERS] if each.score >= WORTH_OFFERING * best.score]
+        return Routing("unsure", confidence, _candidates(matches), tuple(each.contract.id for each in (best, *close)))
+
+    def _settle(self, tied: list[Match], confidence: float, matches: list[Match]) -> Routing:
+        """One of these skills is right. Priority says which, or else the user."""
+        highest = max(self._contracts[match.skill].settings.priority for match in tied)
+        winners = [match for match in tied if self._contracts[match.skill].settings.priority == highest]
+        candidates = _candidates([*(replace(match, score=tied[0].score) for match in winners), *tied, *matches])
+        if len(winners) == 1:
             return Routing("confident", confidence, candidates)
-        if confidence > 0.3:
-            offered = tuple(each.contract.id for each in ranked[:3] if each.score > best.score / 2)
-            return Routing("unsure", confidence, candidates, offered)
-        return Routing("none", confidence, candidates)
+        return Routing("unsure", confidence / len(winners), candidates, tuple(match.skill for match in winners))
+
+
+def _ties(best: Standing, other: Standing) -> bool:
+    same_trigger = best.nearest.wording == other.nearest.wording
+    return best.score - other.score <= (TIE_ON_ONE_TRIGGER if same_trigger else TIE)
+
+
+def _match(standing: Standing) -> Match:
+    return Match(standing.contract.id, min(max(standing.score, 0.0), 1.0), standing.nearest.written)
+
+
+def _candidates(matches: Iterable[Match]) -> tuple[Match, ...]:
+    distinct: dict[str, Match] = {}
+    for match in matches:
+        distinct.setdefault(match.skill, match)
+    return tuple(distinct.values())[:CANDIDATES]

@@ -1,0 +1,52 @@
+"""Turns a ranking into probabilities, by logistic models whose weights benchmarks/routing_fit.py fits."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from skill_md.routing.ranking import CENTROID_WEIGHT, Ranking, Standing
+
+WEIGHTS = Path(__file__).with_name("confidence.json")
+# The fit saw nothing larger, and a straight line must not be followed past its data.
+MOST_EXAMPLES = 30
+MOST_SKILLS = 200
+
+
+@dataclass(frozen=True)
+class Calibration:
+    first: Mapping[str, float]
+    """Weights for the chance that the first candidate is right."""
+    listed: Mapping[str, float]
+    """Weights for the chance that any candidate is."""
+
+
+@cache
+def fitted(has_encoder: bool) -> Calibration:
+    return Calibration(**json.loads(WEIGHTS.read_bytes())["encoder" if has_encoder else "no encoder"])
+
+
+def evidence(ranking: Ranking, leaders: Sequence[Standing]) -> dict[str, float]:
+    """What speaks for the leaders, taken as one skill."""
+    best, *others = leaders
+    score = best.score + sum(other.vote for other in others) / (1 + CENTROID_WEIGHT)
+    rivals = [max(each.score, 0) for each in ranking.standings if not any(each is leader for leader in leaders)]
+    second, third, *_ = [*rivals, 0, 0]
+    return {
+        "base": 1,
+        "score": score,
+        "lead": math.sqrt(max(score - second, 0)),
+        "third": third,
+        "likeness": best.likeness,
+        "off_topic": ranking.off_topic,
+        "examples": math.log(min(best.examples, MOST_EXAMPLES)),
+        "focus": best.focus,
+        "skills": math.log(min(ranking.skills, MOST_SKILLS)),
+        "legibility": ranking.legibility,
+    }
+
+
+def chance(weights: Mapping[str, float], evidence: Mapping[str, float]) -> float:
+    return (1 + math.tanh(sum(weight * evidence[name] for name, weight in weights.items()) / 2)) / 2
