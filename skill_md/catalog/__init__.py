@@ -1,0 +1,1 @@
+"""The loaded skills and their tools."""

@@ -1,0 +1,57 @@
+"""Finds the SKILL.md files under a folder and reads each into a contract."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Contract
+from skill_md.contract.parser import parse
+
+FILE_NAME = "skill.md"
+# What Notepad, a slip or a second download makes of the name.
+_NEAR_NAME = re.compile(r"skills?\.md\.(?:md|txt)|skills\.md|skill(?: ?\(\d+\))?\.(?:md|txt|markdown)", re.IGNORECASE)
+
+
+def skill_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """In path order, with the files that were probably meant as one, and the folders that can't be listed."""
+    real = folder.resolve()
+    if real in seen:
+        return
+    seen.add(real)
+    try:
+        paths = sorted(folder.iterdir(), key=lambda path: path.name)
+        folders = [path for path in paths if path.is_dir()]
+    except OSError:
+        yield folder
+        return
+    files = [path for path in paths if path.name.lower() == FILE_NAME and path not in folders]
+    yield from files or (path for path in paths if _NEAR_NAME.fullmatch(path.name))
+    for inner in folders:
+        if not inner.name.startswith(".") and inner.name not in ("node_modules", "__pycache__"):
+            yield from skill_files(inner, seen)
+
+
+def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Contract | None:
+    try:
+        if path.is_dir():
+            list(path.iterdir())  # for the reason why it can't be listed
+        elif path.name.lower() != FILE_NAME:
+            report.add("file-name", 1, word=path.name)
+        elif path.stat().st_size > max_bytes:
+            report.add("file-too-large", 1, limit=f"{max_bytes:,}")
+        elif not path.is_file():
+            report.add("file-unreadable", 1, problem="it is not a regular file")
+        else:
+            return parse(path.read_bytes().decode("utf-8-sig"), report, printable(path.parent.name), group)
+    except UnicodeDecodeError as error:
+        report.add("file-encoding", error.object.count(b"\n", 0, error.start) + 1)
+    except OSError as error:
+        report.add("file-unreadable", 1, problem=error.strerror)
+    return None
+
+
+def printable(path: str) -> str:
+    """A path as its owner typed it, also where the locale can't spell it."""
+    return os.fsencode(path).decode("utf-8", "replace").replace(os.sep, "/")
