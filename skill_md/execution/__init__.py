@@ -1,0 +1,1 @@
+"""Runs a skill whose values are complete."""

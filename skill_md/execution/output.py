@@ -1,0 +1,51 @@
+"""Holds what tools return to the Output section."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from skill_md.contract.model import Contract
+from skill_md.contract.output import RESULT, json_type
+from skill_md.errors import Base, SkillError
+
+
+def fields_of(result: Any) -> dict[str, Any]:
+    if result is None:
+        return {}
+    if isinstance(result, BaseModel):
+        return result.model_dump()
+    if dataclasses.is_dataclass(result) and not isinstance(result, type):
+        return {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    if hasattr(result, "_asdict"):
+        return dict(result._asdict())
+    return dict(result) if hasattr(result, "keys") else {RESULT: result}  # a database row has keys too
+
+
+def checked_output(contract: Contract, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that may leave the skill, as JSON."""
+    types = {field.name: field.type for field in contract.output}
+    if types and RESULT not in types and set(fields) == {RESULT}:
+        raise SkillError(Base.INVALID_OUTPUT, f"the tool returned a {type(fields[RESULT]).__name__}, not named fields")
+    try:
+        kept = {name: fields[name] for name in types or fields if name in fields}
+        output: dict[str, Any] = json.loads(
+            json.dumps(kept, default=_as_json, allow_nan=False, ensure_ascii=False).encode()
+        )
+    except (TypeError, ValueError, RecursionError) as error:
+        raise SkillError(Base.INVALID_OUTPUT, f"the result is not JSON: {error}") from None
+    for name, value in output.items():
+        if value is not None and types.get(name) not in (None, json_type(value)):
+            raise SkillError(Base.INVALID_OUTPUT, f"{name} is {json_type(value)}, and Output says {types[name]}")
+    return output
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        return float(value)
+    fields = fields_of(value)
+    return to_jsonable_python(value) if fields.get(RESULT) is value else fields
