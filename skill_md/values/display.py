@@ -35,8 +35,8 @@ def display_json(value: Any, language: str) -> str:
 
 
 def choice_name(choice: Choice, language: str) -> str:
-    names = (choice.value, *choice.synonyms)
-    return next((name for name in names if language_of(name) == language), choice.value).replace("_", " ")
+    names = (choice.value.replace("_", " "), *choice.synonyms)
+    return next((name for name in names if language_of(name) == language), names[0])
 
 
 def explain(problem: Problem, value_type: ValueType, label: str, language: str) -> str:

@@ -1,0 +1,1 @@
+"""Reads a skill's values from a message, with code alone."""

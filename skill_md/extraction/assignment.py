@@ -1,0 +1,123 @@
+"""Decides which parameter each spot belongs to. What can't be decided is left for a question."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+
+from skill_md.extraction.cues import NAME, Cue, Cues
+from skill_md.extraction.spots import Spot
+from skill_md.locales import phrases
+from skill_md.values.grammar import languages_in, rule
+
+DAYS = ("date", "datetime", "time")
+
+
+class Assignment:
+    """`owners` is the result. Words that point at a parameter go first, then ranges, then what is left."""
+
+    def __init__(
+        self,
+        spots: Sequence[Spot],
+        cues: Mapping[str, Cues],
+        folded: str,
+        *,
+        asking: str | None,
+        held: Collection[str],
+        bare: bool,
+    ) -> None:
+        """`bare` says that the message holds nothing but values and small words."""
+        self._spots, self._cues, self._folded = spots, cues, folded
+        self._asking, self._held, self._bare = asking, held, bare
+        self._corrects = bool(held and phrases("speech", "change").search(folded))
+        self._languages = languages_in(folded)
+        # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
+        self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
+        self.cued = set(self.owners)
+        self._by_neighbour()
+        settled = {name for name in self.owners.values() if not cues[name].parameter.type.many}
+        for spot in sorted(spots, key=lambda spot: spot.kind == "number"):
+            if spot not in self.owners and (name := self._without_cue(spot, settled)):
+                self.owners[spot] = name
+
+    def _by_cue(self, counts_first: bool) -> dict[Spot, str]:
+        claims: dict[Spot, list[tuple[tuple[int, ...], str, Cue]]] = {spot: [] for spot in self._spots}
+        for spot, found in claims.items():
+            for name in spot.mentions:
+                cues = self._cues[name]
+                before, after = cues.before(self._folded, spot.start), cues.after(self._folded, spot.end)
+                # In "change the origin to Paris", "to" does not point at the destination.
+                if before and not (self._corrects and before.is_link) and self._may_follow(spot, cues, before):
+                    found.append(((not (cues.is_number and counts_first), before.strength, before.end), name, before))
+                if after:
+                    found.append(((cues.is_number and counts_first, after.strength, -after.start), name, after))
+        owners: dict[Spot, str] = {}
+        used: set[int] = set()
+        for preferred in (True, False):
+            for spot, found in claims.items():
+                free = [claim for claim in found if claim[0][0] == preferred and claim[2].end not in used]
+                best = [claim for claim in free if claim[0] == max(each[0] for each in free)]
+                if len(best) == 1 and spot not in owners:
+                    owners[spot] = best[0][1]
+                    used.add(best[0][2].end)
+        return owners
+
+    def _may_follow(self, spot: Spot, cues: Cues, cue: Cue) -> bool:
+        """In "a room for 2" and "refund 2 shirts", the word before the number does not say what it counts."""
+        mention = spot.mentions[cues.parameter.name]
+        if mention.kind != "number":
+            return True
+        if mention.money:
+            return cues.is_money or cues.parameter.type.kind == "number"
+        gap = self._folded[cue.end : spot.start]
+        if not cues.is_money and (phrases("speech", "serves").search(gap) or (cue.strength < NAME and gap.strip())):
+            return False
+        return not self._is_counted(spot) or any(each.after(self._folded, spot.end) for each in self._cues.values())
+
+    def _is_counted(self, spot: Spot) -> bool:
+        return any(rule(language, "counted").match(self._folded, spot.end) for language in self._languages)
+
+    def _by_neighbour(self) -> None:
+        for first, last in pairwise(self._spots):
+            shared = [name for name in first.mentions if name in last.mentions]
+            if not shared or (first in self.owners and last in self.owners):
+                continue
+            gap = self._folded[first.end : last.start]
+            is_range = len(shared) == 2 and phrases("speech", "range").fullmatch(gap)
+            is_joined = phrases("speech", "joins").fullmatch(gap)
+            if is_range and (first.kind in DAYS or not is_joined) and first.kind != "number":
+                if self.owners.get(first, shared[0]) == shared[0] and self.owners.get(last, shared[1]) == shared[1]:
+                    self.owners |= {first: shared[0], last: shared[1]}
+            elif is_joined and (name := self.owners.get(first)) and name in shared:
+                # A mere comma or space continues a list, but offers no second candidate.
+                continues = self._cues[name].parameter.type.many or gap.strip(" ,、")
+                if continues and not (last.kind == "number" and self._is_counted(last)):
+                    self.owners[last] = name
+
+    def _without_cue(self, spot: Spot, settled: Collection[str]) -> str | None:
+        names = [name for name in spot.mentions if name not in settled and self._may_take(spot, name)]
+        if self._asking in names:
+            return self._asking
+        names = [name for name in names if spot.mentions[name].kind == spot.kind]
+        empty = [name for name in names if name not in self._held]
+        if len(names) > 1 and spot.kind in DAYS:  # a lone day is where a stay starts
+            return next((name for name in empty if name not in self.owners.values()), None)
+        if len(names) > 1 and spot.kind != "number" and not self._corrects:
+            names = empty
+        return names[0] if len(names) == 1 else None
+
+    def _may_take(self, spot: Spot, name: str) -> bool:
+        cues, mention = self._cues[name], spot.mentions[name]
+        if mention.kind != "number":
+            return True
+        if not mention.readings:
+            return name == self._asking
+        if mention.money:
+            has_money = any(each.is_money for each in self._cues.values())
+            return cues.is_money or (not has_money and (name == self._asking or not cues.parameter.aliases))
+        counted = self._is_counted(spot)
+        if name == self._asking:
+            return not (counted and (cues.is_money or cues.parameter.aliases))
+        if self._asking and not self._corrects and self._asking not in self.owners.values():
+            return False  # more likely a bad answer to the question
+        if cues.parameter.aliases:
+            return self._bare and not counted and bool(self._held)
+        return not (counted and cues.is_money)

@@ -1,0 +1,130 @@
+"""The places in a message where some parameter's value could be."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from skill_md.extraction.cues import ALIAS, Cues
+from skill_md.locales import phrases
+from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.grammar import follows, languages_in, rule
+from skill_md.values.patterns import shape_of
+from skill_md.values.spans import longest
+from skill_md.values.text import END, START
+from skill_md.values.types import BadValue, Mention, Problem
+
+# Where the same words could be two things, the more particular comes first.
+KINDS = (
+    "url",
+    "email",
+    "shaped",
+    "choice",
+    "phone",
+    "datetime",
+    "date",
+    "time",
+    "duration",
+    "slip",
+    "number",
+    "boolean",
+)
+USUAL_PHONE_DIGITS = 11
+_CODE = re.compile(rf"{START}(?=[A-Za-z-]{{0,20}}[0-9])[A-Za-z0-9][A-Za-z0-9-]{{4,40}}{END}(?![.,][0-9])")
+
+
+@dataclass(eq=False)
+class Spot:
+    start: int
+    end: int
+    mentions: dict[str, Mention] = field(default_factory=dict)
+    """What the words would be, for each parameter that could take them."""
+
+    @property
+    def kind(self) -> str:
+        return min((mention.kind for mention in self.mentions.values()), key=KINDS.index)
+
+    def is_negated(self, folded: str) -> bool:
+        is_word = self.kind in ("choice", "boolean")
+        return bool(
+            follows(phrases("speech", "negation"), folded, self.start)
+            or (is_word and follows(phrases("speech", "negation_of_word"), folded, self.start))
+            or phrases("speech", "negation_after").match(folded, self.end)
+        )
+
+
+def find_spots(cues: Mapping[str, Cues], utterance: Utterance, problems: dict[str, Problem]) -> list[Spot]:
+    """In text order. A pattern that runs out of time is added to `problems`."""
+    found: list[tuple[str, Mention]] = []
+    for name, each in cues.items():
+        try:
+            found += [(name, mention) for mention in _mentions(each, utterance)]
+        except BadValue as bad:
+            problems[name] = bad.problem
+    exact = _covered([mention for _, mention in found if mention.kind != "number"], utterance)
+    found += [(name, slip) for name, slip in _slips(cues, utterance) if not any(exact[slip.start : slip.end])]
+    if not found:
+        return []
+    # A link or an address hides what is inside it, whether or not the skill takes one.
+    rivals = [mention for _, mention in found] + utterance.of_kind("url") + utterance.of_kind("email")
+    # A date and a time may share a word, as in 明晚八点.
+    standing = longest(each for each in rivals if each.kind != "time")
+    standing += [each for each in longest(each for each in rivals if each.kind != "date") if each.kind == "time"]
+    times = _covered([each for each in standing if each.kind == "time"], utterance)
+    spots = {
+        (each.start, each.end): Spot(each.start, each.end)
+        for each in standing
+        if each.kind in ("date", "time") or not all(times[each.start : each.end])
+    }
+    for name, mention in found:
+        if spot := spots.get((mention.start, mention.end)):
+            rival = spot.mentions.setdefault(name, mention)
+            if rival.kind == mention.kind and not mention.readings:
+                spot.mentions[name] = mention
+    return [spot for _, spot in sorted(spots.items()) if spot.mentions]
+
+
+def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
+    covered = bytearray(len(utterance.text))
+    for mention in mentions:
+        covered[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
+    return covered
+
+
+def _mentions(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
+    value_type, folded = cues.parameter.type, utterance.folded
+    if value_type.kind == "boolean":
+        yield from (Mention(*span, "boolean", (True,)) for span in cues.anywhere(folded, ALIAS))
+    elif cues.is_number:
+        yield from _numbers(cues, utterance)
+    elif not is_free_text(value_type):
+        yield from utterance.mentions(value_type)
+
+
+def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
+    folded = utterance.folded
+    if numbers := utterance.mentions(cues.parameter.type):
+        # The 3 of "March 3" is no amount, but that of "in 3 days" is a number of days.
+        others = _covered([each for kind in ("date", "time", "phone") for each in utterance.of_kind(kind)], utterance)
+        for each in numbers:
+            if each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
+                yield each
+    if cues.parameter.type.kind == "integer" and cues.parameter.aliases:  # "a room" is one room
+        for start, end in cues.anywhere(folded, ALIAS):
+            for language in languages_in(folded):
+                article = follows(rule(language, "single"), folded, start)
+                if article and not folded.endswith("s", 0, end):
+                    yield Mention(*article.span("article"), "number", (1,))
+
+
+def _slips(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str, Mention]]:
+    """Codes that were meant for a parameter and don't fit it, so that they are refused rather than passed over."""
+    for name, each in cues.items():
+        value_type = each.parameter.type
+        if each.is_number or is_free_text(value_type) or not (shape_of(value_type) or value_type.kind == "phone"):
+            continue
+        length = value_type.digits or value_type.characters or (USUAL_PHONE_DIGITS if value_type.kind == "phone" else 0)
+        for code in _CODE.finditer(utterance.narrowed):
+            near = length >= 10 and abs(len(code[0]) - length) <= 2 and (code[0].isdigit() or value_type.characters)
+            is_date = any(day.start <= code.start() < day.end for day in utterance.of_kind("date")[:20])
+            if (near or each.before(utterance.folded, code.start())) and not is_date:
+                yield name, Mention(*code.span(), "slip", (code[0],))
