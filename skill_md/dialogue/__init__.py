@@ -1,0 +1,1 @@
+"""(state, what was understood) -> (state, action). Pure: no I/O and no clock."""

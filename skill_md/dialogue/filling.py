@@ -1,0 +1,118 @@
+"""How a task's values change, and what the parameter table still wants."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from skill_md.contract.model import Contract
+from skill_md.dialogue.state import Reading, Source, Task
+from skill_md.values.types import BadValue, Conventions, Problem
+from skill_md.values.validation import validate
+
+
+def alternatives(contract: Contract, name: str, *, exclusive: bool = False) -> list[str]:
+    """The parameters that can stand in for this one."""
+    rules = [rule for rule in contract.one_of if name in rule.names and (rule.exactly or not exclusive)]
+    return [other for rule in rules for other in rule.names if other != name]
+
+
+def without(task: Task, names: Iterable[str]) -> Task:
+    gone = set(names)
+    return task.but(
+        values={name: value for name, value in task.values.items() if name not in gone},
+        sources={name: source for name, source in task.sources.items() if name not in gone},
+        candidates={name: each for name, each in task.candidates.items() if name not in gone},
+        doubted=tuple(name for name in task.doubted if name not in gone),
+    )
+
+
+def doubting(task: Task, names: Iterable[str]) -> Task:
+    return task.but(doubted=tuple(dict.fromkeys([*names, *task.doubted])))
+
+
+def with_value(task: Task, contract: Contract, name: str, value: Any, source: Source) -> Task:
+    unfilled = [other for other in alternatives(contract, name) if other not in task.values]
+    task = without(task, [name, *unfilled, *alternatives(contract, name, exclusive=True)])
+    return task.but(values=task.values | {name: value}, sources=task.sources | {name: source})
+
+
+def merged(
+    task: Task, contract: Contract, reading: Reading, conventions: Conventions
+) -> tuple[Task, dict[str, Problem]]:
+    """The task with a message's values, and why any were refused. A bad value replaces nothing."""
+    found, problems = reading.found, dict(reading.found.problems)
+    current = with_defaults(task, contract, conventions).values
+    for name, denied in found.denied.items():
+        held = current.get(name)
+        if held is not None and (
+            held in denied or (isinstance(held, list) and any(each[0] in held for each in denied))
+        ):
+            task = doubting(without(task, [name]), [name])
+    if found.values:  # the user has moved on, so a good value that was in doubt stands
+        task = task.but(doubted=tuple(name for name in task.doubted if name not in task.values))
+    for name, value in found.values.items():
+        if any(rival in found.values for rival in alternatives(contract, name, exclusive=True)):
+            problems[name] = Problem(reason="only_one")
+        else:
+            source = reading.sources.get(name, "answer" if name == task.asking else "pattern")
+            task = with_value(task, contract, name, value, source)
+    task = task.but(candidates=task.candidates | found.candidates)
+    problems = {name: problems[name] for name in contract.by_name if name in problems}
+    return doubting(task, [*problems, *filter(None, [found.named])]), problems
+
+
+def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventions: Conventions) -> Task:
+    """Fill what is required and missing from earlier in the conversation."""
+    for parameter in contract.parameters:
+        name = parameter.name
+        lacking = missing(with_defaults(task, contract, conventions), contract)
+        if name in recent and name in lacking and name not in (*task.doubted, *task.candidates):
+            with suppress(BadValue):
+                task = with_value(task, contract, name, validate(parameter.type, recent[name], conventions), "history")
+    return task
+
+
+def rechecked(task: Task, contract: Contract, conventions: Conventions) -> Task:
+    """A task whose contract was edited keeps the values that still fit, and any confirmation is void."""
+    if task.digest == contract.digest:
+        return task
+    fresh = Task(
+        skill=task.skill, digest=contract.digest, asking=task.asking if task.asking in contract.by_name else None
+    )
+    for name in task.values.keys() & contract.by_name.keys():
+        try:
+            value = validate(contract.by_name[name].type, task.values[name], conventions)
+            fresh = with_value(fresh, contract, name, value, task.sources[name])
+        except BadValue:
+            fresh = doubting(fresh, [name])
+    return fresh
+
+
+def with_defaults(task: Task, contract: Contract, conventions: Conventions) -> Task:
+    values: dict[str, Any] = {}
+    sources: dict[str, Source] = {}
+    for name, parameter in contract.by_name.items():
+        rivals = alternatives(contract, name, exclusive=True)
+        withheld = name in (*task.doubted, *task.candidates) or any(each in task.values | values for each in rivals)
+        if name in task.values:
+            values[name], sources[name] = task.values[name], task.sources[name]
+        elif parameter.default is not None and not withheld:
+            with suppress(BadValue):  # a default such as "Friday the 13th" has no day in most months
+                values[name], sources[name] = validate(parameter.type, parameter.default, conventions), "default"
+    return task.but(values=values, sources=sources)
+
+
+def missing(task: Task, contract: Contract) -> list[str]:
+    """The parameters that keep a task from running, in the table's order. Of a one-of rule, all of them."""
+    unmet = {name for rule in contract.one_of if task.values.keys().isdisjoint(rule.names) for name in rule.names}
+    return [
+        name for name, each in contract.by_name.items() if name in unmet or (each.required and name not in task.values)
+    ]
+
+
+def next_question(task: Task, contract: Contract) -> str | None:
+    """Takes a task with its defaults."""
+    lacking = sorted(
+        missing(task, contract), key=lambda name: name in task.skipped and bool(alternatives(contract, name))
+    )
+    return next(iter([*task.doubted, *task.candidates, *lacking]), None)

@@ -1,0 +1,113 @@
+"""The engine's side of the dialogue, in the user's language."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from skill_md.contract.model import Contract, Parameter
+from skill_md.dialogue.filling import alternatives, missing
+from skill_md.dialogue.state import Task
+from skill_md.extraction.cues import cues_of
+from skill_md.locales import listing, lookup, say
+from skill_md.values.display import display, explain
+from skill_md.values.types import NUMERIC, Problem
+
+MAX_SHOWN = 500
+
+
+def question(contract: Contract, task: Task, language: str, with_example: bool) -> str:
+    assert task.asking
+    parameter = contract.by_name[task.asking]
+    if parameter.name in task.candidates:
+        asked = say(language, "ask.which", label=_label(parameter, language), it=_noun(parameter, language))
+    else:
+        asked = _request(contract, task, parameter, language, with_example)
+    if parameter.name in task.values:
+        held = _shown(contract, parameter, task.values[parameter.name], language)
+        asked = joined(language, asked, say(language, "ask.keep", value=held))
+    elif parameter.name not in missing(task, contract):
+        asked = joined(language, asked, say(language, "ask.optional"))
+    one = parameter.model_copy(update={"type": parameter.type.model_copy(update={"many": False})})
+    options = [_shown(contract, one, option, language) for option in task.options]
+    # "2" could not tell the second option from the number two.
+    lines = [f"- {option}" for option in options] if parameter.type.kind in NUMERIC else _numbered(options)
+    return "\n".join([asked, *lines])
+
+
+def refusal(contract: Contract, name: str, problem: Problem, language: str) -> str:
+    parameter = contract.by_name[name]
+    if problem.reason in ("only_one", "missing"):
+        names = [name, *alternatives(contract, name, exclusive=problem.reason == "only_one")]
+        either = listing(language, (_noun(contract.by_name[each], language) for each in names), "or")
+        return say(language, f"problem.{problem.reason}", either=either)
+    return explain(problem, parameter.type, _label(parameter, language), language)
+
+
+def confirmation(contract: Contract, task: Task, language: str) -> str:
+    lines = [say(language, "confirm.heading", skill=contract.name(language))]
+    for name, value in task.values.items():
+        parameter = contract.by_name[name]
+        label = parameter.label(language)
+        shown = _shown(contract, parameter, value, language)
+        lines.append("- " + say(language, "pair", label=label[:1].upper() + label[1:], value=shown))
+    return "\n".join([*lines, say(language, "confirm.question" if task.values else "confirm.bare")])
+
+
+def clarification(contracts: Sequence[Contract], language: str) -> str:
+    names = [contract.name(language) for contract in contracts]
+    if len(names) == 1:
+        return say(language, "clarify.one", skill=names[0])
+    if len(set(names)) < len(names):
+        names = [f"{name} ({contract.id})" for name, contract in zip(names, contracts, strict=True)]
+    return "\n".join([say(language, "clarify.several"), *_numbered(names)])
+
+
+def abilities(contracts: Iterable[Contract], language: str) -> str:
+    names = [contract.name(language) for contract in contracts]
+    return say(language, "abilities", skills=listing(language, names)) if names else ""
+
+
+def joined(language: str, *sentences: str) -> str:
+    return say(language, "space").join(filter(None, sentences))
+
+
+def _request(contract: Contract, task: Task, parameter: Parameter, language: str, with_example: bool) -> str:
+    kind = parameter.type.kind
+    others = [name for name in alternatives(contract, parameter.name) if name not in (*task.skipped, *task.values)]
+    either = [parameter, *(contract.by_name[name] for name in others if name in missing(task, contract))]
+    if parameter.ask and not (task.skipped and others):
+        asked = parameter.ask.pick(language)
+    elif kind == "boolean":
+        asked = say(language, "ask.boolean", label=parameter.label(language).rstrip("?？"))
+    else:
+        asked = say(language, "ask.value", it=listing(language, (_noun(each, language) for each in either), "or"))
+    example = parameter.example or (with_example and lookup(language, "chat", "example").get(kind))
+    if not example or task.options or (parameter.ask and not with_example):
+        return asked
+    return joined(language, asked, say(language, "ask.example", example=example))
+
+
+def _label(parameter: Parameter, language: str) -> str:
+    """As it stands inside a sentence."""
+    label = parameter.label(language)
+    if re.match(r"[A-Z][a-z]+\b", label):
+        label = label[0].lower() + label[1:]
+    return label if say(language, "space") or not label.isascii() else f" {label} "
+
+
+def _noun(parameter: Parameter, language: str) -> str:
+    label = _label(parameter, language)
+    # "what went wrong" takes no article.
+    return label if re.match(say(language, "ask.clause"), label) else say(language, "ask.noun", label=label)
+
+
+def _shown(contract: Contract, parameter: Parameter, value: Any, language: str) -> str:
+    if cues_of(contract)[parameter.name].is_money and isinstance(value, float) and round(value, 2) == value:
+        return f"{value:,.2f}"
+    # On one line, so that a user's text can't pass for another row.
+    text = " ".join(display(parameter.type, value, language).split())
+    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}…"
+
+
+def _numbered(options: Iterable[str]) -> list[str]:
+    return [f"{number}. {option}" for number, option in enumerate(options, 1)]

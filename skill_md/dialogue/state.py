@@ -1,0 +1,83 @@
+"""What a conversation remembers, what a message was understood as, and what the engine does next."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from skill_md.extraction.extract import Extraction
+from skill_md.frozen import Frozen
+from skill_md.values.types import Problem
+
+Source = Literal["pattern", "answer", "history", "user", "llm", "default"]
+
+
+class Record(Frozen):
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Task(Record):
+    """A skill that was started and has not run yet."""
+
+    skill: str
+    digest: str
+    """Of the contract that the values were checked against."""
+    values: dict[str, Any] = Field(default_factory=dict)
+    sources: dict[str, Source] = Field(default_factory=dict)
+    candidates: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
+    doubted: tuple[str, ...] = ()
+    """Parameters to ask for whether or not they are required. No default stands in for them."""
+    skipped: tuple[str, ...] = ()
+    asking: str | None = None
+    options: tuple[Any, ...] = ()
+    shown: dict[str, Any] | None = None
+    """The values that wait for a yes."""
+    misses: int = 0
+
+
+class Offer(Record):
+    """Skills to pick from, and the message that the picked one will read."""
+
+    skills: tuple[str, ...]
+    text: str
+
+
+class State(Record):
+    tasks: tuple[Task, ...] = ()
+    """The last one is running. The others wait for a detour to end."""
+    offer: Offer | None = None
+    recent: dict[str, Any] = Field(default_factory=dict)
+    """The latest parameter or output of each name, for pronouns."""
+    language: str | None = None
+    history: tuple[tuple[Literal["user", "assistant"], str], ...] = ()
+
+    @property
+    def task(self) -> Task | None:
+        return self.tasks[-1] if self.tasks else None
+
+
+@dataclass
+class Reading:
+    """A message as it was understood. With nothing set, it was not."""
+
+    command: str | None = None
+    """A key of [commands] in speech.toml."""
+    skill: str | None = None
+    """The skill that it asks for."""
+    afresh: bool = False
+    offer: Offer | None = None
+    found: Extraction = field(default_factory=Extraction)
+    sources: dict[str, Source] = field(default_factory=dict)
+    """Of the values that no pattern found."""
+    points_back: bool = False
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Literal["ask", "confirm", "run", "gave_up", "cancelled", "clarify", "handoff", "no_match"]
+    task: Task | None = None
+    """With its defaults filled in."""
+    note: str | None = None
+    """What to say first: a key of [note] in chat.toml."""
+    refused: tuple[str, Problem] | None = None
