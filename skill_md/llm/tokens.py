@@ -1,0 +1,37 @@
+"""Counts a prompt's tokens with tiktoken."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+
+from skill_md.background import in_thread
+from skill_md.hub import fetch
+
+LOAD_SECONDS = 20
+log = logging.getLogger(__name__)
+
+Count = Callable[[str], int]
+
+
+@cache
+def token_counter(tokenizer: str) -> Count:
+    try:
+        # tiktoken's own downloads have no timeout.
+        return in_thread(lambda: _load(tokenizer)).result(LOAD_SECONDS)
+    except Exception as error:
+        log.warning("The tokenizer %s is not available, so prompts are budgeted by bytes: %r", tokenizer, error)
+        return lambda text: len(text.encode()) * 3 // 4 if not text.isascii() else len(text) // 3
+
+
+def _load(tokenizer: str) -> Count:
+    import tiktoken
+    from tiktoken.load import data_gym_to_mergeable_bpe_ranks
+    from tiktoken_ext.openai_public import r50k_pat_str
+
+    if tokenizer == "gpt2":  # from the model hub, which more users can reach than tiktoken's host
+        files = (str(fetch("openai-community/gpt2", file)) for file in ("merges.txt", "vocab.json"))
+        ranks = data_gym_to_mergeable_bpe_ranks(next(files), next(files))
+        encoding = tiktoken.Encoding(tokenizer, pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
+    else:
+        encoding = tiktoken.get_encoding(tokenizer)
+    return lambda text: len(encoding.encode_ordinary(text))

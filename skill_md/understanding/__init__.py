@@ -1,0 +1,1 @@
+"""A message -> a skill and its values: code first, then the LLM."""

@@ -1,0 +1,77 @@
+"""Messages that are one command and nothing else. A command word inside a longer sentence is none."""
+
+import re
+from collections.abc import Container
+from functools import cache
+
+import regex
+
+from skill_md.contract.model import skill_id
+from skill_md.locales import meanings, phrases
+from skill_md.values.grammar import follows, languages_in, meaning, rule
+from skill_md.values.text import any_of, whole
+
+MAX_COMMAND = 80
+_SLASH = re.compile(r"\s*[/／]([\w.-]{1,128})(?![\w.-]*/)")
+_PUNCTUATION = " \n,.!?、。~…"
+# What several command words mean together, as in "no thanks" and "ok, forget it". Any other mix is unclear.
+_WITH = {
+    "person": {"yes", "no", "wrong", "cancel"},
+    "restart": {"yes", "no", "wrong", "cancel"},
+    "cancel": {"yes", "no", "wrong", "skip"},
+    "skip": {"no"},
+    "wrong": {"no"},
+    "no": set(),
+    "yes": set(),
+}
+
+
+def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
+    """The id in `/order-status 42`, known or not, and the rest."""
+    match = _SLASH.match(text)
+    if not match:
+        return None
+    name = match[1].rstrip(".")
+    latin = re.match(r"[a-zA-Z0-9_.-]*", name)
+    if skill_id(name) not in skills and latin and latin[0]:  # Chinese follows with no space
+        name = latin[0]
+    return skill_id(name), text[match.start(1) + len(name) :].lstrip(" \t\n\u3000:：,，.")
+
+
+def command_in(folded: str) -> str | None:
+    match = _commands().fullmatch(folded) if len(folded) <= MAX_COMMAND else None
+    if not match:
+        return None
+    said = {meanings("speech", "commands")[word] for word in match.captures(1)} - {"courtesy"}
+    acts = said - {"thanks", "greeting"}
+    command = next((each for each, others in _WITH.items() if each in acts and acts - {each} <= others), None)
+    negated = any(
+        follows(phrases("speech", key), folded, start)
+        for word, start in zip(match.captures(1), match.starts(1), strict=True)
+        for key in ("negation", "negation_of_word")
+        if meanings("speech", "commands")[word] == command != "no"
+    )
+    if negated or (command == "yes" and "?" in folded):
+        return None
+    return command if acts else max(said, default=None)
+
+
+def pick_in(folded: str, count: int) -> int | None:
+    """The index of the option that "2", "the second one" or 第二个 means."""
+    text = folded.strip(_PUNCTUATION + "()")
+    for language in languages_in(text) if len(text) <= MAX_COMMAND else ():
+        if match := rule(language, "pick").fullmatch(text):
+            word = match["place"] or str(count)
+            place = (
+                int(word)
+                if word.isdecimal()
+                else meaning(language, "ordinal", word) or meaning(language, "small_number", word)
+            )
+            return place - 1 if 1 <= place <= count else None
+    return None
+
+
+@cache
+def _commands() -> regex.Pattern[str]:
+    gap = f"[{_PUNCTUATION}]*+"
+    return regex.compile(f"{gap}(?:(?>({whole(any_of(meanings('speech', 'commands')))})){gap})+")

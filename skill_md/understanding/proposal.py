@@ -1,0 +1,86 @@
+"""What the LLM answered. It only proposes: its values need the user's words, and pass the same gate as any other."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from skill_md.contract.model import Contract, Parameter, skill_id
+from skill_md.dialogue.state import Reading
+from skill_md.understanding.prompt import COMMANDS
+from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.text import fold
+from skill_md.values.types import TEXTUAL
+
+# These are copied, never worked out, so the user must have typed them.
+LITERAL = ("phone", "email", "url")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    command: str | None
+    skill: str | None
+    values: Sequence[dict[str, Any]]
+
+
+def read_proposal(text: str, skills: Collection[str]) -> Proposal:
+    """Raises ValueError with what the model should mend. Servers that ignore the schema wrap the JSON in prose."""
+    answer = text.rpartition("</think>")[2]
+    if "{" not in answer:
+        raise ValueError("it holds no JSON object")
+    fields, _ = json.JSONDecoder().raw_decode(answer, answer.index("{"))
+    command, values = str(fields.get("command") or "none").strip().lower(), fields.get("values") or []
+    if "skill" not in fields or command not in ("none", *COMMANDS):
+        raise ValueError(f"it needs a skill, and a command of none, {', '.join(COMMANDS)}")
+    skill = skill_id(str(fields["skill"] or ""))
+    if skill not in ("", "none", "null", *skills):
+        raise ValueError(f'skill must be "" or one of {", ".join(skills)}')
+    if not isinstance(values, list) or not all(isinstance(each, dict) and "name" in each for each in values):
+        raise ValueError("values must be a list of objects with name, value and quote")
+    return Proposal(None if command == "none" else command, skill if skill in skills else None, values)
+
+
+def add_values(
+    reading: Reading,
+    proposal: Proposal,
+    contract: Contract,
+    utterance: Utterance,
+    earlier: Sequence[str],
+    held: Collection[str],
+) -> None:
+    """Fill what code left open. `earlier` holds the user's earlier messages, which can't correct a held value."""
+    found = reading.found
+    parameters = {_squeezed(name): parameter for name, parameter in contract.by_name.items()}
+    now, before = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
+    for proposed in proposal.values:
+        parameter, value = parameters.get(_squeezed(str(proposed["name"]))), proposed.get("value")
+        if not parameter or value in (None, "") or parameter.name in (*found.values, *found.candidates):
+            continue
+        said = [now] if parameter.name in held else [now, *before]
+        quote = _squeezed(str(proposed.get("quote") or ""))
+        if not quote or not any(quote in text for text in said):
+            continue
+        refused = found.problems.pop(parameter.name, None)
+        found.take(contract, parameter.name, value, utterance)
+        taken = found.values.get(parameter.name)
+        if taken is not None and (
+            taken in found.denied.get(parameter.name, ()) or not _was_typed(parameter, taken, said)
+        ):
+            del found.values[parameter.name]
+        if parameter.name in found.values:
+            reading.sources[parameter.name] = "llm"
+        elif refused:
+            found.problems[parameter.name] = refused
+
+
+def _was_typed(parameter: Parameter, value: Any, said: Sequence[str]) -> bool:
+    kind = parameter.type.kind
+    if kind not in LITERAL and (kind not in TEXTUAL or is_free_text(parameter.type)):
+        return True
+    items = (_squeezed(item.removeprefix("https://")) for item in (value if parameter.type.many else [value]))
+    return all(any(item in text for text in said) for item in items)
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\W_]", "", fold(text))

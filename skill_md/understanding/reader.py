@@ -1,0 +1,211 @@
+"""Reads one message. The first way that fits wins, and the LLM comes last."""
+
+import logging
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Literal
+
+from skill_md.catalog.skills import Catalog
+from skill_md.contract.model import Contract
+from skill_md.dialogue import filling
+from skill_md.dialogue.state import Offer, Reading, State, Task
+from skill_md.extraction.extract import Extraction, extract
+from skill_md.llm.client import LlmClient, Usage
+from skill_md.llm.protocol import LlmError
+from skill_md.locales import phrases
+from skill_md.routing.router import Router, Routing
+from skill_md.understanding.commands import command_in, pick_in
+from skill_md.understanding.prompt import write_prompt
+from skill_md.understanding.proposal import Proposal, add_values, read_proposal
+from skill_md.values.choices import spellings
+from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.text import fold, tokens
+from skill_md.values.types import NUMERIC, BadValue
+from skill_md.values.validation import validate
+
+# How sure the router must be to take a message away from a skill that could use it.
+SURE = 0.9
+# An answer of no more words than this was meant as the value, however bad.
+SHORT_ANSWER = 3
+OPENING = 500
+
+
+@dataclass
+class Reader:
+    catalog: Catalog
+    router: Router
+    llm: LlmClient | None
+    state: State
+    utterance: Utterance
+    hidden: set[str]
+    log: logging.LoggerAdapter[logging.Logger]
+    usage: Usage
+    by: Literal["local", "llm", "user", "context"] | None = field(default=None, init=False)
+    routed: Routing | None = field(default=None, init=False)
+
+    async def read(self) -> Reading:
+        if task := self.state.task:
+            self.by = "context"
+            return self._as_command(task) or await self._within(task)
+        if (offer := self.state.offer) and (skill := self._picked(offer)):
+            self.by, self.utterance = "user", Utterance(offer.text, self.utterance.conventions)
+            return await self._start(skill)
+        return await self._request()
+
+    async def read_for(self, skill: str) -> Reading:
+        """The rest of a message that starts with /skill-id."""
+        self.by = "user"
+        contract = self._contract(skill)
+        reading = self._opening(skill)
+        required = [parameter for parameter in contract.parameters if parameter.required]
+        if len(required) == 1 and is_free_text(required[0].type) and required[0].name not in reading.found.values:
+            answered = extract(contract, self.utterance, required[0].name)
+            if answered.answer and answered.unexplained:  # `/search lamps` can mean nothing else
+                answered.take(contract, required[0].name, answered.answer, self.utterance)
+                reading.found = answered
+        reading.afresh = True
+        return await self._completed(reading, None)
+
+    def _contract(self, skill: str) -> Contract:
+        return self.catalog.skills[skill].contract
+
+    @cached_property
+    def _command(self) -> str | None:
+        return command_in(self.utterance.folded)
+
+    def _route(self) -> Routing:
+        self.routed = self.routed or self.router.route(self.utterance.text, self.hidden)
+        return self.routed
+
+    def _points_back(self) -> bool:
+        return bool(self.state.recent and phrases("speech", "pronouns").search(self.utterance.folded[:OPENING]))
+
+    def _picked(self, offer: Offer) -> str | None:
+        index = (
+            0
+            if self._command == "yes" and len(offer.skills) == 1
+            else pick_in(self.utterance.folded, len(offer.skills))
+        )
+        said = tokens(self.utterance.folded[:OPENING])
+        for position, skill in enumerate(offer.skills):
+            names = (skill, *self._contract(skill).title.texts)
+            if any(tokens(fold(name)) == said for name in names):
+                index = position
+        return None if index is None else offer.skills[index]
+
+    async def _request(self) -> Reading:
+        """No skill is running."""
+        declines = self.state.offer and self._command in ("no", "wrong", "skip", "cancel")
+        routing = self._route()
+        if routing.outcome == "confident" and not declines:
+            self.by = "local"
+            return await self._start(routing.candidates[0].skill)
+        if self._command or routing.outcome == "none":
+            return Reading(command=self._command)
+        proposal = await self._propose([match.skill for match in routing.candidates])
+        if proposal is None:
+            return Reading(offer=Offer(skills=routing.offered, text=self.utterance.text))
+        if not proposal.skill:
+            return Reading(command=proposal.command)
+        self.by = "llm"
+        return self._with(proposal, self._opening(proposal.skill), None)
+
+    def _opening(self, skill: str) -> Reading:
+        return Reading(
+            skill=skill, found=extract(self._contract(skill), self.utterance), points_back=self._points_back()
+        )
+
+    async def _start(self, skill: str) -> Reading:
+        return await self._completed(
+            self._opening(skill), next((t for t in self.state.tasks if t.skill == skill), None)
+        )
+
+    def _as_command(self, task: Task) -> Reading | None:
+        if not task.asking:
+            return Reading(command=self._command) if self._command else None
+        value_type, folded = self._contract(task.skill).by_name[task.asking].type, self.utterance.folded
+        chosen: Any = None
+        if folded.strip(" .!。") in spellings(value_type.choices):  # a choice may be called "cancel" or "2"
+            return None
+        if value_type.kind == "boolean" and self._command in ("yes", "no"):
+            chosen = self._command == "yes"
+        elif task.options and not (value_type.kind in NUMERIC and self._is_number()):
+            index = pick_in(folded, len(task.options))
+            chosen = None if index is None else task.options[index]
+        if chosen is not None:
+            return Reading(found=Extraction({task.asking: [chosen] if value_type.many else chosen}))
+        return Reading(command=self._command) if self._command else None
+
+    def _is_number(self) -> bool:
+        return any(each.readings and each.start == 0 for each in self.utterance.of_kind("number"))
+
+    async def _within(self, task: Task) -> Reading:
+        """A skill is running, and the message is no command."""
+        contract = self._contract(task.skill)
+        found = extract(contract, self.utterance, task.asking, task.values)
+        reading = Reading(found=found, points_back=self._points_back() and not found and not found.answer)
+        routing = self._route() if found.unexplained or not (found or found.named) else None
+        wanted = routing.candidates[0].skill if routing and routing.outcome == "confident" else None
+        if routing and wanted and wanted != task.skill and (routing.confidence >= SURE or not (found or found.answer)):
+            self.by = "local"
+            return await self._start(wanted)
+        if wanted == task.skill and not found.unexplained and not found:  # the request again is no answer
+            return Reading(skill=wanted, points_back=self._points_back())
+        if task.asking and found.answer:
+            found.take(contract, task.asking, found.answer, self.utterance)
+            return reading
+        if task.asking and not found and not found.named and not (reading.points_back and not found.unexplained):
+            self._take_whole(contract, task.asking, found)
+        return await self._completed(reading, task)
+
+    def _take_whole(self, contract: Contract, name: str, found: Extraction) -> None:
+        """An answer in which no value was found may still be one, or else show what is wrong with it."""
+        text = self.utterance.text.strip(" \n.!。！")
+        try:
+            found.values[name] = validate(contract.by_name[name].type, text, self.utterance.conventions)
+            found.unexplained = []
+        except BadValue as bad:
+            if len(found.unexplained) <= SHORT_ANSWER or any(word.isdecimal() for word in found.unexplained):
+                found.problems[name] = bad.problem
+
+    async def _completed(self, reading: Reading, task: Task | None) -> Reading:
+        """Let the LLM read the words that code could not account for, if something is still open."""
+        found = reading.found
+        if not self.llm or not any(not word.isdecimal() for word in found.unexplained):
+            return reading
+        skill = reading.skill or (task.skill if task else "")
+        contract, conventions = self._contract(skill), self.utterance.conventions
+        trial, _ = filling.merged(task or Task(skill=skill, digest=""), contract, reading, conventions)
+        if reading.points_back:
+            trial = filling.recalled(trial, contract, self.state.recent, conventions)
+        lacking = set(filling.missing(filling.with_defaults(trial, contract, conventions), contract))
+        understood = bool(reading.skill or found.values or found.candidates or found.denied)
+        if understood and not lacking - found.candidates.keys():
+            return reading
+        # A message that gave the running skill nothing may be a change of subject.
+        others = [] if understood or self._route().outcome == "none" else self._route().candidates
+        proposal = await self._propose(list(dict.fromkeys([skill, *(match.skill for match in others)])))
+        if proposal and not understood and proposal.command:
+            return Reading(command=proposal.command)
+        if proposal and proposal.skill not in (skill, None):
+            self.by = "llm"
+            return self._with(proposal, self._opening(proposal.skill or skill), None)
+        return self._with(proposal, reading, task) if proposal else reading
+
+    def _with(self, proposal: Proposal, reading: Reading, task: Task | None) -> Reading:
+        contract = self._contract(reading.skill or (task.skill if task else ""))
+        earlier = [text for role, text in self.state.history if role == "user"]
+        add_values(reading, proposal, contract, self.utterance, earlier, task.values if task else ())
+        return reading
+
+    async def _propose(self, skills: list[str]) -> Proposal | None:
+        if not self.llm:
+            return None
+        contracts = [self._contract(skill) for skill in skills]
+        budget = self.llm.config.prompt_tokens
+        write = partial(write_prompt, contracts, self.state, self.utterance.text, self.utterance.conventions, budget)
+        try:
+            return await self.llm.ask(write, lambda text: read_proposal(text, skills), self.usage)
+        except LlmError as error:
+            self.log.warning("The LLM gave nothing to use, so the user is asked: %s", error)
+            return None
