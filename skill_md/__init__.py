@@ -1,1 +1,21 @@
-"""A Markdown-first skill engine."""
+"""A Markdown-first skill engine. The names below are its public interface; the submodules are not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from skill_md.errors import ProjectError, SkillError
+from skill_md.toolkit import Context, tool
+
+if TYPE_CHECKING:
+    from skill_md.dispatcher import Dispatcher
+    from skill_md.turn import Turn
+else:
+
+    def __getattr__(name: str) -> object:
+        """A tool that imports SkillError should not pay for the whole engine."""
+        if name not in ("Dispatcher", "Turn"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"skill_md.{name.lower()}"), name)
+
+
+__all__ = ["Context", "Dispatcher", "ProjectError", "SkillError", "Turn", "tool"]

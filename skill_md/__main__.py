@@ -1,0 +1,3 @@
+from skill_md.cli import main
+
+main()

@@ -1,0 +1,129 @@
+"""The chat loop: at a terminal, on piped lines, or in JSON."""
+
+import asyncio
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TextIO
+
+from skill_md.cli.streams import LOG_FILE, inert
+from skill_md.cli.views import columns, left_out, skill_table, why
+from skill_md.contract.model import Contract
+from skill_md.engine import Engine
+from skill_md.locales import LANGUAGES, language_of, lookup, say
+from skill_md.turn import Turn
+
+if TYPE_CHECKING:
+    from skill_md.cli.terminal import Terminal
+
+CONVERSATION = "terminal"
+MAX_SUGGESTIONS = 5
+MAX_NAMED = 8
+
+
+def chat_in_json(engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None:
+    for line in (*engine.notices, *left_out(engine.catalog, "en")):
+        print(inert(line), file=sys.stderr)
+    with asyncio.Runner() as runner:
+        for line in sys.stdin:
+            try:
+                fields = json.loads(line)
+            except (ValueError, RecursionError):
+                turn = engine.refuse("the line is not JSON")
+            else:
+                turn = runner.run(engine.send({**caller, **fields} if isinstance(fields, dict) else fields))
+            print(turn.model_dump_json(), file=out)
+        runner.run(engine.close())
+
+
+class Chat:
+    def __init__(self, engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None:
+        self._engine, self._caller, self._out = engine, caller, out
+        self._language = engine.config.language
+        self._last: Turn | None = None
+        self._runner = asyncio.Runner()
+        hidden = engine.catalog.hidden_from(caller["roles"] or ())
+        self._skills = [skill for skill in engine.catalog.skills.values() if skill.id not in hidden]
+        self._terminal: Terminal | None = None
+        if sys.stdin.isatty() and sys.stderr.isatty():
+            from skill_md.cli import terminal
+
+            commands = [*lookup(self._language, "chat", "terminal.commands"), *(skill.id for skill in self._skills)]
+            self._terminal = terminal.Terminal(engine.root / ".skill-md/history", [f"/{name}" for name in commands])
+
+    def loop(self) -> None:
+        problems = [*self._engine.notices, *left_out(self._engine.catalog, self._language)]
+        for line in [*self._banner(), *problems, ""] if self._terminal else problems:
+            print(inert(line), file=sys.stderr)
+        with self._runner:
+            for line in self._terminal.lines() if self._terminal else sys.stdin:
+                if line.strip().lower() in ("/quit", "/exit"):
+                    break
+                if line.strip():
+                    print(inert(self._command(line.strip().lower()) or self._reply(line)), file=self._out)
+                if line.strip() and self._terminal:
+                    print(file=sys.stderr)
+            self._runner.run(self._engine.close())
+
+    def _reply(self, line: str) -> str:
+        self._language = language_of(line) or self._language if not line.startswith("/") else self._language
+        turn = self._engine.send({"text": line, "conversation": CONVERSATION, **self._caller})
+        if not self._terminal:
+            self._last = self._runner.run(turn)
+            return self._last.reply
+        try:
+            self._last = self._runner.run(self._terminal.with_spinner(turn))
+        except KeyboardInterrupt:
+            return say(self._language, "terminal.interrupted")
+        return self._last.reply
+
+    def _command(self, line: str) -> str | None:
+        language = self._language
+        match line:
+            case "/skills":
+                return skill_table(self._skills, language, "/")
+            case "/why" if self._last:
+                return why(self._last, language) + " " + say(language, "terminal.log", file=LOG_FILE)
+            case "/why":
+                return say(language, "terminal.nothing_yet")
+            case "/reset":
+                self._runner.run(self._engine.reset(CONVERSATION, self._caller["user"]))
+                self._last = None
+                return say(language, "terminal.reset")
+            case "/help":
+                return (
+                    columns([f"/{name}", text] for name, text in lookup(language, "chat", "terminal.commands").items())
+                    + "\n"
+                    + say(language, "terminal.help")
+                )
+        return None
+
+    def _banner(self) -> Iterator[str]:
+        language, llm = self._language, self._engine.llm
+        names = [skill.id for skill in self._skills[:MAX_NAMED]] + ["…"] * (len(self._skills) > MAX_NAMED)
+        yield say(language, "terminal.loaded", count=len(self._skills), skills=", ".join(names) or "-")
+        yield (
+            say(language, "terminal.llm", provider=llm.config.provider, model=llm.model)
+            if llm
+            else say(language, "terminal.no_llm")
+        )
+        contracts = [skill.contract for skill in self._skills[:MAX_SUGGESTIONS]]
+        rows = [[_suggestion(contract, each) for each in LANGUAGES] for contract in contracts]
+        if rows := [row for row in rows if any(row)]:
+            yield from (say(language, "terminal.try"), columns(rows, "  "))
+        yield say(language, "terminal.keys")
+
+
+def _suggestion(contract: Contract, language: str) -> str:
+    """A trigger, with the example of the first value if that is a code, which nobody could guess."""
+    trigger = next((each for each in contract.triggers if language_of(each.text) == language), None)
+    if not trigger:
+        return ""
+    first = next(iter(contract.parameters), None)
+    is_code = (
+        first
+        and first.example
+        and not trigger.marks
+        and (first.type.digits or first.type.characters or first.type.pattern)
+    )
+    return f"{trigger.text} {first.example}" if first and is_code else trigger.text

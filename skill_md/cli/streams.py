@@ -1,0 +1,53 @@
+"""Keeps stdout for results, and sends the log to a file."""
+
+import io
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import TextIO
+
+LOG_FILE = ".skill-md/skill-md.log"
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def use_utf8() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
+
+
+def inert(text: str) -> str:
+    """Text that can't move the cursor or restyle the terminal."""
+    return _CONTROL.sub("", text)
+
+
+@contextmanager
+def results() -> Iterator[TextIO]:
+    """The real stdout. Whatever tools or their child processes print from here on goes to stderr."""
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace", buffering=1) as real:
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        yield real
+
+
+def start_log(root: Path, *, also_stderr: bool) -> None:
+    """A chat user sees no traceback. A script's owner gets them on stderr too."""
+    logger = logging.getLogger("skill_md")
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    handlers: list[logging.Handler] = [logging.NullHandler()]
+    with suppress(OSError):  # a read-only project still runs
+        (root / LOG_FILE).parent.mkdir(exist_ok=True)
+        handlers.append(RotatingFileHandler(root / LOG_FILE, maxBytes=5_000_000, backupCount=2, encoding="utf-8"))
+    if also_stderr:
+        handlers.append(logging.StreamHandler())
+        handlers[-1].setLevel(logging.WARNING)
+    for handler in handlers:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        logger.addHandler(handler)

@@ -1,0 +1,56 @@
+"""Line editing, history and the spinner, for a person at a terminal."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Coroutine, Iterator
+from pathlib import Path
+from typing import Any
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.history import FileHistory, InMemoryHistory
+from prompt_toolkit.output import create_output
+
+from skill_md.turn import Turn
+
+SLOW_SECONDS = 0.3
+
+
+class Terminal:
+    def __init__(self, history: Path, commands: list[str]) -> None:
+        self._session: PromptSession[str] = PromptSession(
+            [("bold", "> ")],
+            history=FileHistory(history) if os.access(history.parent, os.W_OK) else InMemoryHistory(),
+            completer=WordCompleter(commands, sentence=True),
+            complete_while_typing=False,
+            reserve_space_for_menu=0,
+            output=create_output(sys.stderr),
+        )
+
+    def lines(self) -> Iterator[str]:
+        """Ctrl-C clears a half-typed line. On an empty one it leaves, like Ctrl-D."""
+        while True:
+            try:
+                yield self._session.prompt()
+            except KeyboardInterrupt:
+                if not self._session.default_buffer.text:
+                    return
+            except EOFError:
+                return
+
+    async def with_spinner(self, work: Coroutine[Any, Any, Turn]) -> Turn:
+        spinner = asyncio.create_task(_spin())
+        try:
+            return await work
+        finally:
+            spinner.cancel()
+            await asyncio.wait([spinner])
+
+
+async def _spin() -> None:
+    await asyncio.sleep(SLOW_SECONDS)
+    from rich.console import Console
+
+    with Console(stderr=True).status(""):
+        await asyncio.Event().wait()

@@ -1,0 +1,90 @@
+"""The catalog and a turn, as text for the terminal."""
+
+import json
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.contract.findings import Finding, closest
+from skill_md.contract.model import skill_id
+from skill_md.errors import ProjectError
+from skill_md.locales import say
+from skill_md.turn import Turn
+
+MAX_SUMMARY = 70
+MAX_LEFT_OUT = 5
+
+
+def columns(rows: Iterable[Sequence[str]], indent: str = "") -> str:
+    table = [[" ".join(cell.split()) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    padded = (
+        (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True) if width) for row in table
+    )
+    return "\n".join((indent + "  ".join(row)).rstrip() for row in padded)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str:
+    def row(skill: Skill) -> list[str]:
+        contract = skill.contract
+        summary = contract.description.pick(language).partition("\n")[0] or contract.name(language)
+        summary = summary if len(summary) <= MAX_SUMMARY else f"{summary[:MAX_SUMMARY]}…"
+        trait = "free-form" if contract.kind == "free-form" else "writes" * skill.writes
+        return [prefix + skill.id, contract.settings.version, contract.settings.group, trait, summary]
+
+    return columns(map(row, skills)) or say(language, "terminal.no_skills")
+
+
+def pick_skill(catalog: Catalog, name: str) -> Skill:
+    if skill := catalog.skills.get(skill_id(name)):
+        return skill
+    if any(skill.id == skill_id(name) for skill in catalog.loaded):
+        raise ProjectError(f"{name} has enabled: no.")
+    meant = closest(skill_id(name), catalog.skills)
+    hint = f"Did you mean {meant}?" if meant else "`skill-md list` prints the ids."
+    raise ProjectError("\n".join([f"No skill is called {name}. {hint}", *left_out(catalog, "en")]))
+
+
+def left_out(catalog: Catalog, language: str) -> list[str]:
+    """A line for each file that an error keeps out."""
+    firsts = {finding.file: finding for finding in reversed(catalog.findings) if finding.level == "error"}
+    lines = [f"{_place(finding)}: {finding.message}" for finding in reversed(firsts.values())]
+    return [*lines[:MAX_LEFT_OUT], say(language, "terminal.left_out", count=len(lines))] if lines else []
+
+
+def check_text(catalog: Catalog) -> str:
+    lines = [f"{_place(each)}: {each.level}: {each.message} [{each.rule}]\n  {each.fix}" for each in catalog.findings]
+    errors = sum(finding.level == "error" for finding in catalog.findings)
+    warnings = sum(finding.level == "warning" for finding in catalog.findings)
+    return "\n".join([*lines, f"Skills: {len(catalog.loaded)}. Errors: {errors}. Warnings: {warnings}."])
+
+
+def check_json(catalog: Catalog) -> str:
+    skills = [{"id": skill.id, "path": skill.path, "kind": skill.contract.kind} for skill in catalog.loaded]
+    findings = [finding.model_dump() for finding in catalog.findings]
+    return json.dumps({"skills": skills, "findings": findings}, ensure_ascii=False, indent=2)
+
+
+def why(turn: Turn, language: str) -> str:
+    route = turn.route
+    lines = [say(language, f"why.by.{route.by or 'nobody'}", skill=turn.skill)]
+    if route.candidates:
+        lines.append(say(language, "why.candidates", confidence=f"{route.confidence:.2f}"))
+        lines.append(columns(([each.skill, f"{each.score:.2f}"] for each in route.candidates), "  "))
+    if turn.params:
+        rows = (
+            [name, str(value)[:MAX_SUMMARY], say(language, f"why.source.{turn.sources[name]}")]
+            for name, value in turn.params.items()
+        )
+        lines += [say(language, "why.values"), columns(rows, "  ")]
+    if turn.error:
+        lines.append(say(language, "why.error", code=turn.error.code, base=turn.error.base))
+    return "\n".join([*lines, say(language, "why.trace", calls=turn.llm_calls, trace=turn.trace_id)])
+
+
+def _place(finding: Finding) -> str:
+    return f"{finding.file}:{finding.line}"

@@ -1,0 +1,101 @@
+"""The Python entry point."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Coroutine, Iterable, Mapping
+from concurrent.futures import Future
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self, TypedDict, TypeVar, Unpack
+
+from skill_md.background import BackgroundLoop
+from skill_md.config import read_project
+from skill_md.engine import Engine
+from skill_md.turn import Turn
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+
+class Caller(TypedDict, total=False):
+    user: str | Mapping[str, Any] | None
+    """An id, or `id` and other attributes."""
+    roles: Iterable[str]
+    now: datetime | None
+    """What relative dates count from. The clock by default."""
+
+
+class Dispatcher:
+    """A project's skills, ready to answer. Any thread and any event loop may call it.
+
+    A failure comes back as a turn with `error` set, never as an exception.
+    """
+
+    def __init__(self, config: str | os.PathLike[str] = ".") -> None:
+        """Load the project of a config file, or that in a folder. Raises ProjectError when it can't be opened.
+
+        Files that don't load are left out and logged.
+        """
+        engine = Engine(*read_project(Path(config)))
+        engine.warm_up()
+        for notice in engine.notices:
+            log.warning("%s", notice)
+        for finding in engine.catalog.findings:
+            level = logging.ERROR if finding.level == "error" else logging.INFO
+            log.log(level, "%s:%s: %s %s", finding.file, finding.line, finding.message, finding.fix)
+        self._engine = engine
+        self._loop: BackgroundLoop | None = BackgroundLoop("skill-md")
+
+    async def send(self, text: str, *, conversation: str = "default", **caller: Unpack[Caller]) -> Turn:
+        """Answer one message of a conversation."""
+        return await asyncio.wrap_future(self._send(text, conversation, caller))
+
+    def send_sync(self, text: str, *, conversation: str = "default", **caller: Unpack[Caller]) -> Turn:
+        return self._send(text, conversation, caller).result()
+
+    async def run(
+        self,
+        skill: str,
+        values: Mapping[str, Any] | None = None,
+        *,
+        confirmed: bool = False,
+        language: str | None = None,
+        **caller: Unpack[Caller],
+    ) -> Turn:
+        """Run a skill on these values. One that needs a yes returns `confirm` and does nothing, unless `confirmed`."""
+        return await asyncio.wrap_future(
+            self._submit(self._engine.run(skill, values or {}, caller, confirmed, language))
+        )
+
+    def run_sync(
+        self,
+        skill: str,
+        values: Mapping[str, Any] | None = None,
+        *,
+        confirmed: bool = False,
+        language: str | None = None,
+        **caller: Unpack[Caller],
+    ) -> Turn:
+        return self._submit(self._engine.run(skill, values or {}, caller, confirmed, language)).result()
+
+    def close(self) -> None:
+        if self._loop:
+            self._submit(self._engine.close()).result()
+            self._loop.close()
+            self._loop = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _send(self, text: str, conversation: str, caller: Caller) -> Future[Turn]:
+        return self._submit(self._engine.send({"text": text, "conversation": conversation, **caller}))
+
+    def _submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
+        if not self._loop:
+            work.close()
+            raise RuntimeError("The dispatcher is closed.")
+        return self._loop.submit(work)

@@ -1,0 +1,160 @@
+"""Wires one turn together. Every entry point goes through here."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from skill_md.catalog.skills import load_catalog
+from skill_md.config import Config
+from skill_md.contract.findings import closest
+from skill_md.contract.model import skill_id
+from skill_md.dialogue.state import Reading, State
+from skill_md.errors import Base
+from skill_md.exchange import Exchange
+from skill_md.extraction.extract import Extraction
+from skill_md.llm.client import LlmClient
+from skill_md.locales import LANGUAGES, say
+from skill_md.routing.encoder import EncoderError, load_encoder
+from skill_md.routing.router import Router
+from skill_md.store.memory import MemoryStore
+from skill_md.turn import Message, Turn
+from skill_md.understanding.commands import slash_command
+from skill_md.understanding.reader import Reader
+from skill_md.values.finding import Utterance, is_free_text
+
+
+class Engine:
+    """Lives on one event loop. No method raises for anything that a user sends or a tool does."""
+
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root, self.config = root, config
+        self.notices: list[str] = []
+        """What works less well than configured, one line each."""
+        self.llm = LlmClient(config.llm) if config.llm.provider != "none" else None
+        if self.llm and not self.llm.has_key:
+            self.notices.append(f"{self.llm.key_variable} is not set, so there is no LLM.")
+            self.llm = None
+        self.catalog = load_catalog(root, config)
+        self._store = MemoryStore()
+
+    @cached_property
+    def router(self) -> Router:
+        try:
+            encoder = load_encoder(self.config.routing.encoder, self.root)
+        except EncoderError as error:
+            self.notices.append(f"{str(error).rstrip('.')}, so messages are routed on n-grams alone.")
+            encoder = None
+        return Router([skill.contract for skill in self.catalog.skills.values()], encoder)
+
+    def warm_up(self) -> None:
+        """Do at the start what the first message would otherwise wait for."""
+        _ = self.router, self.llm and self.llm.preparing
+
+    async def send(self, fields: object) -> Turn:
+        return await self._answer(fields, self._converse)
+
+    async def run(
+        self, skill: str, values: Mapping[str, Any], caller: Mapping[str, Any], confirmed: bool, language: str | None
+    ) -> Turn:
+        """Run a skill on given values, outside any conversation."""
+
+        async def directly(exchange: Exchange) -> Turn:
+            exchange.language = language if language in LANGUAGES else exchange.language
+            return await self._run(exchange, skill_id(skill), values, confirmed)
+
+        return await self._answer({"text": "", **caller}, directly)
+
+    def refuse(self, problem: str) -> Turn:
+        """The turn for input that is no message."""
+        exchange = Exchange(self.catalog, self.config, Message(text=""))
+        return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.malformed", problem=problem))
+
+    async def reset(self, conversation: str, user: str | None = None) -> None:
+        async with self._store.lock((user, conversation)):
+            self._store.save((user, conversation), State().model_dump_json())
+
+    async def close(self) -> None:
+        if self.llm:
+            await self.llm.close()
+
+    async def _answer(self, fields: object, answer: Callable[[Exchange], Awaitable[Turn]]) -> Turn:
+        try:
+            message = Message.model_validate(fields)
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            place = str(first["loc"][0])[:100] if first["loc"] else ""
+            return self.refuse(f"{place}: {first['msg'].lower()}" if place else 'it should be an object with "text"')
+        exchange = Exchange(self.catalog, self.config, message)
+        try:
+            return await answer(exchange)
+        except Exception:
+            exchange.log.exception("The turn failed")
+            return exchange.error(Base.INTERNAL_ERROR)
+
+    async def _converse(self, exchange: Exchange) -> Turn:
+        message, limit = exchange.message, self.config.limits.message_characters
+        key = message.user.get("id"), message.conversation
+        async with self._store.lock(key):
+            stored = self._store.load(key)
+            picked = slash_command(message.text, self.catalog.skills)
+            exchange.open(
+                State.model_validate_json(stored) if stored else State(),
+                picked[1] if picked else message.text,
+                save=lambda state: self._store.save(key, state.model_dump_json()),
+            )
+            if len(message.text) > limit:
+                return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.too_long", limit=f"{limit:,}"))
+            if not message.text.strip():
+                return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.empty"))
+            if picked and picked[0] not in self.catalog.skills and self._awaits_free_text(exchange.state):
+                picked = None
+            if picked and (refusal := self._unreachable(exchange, picked[0])):
+                return refusal
+            utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
+            reader = Reader(
+                self.catalog,
+                self.router,
+                self.llm,
+                exchange.state,
+                utterance,
+                exchange.hidden,
+                exchange.log,
+                exchange.usage,
+            )
+            reading = await (reader.read_for(picked[0]) if picked else reader.read())
+            exchange.note_route(reader.by, reader.routed)
+            return exchange.close(await exchange.respond(reading))
+
+    def _awaits_free_text(self, state: State) -> bool:
+        task = state.task
+        return bool(
+            task and task.asking and is_free_text(self.catalog.skills[task.skill].contract.by_name[task.asking].type)
+        )
+
+    def _unreachable(self, exchange: Exchange, skill: str) -> Turn | None:
+        if skill in exchange.hidden:
+            return exchange.error(Base.PERMISSION_DENIED, skill=skill)
+        if skill in self.catalog.skills:
+            return None
+        reply = say(exchange.language, "note.unknown_skill", name=skill)
+        if meant := closest(skill, self.catalog.skills.keys() - exchange.hidden):
+            reply += say(exchange.language, "space") + say(exchange.language, "note.did_you_mean", name=meant)
+        return exchange.turn("no_match", reply)
+
+    async def _run(self, exchange: Exchange, skill: str, values: Mapping[str, Any], confirmed: bool) -> Turn:
+        if refusal := self._unreachable(exchange, skill):
+            return refusal if refusal.error else exchange.error(Base.NOT_FOUND, refusal.reply)
+        contract = self.catalog.skills[skill].contract
+        found = Extraction()
+        for name, value in values.items():
+            if name not in contract.by_name:
+                reply = say(exchange.language, "input.unknown_parameter", skill=skill, name=name)
+                return exchange.error(Base.INVALID_PARAMS, reply, skill=skill)
+            if value is not None:
+                found.take(contract, name, value, Utterance("", exchange.conventions))
+        exchange.note_route("user", None)
+        reading = Reading(skill=skill, found=found, sources=dict.fromkeys(found.values, "user"))
+        return await exchange.respond_at_once(reading, confirmed)

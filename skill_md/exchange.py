@@ -1,0 +1,165 @@
+"""One turn in progress: carries out what the dialogue decides, and words the answer."""
+
+import logging
+import secrets
+from collections.abc import Callable, MutableMapping
+from datetime import datetime
+from typing import Any
+
+from skill_md.catalog.skills import Catalog
+from skill_md.config import Config
+from skill_md.dialogue import sentences
+from skill_md.dialogue.machine import Dialogue
+from skill_md.dialogue.state import Action, Reading, State, Task
+from skill_md.errors import Base, Failure, failure
+from skill_md.execution.runner import Outcome, Run
+from skill_md.llm.client import Usage
+from skill_md.locales import language_of, say
+from skill_md.routing.router import Routing
+from skill_md.toolkit import Context
+from skill_md.turn import Candidate, Message, Route, Status, Turn
+from skill_md.values.types import Conventions, Problem
+
+HISTORY_ENTRIES = 12
+HISTORY_CHARACTERS = 500
+MAX_ABILITIES = 8
+
+
+class _Traced(logging.LoggerAdapter[logging.Logger]):
+    def process(self, msg: Any, kwargs: MutableMapping[str, Any]) -> tuple[Any, MutableMapping[str, Any]]:
+        return f"[{(self.extra or {})['trace_id']}] {msg}", kwargs
+
+
+class Exchange:
+    def __init__(self, catalog: Catalog, config: Config, message: Message) -> None:
+        self.message = message
+        self.language = config.language
+        self.hidden = catalog.hidden_from(message.roles)
+        self.usage = Usage()
+        self.state = State()
+        self._trace_id = secrets.token_hex(8)
+        self.log = _Traced(logging.getLogger("skill_md"), {"trace_id": self._trace_id})
+        now = message.now or datetime.now(config.timezone)
+        now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
+        self.conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
+        self._skills = catalog.skills
+        self._dialogue = Dialogue(catalog.skills, self.conventions)
+        self._route = Route()
+        self._save: Callable[[State], None] = lambda state: None
+
+    def open(self, state: State, words: str, save: Callable[[State], None]) -> None:
+        """Join a conversation."""
+        self.state, self._save = self._dialogue.current(state), save
+        # "ok", a name or a product is no change of language.
+        borrowed = (state.task or state.offer) and words.isascii() and len(words.split(maxsplit=2)) == 1
+        self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
+
+    def close(self, turn: Turn) -> Turn:
+        said = ("user", self.message.text[:HISTORY_CHARACTERS]), ("assistant", turn.reply[:HISTORY_CHARACTERS])
+        self._save(self.state.but(language=self.language, history=(*self.state.history, *said)[-HISTORY_ENTRIES:]))
+        return turn
+
+    def note_route(self, by: Any, routing: Routing | None) -> None:
+        candidates = (
+            [Candidate(skill=each.skill, score=round(each.score, 4)) for each in routing.candidates] if routing else []
+        )
+        self._route = Route(by=by, confidence=round(routing.confidence, 4) if routing else None, candidates=candidates)
+
+    def turn(self, status: Status, reply: str, task: Task | None = None, **parts: Any) -> Turn:
+        if task:
+            parts = {"skill": task.skill, "params": task.values, "sources": task.sources} | parts
+        if task and status == "ask":
+            parts |= {"asking": task.asking, "options": task.options}
+        if parts.get("skill"):
+            parts["version"] = self._skills[parts["skill"]].contract.settings.version
+        return Turn(
+            status=status, reply=reply, route=self._route, llm_calls=self.usage.calls, trace_id=self._trace_id, **parts
+        )
+
+    def error(self, base: Base, message: str = "", task: Task | None = None, **parts: Any) -> Turn:
+        error = failure(base, self.language, message)
+        return self.turn("error", error.message, task, error=error, **parts)
+
+    async def respond(self, reading: Reading) -> Turn:
+        self.state, action = self._dialogue.step(self.state, reading)
+        if action.kind == "run" and action.task:
+            outcome = await self._run(action.task)
+            self.state = self._dialogue.after_run(self.state, action.task, outcome.output, outcome.ask)
+            if outcome.ask:
+                self.state, again = self._dialogue.resume(self.state)
+                return self._ask(again, outcome.reply, outcome.error)
+            turn = self._result(action.task, outcome)
+        else:
+            turn = self._say(action)
+        if self.state.task and turn.status not in ("ask", "confirm"):  # back from a detour
+            self.state, action = self._dialogue.resume(self.state)
+            waiting = self._say(action)
+            name = self._skills[waiting.skill or ""].contract.name(self.language)
+            back = sentences.joined(self.language, say(self.language, "resume", skill=name), waiting.reply)
+            turn = turn.model_copy(update={"reply": f"{turn.reply}\n\n{back}"})
+        return turn
+
+    async def respond_at_once(self, reading: Reading, confirmed: bool) -> Turn:
+        """With no one to ask, a question is an error."""
+        state, action = self._dialogue.step(State(), reading)
+        if action.kind == "confirm" and confirmed:
+            _, action = self._dialogue.step(state, Reading(command="yes"))
+        task = action.task
+        if task and action.kind == "run":
+            return self._result(task, await self._run(task))
+        if task and task.asking:
+            name, problem = action.refused or (task.asking, Problem(reason="missing"))
+            reason = sentences.refusal(self._skills[task.skill].contract, name, problem, self.language)
+            return self.error(Base.INVALID_PARAMS, reason, task, asking=name)
+        return self._say(action)
+
+    async def _run(self, task: Task) -> Outcome:
+        self._save(self.state)  # the yes is spent before the call, whatever becomes of this turn
+        context = Context(user=self.message.user, language=self.language, logger=self.log)
+        return await Run(self._skills[task.skill], task.values, self.message.roles, context).outcome()
+
+    def _result(self, task: Task, outcome: Outcome) -> Turn:
+        return self.turn(
+            "error" if outcome.error else "done", outcome.reply, task, output=outcome.output, error=outcome.error
+        )
+
+    def _say(self, action: Action) -> Turn:
+        language, task = self.language, action.task
+        if task and action.kind in ("ask", "confirm"):
+            if not action.refused:
+                return self._ask(action, say(language, f"note.{action.note}") if action.note else "", None)
+            reason = sentences.refusal(self._skills[task.skill].contract, *action.refused, language)
+            return self._ask(action, reason, failure(Base.INVALID_PARAMS, language, reason))
+        if action.kind == "gave_up":
+            return self.error(Base.INVALID_PARAMS, "", task)
+        if action.kind == "cancelled" or action.kind == "handoff":
+            return self.turn(action.kind, say(language, action.kind), task)
+        if offer := self.state.offer:
+            reply = sentences.clarification([self._skills[skill].contract for skill in offer.skills], language)
+            return self.turn("clarify", reply, options=offer.skills)
+        hint = "" if action.note == "thanks" else self._abilities()
+        return self.turn(
+            "no_match", sentences.joined(language, say(language, f"note.{action.note or 'no_match'}"), hint)
+        )
+
+    def _ask(self, action: Action, lead: str, error: Failure | None) -> Turn:
+        task, language = action.task, self.language
+        assert task
+        contract = self._skills[task.skill].contract
+        if action.note == "what_to_change":
+            return self.turn("ask" if task.asking else "confirm", lead, task)
+        if not task.asking:
+            return self.turn(
+                "confirm", sentences.joined(language, lead, sentences.confirmation(contract, task, language)), task
+            )
+        # An author's message that ends in a question has asked already.
+        asked = lead.endswith(("?", "？")) and not task.options
+        question = "" if asked else sentences.question(contract, task, language, with_example=bool(action.refused))
+        return self.turn("ask", sentences.joined(language, lead, question), task, error=error)
+
+    def _abilities(self) -> str:
+        if len(self._skills) - len(self.hidden) <= MAX_ABILITIES:
+            shown = [skill for skill in self._skills if skill not in self.hidden]
+        else:
+            shown = [candidate.skill for candidate in self._route.candidates]
+        return sentences.abilities((self._skills[skill].contract for skill in shown), self.language)
