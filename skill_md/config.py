@@ -1,6 +1,7 @@
 """config.yaml: every setting has a default, and an unknown key is an error."""
 
 import difflib
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -12,6 +13,13 @@ from skill_md.errors import ProjectError
 from skill_md.frozen import Frozen
 from skill_md.locales import LANGUAGES
 from skill_md.yaml_text import Entry, YamlError, read_yaml
+
+# Where pydantic's own words don't say what to write.
+_EXPECTED = {
+    "zoneinfo_str": "should be a name such as Asia/Shanghai or UTC",
+    "int_parsing": "should be a whole number, in digits only",
+    "float_parsing": "should be a number of seconds",
+}
 
 
 def _lower(value: Any) -> Any:
@@ -31,13 +39,22 @@ def _web_address(url: str) -> str:
     return url
 
 
-def _folders(value: Any) -> Any:
+def _folders(value: Any) -> list[str]:
     names = [value] if isinstance(value, str) else value
-    return [name.replace("\\", "/") if isinstance(name, str) else name for name in names]
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) and name.strip() for name in names):
+        raise ValueError("should be a folder or a list of folders")
+    if isinstance(value, str) and re.search(", |，", value):
+        raise ValueError("several folders go in brackets, as in [skills, more]")
+    return [name.replace("\\", "/") for name in names]
+
+
+def _encoder(name: str) -> str:
+    """The keywords may be in any case. A model's name or folder keeps its own."""
+    return name.lower() if name.lower() in ("english", "multilingual", "none") else name
 
 
 def _seconds(value: Any) -> Any:
-    return value.removesuffix("s") if isinstance(value, str) and not value.endswith("ms") else value
+    return re.sub(r"(?i)(?<=\d) ?(?:s|secs?|seconds?|秒)$", "", value) if isinstance(value, str) else value
 
 
 Folders = Annotated[tuple[str, ...], BeforeValidator(_folders)]
@@ -46,7 +63,7 @@ Provider = Literal["none", "anthropic", "openai"]
 
 
 class RoutingConfig(Frozen):
-    encoder: str = "english"
+    encoder: Annotated[str, AfterValidator(_encoder)] = "english"
 
 
 class LlmConfig(Frozen):
@@ -97,6 +114,8 @@ def read_project(path: Path) -> tuple[Path, Config]:
 def parse_config(text: str, file: str) -> Config:
     lines = text.replace("\u00a0", " ").replace("\u3000", "  ").expandtabs(2).split("\n")
     for number, line in enumerate(lines, 1):
+        if line.startswith("```"):
+            raise ProjectError(f"{file}:{number}: ``` is Markdown, not YAML. Remove this line.")
         # YAML takes these for text, so the setting would be misread or blamed for something else.
         if slip := next((mark for mark in "：“”‘’" if mark in line.partition("#")[0]), None):
             raise ProjectError(f"{file}:{number}: {slip} is not YAML. Type a plain colon and space, or plain quotes.")
@@ -120,7 +139,8 @@ def _explain(error: ErrorDetails, top: Entry, file: str) -> str:
     if error["type"] == "model_type":
         return f"{place}: {name or 'the file'} should hold `name: value` lines, with a space after each colon."
     if error["type"] != "extra_forbidden":
-        return f"{place}: {name} can't be {error['input']!r}: {error['msg'].removeprefix('Value error, ')}."
+        why = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        return f"{place}: {name} can't be {error['input']!r}: {why}."
     if "key" in name.lower():
         return f"{place}: {name} is not a setting. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY."
     known = setting_names()

@@ -69,7 +69,9 @@ def render(source: str, values: Mapping[str, Any]) -> str:
 
 @lru_cache(maxsize=1024)
 def _compile(source: str) -> jinja2.Template:
-    return _sandbox().from_string(_metered(_sandbox().parse(source)))
+    # A tag on a line of its own leaves no blank line. Jinja's trim_blocks would also join a line that ends in a tag.
+    trimmed = re.sub(r"(?m)^[ \t]*(\{%[^%\n]*%\})[ \t]*\n", r"\1", source)
+    return _sandbox().from_string(_metered(_sandbox().parse(trimmed)))
 
 
 def _spend(work: int) -> None:
@@ -127,12 +129,19 @@ def _refuse_wide_format(text: Any) -> None:
         raise SecurityError("the format is too wide")
 
 
+def _settled(value: Any) -> Any:
+    """A list in place of an iterator, and a null field as an absent one, so that `default` and `length` take it."""
+    if value is None:
+        return jinja2.ChainableUndefined()
+    return list(value) if isinstance(value, Iterator | range) else value
+
+
 def _guarded(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
     """Refuse, before it is made, a result that is far larger than what goes in."""
 
     @wraps(step)
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        args = tuple(list(arg) if isinstance(arg, Iterator | range) else arg for arg in args)
+        args = tuple(map(_settled, args))
         given = [*args, *kwargs.values()]
         if name == "format":
             _refuse_wide_format(str(given[0]))
@@ -141,7 +150,7 @@ def _guarded(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
         elif name in ("join", "replace", "sum"):
             sizes = sorted([1, 1, *(len(str(arg)) for arg in given if isinstance(arg, str | list | tuple | dict))])
             _spend(sizes[-1] * sizes[-2] // 10)
-        return _measure(step(*args, **kwargs))
+        return _measure(_settled(step(*args, **kwargs)))
 
     return guarded
 
@@ -174,7 +183,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 def _as_written(value: Any) -> Any:
     if isinstance(value, list):
         return ", ".join(str(_as_written(item)) for item in value)
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else value
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_as_written(item)}" for key, item in value.items())
+    if value is None or (callable(value) and not isinstance(value, jinja2.Undefined)):  # `order.items` with no items
+        return ""
+    return f"{value:.15g}" if isinstance(value, float) else value
 
 
 @cache

@@ -83,11 +83,13 @@ def _bullet(text: Text, report: Report) -> ErrorRule | None:
 def _message(text: str, code: str) -> tuple[str, str]:
     """The words of a bullet that are for users, and the first clause that is neither for them nor understood."""
     handling, retry = phrases("format", "describes_handling"), phrases("format", "mentions_retry")
-    if told := phrases("format", "tells_the_user").search(text):
+    for_developers = code in text or handling.search(text)
+    told = phrases("format", "tells_the_user").search(text)
+    if told and (for_developers or told.start() == 0):
         quoted = _QUOTED.match(text, told.end())
         message = quoted[1] if quoted else text[told.end() :]
         rest = text[: told.start()] + (text[quoted.end() :] if quoted else "")
-    elif code in text or handling.search(text):  # it tells a developer what happens
+    elif for_developers:
         quoted = _QUOTED.search(text)
         message, rest = quoted[1] if quoted else "", text
     else:

@@ -70,5 +70,11 @@ def closest(word: str, among: Iterable[str], likeness: float = 0.6) -> str | Non
     return next(iter(difflib.get_close_matches(word[:MAX_QUOTE], list(among), 1, likeness)), None)
 
 
+def misspelling_of(word: str, among: Iterable[str]) -> str | None:
+    """The known word that this one is a slip for. It is stricter than a suggestion, as the slip may be acted on."""
+    alike = [known for known in among if known[:1] == word[:1] and abs(len(known) - len(word)) <= 1]
+    return closest(word, alike, 0.8) if alike else None
+
+
 def _shortened(text: str) -> str:
     return text if len(text) <= MAX_QUOTE else f"{text[:MAX_QUOTE]}…"

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 
 from skill_md.contract.blocks import Block, Fence, Heading, Text
 from skill_md.contract.columns import has_column
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import Report, misspelling_of
 from skill_md.contract.sections import MAX_SPELLING_CHECKS, NOTES, Document, Section, kind_of
 from skill_md.contract.tools import entries, mentioned_tools, names_only_tools, tool_in
-from skill_md.contract.vocabulary import labelled, plain, term, vocabulary
+from skill_md.contract.vocabulary import labelled, plain, recognise, term, vocabulary
 from skill_md.locales import phrases
 
 _BARE_TOOL = re.compile(r"[\w.]+(\(.*\))?")
+_BOLD_LINE = re.compile(r"\*\*.{1,30}\*\*\W?")
 _ERROR_BULLET = re.compile(r"[A-Z]+(?:_[A-Z]+)+ ?[:：]")
 _NAME_LINE = re.compile(r"(?m)^name ?[:=]")
+# Subheadings that mean something of their own inside a section.
+_AT_HOME = (("errors", "timeout"), ("triggers", "not_for"), ("description", "triggers"), ("description", "not_for"))
 _TELLING_COLUMNS = (
     ("parameters", "parameter_columns", ("name", "required")),
     ("parameters", "parameter_columns", ("name", "type")),
@@ -65,9 +68,7 @@ def _as_heading(block: Block) -> str:
 
 
 def _is_near(heading: str) -> bool:
-    word = term(labelled(heading)[0] or heading)
-    known = [each for each in vocabulary("near_sections") if each[0] == word[:1] and abs(len(each) - len(word)) <= 1]
-    return bool(known and closest(word, known, 0.8))
+    return bool(misspelling_of(term(labelled(heading)[0] or heading), vocabulary("near_sections")))
 
 
 def report_misplaced_front_matter(document: Document, report: Report) -> None:
@@ -77,9 +78,23 @@ def report_misplaced_front_matter(document: Document, report: Report) -> None:
             return
 
 
+def _would_be_headings(section: Section) -> Iterator[tuple[str, int]]:
+    """The start of a heading such as `## Output: JSON`, subheadings, and lines that are all bold."""
+    if section.kind == NOTES and section.heading.level > 1:
+        yield labelled(section.heading.text)[0], section.line
+    for block in section.blocks if not recognise("examples", section.heading.text) else ():
+        if isinstance(block, Heading) or (isinstance(block, Text) and _BOLD_LINE.fullmatch(block.text)):
+            yield block.text, block.line
+
+
 def warn_of_lost_sections(document: Document, report: Report) -> None:
     """Notes that hold what the contract lacks were probably meant as that section."""
     present = {section.kind for section in document.sections}
+    for section in [document.preamble, *document.sections]:
+        for heading, line in _would_be_headings(section):
+            meant = kind_of(heading)
+            if meant and meant not in present and (section.kind, meant) not in _AT_HOME:
+                report.add("heading-missing", line, word=plain(heading).rstrip(":："))
     for section in [document.preamble, *document.of(NOTES)]:
         for kind, columns, needed in _TELLING_COLUMNS:
             for table in section.tables:

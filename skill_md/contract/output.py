@@ -24,6 +24,7 @@ _JSON_PIECE = re.compile(
     r'(?P<string>"(?:\\.|[^"\\\n])*+"?)|[\'“](?P<quoted>[^\'”\n]{0,500})[\'”]|(?P<comment>//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))'
     r"|(?P<more>\.{3,}|…+)|(?P<word>[^\W\d]\w*)|[-+.\d][-+.\deE]*|\S"
 )
+_BARE_JSON = re.compile(r"(?m)(?:^|[:：] ?)`?(?=\{)")
 _WORDS = {"true": "true", "false": "false", "null": "null", "none": "null"}
 _FIELD = re.compile(
     r"([A-Za-z_]\w*)((?:\[\]|\.\w+)*) ?(?:\(([^()]*)\))? ?(?:$|[:,—-] ?(.*)|(?=[\u3400-\u9fff]))", re.ASCII
@@ -50,8 +51,10 @@ def read_output(sections: list[Section], report: Report) -> list[OutputField]:
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:
     examples = [(block.text, block.line + 1) for block in section.blocks if isinstance(block, Fence)]
-    if not examples and (bare := re.search(r"(?ms)(?:^|[:：] ?)`?(\{.*\})", section.source[:100_000])):
-        examples = [(bare[1], section.line + 1 + section.source.count("\n", 0, bare.start(1)))]
+    last_brace = section.source.rfind("}") + 1
+    if not examples and (bare := _BARE_JSON.search(section.source, 0, last_brace)):
+        line = section.line + 1 + section.source.count("\n", 0, bare.end())
+        examples = [(section.source[bare.end() : last_brace], line)]
     for text, line in examples:
         yield from _example(text, line, report)
     for record in read_records(section, "output_columns", "name", report):
@@ -62,16 +65,14 @@ def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | 
             yield field[1], None if field[2] else stated
         else:
             report.add("output-unclear", record.line)
-    cells = [cell for table in section.tables for row in table.rows for cell in row.cells]
-    shown = set(re.findall(r"\w+", " ".join([*cells, *(text for text, _ in examples)])))
     for block in section.texts:
         if not is_blank(block.text):
-            yield from _prose(block, report, shown=shown)
+            yield from _prose(block, report, alone=not (examples or section.tables))
 
 
-def _prose(block: Text, report: Report, *, shown: set[str]) -> Iterator[tuple[str, JsonType | None]]:
-    """`shown` holds the words of the section's examples and tables. Beside those, prose is a remark."""
-    text, alone = narrow(plain(re.sub(r"^(`\w+`) (?=\w)", r"\1: ", block.text))), not shown
+def _prose(block: Text, report: Report, *, alone: bool) -> Iterator[tuple[str, JsonType | None]]:
+    """Beside an example or a table, prose is a remark, unless it adds fields."""
+    text = narrow(plain(re.sub(r"^(`\w+`) (?=\w)", r"\1: ", block.text)))
     # In "returns a and b, never c", c must stay inside the skill.
     if denial := phrases("format", "output_denial").search(text):
         text = text[: denial.start()].removesuffix("but ")
@@ -82,13 +83,15 @@ def _prose(block: Text, report: Report, *, shown: set[str]) -> Iterator[tuple[st
             yield field[1], None if field[2] else _typed(stated)
         if alone and re.fullmatch(r"\w+(?:[,、] ?\w+)+", text, re.ASCII):
             yield from ((name, None) for name in split_list(text))
+    elif text.endswith(":"):  # it introduces the list
+        return
     elif listed or (alone and re.fullmatch(r"\w+(?:[,、] ?\w+)+[.。]?", text, re.ASCII)):
         names = re.split(r"[。;]|\.(?:\s|$)", text[listed.end() if listed else 0 :])[0]
         items = split_list(phrases("format", "and").sub(",", names))
         fields = [_FIELD.match(item) for item in items]
         if alone and all(fields):
             yield from ((field[1], _typed(field[3] or "")) for field in fields if field)
-        elif (alone and items) or (all(fields) and any(field[1] not in shown for field in fields if field)):
+        elif items and (alone or phrases("format", "output_addition").search(text)):
             report.add("output-unclear", block.line)
     elif alone and block.bullet and block.depth == 1:
         report.add("output-unclear", block.line)

@@ -10,7 +10,7 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Wording
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY, yes_or_no
-from skill_md.contract.vocabulary import MAX_TERM, is_blank, plain, recognise, split_list, unquoted, wording
+from skill_md.contract.vocabulary import MAX_TERM, bilingual, is_blank, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import phrases
 from skill_md.values.display import explain
 from skill_md.values.patterns import PatternError, check_pattern
@@ -214,7 +214,7 @@ def _opening_words(description: str) -> str:
 def _labels(record: Record, bracket: str) -> Wording:
     """From Name's bracket or a Label column, else from the start of the description."""
     stated = [*split_list(bracket, ",，、/"), *record.wording("label").texts]
-    starts = map(_opening_words, record.wording("description").texts)
+    starts = [each for text in record.wording("description").texts for each in bilingual(_opening_words(text)).texts]
     usable = [
         start for start in starts if re.search(r"[^\W\d]", start) and len(start) <= MAX_LABEL and "/" not in start
     ]

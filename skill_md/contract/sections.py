@@ -1,11 +1,10 @@
 """Cuts a document into its title and sections, and says what each section is."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 
 from skill_md.contract.blocks import Block, Fence, Heading, Text, read_blocks, without_comments
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import Report, misspelling_of
 from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, term, vocabulary
 from skill_md.locales import phrases
@@ -85,14 +84,10 @@ class Outline:
             if self._opens(heading):
                 if not kind and heading.level < self._level and current == "reply":  # it ends the reply
                     report.add("text-ignored", heading.line, section=current.capitalize())
-                elif not kind and (meant := kind_of(labelled(heading.text)[0])) and meant not in present:
-                    report.add("heading-missing", heading.line, word=labelled(heading.text)[0])
                 current = starts[heading] = (
                     kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
                 )
-            elif kind and kind not in present and current == NOTES:
-                report.add("heading-missing", heading.line, word=heading.text)
-            elif kind and kind not in present and (current, kind) != ("errors", "timeout"):
+            elif kind and kind not in present and current != NOTES and (current, kind) != ("errors", "timeout"):
                 current = starts[heading] = kind
             if kind and heading in starts and heading.level != 2:
                 report.add("heading-level", heading.line, word=heading.text)
@@ -103,10 +98,6 @@ class Outline:
                 report.add("fence-open", block.line)
             elif isinstance(block, Text) and block.text.startswith("<<<<<<<"):
                 report.add("merge-conflict", block.line)
-            elif isinstance(block, Text) and re.fullmatch(r"\*\*.{1,30}\*\*\W?", block.text):
-                kind = kind_of(block.text)
-                if kind and kind not in present:
-                    report.add("heading-missing", block.line, word=plain(block.text))
         return self._cut(starts)
 
     def _opens(self, heading: Heading) -> bool:
@@ -163,7 +154,7 @@ def _inline_value(heading: str) -> str:
 def _misspelt(heading: Heading, report: Report) -> str | None:
     known = vocabulary("sections") | vocabulary("settings")
     word = term(heading.text)
-    meant = closest(word, (each for each in known if abs(len(each) - len(word)) <= 1 and each[0] == word[:1]), 0.8)
+    meant = misspelling_of(word, known)
     if meant is None or word in vocabulary("notes"):
         return None
     report.add("heading-spelling", heading.line, word=heading.text, meant=known[meant].replace("_", " ").capitalize())

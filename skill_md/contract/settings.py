@@ -154,7 +154,8 @@ def _in_own_section(section: Section, report: Report) -> Iterator[tuple[str, str
 
 
 def _report_if_misspelt(key: str, line: int, report: Report) -> bool:
-    if meant := closest(term(key), vocabulary("settings"), 0.8):
+    word = term(key)
+    if meant := closest(word, (known for known in vocabulary("settings") if known[0] in word[:2]), 0.8):
         name = vocabulary("settings")[meant]
         report.add("setting-misspelt" if name in GUARDS else "setting-unknown", line, word=key, meant=name)
     return bool(meant)

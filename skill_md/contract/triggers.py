@@ -16,7 +16,7 @@ from skill_md.yaml_text import Entry
 
 _QUOTE = re.compile(r'“([^“”\n]{1,300})”|「([^「」\n]{1,300})」|(?<![A-Za-z0-9])"([^"\n]{1,300})"')
 _MARK = re.compile(r"(?<!\\)\[([^\[\]]{1,200})\] ?[(（]([\w\\-]{1,100})[)）]")
-_SENTENCE = re.compile(r"(?:[^.!?。！？；;\n]|\.(?=\S)|(?<=e\.g)\.|(?<=[:：])\n|\n(?=- ))+")
+_SENTENCE = re.compile(r"(?:[^.!?。！？；;\n]+|\.(?=\S)|(?<=e\.g)\.|(?<=[:：])\n|\n(?=- ))++")
 SAYINGS = ("triggers", "not_for")
 
 
@@ -76,6 +76,8 @@ def _labelled_lists(section: Section) -> list[Block]:
     inside = False
     for text in section.texts:
         label, rest = labelled(plain(text.text))
+        if not label and text.text.startswith("**"):
+            label, rest = rest, ""
         opens = recognise("sections", label) in SAYINGS
         if opens or (inside and text.bullet):
             blocks.append(text)
