@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+from skill_text import BASE, read, table
+
+from skill_md.contract.findings import LEVELS, MAX_FINDINGS
+from skill_md.locales import LANGUAGES
+
+# These need the file system or the tools, which only the catalog sees.
+OF_THE_CATALOG = """file-unreadable file-too-large file-name folder-missing id-duplicate tool-missing tool-import
+    tool-argument tool-unused-value writes-denied cache-on-write"""
+
+BAD_ROWS = [
+    ("parameter-name", "Name", "order id"),
+    ("type-unknown", "Name | Type", "a | string(18)"),
+    ("required-unclear", "Name | Required", "a | 是（二选一）"),
+    ("values-missing", "Name | Type", "a | enum"),
+    ("values-invalid", "Name | Values", "a | red, blue, ..."),
+    ("values-invalid", "Name | Values", "a | any"),
+    ("values-invalid", "Name | Type | Values", "a | date | red, blue"),
+    ("pattern-invalid", "Name | Pattern", "a | `[a`"),
+    ("pattern-in-words", "Name | 格式", "a | YYYY-MM-DD"),
+    ("pattern-in-words", "Name | 格式", "a | SO+10位数字"),
+    ("range-invalid", "Name | Type | Values", "a | int | 20-1"),
+    ("default-invalid", "Name | Type | Default", "a | int | many"),
+    ("example-invalid", "Name | Description | Example", "a | 6 digits | 123"),
+    ("parameter-prose", "Name | Description", "a | 与 b 二选一"),
+    ("unsupported", "Name | Type", "a | secret"),
+    ("unsupported", "Name | Source", "a | user.id"),
+    ("unsupported", "Name | Required", 'a | kind == "x"'),
+    ("unsupported", "Name | Values", "a | from shop.find: {{ title }}"),
+]
+
+
+def cases():
+    for case in Path(__file__).with_name("findings.txt").read_text("utf-8").split("\n=== ")[1:]:
+        rule, _, marked = case.partition("\n")
+        marked = BASE * rule.startswith("+") + marked
+        (line,) = (number for number, row in enumerate(marked.split("\n"), 1) if row.endswith(" <<"))
+        yield rule.removeprefix("+ "), marked.replace(" <<", ""), line
+    for rule, header, row in BAD_ROWS:
+        text = f"{BASE}## Parameters\n{table(header, row)}"
+        yield rule, text, text.count("\n")
+
+
+CASES = list(cases())
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize(("rule", "text", "line"), CASES, ids=[rule for rule, *_ in CASES])
+def test_a_slip_gets_one_finding_on_its_line(rule, text, line, language):
+    contract, findings = read(text, language=language)
+    assert [(finding.rule, finding.line) for finding in findings] == [(rule, line)]
+    assert (contract is None) == (findings[0].level == "error")
+
+
+def test_every_rule_has_a_case():
+    assert {rule for rule, *_ in CASES} == LEVELS.keys() - OF_THE_CATALOG.split()
+
+
+def test_utf16_that_passes_for_utf8():
+    assert [finding.rule for finding in read(BASE.encode("utf-16-le").decode())[1]] == ["file-encoding"]
+
+
+def test_the_fix_suggests_the_closest_word():
+    (finding,) = read(f"{BASE}## Parameters\n{table('Name | Type', 'a | numbr')}")[1]
+    assert finding.fix.startswith("Did you mean number?")
+
+
+def test_an_error_is_not_lost_behind_many_warnings():
+    contract, findings = read(f"{BASE}## Errors\n" + "- It fails\n" * 2 * MAX_FINDINGS + "- GONE: Ask city")
+    assert contract is None
+    assert len(findings) == MAX_FINDINGS + 1
