@@ -30,6 +30,7 @@ SHAPES = {
     "error rows": (f"{OPENING}## Errors\n| Code | Message |\n|---|---|\n", "| CODE_N | No luck N. |\n"),
     "one-of rules": (OPENING + ONE_ROW, "At least one of a and b, case N.\n\n"),
     "output fields": (f"{OPENING}## Output\n```json\n{{\n", '"fieldN": N, // a remark\n'),
+    "output bullets": (f"{OPENING}## Output\n", "- fieldN: a remark\n"),
     "prose": (f"{OPENING}## 描述\n", 'Use it for "case N", and for much else. 也可以查询订单。\n'),
     "one line": (f"{OPENING}## Description\n", "word N "),
     "headings": (OPENING, "## Section N\ntext\n"),

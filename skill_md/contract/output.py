@@ -21,7 +21,7 @@ RESULT = "result"
 MAX_SENTENCE = 1000
 
 _JSON_PIECE = re.compile(
-    r'(?P<string>"(?:\\.|[^"\\\n])*+"?)|[\'“](?P<quoted>[^\'”\n]{0,500})[\'”]|(?P<comment>//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))'
+    r'(?P<string>"(?:\\.|[^"\\\n])*+"?)|[\'“](?P<quoted>[^\'“”\n]{0,500})[\'”]|(?P<comment>//.*|#.*|/\*(?s:.*?)(?:\*/|\Z))'
     r"|(?P<more>\.{3,}|…+)|(?P<word>[^\W\d]\w*)|[-+.\d][-+.\deE]*|\S"
 )
 _BARE_JSON = re.compile(r"(?m)(?:^|[:：] ?)`?(?=\{)")
@@ -65,9 +65,10 @@ def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | 
             yield field[1], None if field[2] else stated
         else:
             report.add("output-unclear", record.line)
+    alone = not (examples or section.tables)
     for block in section.texts:
         if not is_blank(block.text):
-            yield from _prose(block, report, alone=not (examples or section.tables))
+            yield from _prose(block, report, alone=alone)
 
 
 def _prose(block: Text, report: Report, *, alone: bool) -> Iterator[tuple[str, JsonType | None]]:

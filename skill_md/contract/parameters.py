@@ -29,14 +29,15 @@ _LIST = re.compile(r"(?:list|array|列表|数组)(?: of | ?[\[<(] ?)(.+?) ?[\]>)
 def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
     parameters: dict[str, Parameter] = {}
     for section in sections:
-        if not section.tables and not section.is_empty:
+        has_table = bool(section.tables)
+        if not has_table and not section.is_empty:
             report.add("table-expected", section.blocks[0].line, section=section.heading.text)
         for record in read_records(section, "parameter_columns", "name", report):
             parameter = _parameter(record, report)
             if parameter and parameters.setdefault(parameter.name, parameter) is not parameter:
                 report.add("parameter-duplicate", record.line, word=parameter.name)
         for block in section.blocks:
-            if isinstance(block, Fence) and section.tables:
+            if isinstance(block, Fence) and has_table:
                 report.add("text-ignored", block.line, section=section.heading.text)
             # A subheading over a table can't make its rows required.
             elif isinstance(block, Heading | Text) and phrases("format", "required_heading").fullmatch(

@@ -12,7 +12,7 @@ from skill_md.values.text import fold
 MAX_TERM = 200
 
 _MARKUP = re.compile(r"[`*_\\&<]")
-_CODE_OR_ESCAPE = re.compile(r"(?<!`)(`{1,3})(?!`)([^`\n]{1,2000})\1|\\([!-/:-@\[-`{-~])|(\{\{.{0,500}?\}\})")
+_CODE_OR_ESCAPE = re.compile(r"(?<!`)(`{1,3})(?!`)([^`\n]{1,2000})\1|\\([!-/:-@\[-`{-~])|(\{\{(?!\{).{0,500}?\}\})")
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*])(\*{1,3}|(?<!\w)_{1,2})(?=[^\s*_])([^\n*]{1,500}?)(?<=\S)\1(?![A-Za-z0-9*])")
 _NUMBERING = re.compile(r"^\W*(?:(?:\d+|[一二三四五六七八九十]+|[ivx]+(?=\.))[\ufe0f\u20e3]*[.、):\s]+|[\d.]+|[①-⑳])++")
 _TRAILING_BRACKET = re.compile(r"(?<=\S)\s?[(\[【][^()\[\]【】]*[)\]】]\W*$")
