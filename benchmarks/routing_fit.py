@@ -20,10 +20,10 @@ from skill_md.routing.ranking import Ranker
 from skill_md.routing.reading import gist
 from skill_md.routing.router import CANDIDATES
 
-SKILLS = (1, 1, 2, 3, 5, 8, 20)
+SKILLS = (1, 1, 2, 3, 5, 8, 20, 60, 200)
 TRIGGERS = (0, 3, 5, 10)
 CASES = 60
-PENALTY = 1e-4
+PENALTY = 2e-5
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Sample:
 
 
 def smaller(catalogs: Sequence[Catalog]) -> Iterator[Catalog]:
-    """Projects of the size that people start with. The skills left out supply near misses, a third of the messages."""
+    """The same data with fewer skills and triggers. The skills left out supply near misses."""
     chance = random.Random(0)
     for skills in SKILLS:
         for triggers in TRIGGERS:
@@ -44,10 +44,12 @@ def smaller(catalogs: Sequence[Catalog]) -> Iterator[Catalog]:
             ids = {contract.id for contract in kept}
             inside = [case for case in whole.cases if case[1] in ids]
             outside = [(text, None) for text, skill in whole.cases if skill not in ids]
-            inside = chance.sample(inside, min(len(inside), CASES))
+            inside = chance.sample(inside, min(len(inside), CASES + len(kept)))
+            # The fewer skills a project has, the more of its messages fit none.
+            strays = round(len(inside) * (0.5 + 1 / len(kept)))
             yield Catalog(
                 [contract.model_copy(update={"triggers": contract.triggers[:triggers]}) for contract in kept],
-                [*inside, *chance.sample(outside, min(len(outside), len(inside) // 2 + 1))],
+                [*inside, *chance.sample(outside, min(len(outside), strays))],
             )
 
 

@@ -10,9 +10,11 @@ from pathlib import Path
 from skill_md.routing.ranking import CENTROID_WEIGHT, Ranking, Standing
 
 WEIGHTS = Path(__file__).with_name("confidence.json")
-# The fit saw nothing larger, and a straight line must not be followed past its data.
-MOST_EXAMPLES = 30
+# The fit saw little that was larger, and a straight line must not be followed past its data.
+MOST_EXAMPLES = 100
 MOST_SKILLS = 200
+# Below this score, each step down costs more than the last.
+CLEAR_SCORE = 0.8
 
 
 @dataclass(frozen=True)
@@ -34,17 +36,21 @@ def evidence(ranking: Ranking, leaders: Sequence[Standing]) -> dict[str, float]:
     score = best.score + sum(other.vote for other in others) / (1 + CENTROID_WEIGHT)
     rivals = [max(each.score, 0) for each in ranking.standings if not any(each is leader for leader in leaders)]
     second, third, *_ = [*rivals, 0, 0]
+    examples, skills = math.log(min(best.examples, MOST_EXAMPLES)), math.log(min(ranking.skills, MOST_SKILLS))
     return {
         "base": 1,
         "score": score,
-        "lead": math.sqrt(max(score - second, 0)),
+        "shortfall": max(CLEAR_SCORE - score, 0) ** 2,
+        "lead": score - second,
         "third": third,
         "likeness": best.likeness,
         "off_topic": ranking.off_topic,
-        "examples": math.log(min(best.examples, MOST_EXAMPLES)),
         "focus": best.focus,
-        "skills": math.log(min(ranking.skills, MOST_SKILLS)),
         "legibility": ranking.legibility,
+        "words": math.log(1 + ranking.words),
+        "examples": examples,
+        "few_skills": 1 / ranking.skills,
+        "skills_by_examples": skills * examples,
     }
 
 

@@ -11,13 +11,14 @@ from skill_md.routing.ngrams import NgramIndex, Rows
 from skill_md.routing.reading import wording
 
 # The share of a likeness that comes from meaning, for text that the encoder can't read and for text that it can.
-MEANING = (0.15, 0.8)
+MEANING = (0.2, 0.8)
 SHARPNESS = 1.5
 
 
 @dataclass(frozen=True)
 class Message:
     vector: Floats
+    words: int
     legibility: float
     meaning_share: float
     spelling: Floats
@@ -45,7 +46,9 @@ class Space:
 
     def read(self, gist: str) -> Message:
         vectors, legibility, shares = self._encode([gist])
-        return Message(vectors[0], float(legibility[0]), float(shares[0]), self._ngrams.compare(wording(gist)))
+        words = wording(gist)
+        spelling = self._ngrams.compare(words)
+        return Message(vectors[0], len(words.split()), float(legibility[0]), float(shares[0]), spelling)
 
     def compare(self, message: Message, rows: Rows) -> Likeness:
         # Picking rows copies them, which costs more than a product with all of them unless they are few.

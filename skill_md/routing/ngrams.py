@@ -14,7 +14,7 @@ Rows = NDArray[np.intp]
 
 LETTERS = 4
 # Two Chinese characters in a row are often no word at all.
-PAIR_WEIGHT = 0.6
+PAIR_WEIGHT = 0.8
 BLOCK = 2048
 
 _HAN_RUN = re.compile(r"[\u3400-\u9fff](?: [\u3400-\u9fff])*")

@@ -13,14 +13,15 @@ from skill_md.routing.examples import Example, counterexamples_of, examples_of, 
 from skill_md.routing.likeness import Message, Space
 from skill_md.routing.ngrams import Rows
 
-PENALTY = 0.08
-CENTROID_WEIGHT = 0.5
+PENALTY = 0.05
+CENTROID_WEIGHT = 0.75
 # The solve is cubic. Up to this many examples it is done once; above it, for each message, over a shortlist.
 SOLVED_AT_ONCE = 2500
 SHORTLIST_SKILLS = 16
 SHORTLIST_EXAMPLES = 12
 # Two texts that are less alike than this are about different things.
 SAME_SUBJECT = 0.45
+NEAREST_OFF_TOPIC = 5
 RANKED = 8
 
 
@@ -46,23 +47,24 @@ class Ranking:
     standings: list[Standing]
     """Best first."""
     off_topic: float
-    """The vote for no skill at all."""
+    """The mean likeness to the nearest off-topic sentences."""
+    words: int
     legibility: float
     skills: int
 
 
 class Ridge:
-    """The regression over groups of examples: one for each skill, and last the off-topic sentences."""
+    """The regression from examples to skills. Off-topic sentences take part as examples of no skill."""
 
-    def __init__(self, space: Space, groups: Sequence[Rows]) -> None:
-        self.rows = np.concatenate(groups)
-        self.sizes = [len(group) for group in groups[:-1]]
+    def __init__(self, space: Space, skills: Sequence[Rows], off_topic: Rows) -> None:
+        self.rows = np.concatenate([*skills, off_topic])
+        self.sizes = [len(rows) for rows in skills]
         self.starts = np.cumsum([0, *self.sizes])
         among = space.among(self.rows)
-        members = np.repeat(np.eye(len(groups), dtype=np.float32), [len(group) for group in groups], axis=0)
+        members = np.eye(len(skills) + 1, len(skills), dtype=np.float32).repeat([*self.sizes, len(off_topic)], axis=0)
         among.kernel[np.diag_indices(len(members))] += PENALTY
         self.weights: Floats = np.linalg.solve(among.kernel, members).astype(np.float32)
-        self.centroid_lengths: Floats = np.sqrt(((among.blend @ members) * members).sum(axis=0).clip(1e-6))[:-1]
+        self.centroid_lengths: Floats = np.sqrt(((among.blend @ members) * members).sum(axis=0).clip(1e-6))
 
 
 class Ranker:
@@ -82,14 +84,14 @@ class Ranker:
         self._off_topic = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
         self._ridge = None
         if self._own.stop <= SOLVED_AT_ONCE:
-            self._ridge = Ridge(self._space, [*map(self._rows, range(len(contracts))), self._off_topic])
+            self._ridge = Ridge(self._space, [*map(self._rows, range(len(contracts)))], self._off_topic)
         else:
             sums = np.add.reduceat(self._space.vectors[self._own], self._starts[: len(contracts)])
             self._centroids = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
 
     def rank(self, gist: str, hidden: Collection[str] = ()) -> Ranking:
         if not self._contracts:
-            return Ranking([], 0, 0, 0)
+            return Ranking([], 0, 0, 0, 0)
         message = self._space.read(gist)
         shown = np.ones(len(self._contracts), bool)
         shown[[self._places[skill] for skill in hidden if skill in self._places]] = False
@@ -98,12 +100,12 @@ class Ranker:
             skills, ridge = np.arange(len(shown)), self._ridge
         else:
             skills = self._shortlist(message, shown)
-            groups = [*map(self._rows, skills), self._off_topic]
-            ridge = Ridge(self._space, [self._closest_rows(message, rows) for rows in groups])
+            groups = [self._closest_rows(message, self._rows(skill)) for skill in skills]
+            ridge = Ridge(self._space, groups, self._closest_rows(message, self._off_topic))
         likeness = self._space.compare(message, ridge.rows)
         votes = likeness.kernel @ ridge.weights
         centroids = np.add.reduceat(likeness.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
-        scores = (votes[:-1] + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
+        scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
         order = np.argsort(-scores, kind="stable")
         standings = []
         for place in order[shown[skills[order]]][:RANKED].tolist():
@@ -118,13 +120,14 @@ class Ranker:
                     vote=float(votes[place]),
                     nearest=self._by_row[ridge.rows[nearest]],
                     likeness=closeness,
-                    examples=size,
+                    examples=int(self._starts[skill + 1] - self._starts[skill]),
                     focus=float(ridge.centroid_lengths[place]) / size,
                     ruled_out=ruled_out,
                 )
             )
         standings.sort(key=lambda standing: standing.ruled_out)
-        return Ranking(standings, float(votes[-1]), message.legibility, len(shown))
+        stray = float(np.sort(likeness.blend[ridge.starts[-1] :])[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
+        return Ranking(standings, stray, message.words, message.legibility, len(shown))
 
     def _rows(self, group: int) -> Rows:
         return np.arange(self._starts[group], self._starts[group + 1])

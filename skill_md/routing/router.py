@@ -14,12 +14,12 @@ from skill_md.routing.ranking import Ranker, Standing
 
 CANDIDATES = 5
 OFFERS = 3
-CONFIDENT = 0.8
+CONFIDENT = 0.77
 # Reading a message in parts gives it several tries, so each must clear a higher bar.
 CONFIDENT_OF_A_PART = 0.9
 PARTS = 3
 # The chance that some candidate is right, below which a question would only annoy.
-WORTH_ASKING = 0.45
+WORTH_ASKING = 0.35
 # A skill is offered when its score is at least this share of the best.
 WORTH_OFFERING = 0.6
 # Scores this close can't be told apart. Skills that are nearest by the very same trigger get more room.
@@ -90,10 +90,12 @@ class Router:
         best = self._contracts[whole.candidates[0].skill]
         if not best.parameters or whole.confidence == 0:
             return whole
-        parts = reading.clauses(reading.without_values(gist, best.parameters))[:PARTS]
-        routings = [self._judge(part, hidden) for part in parts if part != gist]
-        sure = [each for each in routings if each.outcome == "confident" and each.confidence >= CONFIDENT_OF_A_PART]
-        return sure[0] if {each.candidates[0].skill for each in sure} == {best.id} else whole
+        for part in reading.clauses(reading.without_values(gist, best.parameters))[:PARTS]:
+            routing = whole if part == gist else self._judge(part, hidden)
+            sure = routing.outcome == "confident" and routing.confidence >= CONFIDENT_OF_A_PART
+            if sure and routing.candidates[0].skill == best.id:
+                return routing
+        return whole
 
     def _triggered(self, gist: str, hidden: Collection[str]) -> list[Match]:
         return [match for match in self._by_trigger.get(reading.wording(gist), ()) if match.skill not in hidden]
