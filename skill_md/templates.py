@@ -70,7 +70,7 @@ def render(source: str, values: Mapping[str, Any]) -> str:
 @lru_cache(maxsize=1024)
 def _compile(source: str) -> jinja2.Template:
     # A tag on a line of its own leaves no blank line. Jinja's trim_blocks would also join a line that ends in a tag.
-    trimmed = re.sub(r"(?m)^[ \t]*(\{%[^%\n]*%\})[ \t]*\n", r"\1", source)
+    trimmed = re.sub(r"(?m)^[ \t]*(\{%(?!-)[^%\n]*%\})[ \t]*\n", r"\1", source)
     return _sandbox().from_string(_metered(_sandbox().parse(trimmed)))
 
 

@@ -59,3 +59,8 @@ def test_a_fault_is_found_with_its_line(fault):
     with pytest.raises(TemplateError) as raised:
         names_in(f"Hello\n{fault}")
     assert raised.value.line == 2
+
+
+def test_jinjas_own_whitespace_control_keeps_its_meaning():
+    source = "Found:\n{%- for item in items %}\n- {{ item }}\n{%- endfor %}"
+    assert render(source, {"items": ["a", "b"]}) == "Found:\n- a\n- b"

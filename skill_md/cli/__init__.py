@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Sequence
 
+from skill_md.cli.commands import app
+from skill_md.cli.streams import use_utf8
+from skill_md.errors import ProjectError
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 fine, 1 an error finding or a failed skill, 2 could not run."""
-    from skill_md.cli.commands import app
-    from skill_md.cli.streams import use_utf8
-    from skill_md.errors import ProjectError
-
     use_utf8()
     try:
         app(arguments, prog_name="skill-md")

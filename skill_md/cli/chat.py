@@ -108,13 +108,13 @@ class Chat:
             else say(language, "terminal.no_llm")
         )
         contracts = [skill.contract for skill in self._skills[:MAX_SUGGESTIONS]]
-        rows = [[_suggestion(contract, each) for each in LANGUAGES] for contract in contracts]
+        rows = [[suggestion(contract, each) for each in LANGUAGES] for contract in contracts]
         if rows := [row for row in rows if any(row)]:
             yield from (say(language, "terminal.try"), columns(rows, "  "))
         yield say(language, "terminal.keys")
 
 
-def _suggestion(contract: Contract, language: str) -> str:
+def suggestion(contract: Contract, language: str) -> str:
     """A trigger, with the example of the first value if that is a code, which nobody could guess."""
     trigger = next((each for each in contract.triggers if language_of(each.text) == language), None)
     if not trigger:

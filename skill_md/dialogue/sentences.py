@@ -19,7 +19,7 @@ def question(contract: Contract, task: Task, language: str, with_example: bool) 
     assert task.asking
     parameter = contract.by_name[task.asking]
     if parameter.name in task.candidates:
-        asked = say(language, "ask.which", label=_label(parameter, language), it=_noun(parameter, language))
+        asked = say(language, "ask.which", it=_noun(parameter, language))
     else:
         asked = _request(contract, task, parameter, language, with_example)
     if parameter.name in task.values:

@@ -65,6 +65,8 @@ class Assignment:
         mention = spot.mentions[cues.parameter.name]
         if mention.kind != "number":
             return True
+        if spot.kind != "number" and (cue.strength < NAME or not mention.readings):
+            return False  # it has the shape of another parameter
         if mention.money:
             return cues.is_money or cues.parameter.type.kind == "number"
         gap = self._folded[cue.end : spot.start]

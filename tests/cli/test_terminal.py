@@ -1,0 +1,73 @@
+"""The chat at a real pseudo-terminal."""
+
+import os
+import select
+import signal
+import subprocess
+
+import pytest
+from command_line import COMMAND
+from library_project import DESK, LIBRARY
+
+pty = pytest.importorskip("pty")
+PATIENCE = 60
+
+
+class Screen:
+    def __init__(self, folder):
+        self._terminal, child = pty.openpty()
+        env = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+        self.process = subprocess.Popen(
+            [*COMMAND, "chat"], cwd=folder, stdin=child, stdout=child, stderr=child, env=env
+        )
+        os.close(child)
+        self._unread = b""
+
+    def until(self, text):
+        while text.encode() not in self._unread:
+            assert select.select([self._terminal], [], [], PATIENCE)[0], self._unread
+            self._unread += os.read(self._terminal, 4096)
+        seen, _, self._unread = self._unread.partition(text.encode())
+        return seen.decode(errors="replace")
+
+    def type(self, keys):
+        self.until("\x1b[?2004h")  # a new prompt switches bracketed paste on
+        os.write(self._terminal, keys.encode())
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._terminal)
+
+
+@pytest.fixture
+def screen(write):
+    slow = DESK.replace('print("looking up fines")', '__import__("time").sleep(600)')
+    screen = Screen(write(LIBRARY | {"tools/desk.py": slow}))
+    yield screen
+    screen.close()
+
+
+def test_banner_editing_and_ctrl_d(screen):
+    banner = screen.until("Ctrl-D")
+    for words in (
+        "Skills (3): borrow, fines, hours",
+        "LLM: none",
+        "I want to borrow a book 1000000001",
+        "阅览室几点开放",
+    ):
+        assert words in banner
+    screen.type("half a line\x03")
+    screen.type("hours\x01/\r")
+    screen.until("From 10 to 20.")
+    screen.type("\x04")
+    assert screen.process.wait(PATIENCE) == 0
+
+
+def test_a_slow_turn_spins_and_ctrl_c_ends_only_that_turn(screen):
+    screen.type("/fines 1000000001\r")
+    screen.until("⠋")
+    screen.process.send_signal(signal.SIGINT)
+    assert "Traceback" not in screen.until("Interrupted")
+    screen.type("\x03")
+    assert screen.process.wait(PATIENCE) == 0
