@@ -16,8 +16,13 @@ ACTIONS = "create cancel renew export approve print share archive rename verify"
 KINDS = "monthly shared draft signed foreign urgent student family retail medical"
 THINGS = "invoice contract ticket report licence booking order policy permit claim"
 PLACES = "Paris Tokyo Lagos Lima Oslo Delhi Cairo Sydney Toronto Madrid"
-TRIGGERS = ("{} the {} {} for {}", "I need to {} a {} {} in {}", "can you {} my {} {} from {}")
-TRIGGERS += ("how do I {} our {} {} at {}", "please help me {} this {} {}, {} office")
+TRIGGERS = (
+    "{} the {} {} for {}",
+    "I need to {} a {} {} in {}",
+    "can you {} my {} {} from {}",
+    "how do I {} our {} {} at {}",
+    "please help me {} this {} {}, {} office",
+)
 MESSAGE = "could someone {} that {} {} of ours in {}"
 
 
@@ -60,7 +65,8 @@ def main() -> None:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         print(
             f"{size:6} skills  build {cold - start:.2f} s, {warm - cold:.2f} s with vectors at hand  "
-            f"route {routing:.2f} ms, encoder alone {encoding:.2f} ms  top1 {right / len(cases):.0%}  peak {peak:.0f} MB",
+            f"route {routing:.2f} ms, encoder alone {encoding:.2f} ms  "
+            f"top1 {right / len(cases):.0%}  peak {peak:.0f} MB",
             flush=True,
         )
 

@@ -1,10 +1,12 @@
 """Sentence encoders: text -> a unit vector, from an ONNX model on the hub or in a folder."""
 
 import json
+import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
@@ -20,6 +22,7 @@ ENGLISH = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 POOLING = "1_Pooling/config.json"
 MAX_TOKENS = 128
+THREADS = min(os.cpu_count() or 1, 8)
 # An English vocabulary has a few hundred stray Chinese characters. A model that reads a script has thousands of tokens.
 TOKENS_TO_READ_A_SCRIPT = 1000
 
@@ -54,7 +57,10 @@ class OnnxEncoder:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         # A quantised model picks one scale for a whole batch, so in a batch a vector would depend on its neighbours.
-        return np.array([self._vector(text) for text in texts], np.float32)
+        if len(texts) < 2 * THREADS:
+            return np.array([*map(self._vector, texts)], np.float32)
+        with ThreadPoolExecutor(THREADS) as pool:
+            return np.array([*pool.map(self._vector, texts)], np.float32)
 
     def legibility(self, text: str) -> float:
         if text.isascii():
@@ -86,7 +92,7 @@ def load_encoder(setting: str, root: Path) -> Encoder | None:
     folder = root / Path(setting).expanduser()
     if setting == "english":
         files = _from_hub(ENGLISH, WEIGHTS[:1], ())
-    elif folder.is_dir():
+    elif setting and folder.is_dir():
         files = {name: folder / name for name in (*WEIGHTS, "tokenizer.json", POOLING) if (folder / name).is_file()}
     elif re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", setting):
         files = _from_hub(setting, WEIGHTS, (POOLING,))

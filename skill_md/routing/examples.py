@@ -1,10 +1,15 @@
 """The texts that stand for a skill."""
 
+import re
 from dataclasses import dataclass
 
 from skill_md.contract.model import Contract
-from skill_md.locales import words
-from skill_md.routing.reading import gist, wording
+from skill_md.locales import phrases, words
+from skill_md.routing.reading import gist, has_words, wording
+
+MOST_SENTENCES = 6
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])|\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,13 +22,18 @@ class Example:
 
 
 def examples_of(contract: Contract) -> list[Example]:
-    """Its triggers, its description in each language, and its names."""
-    descriptions = contract.description.texts
+    """Its triggers, its names, and its description in each language: whole, and sentence by sentence."""
     name = contract.id.replace("-", " ")
     found = [_example(trigger.text, trigger.text, True) for trigger in contract.triggers]
-    found += [_example(text, text) for text in descriptions]
-    found += [_example(next(iter(descriptions), title), title) for title in (*contract.title.texts, name)]
-    found += [_example(text, f"{name}: {text}") for text in descriptions[:1] if gist(text) != name]
+    for description in contract.description.texts:
+        first, *more = _SENTENCE_END.split(description)
+        # "Do not use for invoices" would draw the very messages that it sends away.
+        sentences = [first, *(each for each in more if has_words(each) and not _denies(each))]
+        whole = " ".join(sentences)
+        found += [_example(description, text) for text in (whole, *sentences[:MOST_SENTENCES])]
+        if gist(whole) != name and description == contract.description.texts[0]:
+            found.append(_example(description, f"{name}: {whole}"))
+    found += [_example(next(iter(contract.description.texts), text), text) for text in (*contract.title.texts, name)]
     distinct: dict[str, Example] = {}
     for example in found:
         distinct.setdefault(example.wording, example)
@@ -36,6 +46,10 @@ def counterexamples_of(contract: Contract) -> list[Example]:
 
 def off_topic() -> list[Example]:
     return [_example(text, text) for text in words("routing", "off_topic")]
+
+
+def _denies(sentence: str) -> bool:
+    return bool(phrases("format", "not_for").search(sentence))
 
 
 def _example(written: str, text: str, is_trigger: bool = False) -> Example:

@@ -100,7 +100,7 @@ class Ranker:
             skills, ridge = np.arange(len(shown)), self._ridge
         else:
             skills = self._shortlist(message, shown)
-            groups = [self._closest_rows(message, self._rows(skill)) for skill in skills]
+            groups = [self._closest_rows(message, self._rows(skill)) for skill in skills.tolist()]
             ridge = Ridge(self._space, groups, self._closest_rows(message, self._off_topic))
         likeness = self._space.compare(message, ridge.rows)
         votes = likeness.kernel @ ridge.weights

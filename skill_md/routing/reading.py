@@ -11,6 +11,8 @@ from skill_md.values.text import fold, tokens
 from skill_md.values.types import TEXTUAL, Conventions
 
 OPENING = 400
+# Fewer words than this are a greeting or a topic.
+SHORTEST_REQUEST = 3
 
 _VALUE = re.compile(
     r"""(?:https?://|www\.)[!-~]+
@@ -19,6 +21,7 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _CODE = re.compile(r"(?<![a-z0-9-])(?=(?:[a-z-]*\d){4})[a-z0-9-]{5,}")
+_STOP = re.compile(r"[.!?:](?=\s)|[。！？：\n]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -27,6 +30,15 @@ def gist(text: str) -> str:
     opening = _SURROGATE.sub(" ", fold(text.lstrip()[:OPENING]))
     prose = _VALUE.sub(" ", opening)
     return " ".join((prose if has_words(prose) else opening).split())
+
+
+def lead(text: str) -> str:
+    """The first sentence or line of a long message, which may be all that it asks before a pasted block."""
+    if len(text) <= (OPENING // 2 if "\n" in text else OPENING):
+        return ""
+    opening = text.lstrip()[:OPENING]
+    heads = (opening[: stop.end()] for stop in _STOP.finditer(opening))
+    return next((head for head in heads if len(tokens(head)) >= SHORTEST_REQUEST), "")
 
 
 def codes(gist: str) -> list[str]:
@@ -59,6 +71,17 @@ def clauses(gist: str) -> list[str]:
 def refuses(gist: str) -> bool:
     """Whether the text says that the user does not want something."""
     return bool(phrases("routing", "refusal").search(gist))
+
+
+def wanted_and_refused(gist: str) -> tuple[str, str]:
+    wanted: list[str] = []
+    refused: list[str] = []
+    for clause in clauses(gist):
+        # In "A refund, I don't want that" the topic belongs to the refusal after it.
+        if refuses(clause) and wanted and len(tokens(wanted[-1])) < SHORTEST_REQUEST:
+            refused.append(wanted.pop())
+        (refused if refuses(clause) else wanted).append(clause)
+    return ", ".join(wanted), ", ".join(refused)
 
 
 def without_values(gist: str, parameters: Iterable[Parameter]) -> str:

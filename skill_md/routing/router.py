@@ -44,6 +44,11 @@ class Routing:
     offered: tuple[str, ...] = ()
     """When unsure, the skills that are worth asking the user about."""
 
+    @property
+    def choice(self) -> str | None:
+        """The skill to go on with, when confident."""
+        return self.candidates[0].skill if self.outcome == "confident" else None
+
 
 class Router:
     """Routes among a fixed set of skills. Nothing in it changes once it is built, so threads can share it."""
@@ -64,6 +69,12 @@ class Router:
                     self._by_trigger[example.wording].append(Match(skill, 1.0, example.written))
 
     def route(self, text: str, hidden: Collection[str] = ()) -> Routing:
+        """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
+        if (lead := reading.lead(text)) and (routing := self._route(lead, hidden)).choice:
+            return routing
+        return self._route(text, hidden)
+
+    def _route(self, text: str, hidden: Collection[str]) -> Routing:
         gist = reading.without_codes(reading.gist(text), self._codes)
         whole = self._judge(gist, hidden)
         if not whole.candidates or self._triggered(gist, hidden):
@@ -72,28 +83,35 @@ class Router:
             return Routing("none", 0.0, whole.candidates)
         if reading.refuses(gist):
             return self._despite_refusal(gist, whole, hidden)
-        return whole if whole.outcome == "confident" else self._in_parts(gist, whole, hidden)
+        return whole if whole.choice else self._in_parts(gist, whole, hidden)
 
     def _despite_refusal(self, gist: str, whole: Routing, hidden: Collection[str]) -> Routing:
-        """Be confident only of what the message asks for apart from its refusal, or of a trigger that refuses too."""
-        if whole.outcome == "confident" and reading.refuses(reading.gist(whole.candidates[0].nearest)):
+        """Be confident only of a trigger that refuses too, or of what the message asks for apart from its refusal."""
+        if whole.choice and self._is_refusing_trigger(whole.candidates[0]):
             return whole
-        wanted = ", ".join(clause for clause in reading.clauses(gist) if not reading.refuses(clause))
-        if wanted and not reading.refuses(wanted) and (rest := self._judge(wanted, hidden)).outcome == "confident":
-            return rest
-        if whole.outcome == "confident":
-            whole = replace(whole, outcome="unsure", offered=(whole.candidates[0].skill,))
-        return replace(whole, confidence=whole.confidence / 2)
+        wanted, refused = reading.wanted_and_refused(gist)
+        if wanted and refused:
+            rest = self._judge(wanted, hidden)
+            if rest.choice and rest.choice != self._judge(refused, hidden).choice:
+                return rest
+        # The encoder hardly sees a "not", so this may as well be a request as its opposite.
+        doubted = replace(whole, confidence=whole.confidence / 2)
+        return replace(doubted, outcome="unsure", offered=(whole.choice,)) if whole.choice else doubted
+
+    def _is_refusing_trigger(self, match: Match) -> bool:
+        examples = self._ranker.examples[match.skill]
+        return any(
+            each.is_trigger and each.written == match.nearest and reading.refuses(each.gist) for each in examples
+        )
 
     def _in_parts(self, gist: str, whole: Routing, hidden: Collection[str]) -> Routing:
         """Details can drown a plain request, so read it again without the best skill's values, clause by clause."""
         best = self._contracts[whole.candidates[0].skill]
-        if not best.parameters or whole.confidence == 0:
+        if not best.parameters:
             return whole
         for part in reading.clauses(reading.without_values(gist, best.parameters))[:PARTS]:
             routing = whole if part == gist else self._judge(part, hidden)
-            sure = routing.outcome == "confident" and routing.confidence >= CONFIDENT_OF_A_PART
-            if sure and routing.candidates[0].skill == best.id:
+            if routing.choice == best.id and routing.confidence >= CONFIDENT_OF_A_PART:
                 return routing
         return whole
 
