@@ -45,10 +45,12 @@ class Cues:
             for form in _forms(word):
                 self._strengths[form] = max(strength, self._strengths.get(form, 0))
         self.is_money = self.is_number and any(word in self._strengths for word in words("speech", "money"))
+        self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
         self.tokens = {token for form in self._strengths for token in tokens(form)}
         gap = rf"""(?:[ :=#"'(]|{whole(any_of(_links()))}){{0,8}}?"""
         self._before = regex.compile(rf"(?r)({whole(any_of(self._strengths))}){gap}")
         self._nouns = [form for form in self._strengths if form not in fillers() and form not in _links()]
+        self._anywhere: dict[int, regex.Pattern[str]] = {}
         self._after = regex.compile(self._after_pattern())
 
     def before(self, folded: str, position: int) -> Cue | None:
@@ -58,8 +60,10 @@ class Cues:
         return self._cue(self._after.match(folded, position))
 
     def anywhere(self, folded: str, strength: int) -> Iterator[tuple[int, int]]:
-        strong = any_of(form for form in self._nouns if self._strengths[form] >= strength)
-        return (match.span() for match in regex.finditer(whole(strong), folded))
+        if strength not in self._anywhere:
+            strong = any_of(form for form in self._nouns if self._strengths[form] >= strength)
+            self._anywhere[strength] = regex.compile(whole(strong))
+        return (match.span() for match in self._anywhere[strength].finditer(folded))
 
     def _after_pattern(self) -> str:
         if not self.is_number:  # as in 北京出发. A single character more likely leads to the next value.

@@ -1,7 +1,7 @@
 """One message and one contract in; values, refusals and open questions out."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -11,6 +11,7 @@ from skill_md.extraction.assignment import Assignment
 from skill_md.extraction.cues import LABEL, cues_of, fillers
 from skill_md.extraction.free_text import Passage, find_passages, trimmed, words_around_marks
 from skill_md.extraction.spots import Spot, find_spots
+from skill_md.locales import phrases
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import BadValue, Problem
@@ -50,6 +51,9 @@ class Extraction:
 def extract(
     contract: Contract, utterance: Utterance, asking: str | None = None, held: Collection[str] = ()
 ) -> Extraction:
+    # The grammars expect single spaces. Only a pasted block needs its own.
+    if "  " in utterance.narrowed and all(each.type.kind not in ("text", "object") for each in contract.parameters):
+        utterance = Utterance(re.sub(r"[^\S\n]{2,}", " ", utterance.text), utterance.conventions)
     return _Reader(contract, utterance, asking, held).read()
 
 
@@ -105,7 +109,7 @@ class _Reader:
             for cues, mention in ((self._cues[name], mention) for name, mention in spot.mentions.items())
         )
 
-    def _cut(self, passage: Passage, spots: list[Spot], trailing: Iterable[Spot]) -> Passage:
+    def _cut(self, passage: Passage, spots: list[Spot], trailing: Sequence[Spot]) -> Passage:
         """End free text where nothing but other values follows: first by whole clauses, then by `trailing` spots."""
         if not passage.open_ended:
             return passage
@@ -126,7 +130,13 @@ class _Reader:
                 1
             ] in fillers():
                 end -= len(last[0])
-        return passage._replace(end=end)
+        start = passage.start
+        for spot in trailing:  # in Chinese the other value comes first: 300元以内的台灯
+            cues = (self._cues[name].after(folded, spot.end) for name in spot.mentions)
+            edge = max([spot.end, *(cue.end for cue in cues if cue)])
+            if spot.start == start and (link := phrases("speech", "modifies").match(folded, edge, end - 1)):
+                start = link.end()
+        return passage._replace(start=start, end=end)
 
     def _is_held(self, spot: Spot) -> bool:
         return all(name in self._held for name in spot.mentions)

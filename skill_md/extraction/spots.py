@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from skill_md.extraction.cues import ALIAS, Cues
+from skill_md.extraction.cues import ALIAS, NAME, Cues
 from skill_md.locales import phrases
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows, languages_in, rule
@@ -29,6 +29,7 @@ KINDS = (
     "boolean",
 )
 USUAL_PHONE_DIGITS = 11
+_DATE = re.compile(r"[0-9]{1,4}-[0-9]{1,2}-[0-9]{1,4}")
 _CODE = re.compile(rf"{START}(?=[A-Za-z-]{{0,20}}[0-9])[A-Za-z0-9][A-Za-z0-9-]{{4,40}}{END}(?![.,][0-9])")
 
 
@@ -108,12 +109,18 @@ def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
         for each in numbers:
             if each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
                 yield each
-    if cues.parameter.type.kind == "integer" and cues.parameter.aliases:  # "a room" is one room
-        for start, end in cues.anywhere(folded, ALIAS):
-            for language in languages_in(folded):
-                article = follows(rule(language, "single"), folded, start)
-                if article and not folded.endswith("s", 0, end):
-                    yield Mention(*article.span("article"), "number", (1,))
+    value_type, languages = cues.parameter.type, languages_in(folded)
+    for language in languages if cues.counts_people else ():
+        for party in rule(language, "party").finditer(folded):
+            yield Mention(*party.span(), "choice", (1 if party["one"] else 2,))
+    for start, end in cues.anywhere(folded, NAME) if value_type.kind == "integer" and cues.parameter.aliases else ():
+        for language in languages:
+            word = follows(rule(language, "uncounted"), folded, start)
+            if word and rule(language, "uncounted_after").match(folded, end):
+                if word["one"] and not folded.endswith("s", 0, end):
+                    yield Mention(word.start(), start - 1, "number", (1,))
+                elif word["none"] and not value_type.minimum:
+                    yield Mention(word.start(), start - 1, "number", (0,))
 
 
 def _slips(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str, Mention]]:
@@ -125,6 +132,5 @@ def _slips(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str
         length = value_type.digits or value_type.characters or (USUAL_PHONE_DIGITS if value_type.kind == "phone" else 0)
         for code in _CODE.finditer(utterance.narrowed):
             near = length >= 10 and abs(len(code[0]) - length) <= 2 and (code[0].isdigit() or value_type.characters)
-            is_date = any(day.start <= code.start() < day.end for day in utterance.of_kind("date")[:20])
-            if (near or each.before(utterance.folded, code.start())) and not is_date:
+            if (near or each.before(utterance.folded, code.start())) and not _DATE.fullmatch(code[0]):
                 yield name, Mention(*code.span(), "slip", (code[0],))

@@ -42,13 +42,20 @@ def find_dates(folded: str, conventions: Conventions) -> Iterator[Mention]:
         for language in languages_in(folded)
         for match in rule(language, "date").finditer(folded)
     )
-    days = {mention: tuple(filter(None, (_resolve(said, today) for said in mention.readings))) for mention in found}
+    days = {mention: _days(*(_resolve(said, today) for said in mention.readings)) for mention in found}
     for first, last in pairwise(found):
         if phrases("speech", "range").fullmatch(folded, first.end, last.start):
-            if len(first.readings) == len(last.readings) == 1:
-                days[first], days[last] = _range(first.readings[0], last.readings[0], today)
+            if first.readings and last.readings and all(said.weekday for said in last.readings[1:]):
+                ranges = [_range(said, last.readings[0], today) for said in first.readings]
+                days[first], days[last] = (tuple(day for each in ranges for day in each[end]) for end in (0, 1))
             elif not days[first] and not any(said.month or said.days_ahead is not None for said in last.readings):
                 days[last] = ()  # it leans on a start that is not understood
+        elif phrases("speech", "joins").fullmatch(folded, first.end, last.start) and first.readings and last.readings:
+            days[last] = (
+                _days(_resolve(shared, today))
+                if (shared := _sharing(first.readings[0], last.readings[0]))
+                else days[last]
+            )
     for mention in found:
         yield mention._replace(readings=tuple(dict.fromkeys(day.isoformat() for day in days[mention])))
 
@@ -76,7 +83,7 @@ def _readings(language: str, parts: dict[str, str], conventions: Conventions) ->
     if "unclear" in parts:
         return ()
     said = Said(
-        year=_year(language, parts["year"], conventions.now.year) if "year" in parts else None,
+        year=_year(language, parts, conventions.now.year) if "year" in parts else None,
         month=number("month", "month_name"),
         day=number("day", "ordinal"),
         weekday=number("weekday", "weekday_name"),
@@ -96,6 +103,10 @@ def _readings(language: str, parts: dict[str, str], conventions: Conventions) ->
         said = replace(said, plus_days=count * days, plus_months=count * months)
         if "from_today" in parts:
             said = replace(said, days_ahead=0)
+    if "or_week_before" in parts:  # on a Thursday, "last Wednesday" is yesterday to some, and a week earlier to others
+        return said, replace(said, past=False, weeks_ahead=-1)
+    if "or_week_after" in parts and said == Said(weekday=conventions.now.isoweekday()):
+        return said, replace(said, weeks_ahead=1)
     if "first" not in parts:
         return (said,)
     first, second = int(parts["first"]), int(parts["second"])
@@ -110,7 +121,10 @@ def _whole_number(language: str, text: str) -> int:
     return int(value)
 
 
-def _year(language: str, text: str, this_year: int) -> int:
+def _year(language: str, parts: dict[str, str], this_year: int) -> int:
+    text = parts["year"]
+    if "century" in parts:
+        return _whole_number(language, parts["century"]) * 100 + _whole_number(language, text)
     digits = [meaning(language, "small_number", character) for character in text]
     if all(digit is not None and digit < 10 for digit in digits):  # 二〇二六
         text = "".join(map(str, digits))
@@ -181,25 +195,40 @@ def _add_months(day: date, months: int) -> date:
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
+def _sharing(first: Said, second: Said) -> Said | None:
+    """In 下周二或周三 and 3月2号或9号, the second day is in the first one's week or month."""
+    if first.weeks_ahead is not None and second == Said(weekday=second.weekday):
+        return replace(first, weekday=second.weekday)
+    if first.day and (first.month or first.months_ahead is not None) and second == Said(day=second.day):
+        return replace(first, day=second.day, weekday=None)
+    return None
+
+
 def _range(first: Said, last: Said, today: date) -> tuple[tuple[date, ...], tuple[date, ...]]:
     """Each end of "March 2 to 9" or "2 to 9 March 2027" borrows what only the other says."""
     if first.day and last.day and first.year is None and first.years_ahead is None:
         if first.month is None and first.months_ahead is None and (last.month or last.months_ahead is not None):
             end = _resolve(last, today)
-            return _both(end and _resolve(replace(first, past=True), end), end)
+            # In "the 22nd to 6 July" the start is not in July, so it may as well be the next 22nd.
+            soonest = _resolve(first, today) if first.day > last.day else None
+            return _days(end and _resolve(replace(first, past=True), end), soonest), _days(end)
         if last.year and (end := _resolve(last, today)):
             before = _resolve(replace(first, past=True), end)
             near = before and end - before <= HALF_A_YEAR
-            return _both(before if near else _resolve(replace(first, year=last.year), today), end)
+            return _days(before if near else _resolve(replace(first, year=last.year), today)), _days(end)
     start = _resolve(first, today)
     counts_from_today = (last.days_ahead, last.weeks_ahead, last.months_ahead, last.years_ahead, last.year)
     if start is None or any(part is not None for part in counts_from_today):
-        return _both(start, _resolve(last, today) if start or last.month else None)
+        return _days(start), _days(_resolve(last, today) if start or last.month else None)
+    if first == Said(day=first.day) and last == Said(day=last.day) and (first.day or 99) < today.day <= (last.day or 0):
+        # Today lies between the two days, so it may be this month or the next.
+        starts, ends = ([_resolve(replace(said, months_ahead=n), today) for n in (0, 1)] for said in (first, last))
+        return _days(*starts), _days(*ends)
     end = _resolve(last, start if last.day else start + timedelta(days=1))
     if end and end - start > HALF_A_YEAR and end.year > start.year:  # more likely a slip than a stay of a year
         end = _resolve(replace(last, year=start.year), today)
-    return _both(start, end)
+    return _days(start), _days(end)
 
 
-def _both(start: date | None, end: date | None) -> tuple[tuple[date, ...], tuple[date, ...]]:
-    return (start,) if start else (), (end,) if end else ()
+def _days(*days: date | None) -> tuple[date, ...]:
+    return tuple(filter(None, days))

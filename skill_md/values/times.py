@@ -79,8 +79,9 @@ def find_moments(folded: str, conventions: Conventions) -> Iterator[Mention]:
         elif moment and moment.end == first.end and last.kind == "time" and phrases("speech", "range").fullmatch(gap):
             same_day = tuple({reading.partition("T")[0] for reading in moment.readings})
             yield Mention(last.start, last.end, "datetime", _combine(same_day, last.readings))
+    languages = languages_in(folded)
     for stretch in find_durations(folded):
-        for language in languages_in(folded):
+        for language in languages:
             before = follows(rule(language, "from_now_before"), folded, stretch.start)
             after = rule(language, "from_now_after").match(folded, stretch.end)
             if (before or after) and stretch.readings and stretch.readings[0] < timedelta(days=1):
