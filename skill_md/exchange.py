@@ -137,7 +137,7 @@ class Exchange:
         if offer := self.state.offer:
             reply = sentences.clarification([self._skills[skill].contract for skill in offer.skills], language)
             return self.turn("clarify", reply, options=offer.skills)
-        hint = "" if action.note == "thanks" else self._abilities()
+        hint = "" if action.note in ("thanks", "farewell") else self._abilities()
         return self.turn(
             "no_match", sentences.joined(language, say(language, f"note.{action.note or 'no_match'}"), hint)
         )

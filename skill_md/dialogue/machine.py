@@ -13,7 +13,7 @@ MAX_MISSES = 3
 MAX_WAITING = 2
 MAX_LISTED_CHOICES = 12
 MAX_RECENT = 50
-SMALL_TALK = ("thanks", "greeting")
+SMALL_TALK = ("thanks", "greeting", "help", "farewell")
 GUESSED = ("history", "llm")
 
 Step = tuple[State, Action]
@@ -61,7 +61,7 @@ class Dialogue:
         if output is None:
             return state
         latest = given.values | {name: value for name, value in output.items() if isinstance(value, str | int | float)}
-        older = {name: value for name, value in state.recent.items() if name not in latest}
+        older = {name: value for name, value in state.recent.items() if name not in latest and name not in output}
         return state.but(recent=dict([*older.items(), *latest.items()][-MAX_RECENT:]))
 
     def resume(self, state: State) -> Step:

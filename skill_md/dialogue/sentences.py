@@ -82,7 +82,7 @@ def _request(contract: Contract, task: Task, parameter: Parameter, language: str
     else:
         asked = say(language, "ask.value", it=listing(language, (_noun(each, language) for each in either), "or"))
     example = parameter.example or (with_example and lookup(language, "chat", "example").get(kind))
-    if not example or task.options or (parameter.ask and not with_example):
+    if not example or task.options or parameter.name in task.values or (parameter.ask and not with_example):
         return asked
     return joined(language, asked, say(language, "ask.example", example=example))
 

@@ -1,7 +1,7 @@
 """Messages that are one command and nothing else. A command word inside a longer sentence is none."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Set
 from functools import cache
 
 import regex
@@ -9,7 +9,7 @@ import regex
 from skill_md.contract.model import skill_id
 from skill_md.locales import meanings, phrases
 from skill_md.values.grammar import follows, languages_in, meaning, rule
-from skill_md.values.text import any_of, whole
+from skill_md.values.text import any_of, tokens, whole
 
 MAX_COMMAND = 80
 _SLASH = re.compile(r"\s*[/／]([\w.-]{1,128})(?![\w.-]*/)")
@@ -38,12 +38,18 @@ def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
     return skill_id(name), text[match.start(1) + len(name) :].lstrip(" \t\n\u3000:：,，.")
 
 
+def skips(folded: str, small_words: Set[str]) -> bool:
+    """A skip, and then only what is skipped, as in: I don't know the number."""
+    opening = _commands().match(folded) if len(folded) <= MAX_COMMAND else None
+    return bool(opening and command_in(opening[0]) == "skip" and small_words >= set(tokens(folded[opening.end() :])))
+
+
 def command_in(folded: str) -> str | None:
     match = _commands().fullmatch(folded) if len(folded) <= MAX_COMMAND else None
     if not match:
         return None
     said = {meanings("speech", "commands")[word] for word in match.captures(1)} - {"courtesy"}
-    acts = said - {"thanks", "greeting"}
+    acts = said & _WITH.keys()
     command = next((each for each, others in _WITH.items() if each in acts and acts - {each} <= others), None)
     negated = any(
         follows(phrases("speech", key), folded, start)

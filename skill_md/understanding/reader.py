@@ -1,20 +1,23 @@
 """Reads one message. The first way that fits wins, and the LLM comes last."""
 
 import logging
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal
 
 from skill_md.catalog.skills import Catalog
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue import filling
 from skill_md.dialogue.state import Offer, Reading, State, Task
+from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
 from skill_md.locales import phrases
 from skill_md.routing.router import Router, Routing
-from skill_md.understanding.commands import command_in, pick_in
+from skill_md.understanding.commands import command_in, pick_in, skips
 from skill_md.understanding.prompt import write_prompt
 from skill_md.understanding.proposal import Proposal, add_values, read_proposal
 from skill_md.values.choices import spellings
@@ -26,7 +29,11 @@ from skill_md.values.validation import validate
 # How sure the router must be to take a message away from a skill that could use it.
 SURE = 0.9
 # An answer of no more words than this was meant as the value, however bad.
-SHORT_ANSWER = 3
+SHORT_ANSWER = 4
+WORDED = ("enum", "boolean", "date", "time", "datetime", "duration")
+# Looking for the skills that take a lone value is for a catalog of at most this size.
+FEW_SKILLS = 50
+MAX_OFFERED = 5
 OPENING = 500
 
 
@@ -100,6 +107,8 @@ class Reader:
         if routing.outcome == "confident" and not declines:
             self.by = "local"
             return await self._start(routing.candidates[0].skill)
+        if not self._command and routing.outcome == "none" and (takers := self._takers()):
+            return Reading(offer=Offer(skills=takers, text=self.utterance.text))
         if self._command or routing.outcome == "none":
             return Reading(command=self._command)
         proposal = await self._propose([match.skill for match in routing.candidates])
@@ -109,6 +118,22 @@ class Reader:
             return Reading(command=proposal.command)
         self.by = "llm"
         return self._with(proposal, self._opening(proposal.skill), None)
+
+    def _takers(self) -> tuple[str, ...]:
+        """The skills that could use a message that is one code, phone number or address and nothing else."""
+        if len(self.catalog.skills) > FEW_SKILLS or not re.fullmatch(r"[!-~]*[0-9@][!-~]*", self.utterance.narrowed):
+            return ()
+
+        def takes(parameter: Parameter) -> bool:
+            if parameter.type.kind not in ("string", "phone", "email") or is_free_text(parameter.type):
+                return False
+            with suppress(BadValue):
+                return bool(validate(parameter.type, self.utterance.text, self.utterance.conventions))
+            return False
+
+        visible = (skill for skill in self.catalog.skills.values() if skill.id not in self.hidden)
+        takers = tuple(skill.id for skill in visible if any(map(takes, skill.contract.parameters)))
+        return takers if len(takers) <= MAX_OFFERED else ()
 
     def _opening(self, skill: str) -> Reading:
         return Reading(
@@ -134,6 +159,8 @@ class Reader:
             chosen = None if index is None else task.options[index]
         if chosen is not None:
             return Reading(found=Extraction({task.asking: [chosen] if value_type.many else chosen}))
+        if skips(folded, fillers() | cues_of(self._contract(task.skill))[task.asking].tokens):
+            return Reading(command="skip")
         return Reading(command=self._command) if self._command else None
 
     def _is_number(self) -> bool:
@@ -165,7 +192,9 @@ class Reader:
             found.values[name] = validate(contract.by_name[name].type, text, self.utterance.conventions)
             found.unexplained = []
         except BadValue as bad:
-            if len(found.unexplained) <= SHORT_ANSWER or any(word.isdecimal() for word in found.unexplained):
+            # A remark such as "hurry up" is no attempt at a number or a code.
+            most = SHORT_ANSWER if contract.by_name[name].type.kind in WORDED else 1
+            if len(tokens(self.utterance.folded)) <= most or any(each.isdecimal() or each == "@" for each in text):
                 found.problems[name] = bad.problem
 
     async def _completed(self, reading: Reading, task: Task | None) -> Reading:
