@@ -19,7 +19,8 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract
 from skill_md.contract.parser import parse
 from skill_md.routing.confidence import Calibration
-from skill_md.routing.encoder import Encoder, Floats, load_encoder
+from skill_md.routing.encoder import Encoder, load_encoder
+from skill_md.routing.networks import Floats
 from skill_md.routing.router import Router
 
 
@@ -33,7 +34,7 @@ class Remembering:
     """An encoder that works each text out once."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self.legibility = encoder.legibility
+        self.identity, self.legibility = encoder.identity, encoder.legibility
         self._encoder = encoder
         self.vectors: dict[str, Floats] = {}
 

@@ -48,6 +48,10 @@ def _folders(value: Any) -> list[str]:
     return [name.replace("\\", "/") for name in names]
 
 
+def _groups(value: Any) -> Any:
+    return re.split(" *[,，、] *", value) if isinstance(value, str) else value
+
+
 def _encoder(name: str) -> str:
     """The keywords may be in any case. A model's name or folder keeps its own."""
     return name.lower() if name.lower() in ("english", "multilingual", "none") else name
@@ -84,6 +88,7 @@ class Limits(Frozen):
 class Config(Frozen):
     skills: Folders = ("skills",)
     tools: Folders = ("tools",)
+    groups: Annotated[tuple[str, ...], BeforeValidator(_groups)] = ()
     language: Annotated[str, AfterValidator(_language)] = "en"
     timezone: ZoneInfo | None = None
     date_order: Annotated[Literal["mdy", "dmy"], BeforeValidator(_lower)] | None = None

@@ -1,29 +1,33 @@
 """Wires one turn together. Every entry point goes through here."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from skill_md.catalog.skills import load_catalog
+from skill_md.catalog.loader import Loader
 from skill_md.config import Config
 from skill_md.contract.findings import closest
-from skill_md.contract.model import skill_id
+from skill_md.contract.model import Contract, skill_id
 from skill_md.dialogue.state import Reading, State
 from skill_md.errors import Base
 from skill_md.exchange import Exchange
 from skill_md.extraction.extract import Extraction
 from skill_md.llm.client import LlmClient
 from skill_md.locales import LANGUAGES, say
-from skill_md.routing.encoder import EncoderError, load_encoder
+from skill_md.routing.encoder import Encoder, EncoderError, load_encoder
 from skill_md.routing.router import Router
+from skill_md.routing.vectors import VectorCache
 from skill_md.store.memory import MemoryStore
 from skill_md.turn import Message, Turn
 from skill_md.understanding.commands import slash_command
+from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.reader import Reader
 from skill_md.values.finding import Utterance, is_free_text
+
+VECTORS = ".skill-md/vectors.db"
 
 
 class Engine:
@@ -37,17 +41,31 @@ class Engine:
         if self.llm and not self.llm.has_key:
             self.notices.append(f"{self.llm.key_variable} is not set, so there is no LLM.")
             self.llm = None
-        self.catalog = load_catalog(root, config)
+        self._loader = Loader(root, config)
+        self.catalog = self._loader.load()
+        self._llm_routes = LlmRoutes()
         self._store = MemoryStore()
 
     @cached_property
-    def router(self) -> Router:
+    def encoder(self) -> Encoder | None:
         try:
-            encoder = load_encoder(self.config.routing.encoder, self.root)
+            return load_encoder(self.config.routing.encoder, self.root)
         except EncoderError as error:
             self.notices.append(f"{str(error).rstrip('.')}, so messages are routed on n-grams alone.")
-            encoder = None
-        return Router([skill.contract for skill in self.catalog.skills.values()], encoder)
+            return None
+
+    @cached_property
+    def router(self) -> Router:
+        return self.router_for([skill.contract for skill in self.catalog.skills.values()])
+
+    def router_for(self, contracts: Sequence[Contract], previous: Router | None = None) -> Router:
+        return Router(contracts, self.encoder, cache=VectorCache(self.root / VECTORS), previous=previous)
+
+    def reload(self) -> None:
+        """Take up edited SKILL.md files. One that no longer loads stays at its last good version."""
+        catalog = self._loader.load()
+        router = self.router_for([skill.contract for skill in catalog.skills.values()], self.router)
+        self.catalog, self.router, self._llm_routes = catalog, router, LlmRoutes()
 
     def warm_up(self) -> None:
         """Do at the start what the first message would otherwise wait for."""
@@ -114,19 +132,14 @@ class Engine:
             if picked and (refusal := self._unreachable(exchange, picked[0])):
                 return refusal
             utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
-            reader = Reader(
-                self.catalog,
-                self.router,
-                self.llm,
-                exchange.state,
-                utterance,
-                exchange.hidden,
-                exchange.log,
-                exchange.usage,
-            )
+            reader = self.reader(exchange, utterance)
             reading = await (reader.read_for(picked[0]) if picked else reader.read())
             exchange.note_route(reader.by, reader.routed)
             return exchange.close(await exchange.respond(reading))
+
+    def reader(self, exchange: Exchange, utterance: Utterance) -> Reader:
+        means = self.catalog, self.router, self.llm, self._llm_routes
+        return Reader(*means, exchange.state, utterance, exchange.hidden, exchange.log, exchange.usage)
 
     def _awaits_free_text(self, state: State) -> bool:
         task = state.task

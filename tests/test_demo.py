@@ -10,7 +10,7 @@ from command_line import skill_md
 from library_project import talk
 
 from skill_md import Dispatcher
-from skill_md.catalog.skills import load_catalog
+from skill_md.catalog.loader import Loader
 from skill_md.cli.chat import suggestion
 from skill_md.config import read_project
 from skill_md.locales import LANGUAGES, language_of
@@ -26,7 +26,7 @@ def shop(tmp_path):
 
 
 def test_the_demo_is_clean_and_every_suggested_line_works(shop, tmp_path):
-    catalog = load_catalog(*read_project(tmp_path))
+    catalog = Loader(*read_project(tmp_path)).load()
     assert (len(catalog.skills), catalog.findings) == (5, ())
     for skill in catalog.skills.values():
         for language in LANGUAGES:

@@ -14,23 +14,26 @@ FILE_NAME = "skill.md"
 _NEAR_NAME = re.compile(r"skills?\.md\.(?:md|txt)|skills\.md|skill(?: ?\(\d+\))?\.(?:md|txt|markdown)", re.IGNORECASE)
 
 
-def skill_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """In path order, with the files that were probably meant as one, and the folders that can't be listed."""
-    real = folder.resolve()
-    if real in seen:
-        return
-    seen.add(real)
+def skill_files(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
+    """In path order, with the files that were probably meant as one, and the folders that can't be listed.
+
+    Paths are strings here: pathlib would triple the time that a reload takes to walk 10,000 folders.
+    """
     try:
-        paths = sorted(folder.iterdir(), key=lambda path: path.name)
-        folders = [path for path in paths if path.is_dir()]
+        status = os.stat(folder)  # noqa: PTH116
+        if (status.st_dev, status.st_ino) in seen:
+            return
+        seen.add((status.st_dev, status.st_ino))
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        folders = [entry for entry in entries if entry.is_dir()]
     except OSError:
         yield folder
         return
-    files = [path for path in paths if path.name.lower() == FILE_NAME and path not in folders]
-    yield from files or (path for path in paths if _NEAR_NAME.fullmatch(path.name))
+    files = [entry.path for entry in entries if entry.name.lower() == FILE_NAME and not entry.is_dir()]
+    yield from files or (entry.path for entry in entries if _NEAR_NAME.fullmatch(entry.name))
     for inner in folders:
         if not inner.name.startswith(".") and inner.name not in ("node_modules", "__pycache__"):
-            yield from skill_files(inner, seen)
+            yield from skill_files(inner.path, seen)
 
 
 def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Contract | None:

@@ -1,15 +1,11 @@
-"""Loads a project's skills. One bad file never stops the others."""
+"""The skills of a project, once loaded."""
 
-import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
-from skill_md.catalog.discovery import printable, read_contract, skill_files
-from skill_md.catalog.toolbox import Tool, Toolbox
-from skill_md.config import Config
-from skill_md.contract.findings import Finding, Report
+from skill_md.catalog.toolbox import Tool
+from skill_md.contract.findings import Finding
 from skill_md.contract.model import Contract
 
 
@@ -61,45 +57,3 @@ class Catalog:
     @cached_property
     def _guarded(self) -> list[Skill]:
         return [skill for skill in self.skills.values() if not skill.allows(())]
-
-
-def load_catalog(root: Path, config: Config, language: str = "en") -> Catalog:
-    """`language` is that of the findings."""
-    toolbox = Toolbox([root / folder for folder in config.tools])
-    loaded: dict[tuple[str, tuple[int, ...]], Skill] = {}
-    findings: list[Finding] = []
-    for folder in config.skills:
-        if not (root / folder).is_dir():
-            report = Report("config.yaml", language)
-            report.add("folder-missing", 1, word=folder)
-            findings += report.findings
-    for path, group in _files(root, config):
-        report = Report(printable(os.path.relpath(path, root)), language)
-        if contract := read_contract(path, group, config.limits.skill_bytes, report):
-            skill = Skill(contract, report.file, toolbox.tools_of(contract, path.parent, report))
-            _check_writes(skill, report)
-            key = skill.id, contract.settings.release
-            if key in loaded:
-                version, other = contract.settings.version, loaded[key].path
-                report.add("id-duplicate", contract.line_of("name"), word=skill.id, version=version, other=other)
-            if not report.failed:
-                loaded[key] = skill
-        findings += sorted(report.findings, key=lambda finding: finding.line)
-    return Catalog(tuple(loaded.values()), tuple(findings))
-
-
-def _files(root: Path, config: Config) -> Iterator[tuple[Path, str]]:
-    """Each file, with the name of the folder that groups it."""
-    seen: set[Path] = set()
-    for folder in (root / name for name in config.skills):
-        for path in skill_files(folder, seen) if folder.is_dir() else ():
-            yield path, printable("".join(path.relative_to(folder).parts[-3:-2]))
-
-
-def _check_writes(skill: Skill, report: Report) -> None:
-    settings = skill.contract.settings
-    if skill.writes and settings.writes is False:
-        writer = next(tool for tool in skill.tools if tool.facts.writes)
-        report.add("writes-denied", skill.contract.line_of("writes"), word=writer.name)
-    if skill.writes and settings.cache:
-        report.add("cache-on-write", skill.contract.line_of("cache"))

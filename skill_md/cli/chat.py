@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TextIO
 
+from skill_md.catalog.skills import Skill
 from skill_md.cli.streams import LOG_FILE, inert
-from skill_md.cli.views import columns, left_out, skill_table, why
+from skill_md.cli.views import columns, left_out, skill_table, warn_of_losses, why
 from skill_md.contract.model import Contract
 from skill_md.engine import Engine
 from skill_md.locales import LANGUAGES, language_of, lookup, say
@@ -22,8 +23,7 @@ MAX_NAMED = 8
 
 
 def chat_in_json(engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None:
-    for line in (*engine.notices, *left_out(engine.catalog, "en")):
-        print(inert(line), file=sys.stderr)
+    warn_of_losses(engine)
     with asyncio.Runner() as runner:
         for line in sys.stdin:
             try:
@@ -42,8 +42,6 @@ class Chat:
         self._language = engine.config.language
         self._last: Turn | None = None
         self._runner = asyncio.Runner()
-        hidden = engine.catalog.hidden_from(caller["roles"] or ())
-        self._skills = [skill for skill in engine.catalog.skills.values() if skill.id not in hidden]
         self._terminal: Terminal | None = None
         if sys.stdin.isatty() and sys.stderr.isatty():
             from skill_md.cli import terminal
@@ -51,10 +49,14 @@ class Chat:
             commands = [*lookup(self._language, "chat", "terminal.commands"), *(skill.id for skill in self._skills)]
             self._terminal = terminal.Terminal(engine.root / ".skill-md/history", [f"/{name}" for name in commands])
 
+    @property
+    def _skills(self) -> list[Skill]:
+        return [skill for skill in self._engine.catalog.skills.values() if skill.allows(self._caller["roles"] or ())]
+
     def loop(self) -> None:
-        problems = [*self._engine.notices, *left_out(self._engine.catalog, self._language)]
-        for line in [*self._banner(), *problems, ""] if self._terminal else problems:
-            print(inert(line), file=sys.stderr)
+        warn_of_losses(self._engine, self._language)
+        if self._terminal:
+            print(inert("\n".join(self._banner())), end="\n\n", file=sys.stderr)
         with self._runner:
             for line in self._terminal.lines() if self._terminal else sys.stdin:
                 if line.strip().lower() in ("/quit", "/exit"):
@@ -90,6 +92,10 @@ class Chat:
                 self._runner.run(self._engine.reset(CONVERSATION, self._caller["user"]))
                 self._last = None
                 return say(language, "terminal.reset")
+            case "/reload":
+                self._engine.reload()
+                loaded = say(language, "terminal.reloaded", count=len(self._skills))
+                return "\n".join([loaded, *left_out(self._engine.catalog, language)])
             case "/help":
                 return (
                     columns([f"/{name}", text] for name, text in lookup(language, "chat", "terminal.commands").items())

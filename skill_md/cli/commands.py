@@ -1,13 +1,15 @@
 """The commands and their options. Each imports what it needs, so that none pays for another's start."""
 
+import json
 import os
 import sys
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.streams import inert, results, start_log
+from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.config import Config, Provider, read_project
 from skill_md.errors import ProjectError
 
@@ -25,6 +27,7 @@ ConfigPath = Annotated[
     typer.Option("--config", "-c", help="The project's config.yaml or folder. Default: the current folder."),
 ]
 SkillId = Annotated[str, typer.Argument(metavar="ID", help="A skill's id, as `list` prints it.")]
+Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 User = Annotated[str | None, typer.Option("--user", help="The caller's id.")]
 Roles = Annotated[list[str] | None, typer.Option("--role", help="A role that the caller has. Repeat it for more.")]
 
@@ -100,7 +103,7 @@ def run(
 
     values: dict[str, str] = {}
     for pair in pairs or ():
-        name, equals, value = os.fsencode(pair).decode("utf-8", "replace").partition("=")
+        name, equals, value = typed(pair).partition("=")
         if not equals or name in values:
             raise ProjectError(f"{name} is given twice." if equals else f"Write {name} as NAME=VALUE.")
         values[name] = value
@@ -127,28 +130,82 @@ def run(
 def check(
     context: typer.Context,
     config: ConfigPath = None,
-    form: Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the findings.")] = "text",
+    form: Format = "text",
 ) -> None:
     """Load every skill and report what is wrong. Exits 1 on an error."""
-    from skill_md.catalog.skills import load_catalog
+    from skill_md.catalog.loader import Loader
     from skill_md.cli.views import check_json, check_text
+    from skill_md.review.advice import advice
 
     root, settings = _project(context, config)
     with results() as out:
-        catalog = load_catalog(root, settings, settings.language)
+        catalog = Loader(root, settings, settings.language).load()
+        catalog = replace(catalog, findings=(*catalog.findings, *advice(catalog, settings, settings.language)))
         print(check_json(catalog) if form == "json" else inert(check_text(catalog)), file=out)
     raise typer.Exit(any(finding.level == "error" for finding in catalog.findings))
+
+
+@app.command()
+def route(
+    context: typer.Context,
+    text: Annotated[str, typer.Argument(help="A user's message.")],
+    config: ConfigPath = None,
+    form: Format = "text",
+) -> None:
+    """Show where a message would go, and why. Nothing runs."""
+    from skill_md.cli.routing_views import route_text
+    from skill_md.cli.views import warn_of_losses
+    from skill_md.engine import Engine
+
+    with results() as out:
+        engine = Engine(*_project(context, config))
+        routing = engine.router.route(typed(text))
+        warn_of_losses(engine)
+        print(
+            json.dumps(asdict(routing), ensure_ascii=False) if form == "json" else inert(route_text(routing)), file=out
+        )
+
+
+@app.command("eval")
+def evaluate_routing(
+    context: typer.Context,
+    cases: Annotated[
+        Path | None, typer.Argument(help="CSV or JSON lines, with text and skill. Default: the triggers.")
+    ] = None,
+    config: ConfigPath = None,
+    form: Format = "text",
+) -> None:
+    """Measure routing on labelled messages. No tool runs. Exits 1 when a row can't be judged."""
+    import asyncio
+
+    from skill_md.cli.routing_views import evaluation_text
+    from skill_md.cli.views import warn_of_losses
+    from skill_md.engine import Engine
+    from skill_md.review.cases import read_cases
+    from skill_md.review.evaluation import cross_validate, evaluate, summary
+
+    labelled = read_cases(cases) if cases else None
+    with results() as out:
+        engine = Engine(*_project(context, config))
+        engine.warm_up()
+        warn_of_losses(engine)
+        figures = summary(asyncio.run(evaluate(engine, labelled)) if labelled else [*cross_validate(engine)])
+        print(
+            json.dumps(figures, ensure_ascii=False, indent=2) if form == "json" else inert(evaluation_text(figures)),
+            file=out,
+        )
+    raise typer.Exit(bool(figures["errors"]))
 
 
 @app.command("list")
 def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
     """List the skills that run."""
-    from skill_md.catalog.skills import load_catalog
+    from skill_md.catalog.loader import Loader
     from skill_md.cli.views import left_out, skill_table
 
     root, settings = _project(context, config)
     with results() as out:
-        catalog = load_catalog(root, settings)
+        catalog = Loader(root, settings).load()
         print(inert(skill_table(catalog.skills.values(), settings.language)), file=out)
         for line in left_out(catalog, "en"):
             print(inert(line), file=sys.stderr)
@@ -157,13 +214,13 @@ def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
 @app.command()
 def show(context: typer.Context, skill: SkillId, config: ConfigPath = None) -> None:
     """Print a skill's contract as the engine understood it."""
-    from skill_md.catalog.skills import load_catalog
+    from skill_md.catalog.loader import Loader
     from skill_md.cli.card import card
     from skill_md.cli.views import pick_skill
 
     root, settings = _project(context, config)
     with results() as out:
-        print(inert(card(pick_skill(load_catalog(root, settings), skill), settings.language)), file=out)
+        print(inert(card(pick_skill(Loader(root, settings).load(), skill), settings.language)), file=out)
 
 
 @app.command()

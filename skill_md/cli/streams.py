@@ -21,6 +21,11 @@ def use_utf8() -> None:
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
 
 
+def typed(argument: str) -> str:
+    """An argument as it was typed, also in an ASCII locale."""
+    return os.fsencode(argument).decode("utf-8", "replace")
+
+
 def inert(text: str) -> str:
     """Text that can't move the cursor or restyle the terminal."""
     return _CONTROL.sub("", text)

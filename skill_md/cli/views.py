@@ -1,15 +1,21 @@
 """The catalog and a turn, as text for the terminal."""
 
 import json
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from skill_md.catalog.skills import Catalog, Skill
+from skill_md.cli.streams import inert
 from skill_md.contract.findings import Finding, closest
 from skill_md.contract.model import skill_id
 from skill_md.errors import ProjectError
 from skill_md.locales import say
-from skill_md.turn import Turn
+
+if TYPE_CHECKING:
+    from skill_md.engine import Engine
+    from skill_md.turn import Turn
 
 MAX_SUMMARY = 70
 MAX_LEFT_OUT = 5
@@ -56,6 +62,11 @@ def left_out(catalog: Catalog, language: str) -> list[str]:
     return [*lines[:MAX_LEFT_OUT], say(language, "terminal.left_out", count=len(lines))] if lines else []
 
 
+def warn_of_losses(engine: "Engine", language: str = "en") -> None:
+    for line in (*engine.notices, *left_out(engine.catalog, language)):
+        print(inert(line), file=sys.stderr)
+
+
 def check_text(catalog: Catalog) -> str:
     lines = [f"{_place(each)}: {each.level}: {each.message} [{each.rule}]\n  {each.fix}" for each in catalog.findings]
     errors = sum(finding.level == "error" for finding in catalog.findings)
@@ -69,7 +80,7 @@ def check_json(catalog: Catalog) -> str:
     return json.dumps({"skills": skills, "findings": findings}, ensure_ascii=False, indent=2)
 
 
-def why(turn: Turn, language: str) -> str:
+def why(turn: "Turn", language: str) -> str:
     route = turn.route
     lines = [say(language, f"why.by.{route.by or 'nobody'}", skill=turn.skill)]
     if route.candidates:

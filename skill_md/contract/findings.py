@@ -18,7 +18,7 @@ _RULES: dict[Level, str] = {
         column-duplicate parameter-name parameter-duplicate type-unknown required-unclear values-missing values-invalid
         pattern-invalid range-invalid default-invalid one-of-unclear mark-unknown tool-unclear tool-missing tool-import
         tool-argument output-invalid template-invalid template-name error-code error-duplicate base-unknown
-        action-parameter unsupported front-matter-misplaced pattern-in-words tool-duplicate
+        action-parameter unsupported front-matter-misplaced pattern-in-words tool-duplicate group-missing
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
@@ -26,6 +26,7 @@ _RULES: dict[Level, str] = {
         description-missing text-ignored parameter-prose example-invalid output-unclear template-braces error-no-code
         action-unknown rules-prose writes-denied not-enforced file-name tool-unused-value reply-verbatim
     """,
+    "info": "encoder-english",
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
 MAX_FINDINGS = 200

@@ -26,6 +26,7 @@ class Usage:
 
     calls: int = 0
     prompt_tokens: int = 0
+    failed: bool = False
 
 
 class LlmClient:

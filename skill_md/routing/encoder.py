@@ -1,25 +1,30 @@
-"""Sentence encoders: text -> a unit vector, from an ONNX model on the hub or in a folder."""
+"""Sentence encoders: text -> a unit vector, from a model on the hub or in a folder."""
 
+import hashlib
+import importlib.util
 import json
 import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skill_md import hub
-
-Floats = NDArray[np.float32]
+from skill_md.routing.networks import Bert, Floats, Network, Onnx
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
-WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SAFETENSORS = "model.safetensors"
+WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx", SAFETENSORS)
+CONFIG = "config.json"
+# Raise this when a change to this file changes vectors, so that cached ones are not used.
+RECIPE = 1
 POOLING = "1_Pooling/config.json"
 MAX_TOKENS = 128
 THREADS = min(os.cpu_count() or 1, 8)
@@ -32,6 +37,9 @@ class EncoderError(Exception):
 
 
 class Encoder(Protocol):
+    identity: str
+    """Differs whenever the vectors could."""
+
     def encode(self, texts: Sequence[str]) -> Floats:
         """One unit vector a text, which does not depend on the other texts."""
 
@@ -39,25 +47,21 @@ class Encoder(Protocol):
         """The share of the text's words, 0 to 1, that are in a script that the model reads."""
 
 
-class OnnxEncoder:
-    def __init__(self, weights: Path, tokenizer: Path, first_token: bool = False) -> None:
-        import onnxruntime
+class ModelEncoder:
+    def __init__(self, files: Mapping[str, Path], weights: Path) -> None:
         from tokenizers import Tokenizer, Truncation
 
-        definition = Tokenizer.from_file(tokenizer)
+        definition = Tokenizer.from_file(files["tokenizer.json"])
         definition.padding, definition.truncation = None, Truncation(max_length=MAX_TOKENS)
         self._tokenizer = definition.compile()
-        options = onnxruntime.SessionOptions()
-        # A message is too short to gain from more threads, and idle ones spin.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._session.get_inputs()]
-        self._first_token = first_token
+        self._network: Network = Bert(weights, files[CONFIG]) if weights.name == SAFETENSORS else Onnx(weights)
+        pooling = json.loads(files[POOLING].read_bytes()) if POOLING in files else {}
+        self._first_token = bool(pooling.get("pooling_mode_cls_token"))
+        stamps = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in files.values()]
+        self.identity = hashlib.sha256(ascii([RECIPE, sorted(stamps)]).encode()).hexdigest()
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        # A quantised model picks one scale for a whole batch, so in a batch a vector would depend on its neighbours.
-        if len(texts) < 2 * THREADS:
+        if len(texts) < 2 * THREADS or isinstance(self._network, Bert):  # numpy has threads of its own
             return np.array([*map(self._vector, texts)], np.float32)
         with ThreadPoolExecutor(THREADS) as pool:
             return np.array([*pool.map(self._vector, texts)], np.float32)
@@ -74,9 +78,7 @@ class OnnxEncoder:
         return {script for script, count in counts.items() if count >= TOKENS_TO_READ_A_SCRIPT}
 
     def _vector(self, text: str) -> Floats:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vector: Floats = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        vector = self._network(np.array(self._tokenizer.encode(text).ids, np.int64))
         if vector.ndim == 2:
             # The markers at both ends are much alike in every text, and so blur a short one.
             vector = vector[0] if self._first_token else vector[1:-1].sum(axis=0)
@@ -84,31 +86,42 @@ class OnnxEncoder:
 
 
 def load_encoder(setting: str, root: Path) -> Encoder | None:
-    """The encoder that `routing.encoder` names: english, none, a folder under `root` or a model on the hub."""
+    """The encoder that `routing.encoder` names: a keyword, a folder under `root` or a model on the hub."""
     if setting == "none":
         return None
-    if setting == "multilingual":
-        raise EncoderError("the multilingual encoder is not available in this version")
-    folder = root / Path(setting).expanduser()
-    if setting == "english":
-        files = _from_hub(ENGLISH, WEIGHTS[:1], ())
-    elif setting and folder.is_dir():
-        files = {name: folder / name for name in (*WEIGHTS, "tokenizer.json", POOLING) if (folder / name).is_file()}
-    elif re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", setting):
-        files = _from_hub(setting, WEIGHTS, (POOLING,))
-    else:
-        raise EncoderError(f"{setting!r} is not english, none, a folder or a hub name such as {ENGLISH}")
+    files = _files(setting, root)
     weights = next((files[name] for name in WEIGHTS if name in files), None)
     if weights is None or "tokenizer.json" not in files:
-        raise EncoderError(f"{setting} has no {'tokenizer.json' if weights else 'model.onnx'}")
+        raise EncoderError(f"{setting} has no {'tokenizer.json' if weights else f'model.onnx or {SAFETENSORS}'}")
+    if weights.name == SAFETENSORS:
+        _need_extra(setting)
     try:
-        pooling = json.loads(files[POOLING].read_bytes()) if POOLING in files else {}
-        encoder = OnnxEncoder(weights, files["tokenizer.json"], bool(pooling.get("pooling_mode_cls_token")))
+        encoder = ModelEncoder(files, weights)
         encoder.encode(["a"])
-    except Exception as error:  # both libraries raise plain Exception
+    except Exception as error:  # the libraries raise plain Exception
         cause = " ".join(str(error).split())[:200]
         raise EncoderError(f"the model at {weights} can't be run ({type(error).__name__}: {cause})") from error
     return encoder
+
+
+def _files(setting: str, root: Path) -> dict[str, Path]:
+    folder = root / Path(setting).expanduser()
+    if setting == "english":
+        return _from_hub(ENGLISH, WEIGHTS[:1], ())
+    if setting == "multilingual":
+        _need_extra(setting)  # before half a gigabyte is downloaded
+        return _from_hub(MULTILINGUAL, [SAFETENSORS], [CONFIG])
+    if setting and folder.is_dir():
+        names = (*WEIGHTS, "tokenizer.json", POOLING, CONFIG)
+        return {name: folder / name for name in names if (folder / name).is_file()}
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", setting):
+        return _from_hub(setting, WEIGHTS, (POOLING, CONFIG))
+    raise EncoderError(f"{setting!r} is not english, multilingual, none, a folder or a hub name such as {ENGLISH}")
+
+
+def _need_extra(setting: str) -> None:
+    if not importlib.util.find_spec("safetensors"):
+        raise EncoderError(f"the encoder {setting} needs the extra skill-md[multilingual]")
 
 
 def _from_hub(model: str, weights: Sequence[str], optional: Sequence[str]) -> dict[str, Path]:
@@ -117,9 +130,11 @@ def _from_hub(model: str, weights: Sequence[str], optional: Sequence[str]) -> di
 
     try:
         # The weights come last, so once they are on this machine nothing is left to ask the hub.
-        if held := first(hub.cached, weights):
-            return held | first(hub.cached, optional) | first(hub.fetch, ["tokenizer.json"])
-        return first(hub.fetch, ["tokenizer.json"]) | first(_if_any, optional) | first(_if_any, weights)
+        held = first(hub.cached, weights)
+        files = first(hub.fetch, ["tokenizer.json"])
+        for name in optional:
+            files |= first(hub.cached if held else _if_any, [name])
+        return files | (held or first(_if_any, weights))
     except hub.DownloadError as error:
         raise EncoderError(str(error)) from error
 

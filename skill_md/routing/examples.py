@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, Trigger
 from skill_md.locales import phrases, words
-from skill_md.routing.reading import gist, has_words, wording
+from skill_md.routing.reading import codes, gist, has_words, wording
 
 MOST_SENTENCES = 6
 
@@ -19,12 +19,15 @@ class Example:
     gist: str
     wording: str
     is_trigger: bool
+    codes: tuple[str, ...]
 
 
 def examples_of(contract: Contract) -> list[Example]:
     """Its triggers, its names, and its description in each language: whole, and sentence by sentence."""
     name = contract.id.replace("-", " ")
     found = [_example(trigger.text, trigger.text, True) for trigger in contract.triggers]
+    # A marked value is only an instance, so the words around it count by themselves too.
+    found += [_example(trigger.text, frame) for trigger in contract.triggers if has_words(frame := _frame(trigger))]
     for description in contract.description.texts:
         first, *more = _SENTENCE_END.split(description)
         # "Do not use for invoices" would draw the very messages that it sends away.
@@ -48,10 +51,17 @@ def off_topic() -> list[Example]:
     return [_example(text, text) for text in words("routing", "off_topic")]
 
 
+def _frame(trigger: Trigger) -> str:
+    text = trigger.text if trigger.marks else ""
+    for mark in reversed(trigger.marks):
+        text = text[: mark.start] + text[mark.end :]
+    return text
+
+
 def _denies(sentence: str) -> bool:
     return bool(phrases("format", "not_for").search(sentence))
 
 
 def _example(written: str, text: str, is_trigger: bool = False) -> Example:
     read = gist(text)
-    return Example(written, read, wording(read), is_trigger)
+    return Example(written, read, wording(read), is_trigger, tuple(codes(read)))

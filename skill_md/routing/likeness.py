@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skill_md.routing.encoder import Encoder, Floats
+from skill_md.routing.encoder import Encoder
 from skill_md.routing.examples import Example
+from skill_md.routing.networks import Floats
 from skill_md.routing.ngrams import NgramIndex, Rows
 from skill_md.routing.reading import wording
+from skill_md.routing.vectors import VectorCache
 
 # The share of a likeness that comes from meaning, for text that the encoder can't read and for text that it can.
 MEANING = (0.2, 0.8)
@@ -36,11 +38,25 @@ class Likeness:
 class Space:
     """A catalog's examples, ready to be compared."""
 
-    def __init__(self, examples: Sequence[Example], encoder: Encoder | None) -> None:
+    def __init__(
+        self, examples: Sequence[Example], encoder: Encoder | None, cache: VectorCache | None, previous: "Space | None"
+    ) -> None:
         self._encoder = encoder
         self._wordings = [example.wording for example in examples]
-        self._ngrams = NgramIndex(self._wordings)
-        self.vectors, _, shares = self._encode([example.gist for example in examples])
+        self._ngrams: NgramIndex = NgramIndex(self._wordings, previous._ngrams if previous else None)
+        gists = [example.gist for example in examples]
+        self._rows: dict[str, int] = {gist: row for row, gist in enumerate(gists)}
+        rows = np.array([previous._rows.get(gist, -1) if previous else -1 for gist in gists])
+        new = np.flatnonzero(rows < 0)
+        self.vectors: Floats
+        self._shares: Floats
+        if previous:
+            self.vectors, self._shares = previous.vectors[rows], previous._shares[rows]
+            if len(new):
+                self.vectors[new], _, self._shares[new] = self._encode([gists[row] for row in new], cache)
+        else:
+            self.vectors, _, self._shares = self._encode(gists, cache)
+        shares = self._shares
         # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
         self._by_meaning, self._by_spelling = np.sqrt(shares), np.sqrt(1 - shares)
 
@@ -66,17 +82,20 @@ class Space:
 
     def closest(self, rows: Rows, others: slice) -> Floats:
         """For each of a few examples, its blended cosine with the nearest of many others."""
-        blend = self.vectors[rows] @ self.vectors[others].T * np.outer(self._by_meaning[rows], self._by_meaning[others])
-        for line, row in zip(blend, rows, strict=True):
-            line += self._by_spelling[row] * (self._by_spelling * self._ngrams.compare(self._wordings[row]))[others]
-        return np.asarray(blend.max(axis=1))
+        products = (self.vectors[rows] * self._by_meaning[rows, None]) @ self.vectors[others].T
+        nearest = []
+        for line, row in zip(products, rows, strict=True):
+            spelling = self._by_spelling[row] * (self._by_spelling * self._ngrams.compare(self._wordings[row]))[others]
+            nearest.append((line * self._by_meaning[others] + spelling).max())
+        return np.array(nearest)
 
-    def _encode(self, gists: Sequence[str]) -> tuple[Floats, Floats, Floats]:
+    def _encode(self, gists: Sequence[str], cache: VectorCache | None = None) -> tuple[Floats, Floats, Floats]:
         if self._encoder is None:
             nothing = np.zeros(len(gists), np.float32)
             return nothing[:, None], nothing, nothing
         legibility = np.array([self._encoder.legibility(gist) for gist in gists], np.float32)
-        return self._encoder.encode(gists), legibility, MEANING[0] + (MEANING[1] - MEANING[0]) * legibility
+        vectors = cache.encode(self._encoder, gists) if cache else self._encoder.encode(gists)
+        return vectors, legibility, MEANING[0] + (MEANING[1] - MEANING[0]) * legibility
 
 
 def _likeness(meaning: Floats, weight: Floats, spelling: Floats) -> Likeness:

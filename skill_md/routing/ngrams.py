@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from skill_md.routing.encoder import Floats
+from skill_md.routing.networks import Floats
 
 Rows = NDArray[np.intp]
 
@@ -34,15 +34,21 @@ def ngrams(wording: str) -> list[str]:
 
 
 class NgramIndex:
-    def __init__(self, wordings: Sequence[str]) -> None:
-        numbering: defaultdict[str, int] = defaultdict(count().__next__)
-        held = [np.fromiter(map(numbering.__getitem__, ngrams(wording)), np.int32) for wording in wordings]
-        self._columns = dict(numbering)
+    def __init__(self, wordings: Sequence[str], previous: "NgramIndex | None" = None) -> None:
+        """What `previous` worked out for a wording is not worked out again."""
+        known, columns_known = (previous._by_wording, previous._columns) if previous else ({}, {})
+        numbering = defaultdict(count(len(columns_known)).__next__, columns_known)
+        held = [
+            known[wording] if wording in known else np.fromiter(map(numbering.__getitem__, ngrams(wording)), np.int32)
+            for wording in wordings
+        ]
+        self._by_wording: dict[str, NDArray[np.int32]] = dict(zip(wordings, held, strict=True))
+        self._columns: dict[str, int] = dict(numbering)
         self._size = len(held)
         self._held = held
         columns = np.concatenate(held)
         rows = np.repeat(np.arange(self._size), [len(each) for each in held])
-        frequency = np.bincount(columns)
+        frequency = np.bincount(columns, minlength=len(numbering))
         # Squared, as every use multiplies a weight by itself.
         self._unseen = (np.log(1 + self._size) + 1) ** 2
         self._weights = (np.log((1 + self._size) / (1 + frequency)) + 1) ** 2

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skill_md.contract.model import Contract
-from skill_md.routing.encoder import Encoder, Floats
+from skill_md.routing.encoder import Encoder
 from skill_md.routing.examples import Example, counterexamples_of, examples_of, off_topic
 from skill_md.routing.likeness import Message, Space
+from skill_md.routing.networks import Floats
 from skill_md.routing.ngrams import Rows
+from skill_md.routing.vectors import VectorCache
 
 PENALTY = 0.05
 CENTROID_WEIGHT = 0.75
@@ -68,15 +70,25 @@ class Ridge:
 
 
 class Ranker:
-    def __init__(self, contracts: Sequence[Contract], encoder: Encoder | None) -> None:
-        self._contracts = contracts
+    def __init__(
+        self,
+        contracts: Sequence[Contract],
+        encoder: Encoder | None,
+        cache: VectorCache | None = None,
+        previous: "Ranker | None" = None,
+    ) -> None:
+        self._contracts: Sequence[Contract] = contracts
         self._places = {contract.id: place for place, contract in enumerate(contracts)}
-        self.examples = {contract.id: examples_of(contract) for contract in contracts}
+        previous = previous if previous and previous._contracts else None
+        kept = {id(each): previous.examples[each.id] for each in previous._contracts} if previous else {}
+        self.examples: dict[str, list[Example]] = {
+            each.id: kept.get(id(each)) or examples_of(each) for each in contracts
+        }
         groups = [*self.examples.values(), off_topic(), *map(counterexamples_of, contracts)]
         self._by_row = list(chain.from_iterable(groups))
         if not contracts:
             return
-        self._space = Space(self._by_row, encoder)
+        self._space: Space = Space(self._by_row, encoder, cache, previous._space if previous else None)
         self._starts = np.cumsum([0, *map(len, groups)])
         self._own = slice(int(self._starts[len(contracts)]))
         # Whether small talk or the weather is off topic depends on the catalog.

@@ -11,6 +11,7 @@ from skill_md.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.routing.encoder import Encoder
 from skill_md.routing.examples import counterexamples_of
 from skill_md.routing.ranking import Ranker, Standing
+from skill_md.routing.vectors import VectorCache
 
 CANDIDATES = 5
 OFFERS = 3
@@ -43,6 +44,8 @@ class Routing:
     candidates: tuple[Match, ...]
     offered: tuple[str, ...] = ()
     """When unsure, the skills that are worth asking the user about."""
+    tied: bool = False
+    """Whether those fit equally, so that only the user can tell."""
 
     @property
     def choice(self) -> str | None:
@@ -54,19 +57,27 @@ class Router:
     """Routes among a fixed set of skills. Nothing in it changes once it is built, so threads can share it."""
 
     def __init__(
-        self, contracts: Sequence[Contract], encoder: Encoder | None, calibration: Calibration | None = None
+        self,
+        contracts: Sequence[Contract],
+        encoder: Encoder | None,
+        calibration: Calibration | None = None,
+        *,
+        cache: VectorCache | None = None,
+        previous: "Router | None" = None,
     ) -> None:
+        """`previous`, built with the same encoder, lends its work on the skills that have not changed."""
         self._contracts = {contract.id: contract for contract in contracts}
-        self._ranker = Ranker([*self._contracts.values()], encoder)
+        self._ranker: Ranker = Ranker(
+            [*self._contracts.values()], encoder, cache, previous._ranker if previous else None
+        )
         self._calibration = calibration or fitted(encoder is not None)
-        self._codes: set[str] = set()
-        self._by_trigger: defaultdict[str, list[Match]] = defaultdict(list)
+        self._codes = {code for examples in self._ranker.examples.values() for each in examples for code in each.codes}
+        self._by_trigger: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         for skill, examples in self._ranker.examples.items():
             denied = {example.wording for example in counterexamples_of(self._contracts[skill])}
             for example in examples:
-                self._codes.update(reading.codes(example.gist))
                 if example.is_trigger and example.wording not in denied:
-                    self._by_trigger[example.wording].append(Match(skill, 1.0, example.written))
+                    self._by_trigger[example.wording].append((skill, example.written))
 
     def route(self, text: str, hidden: Collection[str] = ()) -> Routing:
         """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
@@ -116,7 +127,8 @@ class Router:
         return whole
 
     def _triggered(self, gist: str, hidden: Collection[str]) -> list[Match]:
-        return [match for match in self._by_trigger.get(reading.wording(gist), ()) if match.skill not in hidden]
+        owners = self._by_trigger.get(reading.wording(gist), ())
+        return [Match(skill, 1.0, trigger) for skill, trigger in owners if skill not in hidden]
 
     def _judge(self, gist: str, hidden: Collection[str]) -> Routing:
         ranking = self._ranker.rank(gist, hidden)
@@ -147,7 +159,9 @@ class Router:
         candidates = _candidates([*(replace(match, score=tied[0].score) for match in winners), *tied, *matches])
         if len(winners) == 1:
             return Routing("confident", confidence, candidates)
-        return Routing("unsure", confidence / len(winners), candidates, tuple(match.skill for match in winners))
+        return Routing(
+            "unsure", confidence / len(winners), candidates, tuple(match.skill for match in winners), tied=True
+        )
 
 
 def _ties(best: Standing, other: Standing) -> bool:

@@ -18,6 +18,7 @@ from skill_md.llm.protocol import LlmError
 from skill_md.locales import phrases
 from skill_md.routing.router import Router, Routing
 from skill_md.understanding.commands import command_in, pick_in, skips
+from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.prompt import write_prompt
 from skill_md.understanding.proposal import Proposal, add_values, read_proposal
 from skill_md.values.choices import spellings
@@ -42,6 +43,7 @@ class Reader:
     catalog: Catalog
     router: Router
     llm: LlmClient | None
+    llm_routes: LlmRoutes
     state: State
     utterance: Utterance
     hidden: set[str]
@@ -111,9 +113,16 @@ class Reader:
             return Reading(offer=Offer(skills=takers, text=self.utterance.text))
         if self._command or routing.outcome == "none":
             return Reading(command=self._command)
-        proposal = await self._propose([match.skill for match in routing.candidates])
+        candidates, folded = [match.skill for match in routing.candidates], self.utterance.folded
+        known = None if self._points_back() else self.llm_routes.get(folded, candidates)
+        if known is not None:
+            self.by = "llm" if known else None
+            return await self._start(known) if known else Reading()
+        proposal = None if routing.tied else await self._propose(candidates)
         if proposal is None:
             return Reading(offer=Offer(skills=routing.offered, text=self.utterance.text))
+        if not (self.state.history or proposal.command):  # else the answer may rest on what was said before
+            self.llm_routes.put(folded, candidates, proposal.skill or "")
         if not proposal.skill:
             return Reading(command=proposal.command)
         self.by = "llm"
@@ -237,4 +246,5 @@ class Reader:
             return await self.llm.ask(write, lambda text: read_proposal(text, skills), self.usage)
         except LlmError as error:
             self.log.warning("The LLM gave nothing to use, so the user is asked: %s", error)
+            self.usage.failed = True
             return None

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from skill_md.catalog.skills import load_catalog
+from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
 
 
@@ -17,7 +17,7 @@ def uses(tool, parameters=""):
 
 @pytest.fixture
 def load(write):
-    return lambda files: load_catalog(*read_project(write(files)))
+    return lambda files: Loader(*read_project(write(files))).load()
 
 
 def rules(catalog):

@@ -8,7 +8,7 @@ from skill_md.locales import LANGUAGES
 
 # These need the file system or the tools, which only the catalog sees.
 OF_THE_CATALOG = """file-unreadable file-too-large file-name folder-missing id-duplicate tool-missing tool-import
-    tool-argument tool-unused-value writes-denied cache-on-write"""
+    tool-argument tool-unused-value writes-denied cache-on-write group-missing encoder-english"""
 
 BAD_ROWS = [
     ("parameter-name", "Name", "order id"),

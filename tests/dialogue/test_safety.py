@@ -9,7 +9,7 @@ from concurrent.futures import Future
 import pytest
 from library_project import BORROW, LIBRARY, loans
 
-from skill_md.catalog.skills import load_catalog
+from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
 from skill_md.engine import Engine
 from skill_md.llm.protocol import LlmError
@@ -97,7 +97,7 @@ def test_random_conversations_never_break_the_contract(write, seed):
             if chance.random() < 0.02:  # the contract is edited under the conversations
                 max_weeks = 9 - max_weeks
                 write({"skills/borrow/SKILL.md": BORROW.replace("1-6", f"1-{max_weeks}")})
-                engine.catalog = load_catalog(*read_project(root))
+                engine.catalog = Loader(*read_project(root)).load()
             user = chance.choice(["ann", "bob"])
             text = (
                 chance.choice(YESES)

@@ -66,7 +66,7 @@ def test_a_damaged_or_missing_file_is_one_line(folder, file):
         load_encoder("model", folder.parent)
 
 
-@pytest.mark.parametrize("setting", ["englsh", "./no/such/folder", "", "multilingual"])
+@pytest.mark.parametrize("setting", ["englsh", "./no/such/folder", ""])
 def test_a_setting_that_names_nothing_is_quoted(tmp_path, setting):
     with pytest.raises(EncoderError, match=setting or "''"):
         load_encoder(setting, tmp_path)
