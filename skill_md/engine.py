@@ -160,6 +160,8 @@ class Engine:
     async def _run(self, exchange: Exchange, skill: str, values: Mapping[str, Any], confirmed: bool) -> Turn:
         if refusal := self._unreachable(exchange, skill):
             return refusal if refusal.error else exchange.error(Base.NOT_FOUND, refusal.reply)
+        if not isinstance(values, Mapping):
+            return self.refuse("the values should be a mapping")
         contract = self.catalog.skills[skill].contract
         found = Extraction()
         for name, value in values.items():

@@ -50,6 +50,9 @@ class Exchange:
     def open(self, state: State, words: str, save: Callable[[State], None]) -> None:
         """Join a conversation."""
         self.state, self._save = self._dialogue.current(state), save
+        if state.task and state.task.shown is not None:
+            # Unless this turn ends by showing the values again, a yes after it is about something else.
+            save(state.but(tasks=tuple(task.but(shown=None) for task in state.tasks)))
         # "ok", a name or a product is no change of language.
         borrowed = (state.task or state.offer) and words.isascii() and len(words.split(maxsplit=2)) == 1
         self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
@@ -102,7 +105,7 @@ class Exchange:
     async def respond_at_once(self, reading: Reading, confirmed: bool) -> Turn:
         """With no one to ask, a question is an error."""
         state, action = self._dialogue.step(State(), reading)
-        if action.kind == "confirm" and confirmed:
+        if action.kind == "confirm" and confirmed is True:
             _, action = self._dialogue.step(state, Reading(command="yes"))
         task = action.task
         if task and action.kind == "run":
@@ -125,6 +128,8 @@ class Exchange:
 
     def _say(self, action: Action) -> Turn:
         language, task = self.language, action.task
+        if task and action.note == "what_changes":
+            return self.turn("confirm", sentences.what_changes(self._skills[task.skill].contract, task, language), task)
         if task and action.kind in ("ask", "confirm"):
             if not action.refused:
                 return self._ask(action, say(language, f"note.{action.note}") if action.note else "", None)
@@ -146,8 +151,6 @@ class Exchange:
         task, language = action.task, self.language
         assert task
         contract = self._skills[task.skill].contract
-        if action.note == "what_to_change":
-            return self.turn("ask" if task.asking else "confirm", lead, task)
         if not task.asking:
             return self.turn(
                 "confirm", sentences.joined(language, lead, sentences.confirmation(contract, task, language)), task

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 from skill_md.catalog.skills import Skill
 from skill_md.cli.streams import LOG_FILE, inert
 from skill_md.cli.views import columns, left_out, skill_table, warn_of_losses, why
-from skill_md.contract.model import Contract
+from skill_md.contract.findings import closest
+from skill_md.contract.model import Contract, skill_id
 from skill_md.engine import Engine
 from skill_md.locales import LANGUAGES, language_of, lookup, say
 from skill_md.turn import Turn
@@ -59,7 +60,7 @@ class Chat:
             print(inert("\n".join(self._banner())), end="\n\n", file=sys.stderr)
         with self._runner:
             for line in self._terminal.lines() if self._terminal else sys.stdin:
-                if line.strip().lower() in ("/quit", "/exit"):
+                if line.strip().lower() in ("/quit", "/exit", "exit"):
                     break
                 if line.strip():
                     print(inert(self._command(line.strip().lower()) or self._reply(line)), file=self._out)
@@ -81,7 +82,11 @@ class Chat:
 
     def _command(self, line: str) -> str | None:
         language = self._language
-        match line:
+        commands = lookup(language, "chat", "terminal.commands")
+        name = line.split()[0].removeprefix("/")
+        if not line.startswith("/") or skill_id(name) in self._engine.catalog.skills:
+            return None
+        match f"/{name}":
             case "/skills":
                 return skill_table(self._skills, language, "/")
             case "/why" if self._last:
@@ -97,12 +102,10 @@ class Chat:
                 loaded = say(language, "terminal.reloaded", count=len(self._skills))
                 return "\n".join([loaded, *left_out(self._engine.catalog, language)])
             case "/help":
-                return (
-                    columns([f"/{name}", text] for name, text in lookup(language, "chat", "terminal.commands").items())
-                    + "\n"
-                    + say(language, "terminal.help")
-                )
-        return None
+                table = columns([f"/{command}", text] for command, text in commands.items())
+                return f"{table}\n{say(language, 'terminal.help')}"
+        meant = closest(name, commands, 0.75)
+        return say(language, "note.did_you_mean", name=meant) if meant else None
 
     def _banner(self) -> Iterator[str]:
         language, llm = self._language, self._engine.llm

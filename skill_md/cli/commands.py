@@ -243,5 +243,6 @@ def new(
     from skill_md.cli.scaffold import write_skill
 
     root, settings = _project(context, config)
-    for path in write_skill(root, settings, skill):
-        print(os.path.relpath(path))
+    with results() as out:
+        for path in write_skill(root, settings, skill):
+            print(os.path.relpath(path), file=out)

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
+from skill_md.catalog.loader import Loader
 from skill_md.config import Config
 from skill_md.contract.model import skill_id
+from skill_md.contract.tools import tool_in
 from skill_md.errors import ProjectError
 from skill_md.locales import FOLDER
 
@@ -37,6 +39,10 @@ def write_skill(root: Path, config: Config, name: str) -> list[Path]:
         raise ProjectError(f"{name} can't be an id. Use English letters, digits and hyphens, such as gift-card.")
     if not (config.skills and config.tools):
         raise ProjectError("config.yaml needs a skills folder and a tools folder.")
+    if not tool_in(f"{function}.{function}"):
+        raise ProjectError(f"{name} can't be an id, because its tool would read as a file's name.")
+    if any(each.id == skill for each in Loader(root, config).load().loaded):
+        raise ProjectError(f"There is a skill called {skill} already.")
     words = skill.replace("-", " ")
     starter = Template((FOLDER / config.language / "starter.md").read_text("utf-8"))
     files = {

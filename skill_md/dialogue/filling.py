@@ -1,6 +1,6 @@
 """How a task's values change, and what the parameter table still wants."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ def without(task: Task, names: Iterable[str]) -> Task:
         values={name: value for name, value in task.values.items() if name not in gone},
         sources={name: source for name, source in task.sources.items() if name not in gone},
         candidates={name: each for name, each in task.candidates.items() if name not in gone},
+        halves={name: each for name, each in task.halves.items() if name not in gone},
         doubted=tuple(name for name in task.doubted if name not in gone),
     )
 
@@ -41,24 +42,50 @@ def merged(
 ) -> tuple[Task, dict[str, Problem]]:
     """The task with a message's values, and why any were refused. A bad value replaces nothing."""
     found, problems = reading.found, dict(reading.found.problems)
-    current = with_defaults(task, contract, conventions).values
-    for name, denied in found.denied.items():
-        held = current.get(name)
-        if held is not None and (
-            held in denied or (isinstance(held, list) and any(each[0] in held for each in denied))
-        ):
+    values, named = dict(found.values), found.named
+    if named in task.undecided:
+        values[named], named = task.undecided[named], None
+    for name, current in with_defaults(task, contract, conventions).values.items():
+        denied = found.denied.get(name, [])
+        if isinstance(current, list) and (kept := [item for item in current if [item] not in denied]) != current:
+            task = (
+                without(task, [name])
+                if kept or not contract.by_name[name].default
+                else doubting(without(task, [name]), [name])
+            )
+            values = ({name: kept} if kept else {}) | values
+        elif current in denied:
             task = doubting(without(task, [name]), [name])
-    if found.values:  # the user has moved on, so a good value that was in doubt stands
+            values = (
+                {name: found.undecided[name]} | values if name in found.undecided else values
+            )  # "not the 12th, the 11th"
+    if values:  # the user has moved on, so a good value that was in doubt stands
         task = task.but(doubted=tuple(name for name in task.doubted if name not in task.values))
-    for name, value in found.values.items():
-        if any(rival in found.values for rival in alternatives(contract, name, exclusive=True)):
+    candidates = dict(found.candidates)
+    for name, half in found.halves.items():
+        moments = _moments(half, task.halves.get(name) or str(task.values.get(name, "")).split("T"))
+        if len(moments) == 1:
+            values[name] = validate(contract.by_name[name].type, moments[0], conventions)
+        elif moments:
+            candidates[name] = moments
+        else:
+            task = doubting(task.but(halves=task.halves | {name: half}), [name])
+    for name, value in values.items():
+        if any(rival in values for rival in alternatives(contract, name, exclusive=True)):
             problems[name] = Problem(reason="only_one")
         else:
             source = reading.sources.get(name, "answer" if name == task.asking else "pattern")
             task = with_value(task, contract, name, value, source)
-    task = task.but(candidates=task.candidates | found.candidates)
+    task = task.but(candidates=task.candidates | candidates, undecided={} if values else found.undecided)
     problems = {name: problems[name] for name in contract.by_name if name in problems}
-    return doubting(task, [*problems, *filter(None, [found.named])]), problems
+    return doubting(task, [*problems, *filter(None, [named])]), problems
+
+
+def _moments(half: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
+    """A day with the time that was said earlier, or a time with the day."""
+    if ":" in half[0]:
+        return tuple(f"{day}T{time}" for day in earlier if day and ":" not in day for time in half)
+    return tuple(f"{day}T{time}" for day in half for time in earlier if ":" in time)
 
 
 def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventions: Conventions) -> Task:

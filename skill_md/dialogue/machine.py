@@ -86,8 +86,8 @@ class Dialogue:
             return state.but(tasks=state.tasks[:-1]), Action("run", complete.but(shown=None))
         if command in ("skip", "no") and task.asking:
             return self._skip(state, task, task.asking)
-        if command == "wrong" and task.values:
-            return self._decide(state, task, "what_to_change", must_confirm=True)
+        if command == "wrong" and task.values and not task.asking:
+            return self._ask_what_changes(state, task.but(undecided={}))
         if command in SMALL_TALK or (command == "yes" and not task.asking):
             return self._decide(state, task, must_confirm=True)
         return self._miss(state, task, "unclear")
@@ -112,13 +112,21 @@ class Dialogue:
         task, problems = filling.merged(before, contract, reading, self.conventions)
         if reading.points_back:
             task = filling.recalled(task, contract, state.recent, self.conventions)
+        if task.undecided:
+            return self._ask_what_changes(state, task)
         refused = next(iter(problems.items()), None)
-        progress = (task.values, task.candidates) != (before.values, before.candidates)
+        progress = (task.values, task.candidates, task.halves) != (before.values, before.candidates, before.halves)
         if reading.skill or progress or (not refused and (reading.found or reading.found.named)):
             state, action = self._decide(state, task.but(misses=0))
         else:
-            state, action = self._miss(state, task, None if refused else "unclear")
+            state, action = self._miss(state, task, None if refused else "unclear" if task.asking else "plain_yes")
         return state, replace(action, refused=refused)
+
+    def _ask_what_changes(self, state: State, task: Task) -> Step:
+        """No values are shown, so the next yes is not for them."""
+        task = task.but(shown=None)
+        complete = filling.with_defaults(task, self.skills[task.skill].contract, self.conventions)
+        return state.but(tasks=(*state.tasks[:-1], task)), Action("confirm", complete, "what_changes")
 
     def _miss(self, state: State, task: Task, note: str | None) -> Step:
         if task.misses + 1 >= MAX_MISSES:
@@ -129,7 +137,7 @@ class Dialogue:
         """Ask, confirm or run."""
         skill, waiting = self.skills[task.skill], state.tasks[:-1]
         complete = filling.with_defaults(task, skill.contract, self.conventions)
-        question: dict[str, Any] = {"asking": None, "options": (), "shown": None}
+        question: dict[str, Any] = {"asking": None, "options": (), "shown": None, "undecided": {}}
         if name := filling.next_question(complete, skill.contract):
             choices = (
                 skill.contract.by_name[name].type.choices if skill.contract.by_name[name].type.kind == "enum" else ()

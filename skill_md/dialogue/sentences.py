@@ -20,6 +20,8 @@ def question(contract: Contract, task: Task, language: str, with_example: bool) 
     parameter = contract.by_name[task.asking]
     if parameter.name in task.candidates:
         asked = say(language, "ask.which", it=_noun(parameter, language))
+    elif half := task.halves.get(parameter.name):
+        return say(language, "ask.day" if ":" in half[0] else "ask.time")
     else:
         asked = _request(contract, task, parameter, language, with_example)
     if parameter.name in task.values:
@@ -41,6 +43,11 @@ def refusal(contract: Contract, name: str, problem: Problem, language: str) -> s
         either = listing(language, (_noun(contract.by_name[each], language) for each in names), "or")
         return say(language, f"problem.{problem.reason}", either=either)
     return explain(problem, parameter.type, _label(parameter, language), language)
+
+
+def what_changes(contract: Contract, task: Task, language: str) -> str:
+    either = listing(language, (_noun(contract.by_name[name], language) for name in task.undecided), "or")
+    return say(language, "note.which_parameter" if task.undecided else "note.what_to_change", either=either)
 
 
 def confirmation(contract: Contract, task: Task, language: str) -> str:

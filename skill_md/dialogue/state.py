@@ -26,6 +26,9 @@ class Task(Record):
     values: dict[str, Any] = Field(default_factory=dict)
     sources: dict[str, Source] = Field(default_factory=dict)
     candidates: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
+    halves: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    undecided: dict[str, Any] = Field(default_factory=dict)
+    """A correction that waits to be told which parameter it is for."""
     doubted: tuple[str, ...] = ()
     """Parameters to ask for whether or not they are required. No default stands in for them."""
     skipped: tuple[str, ...] = ()

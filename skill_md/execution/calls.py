@@ -21,7 +21,7 @@ async def call(tool: Tool, values: Mapping[str, Any], context: Context, timeout:
         result, error = None, TimeoutError(f"no result in {timeout:g} s")
     if error is None:
         fields = fields_of(result)
-        if fields.get("success") is not False:
+        if fields.get("success") not in (False, "false"):  # 0 too, as a database gives it
             return fields
         facts = {name: fact for name, fact in fields.items() if isinstance(name, str)}
         error = SkillError(fields.get("error_code") or Base.REJECTED, "returned by the tool", **facts)

@@ -65,7 +65,7 @@ class Run:
                 self._context.logger.info("%s skipped: earlier tools returned no %s", tool.name, lacking[0])
             else:
                 returned = {name: value for name, value in fields.items() if value is not None}
-                fields |= await self._call_with_retries(tool, values | returned)
+                fields |= await self._call_with_retries(tool, returned | values)  # what was confirmed stands
         return fields
 
     async def _call_with_retries(self, tool: Tool, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -111,6 +111,8 @@ class Run:
         except TemplateError as broken:
             logger.error("%s: the message for %s failed: %s", self._skill.id, error.code, broken)
             message = ""
+        if self._wrote and base in FAULTS and base != Base.OUTCOME_UNKNOWN:
+            message = message or say(language, "failed_after_write")
         shown = failure(base, language, message, code=str(error.code), wrote=self._wrote)
         may_repeat = not self._wrote and base != Base.OUTCOME_UNKNOWN
         return Outcome(shown.message, error=shown, ask=rule.ask if rule and may_repeat else None)

@@ -1,37 +1,37 @@
 """Decides which parameter each spot belongs to. What can't be decided is left for a question."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence, Set
 from itertools import pairwise
+from typing import NamedTuple
 
 from skill_md.extraction.cues import NAME, Cue, Cues
-from skill_md.extraction.spots import Spot
+from skill_md.extraction.spots import DAYS, Spot
 from skill_md.locales import phrases
-from skill_md.values.grammar import languages_in, rule
+from skill_md.values.grammar import follows, languages_in, rule
+from skill_md.values.text import tokens
 
-DAYS = ("date", "datetime", "time")
+
+class Situation(NamedTuple):
+    asking: str | None
+    held: Set[str]
+    bare: bool
+    """Whether the message holds nothing but values and small words."""
+    known_words: Set[str]
 
 
 class Assignment:
     """`owners` is the result. Words that point at a parameter go first, then ranges, then what is left."""
 
-    def __init__(
-        self,
-        spots: Sequence[Spot],
-        cues: Mapping[str, Cues],
-        folded: str,
-        *,
-        asking: str | None,
-        held: Collection[str],
-        bare: bool,
-    ) -> None:
-        """`bare` says that the message holds nothing but values and small words."""
+    def __init__(self, spots: Sequence[Spot], cues: Mapping[str, Cues], folded: str, situation: Situation) -> None:
         self._spots, self._cues, self._folded = spots, cues, folded
-        self._asking, self._held, self._bare = asking, held, bare
-        self._corrects = bool(held and phrases("speech", "change").search(folded))
+        self._asking, self._held, self._bare, self._known_words = situation
+        self._previous = {last: first for first, last in pairwise(spots)}
+        self._choices = {spot.start for spot in spots if spot.kind == "choice"}
+        self._corrects = bool(self._held and phrases("speech", "change").search(folded))
         self._languages = languages_in(folded)
         # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
         self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
-        self.cued = set(self.owners)
         self._by_neighbour()
         settled = {name for name in self.owners.values() if not cues[name].parameter.type.many}
         for spot in sorted(spots, key=lambda spot: spot.kind == "number"):
@@ -43,9 +43,10 @@ class Assignment:
         for spot, found in claims.items():
             for name in spot.mentions:
                 cues = self._cues[name]
-                before, after = cues.before(self._folded, spot.start), cues.after(self._folded, spot.end)
                 # In "change the origin to Paris", "to" does not point at the destination.
-                if before and not (self._corrects and before.is_link) and self._may_follow(spot, cues, before):
+                before = cues.before(self._folded, spot.start, nouns_only=self._corrects)
+                after = cues.after(self._folded, spot.end)
+                if before and spot.kind != "boolean" and self._may_follow(spot, cues, before):
                     found.append(((not (cues.is_number and counts_first), before.strength, before.end), name, before))
                 if after:
                     found.append(((cues.is_number and counts_first, after.strength, -after.start), name, after))
@@ -108,6 +109,8 @@ class Assignment:
 
     def _may_take(self, spot: Spot, name: str) -> bool:
         cues, mention = self._cues[name], spot.mentions[name]
+        if mention.kind in DAYS and follows(phrases("speech", "ends_at"), self._folded, spot.start):
+            return not cues.is_start or (spot in self._previous and name in self._previous[spot].mentions)
         if mention.kind != "number":
             return True
         if not mention.readings:
@@ -116,10 +119,22 @@ class Assignment:
             has_money = any(each.is_money for each in self._cues.values())
             return cues.is_money or (not has_money and (name == self._asking or not cues.parameter.aliases))
         counted = self._is_counted(spot)
+        # 一个白板 counts whiteboards, which may be a quantity but is no number of people.
+        if self._choices & {spot.end + 1, spot.end + 2} and (cues.counts_people or name in self._held):
+            return False
         if name == self._asking:
             return not (counted and (cues.is_money or cues.parameter.aliases))
         if self._asking and not self._corrects and self._asking not in self.owners.values():
             return False  # more likely a bad answer to the question
         if cues.parameter.aliases:
             return self._bare and not counted and bool(self._held)
-        return not (counted and cues.is_money)
+        return not (counted and cues.is_money) and (len(self._cues) == 1 or self._is_introduced(spot))
+
+    def _is_introduced(self, spot: Spot) -> bool:
+        """Whether the words before a number are the skill's own, unlike those of "invoice 4471" and "I ordered 2"."""
+        start = max(self._previous[spot].end if spot in self._previous else 0, spot.start - 40)
+        clause = re.split("[,.;!?、。]", self._folded[start : spot.start])[-1]
+        others = (cues for name, cues in self._cues.items() if name not in spot.mentions)
+        claims = (cues.before(self._folded, spot.start, nouns_only=True) for cues in others)
+        is_claimed = any(cue and cue.strength >= NAME and cue.start >= start for cue in claims)
+        return self._known_words >= set(tokens(clause)[-2:]) and not is_claimed

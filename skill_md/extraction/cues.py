@@ -1,14 +1,14 @@
 """The words that point at a parameter in a sentence: its aliases, its name and its label."""
 
 import re
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import regex
 
 from skill_md.contract.model import Contract, Parameter
-from skill_md.locales import LANGUAGES, words
+from skill_md.locales import LANGUAGES, phrases, words
 from skill_md.values.grammar import follows, rule
 from skill_md.values.text import HAN, any_of, fold, tokens, whole
 from skill_md.values.types import NUMERIC
@@ -20,8 +20,6 @@ class Cue(NamedTuple):
     strength: int
     start: int
     end: int
-    is_link: bool
-    """Whether it is a word such as "to", which may only lead from another cue to the value."""
 
 
 @cache
@@ -46,15 +44,13 @@ class Cues:
                 self._strengths[form] = max(strength, self._strengths.get(form, 0))
         self.is_money = self.is_number and any(word in self._strengths for word in words("speech", "money"))
         self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
+        self.is_start, self.is_end = "begin" in self._strengths, "till" in self._strengths
         self.tokens = {token for form in self._strengths for token in tokens(form)}
-        gap = rf"""(?:[ :=#"'(]|{whole(any_of(_links()))}){{0,8}}?"""
-        self._before = regex.compile(rf"(?r)({whole(any_of(self._strengths))}){gap}")
         self._nouns = [form for form in self._strengths if form not in fillers() and form not in _links()]
         self._anywhere: dict[int, regex.Pattern[str]] = {}
-        self._after = regex.compile(self._after_pattern())
 
-    def before(self, folded: str, position: int) -> Cue | None:
-        return self._cue(follows(self._before, folded, position))
+    def before(self, folded: str, position: int, *, nouns_only: bool = False) -> Cue | None:
+        return self._cue(follows(self._noun_before if nouns_only else self._before, folded, position))
 
     def after(self, folded: str, position: int) -> Cue | None:
         return self._cue(self._after.match(folded, position))
@@ -65,14 +61,28 @@ class Cues:
             self._anywhere[strength] = regex.compile(whole(strong))
         return (match.span() for match in self._anywhere[strength].finditer(folded))
 
-    def _after_pattern(self) -> str:
+    @cached_property
+    def _before(self) -> regex.Pattern[str]:
+        return _leading(self._strengths)
+
+    @cached_property
+    def _noun_before(self) -> regex.Pattern[str]:
+        return _leading(self._nouns)
+
+    @cached_property
+    def _after(self) -> regex.Pattern[str]:
         if not self.is_number:  # as in 北京出发. A single character more likely leads to the next value.
-            return f" ?({any_of(form for form in self._nouns if len(form) > 1 and HAN.match(form))})"
+            return regex.compile(f" ?({any_of(form for form in self._nouns if len(form) > 1 and HAN.match(form))})")
         gap = "|".join(rule(language, "count_gap").pattern for language in LANGUAGES)
-        return rf"(?:{gap})({any_of(self._nouns)})(?:(?<![a-z])|(?![a-z]))(?! ?[:=])"
+        return regex.compile(rf"(?:{gap})({any_of(self._nouns)})(?:(?<![a-z])|(?![a-z]))(?! ?[:=])")
 
     def _cue(self, match: regex.Match[str] | None) -> Cue | None:
-        return Cue(self._strengths[match[1]], *match.span(1), match[1] in _links()) if match else None
+        return Cue(self._strengths[match[1]], *match.span(1)) if match else None
+
+
+def _leading(cues: Iterable[str]) -> regex.Pattern[str]:
+    gap = rf"""(?:[ :=#"'(]|{whole(any_of(_links()))}){{0,8}}?"""
+    return regex.compile(rf"(?r)({whole(any_of(cues))}){gap}")
 
 
 @lru_cache(maxsize=1024)
@@ -102,7 +112,10 @@ def _label_words(parameter: Parameter) -> Iterator[tuple[str, int]]:
         parts = [word for word in re.findall(r"[a-z]{3,}", label) if word not in fillers()]
         parts += re.findall(r"(?=([\u3400-\u9fff]{2}))", label)
         yield from ((word, LABEL) for word in (*parts, *_akin({form for part in parts for form in _forms(part)})))
-        yield label, NAME
+        if parameter.type.kind == "boolean":  # to name what it is about is to ask for that
+            yield phrases("speech", "whether").sub("", label) or label, ALIAS
+        else:
+            yield label, NAME
 
 
 def _akin(own: set[str]) -> set[str]:

@@ -1,16 +1,19 @@
 """One message and one contract in; values, refusals and open questions out."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
-from skill_md.contract.model import Contract
-from skill_md.extraction.assignment import Assignment
+from skill_md.contract.model import Contract, Parameter
+from skill_md.extraction.assignment import Assignment, Situation
 from skill_md.extraction.cues import LABEL, cues_of, fillers
+from skill_md.extraction.cutting import Cutter, words_outside
 from skill_md.extraction.free_text import Passage, find_passages, trimmed, words_around_marks
-from skill_md.extraction.spots import Spot, find_spots
+from skill_md.extraction.ranges import after_start, days_between, length_between
+from skill_md.extraction.spots import Spot, find_spots, negated_among
 from skill_md.locales import phrases
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold, tokens
@@ -18,9 +21,6 @@ from skill_md.values.types import BadValue, Problem
 from skill_md.values.validation import validate
 
 MAX_CANDIDATES = 9
-# These can't be mistaken for prose, so a clause that holds one is about it.
-UNMISTAKABLE = ("url", "email", "shaped", "phone")
-_CLAUSE_BREAK = re.compile(r"[,.;] |[、。;\n]")
 
 
 @dataclass
@@ -31,6 +31,10 @@ class Extraction:
     """Parameters for which the message holds several valid values."""
     denied: dict[str, list[Any]] = field(default_factory=dict)
     """The values that the message says no to."""
+    undecided: dict[str, Any] = field(default_factory=dict)
+    """One value, under each of the parameters that it may correct."""
+    halves: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a datetime, the readings of a day alone or a time alone."""
     unexplained: list[str] = field(default_factory=list)
     """The words that are no value, no cue, no small word and in none of the skill's triggers."""
     answer: str | None = None
@@ -39,7 +43,7 @@ class Extraction:
     """The parameter that the message names without giving a value: "the amount is wrong"."""
 
     def __bool__(self) -> bool:
-        return bool(self.values or self.problems or self.candidates or self.denied)
+        return any((self.values, self.problems, self.candidates, self.denied, self.undecided, self.halves))
 
     def take(self, contract: Contract, name: str, raw: Any, utterance: Utterance) -> None:
         try:
@@ -49,113 +53,69 @@ class Extraction:
 
 
 def extract(
-    contract: Contract, utterance: Utterance, asking: str | None = None, held: Collection[str] = ()
+    contract: Contract, utterance: Utterance, asking: str | None = None, held: Mapping[str, Any] | None = None
 ) -> Extraction:
+    asked, text = contract.by_name.get(asking or ""), utterance.text
     # The grammars expect single spaces. Only a pasted block needs its own.
     if "  " in utterance.narrowed and all(each.type.kind not in ("text", "object") for each in contract.parameters):
-        utterance = Utterance(re.sub(r"[^\S\n]{2,}", " ", utterance.text), utterance.conventions)
-    return _Reader(contract, utterance, asking, held).read()
+        utterance = Utterance(re.sub(r"[^\S\n]{2,}", " ", text), utterance.conventions)
+    elif asked and asked.type.kind in ("time", "datetime") and text.isdecimal() and len(text) <= 2:
+        utterance = Utterance(f"{text}:00", utterance.conventions)
+    return _Reader(contract, utterance, asked, held or {}).read()
 
 
 class _Reader:
-    def __init__(self, contract: Contract, utterance: Utterance, asking: str | None, held: Collection[str]) -> None:
-        self._contract, self._utterance, self._asking, self._held = contract, utterance, asking, held
+    def __init__(
+        self, contract: Contract, utterance: Utterance, asked: Parameter | None, held: Mapping[str, Any]
+    ) -> None:
+        self._contract, self._utterance, self._asked, self._held = contract, utterance, asked, held
         self._folded = utterance.folded
         self._cues = cues_of(contract)
         self._small_words, self._known_words = _vocabulary(contract)
         self._found = Extraction()
+        self._spots = find_spots(self._cues, utterance, self._found.problems)
+        self._bare = not words_outside(self._folded, self._spots, self._small_words)
+        self._cutter = Cutter(self._folded, self._spots, self._cues, self._small_words, held.keys())
 
     def read(self) -> Extraction:
-        spots = find_spots(self._cues, self._utterance, self._found.problems)
-        bare = not self._words_outside(spots, self._small_words)
-        passages = find_passages(self._contract, self._utterance)
-        asked = self._contract.by_name.get(self._asking or "")
-        if asked and is_free_text(asked.type) and not (bare and spots) and not self._is_addressed(passages):
-            answer = self._cut(Passage(asked.name, 0, len(self._folded), asked.type.kind == "string"), spots, ())
-            self._found.answer = self._utterance.text[: answer.end]
-            self._assign([spot for spot in spots if spot.start >= answer.end], bare)
-            self._found.unexplained = self._words_outside([], self._known_words)
-            return self._found
-        if passages:
-            trailing = [spot for spot in spots if self._may_end_text(spot)]
-            passages = [self._cut(passage, spots, trailing) for passage in passages]
-            spots = [spot for spot in spots if not any(p.start < spot.end and spot.start < p.end for p in passages)]
-        read: list[Spot | Passage] = [passage for passage in passages if self._take_text(passage)]
-        read += self._assign(spots, bare)
-        self._found.unexplained = self._words_outside(read, self._known_words)
-        if not spots and not self._found:
+        passages, asked = find_passages(self._contract, self._utterance), self._asked
+        if asked and is_free_text(asked.type) and not (self._bare and self._spots):
+            # "the title is …" and the skill's own trigger only introduce the text.
+            opening = self._folded[: min((passage.start for passage in passages), default=0)]
+            if asked.type.kind != "string" or not passages or not self._known_words >= set(tokens(opening)):
+                return self._read_answer(asked)
+        passages = [passage for passage in map(self._cutter.cut, passages) if self._take_text(passage)]
+        read: list[Spot | Passage] = [*passages, *self._assign(passages)]
+        self._found.unexplained = words_outside(self._folded, read, self._known_words)
+        if not self._spots and not self._found:
             self._found.named = self._only_named()
         return self._found
 
-    def _is_addressed(self, passages: list[Passage]) -> bool:
-        """Whether an answer only introduces its text, as in "the title is …" or by the skill's own trigger."""
-        start = min((passage.start for passage in passages), default=0)
-        is_block = self._contract.by_name[self._asking or ""].type.kind != "string"
-        return bool(passages) and not is_block and self._known_words.issuperset(tokens(self._folded[:start]))
-
-    def _words_outside(self, spans: Iterable[Spot | Passage], known: Collection[str]) -> list[str]:
-        pieces, position = [], 0
-        for span in sorted(spans, key=lambda span: span.start):
-            pieces.append(self._folded[position : span.start])
-            position = max(position, span.end)
-        return [word for word in tokens(" ".join([*pieces, self._folded[position:]])) if word not in known]
-
-    def _may_end_text(self, spot: Spot) -> bool:
-        """The 15 of "iPhone 15" is part of the text. That of "lamps under $15" is not."""
-        if spot.kind != "number":
-            return spot.kind != "slip"
-        return any(
-            mention.money or cues.before(self._folded, spot.start) or cues.after(self._folded, spot.end)
-            for cues, mention in ((self._cues[name], mention) for name, mention in spot.mentions.items())
-        )
-
-    def _cut(self, passage: Passage, spots: list[Spot], trailing: Sequence[Spot]) -> Passage:
-        """End free text where nothing but other values follows: first by whole clauses, then by `trailing` spots."""
-        if not passage.open_ended:
-            return passage
-        folded, end = self._folded, passage.end
-        for comma in reversed(list(_CLAUSE_BREAK.finditer(folded, passage.start, end))[-5:]):
-            inside = [spot for spot in spots if comma.end() <= spot.start < end]
-            outside: list[Spot | Passage] = [Passage("", 0, comma.end()), *inside, Passage("", end, len(folded))]
-            is_only_values = inside and not self._words_outside(outside, self._small_words)
-            if not (is_only_values or any(spot.kind in UNMISTAKABLE and not self._is_held(spot) for spot in inside)):
-                break
-            end = comma.start()
-        for spot in reversed([spot for spot in trailing if passage.start < spot.start < end]):
-            if not self._small_words.issuperset(tokens(folded[spot.end : end])):
-                break
-            cues = (self._cues[name].before(folded, spot.start) for name in spot.mentions)
-            end = min([spot.start, *(cue.start for cue in cues if cue and cue.start > passage.start)])
-            while (last := re.search(r" ([a-z']+) *$", folded[max(passage.start, end - 20) : end])) and last[
-                1
-            ] in fillers():
-                end -= len(last[0])
-        start = passage.start
-        for spot in trailing:  # in Chinese the other value comes first: 300元以内的台灯
-            cues = (self._cues[name].after(folded, spot.end) for name in spot.mentions)
-            edge = max([spot.end, *(cue.end for cue in cues if cue)])
-            if spot.start == start and (link := phrases("speech", "modifies").match(folded, edge, end - 1)):
-                start = link.end()
-        return passage._replace(start=start, end=end)
-
-    def _is_held(self, spot: Spot) -> bool:
-        return all(name in self._held for name in spot.mentions)
+    def _read_answer(self, asked: Parameter) -> Extraction:
+        first, _, rest = self._folded.partition(" ")
+        leads = rest and asked.type.kind == "string" and first in fillers() and first in self._cues[asked.name].tokens
+        start = (
+            len(first) + 1 if leads and phrases("speech", "before_value").fullmatch(f" {first} ") else 0
+        )  # "to York"
+        answer = self._cutter.cut(Passage(asked.name, start, len(self._folded), asked.type.kind == "string", "answer"))
+        self._found.answer = self._utterance.text[answer.start : answer.end]
+        self._assign([answer])
+        self._found.unexplained = words_outside(self._folded, [], self._known_words)
+        return self._found
 
     def _take_text(self, passage: Passage) -> bool:
         start, end = passage.start, passage.end
-        if self._contract.by_name[passage.name].type.kind == "string" and not self._is_quoted(passage):
-            start, end = trimmed(self._utterance.text, start, end)
+        if self._contract.by_name[passage.name].type.kind == "string" and passage.by != "quotes":
+            start, end = trimmed(self._utterance.text, start, end, leads=passage.by == "mark")
         if fillers().issuperset(tokens(self._folded[start:end])):
             return False
         self._found.take(self._contract, passage.name, self._utterance.text[start:end], self._utterance)
         return True
 
-    def _is_quoted(self, passage: Passage) -> bool:
-        return passage.start > 0 and self._folded[passage.start - 1] in '"「《'
-
-    def _assign(self, spots: list[Spot], bare: bool) -> list[Spot]:
-        """Returns the spots that were understood."""
-        negated = {spot for spot in spots if spot.is_negated(self._folded)}
+    def _assign(self, passages: list[Passage]) -> list[Spot]:
+        """Read the spots outside free text, and return those that were understood."""
+        spots = [spot for spot in self._spots if not any(p.start < spot.end and spot.start < p.end for p in passages)]
+        negated = negated_among(spots, self._folded)
         for spot in negated:
             for name, mention in spot.mentions.items():
                 if mention.kind == "boolean":
@@ -163,28 +123,76 @@ class _Reader:
                 else:
                     self._found.denied.setdefault(name, []).extend(self._valid(name, mention.readings))
         kept = [spot for spot in spots if spot not in negated]
-        owners = Assignment(kept, self._cues, self._folded, asking=self._asking, held=self._held, bare=bare).owners
-        by_name: dict[str, list[tuple[Any, ...]]] = {}
+        situation = Situation(
+            self._asked.name if self._asked else None, self._held.keys(), self._bare, self._known_words
+        )
+        assignment = Assignment(kept, self._cues, self._folded, situation)
+        by_name: dict[str, list[Spot]] = {}
         for spot in kept:
-            if owner := owners.get(spot):
-                by_name.setdefault(owner, []).append(spot.mentions[owner].readings)
-        for name, readings in by_name.items():
-            self._settle(name, readings)
-        return [*negated, *owners]
+            if owner := assignment.owners.get(spot):
+                by_name.setdefault(owner, []).append(spot)
+        for name, own in by_name.items():
+            self._settle(name, own)
+        loose = [spot for spot in kept if spot not in assignment.owners]
+        if (
+            len(loose) == 1
+            and not by_name
+            and not (self._asked or words_outside(self._folded, spots, self._known_words))
+        ):
+            valid = {name: self._valid(name, mention.readings) for name, mention in loose[0].mentions.items()}
+            undecided = {name: values[0] for name, values in valid.items() if len(values) == 1 and self._held}
+            self._found.undecided = undecided if len(undecided) > 1 else {}
+        return [*negated, *assignment.owners, *(loose if self._found.undecided else ())]
 
-    def _settle(self, name: str, readings: list[tuple[Any, ...]]) -> None:
-        value_type = self._contract.by_name[name].type
+    def _settle(self, name: str, spots: list[Spot]) -> None:
+        value_type, found = self._contract.by_name[name].type, self._found
+        readings = [self._readings(name, spot) for spot in spots]
         every = list(dict.fromkeys(reading for each in readings for reading in each))
+        ranges = [
+            (first.mentions[name].readings[0], last.mentions[name].readings[0])
+            for first, last in pairwise(spots if all(len(each) == 1 for each in readings) else ())
+            if phrases("speech", "range").fullmatch(self._folded, first.end, last.start)
+            and not phrases("speech", "joins").fullmatch(self._folded, first.end, last.start)
+        ]
         if not all(readings):
-            self._found.problems[name] = Problem(reason=value_type.kind)
-        elif value_type.many and any(len(each) > 1 for each in readings):
-            self._found.problems[name] = Problem(reason="ambiguous")
+            found.problems[name] = Problem(reason=value_type.kind)
+        elif name in self._held and not value_type.many and any(spot.is_relative(self._folded) for spot in spots):
+            found.problems[name] = Problem(reason="relative")
         elif value_type.many:
-            self._found.take(self._contract, name, every, self._utterance)
+            self._settle_list(name, every, ranges, is_clear=all(len(each) == 1 for each in readings))
+        elif value_type.kind == "datetime" and any(spot.mentions[name].kind != "datetime" for spot in spots):
+            if len({spot.mentions[name].kind for spot in spots}) == 1:
+                found.halves[name] = tuple(every[:MAX_CANDIDATES])
+            else:
+                found.problems[name] = Problem(reason="datetime")
+        elif value_type.kind == "time" and len(spots) == 2 and ranges:  # "2pm to 4pm" is a start and a length
+            found.take(self._contract, name, ranges[0][0], self._utterance)
+            lengths = [each.name for each in self._contract.parameters if each.type.kind == "duration"]
+            if len(lengths) == 1 and ranges[0][0] < ranges[0][1]:
+                found.take(self._contract, lengths[0], length_between(*ranges[0]), self._utterance)
         elif len(valid := self._valid(name, every[:MAX_CANDIDATES])) > 1:
-            self._found.candidates[name] = tuple(valid)
+            found.candidates[name] = tuple(valid)
         else:
-            self._found.take(self._contract, name, valid[0] if valid else every[0], self._utterance)
+            found.take(self._contract, name, valid[0] if valid else every[0], self._utterance)
+
+    def _settle_list(self, name: str, items: list[Any], ranges: list[tuple[Any, Any]], is_clear: bool) -> None:
+        try:
+            if not is_clear or (ranges and self._contract.by_name[name].type.kind != "date"):
+                raise ValueError(name)
+            items = sorted({*items, *(day for ends in ranges for day in days_between(*ends))}) if ranges else items
+        except ValueError:
+            self._found.problems[name] = Problem(reason="ambiguous")
+            return
+        earlier = self._held.get(name, []) if phrases("speech", "adds").search(self._folded) else []
+        kept = [item for item in earlier if [item] not in self._found.denied.get(name, [])]
+        self._found.take(self._contract, name, kept + [item for item in items if item not in kept], self._utterance)
+
+    def _readings(self, name: str, spot: Spot) -> tuple[Any, ...]:
+        readings = spot.mentions[name].readings
+        if readings and len(self._spots) == 1:
+            words = self._folded[spot.start : spot.end]
+            return after_start(words, name, self._cues, self._held, self._utterance.conventions) or readings
+        return readings
 
     def _valid(self, name: str, readings: Iterable[Any]) -> list[Any]:
         valid = []
@@ -195,7 +203,7 @@ class _Reader:
         return valid
 
     def _only_named(self) -> str | None:
-        if not self._held or self._words_outside([], self._small_words):
+        if not self._held or not self._bare:
             return None
         counts = {name: len([*cues.anywhere(self._folded, LABEL)]) for name, cues in self._cues.items()}
         most = [name for name, count in counts.items() if count and count == max(counts.values())]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import regex
 
@@ -25,6 +25,7 @@ class Passage(NamedTuple):
     end: int
     open_ended: bool = False
     """Whether other values may follow inside it."""
+    by: Literal["mark", "name", "quotes", "answer"] = "mark"
 
 
 def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:
@@ -34,10 +35,10 @@ def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:
     passages = [*_named(contract, utterance)] or [*_marked(contract, utterance)]
     quotes = [quote.span(quote.lastindex or 0) for quote in _QUOTED.finditer(utterance.folded, 0, OPENING)]
     if not passages and len(quotes) == len(free) == 1:
-        return [Passage(free[0].name, *quotes[0])]
+        return [Passage(free[0].name, *quotes[0], by="quotes")]
     ends = {start - 1: end for start, end in quotes}
     return [
-        Passage(each.name, each.start + 1, ends[each.start])
+        Passage(each.name, each.start + 1, ends[each.start], by="quotes")
         if each.start in ends
         else _bounded(each, contract, utterance)
         for each in passages
@@ -53,11 +54,11 @@ def _bounded(passage: Passage, contract: Contract, utterance: Utterance) -> Pass
     return passage._replace(end=sentence.end() if sentence else passage.end)
 
 
-def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+def trimmed(text: str, start: int, end: int, *, leads: bool = True) -> tuple[int, int]:
     """Without the polite words around it."""
     for _ in range(6):
         start, end = start + len(text[start:end]) - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
-        if lead := phrases("speech", "lead_in").match(text, start, end):
+        if leads and (lead := phrases("speech", "lead_in").match(text, start, end)):
             start = lead.end()
         elif tail := _tail().match(text, start, end):
             end = tail.start()
@@ -78,7 +79,7 @@ def _named(contract: Contract, utterance: Utterance) -> Iterator[Passage]:
         if is_free_text(parameter.type):
             is_block = parameter.type.kind != "string"
             end = following.start() if following and not is_block else len(utterance.text)
-            yield Passage(parameter.name, match.end(), end, open_ended=True)
+            yield Passage(parameter.name, match.end(), end, open_ended=True, by="name")
             if is_block:
                 return
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from skill_md.extraction.cues import ALIAS, NAME, Cues
 from skill_md.locales import phrases
@@ -28,6 +29,8 @@ KINDS = (
     "number",
     "boolean",
 )
+DAYS = ("date", "datetime", "time")
+WORDS = ("choice", "boolean")
 USUAL_PHONE_DIGITS = 11
 _DATE = re.compile(r"[0-9]{1,4}-[0-9]{1,2}-[0-9]{1,4}")
 _CODE = re.compile(rf"{START}(?=[A-Za-z-]{{0,20}}[0-9])[A-Za-z0-9][A-Za-z0-9-]{{4,40}}{END}(?![.,][0-9])")
@@ -45,12 +48,28 @@ class Spot:
         return min((mention.kind for mention in self.mentions.values()), key=KINDS.index)
 
     def is_negated(self, folded: str) -> bool:
-        is_word = self.kind in ("choice", "boolean")
         return bool(
             follows(phrases("speech", "negation"), folded, self.start)
-            or (is_word and follows(phrases("speech", "negation_of_word"), folded, self.start))
+            or (self.kind in WORDS and follows(phrases("speech", "negation_of_word"), folded, self.start))
             or phrases("speech", "negation_after").match(folded, self.end)
         )
+
+    def is_relative(self, folded: str) -> bool:
+        """Whether it says how much a value changes, as in "2 more" and 推迟半小时."""
+        return self.kind in ("number", "duration") and bool(
+            follows(phrases("speech", "by_how_much"), folded, self.start)
+            or phrases("speech", "by_how_much_after").match(folded, self.end)
+        )
+
+
+def negated_among(spots: list[Spot], folded: str) -> set[Spot]:
+    """In "no projector or whiteboard", the no reaches both."""
+    negated = {spot for spot in spots if spot.is_negated(folded)}
+    for first, last in pairwise(spots):
+        joint = first in negated and phrases("speech", "nor").fullmatch(folded, first.end, last.start)
+        if joint and (first.kind == last.kind or (first.kind in WORDS and last.kind in WORDS)):
+            negated.add(last)
+    return negated
 
 
 def find_spots(cues: Mapping[str, Cues], utterance: Utterance, problems: dict[str, Problem]) -> list[Spot]:
@@ -94,11 +113,20 @@ def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
 def _mentions(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
     value_type, folded = cues.parameter.type, utterance.folded
     if value_type.kind == "boolean":
-        yield from (Mention(*span, "boolean", (True,)) for span in cues.anywhere(folded, ALIAS))
+        yield from _switches(cues, folded)
     elif cues.is_number:
         yield from _numbers(cues, utterance)
+    elif value_type.kind == "datetime" and not (value_type.many or utterance.of_kind("datetime")):
+        yield from (*utterance.of_kind("date"), *utterance.of_kind("time"))  # half of one
     elif not is_free_text(value_type):
         yield from utterance.mentions(value_type)
+
+
+def _switches(cues: Cues, folded: str) -> Iterator[Mention]:
+    """A boolean is on when it is named, unless a yes or no follows, or the user only asks about it."""
+    for start, end in () if phrases("speech", "asks_about").search(folded) else cues.anywhere(folded, ALIAS):
+        stated = phrases("speech", "switched").match(folded, end)
+        yield Mention(start, stated.end() if stated else end, "boolean", (not (stated and stated["off"]),))
 
 
 def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:

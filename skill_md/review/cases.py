@@ -67,7 +67,7 @@ def _from_csv(text: str, path: Path) -> Iterator[Case]:
     start, delimiter, columns = next(headers, (0, "", []))
     if not start or columns.count("text") + columns.count("skill") > 2:
         raise ProjectError(f"{path} needs a header row with one column named text and one named skill.")
-    rows = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:
         for row in rows:

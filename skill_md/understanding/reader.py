@@ -15,7 +15,7 @@ from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
-from skill_md.locales import phrases
+from skill_md.locales import meanings, phrases
 from skill_md.routing.router import Router, Routing
 from skill_md.understanding.commands import command_in, pick_in, skips
 from skill_md.understanding.llm_routes import LlmRoutes
@@ -87,7 +87,9 @@ class Reader:
         return self.routed
 
     def _points_back(self) -> bool:
-        return bool(self.state.recent and phrases("speech", "pronouns").search(self.utterance.folded[:OPENING]))
+        opening = self.utterance.folded[:OPENING]
+        pronoun = self.state.recent and phrases("speech", "pronouns").search(opening)
+        return bool(pronoun and not phrases("speech", "something_else").search(opening))
 
     def _picked(self, offer: Offer) -> str | None:
         index = (
@@ -163,6 +165,8 @@ class Reader:
             return None
         if value_type.kind == "boolean" and self._command in ("yes", "no"):
             chosen = self._command == "yes"
+        elif value_type.kind == "boolean" and (word := meanings("format", "yes_no").get(folded.strip(" .!。"))):
+            chosen = word == "yes"
         elif task.options and not (value_type.kind in NUMERIC and self._is_number()):
             index = pick_in(folded, len(task.options))
             chosen = None if index is None else task.options[index]
@@ -179,6 +183,8 @@ class Reader:
         """A skill is running, and the message is no command."""
         contract = self._contract(task.skill)
         found = extract(contract, self.utterance, task.asking, task.values)
+        if wonders := self._only_wonders(contract, found):
+            found = Extraction(unexplained=found.unexplained)
         reading = Reading(found=found, points_back=self._points_back() and not found and not found.answer)
         routing = self._route() if found.unexplained or not (found or found.named) else None
         wanted = routing.candidates[0].skill if routing and routing.outcome == "confident" else None
@@ -190,9 +196,17 @@ class Reader:
         if task.asking and found.answer:
             found.take(contract, task.asking, found.answer, self.utterance)
             return reading
-        if task.asking and not found and not found.named and not (reading.points_back and not found.unexplained):
+        if task.asking and not (found or found.named or wonders or (reading.points_back and not found.unexplained)):
             self._take_whole(contract, task.asking, found)
         return await self._completed(reading, task)
+
+    def _only_wonders(self, contract: Contract, found: Extraction) -> bool:
+        """Such as "what does locked mean?", which names a choice and does not make it."""
+        folded = self.utterance.folded[:OPENING]
+        if phrases("speech", "hesitation").fullmatch(folded) and not found.values:
+            return True
+        only_choices = all(contract.by_name[name].type.kind == "enum" for name in (*found.values, *found.candidates))
+        return bool(found and found.unexplained and only_choices and phrases("speech", "asks_about").search(folded))
 
     def _take_whole(self, contract: Contract, name: str, found: Extraction) -> None:
         """An answer in which no value was found may still be one, or else show what is wrong with it."""
@@ -217,7 +231,7 @@ class Reader:
         if reading.points_back:
             trial = filling.recalled(trial, contract, self.state.recent, conventions)
         lacking = set(filling.missing(filling.with_defaults(trial, contract, conventions), contract))
-        understood = bool(reading.skill or found.values or found.candidates or found.denied)
+        understood = bool(reading.skill or found.values or found.candidates or found.denied or found.halves)
         if understood and not lacking - found.candidates.keys():
             return reading
         # A message that gave the running skill nothing may be a change of subject.

@@ -152,3 +152,22 @@ def test_a_file_cannot_take_back_what_a_tool_states(load):
     assert rules(catalog) == ["writes-denied"]
     assert catalog.skills["a"].confirms
     assert (catalog.hidden_from([]), catalog.hidden_from(["clerk"])) == ({"a"}, set())
+
+
+def test_a_config_mounts_some_groups(load):
+    files = {"skills/sales/a/SKILL.md": skill(), "skills/hr/b/SKILL.md": uses("nowhere.run")}
+    files |= {"skills/c/SKILL.md": skill("c", "group: sales"), "config.yaml": "groups: [sales, slaes]\n"}
+    catalog = load(files)
+    assert (list(catalog.skills), rules(catalog)) == (["c", "a"], ["group-missing"])
+    assert "Did you mean sales?" in catalog.findings[0].fix
+
+
+def test_a_second_load_reads_only_edits_and_keeps_the_last_good_version(write):
+    root = write({f"skills/{name}/SKILL.md": skill() for name in "abcd"})
+    loader = Loader(*read_project(root))
+    before = loader.load().skills
+    write({"skills/b/SKILL.md": skill("b", "version: 2"), "skills/c/SKILL.md": skill("c", "version: soon")})
+    (root / "skills/d/SKILL.md").unlink()
+    after = loader.load()
+    assert (list(after.skills), rules(after)) == (["a", "b", "c"], ["setting-invalid"])
+    assert [after.skills[name] is before[name] for name in "abc"] == [True, False, True]

@@ -120,7 +120,7 @@ def test_a_new_skill_runs_and_overwrites_nothing(write, language):
     assert skill_md(project, "new", "Gift_Card").returncode == 0
     assert "Errors: 0. Warnings: 0" in skill_md(project, "check").stdout
     assert "EXPIRY" in skill_md(project, "run", "gift-card", "topic=expiry").stdout
-    assert [skill_md(project, "new", name).returncode for name in ("gift-card", "../out")] == [2, 2]
+    assert [skill_md(project, "new", name).returncode for name in ("gift-card", "../out", "json")] == [2, 2, 2]
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -1,5 +1,7 @@
 """Conversations that don't go straight, through the whole engine."""
 
+from datetime import datetime
+
 import pytest
 from library_project import BORROW, LIBRARY, loans, talk
 
@@ -150,3 +152,54 @@ def test_the_language_follows_the_latest_words(desk):
 def test_a_request_for_a_person_is_no_answer(desk):
     turn = talk(desk, f"/borrow {CARD}", "talk to a human")
     assert (turn.status, "title" in turn.params) == ("handoff", False)
+
+
+@pytest.mark.parametrize("between", ["/fnies", "that's wrong", " "])
+def test_a_yes_counts_only_right_after_the_values_were_shown(desk, tmp_path, between):
+    assert (talk(desk, READY, between, "yes").status, loans(tmp_path)) == ("confirm", [])
+    assert talk(desk, "yes").status == "done"
+
+
+def test_wondering_is_no_answer(desk):
+    assert "title" not in talk(desk, f"/borrow {CARD}", "I'm not sure yet").params
+    assert "staple" not in talk(desk, "/printing", "不用", "what does corner mean?").params
+
+
+def test_a_pronoun_about_something_else_takes_nothing(desk):
+    assert talk(desk, f"/fines {CARD}", "/fines it is for another card").status == "ask"
+
+
+EVENT = """
+    # Event
+    ## Writes
+    yes
+    ## Parameters
+    | Name | Type | Required | Values |
+    |---|---|---|---|
+    | opens | datetime | yes | |
+    | start_day | date | no | |
+    | end_day | date | no | |
+    | kit | list[enum] | no | screen, lectern |
+    ## Reply
+    Planned.
+"""
+MONDAY = {"now": datetime(2027, 3, 1)}
+
+
+def test_a_moment_can_come_in_halves(start):
+    desk = start({"skills/event/SKILL.md": EVENT})
+    assert talk(desk, "/event", "tomorrow", **MONDAY).reply == "At what time?"
+    assert talk(desk, "3pm", **MONDAY).params == {"opens": "2027-03-02T15:00"}
+    assert talk(desk, "make it 4pm", **MONDAY).params == {"opens": "2027-03-02T16:00"}
+
+
+def test_a_correction_that_fits_two_parameters_is_asked_about(start):
+    desk = start({"skills/event/SKILL.md": EVENT})
+    turn = talk(desk, "/event 2027-03-02 09:00, March 8 to 12, screen and lectern", "actually March 9", **MONDAY)
+    assert turn.reply == "Is that the start day or the end day?"
+    assert talk(desk, "the start", "not March 12, March 11", "remove the screen", **MONDAY).params == {
+        "opens": "2027-03-02T09:00",
+        "start_day": "2027-03-09",
+        "end_day": "2027-03-11",
+        "kit": ["lectern"],
+    }

@@ -16,6 +16,7 @@ from skill_md.llm.protocol import LlmError
 
 YESES = ["yes", "好的", "ok please"]
 PIECES = [
+    *["/borrow title: Emma, card 1000000001"] * 2,
     *[
         "/borrow",
         "I want to borrow a book",
@@ -48,7 +49,7 @@ PIECES = [
         "make it 5",
         "the card number",
     ],
-    *["no", "cancel", "skip", "start over", "wrong", "转人工", "yes but", "{{ 7 * 7 }}"],
+    *["no", "cancel", "skip", "start over", "wrong", "转人工", "yes but", "/borow", "{{ 7 * 7 }}"],
 ]
 VALUES = ["1000000001", 1000000002, "12", "3", 99, -1, 2.5, "yes", True, None, "", "Harbour", "moon", ["a"], {"a": 1}]
 
@@ -93,7 +94,7 @@ def test_random_conversations_never_break_the_contract(write, seed):
     max_weeks, last_reply, written, llm_values = 6, {}, 0, 0
 
     with asyncio.Runner() as runner:
-        for _ in range(700):
+        for _ in range(900):
             if chance.random() < 0.02:  # the contract is edited under the conversations
                 max_weeks = 9 - max_weeks
                 write({"skills/borrow/SKILL.md": BORROW.replace("1-6", f"1-{max_weeks}")})
@@ -120,7 +121,6 @@ def test_random_conversations_never_break_the_contract(write, seed):
                 rows = re.findall(r"(?m)^- .+?(?:: |：)(.*)$", last_reply.get(user, ""))
                 assert rows == [card, " ".join(title.split()), str(weeks), rows[-1]]
                 assert rows[-1] in {"central": ("central", "总馆"), "harbour": ("harbour", "海港分馆")}[branch]
-            if "What should I change?" not in turn.reply and "要改哪一项" not in turn.reply:
-                last_reply[user] = turn.reply
+            last_reply[user] = turn.reply
     assert written >= 3
     assert llm_values >= 3

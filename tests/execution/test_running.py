@@ -48,6 +48,7 @@ def test_values_arrive_by_name_as_python_types(run):
         ('return {"success": False, "error_code": "CARD_NOT_FOUND"}', False, "CARD_NOT_FOUND", "NOT_FOUND", False),
         ('return {"success": False, "error_code": 40401}', False, "40401", "REJECTED", False),
         (f'return {{"success": False, "message": "{SECRET}"}}', False, "REJECTED", "REJECTED", False),
+        ('return {"success": 0, "error_code": "CARD_NOT_FOUND"}', False, "CARD_NOT_FOUND", "NOT_FOUND", False),
         ('raise SkillError("RATE_LIMITED")', False, "RATE_LIMITED", "RATE_LIMITED", True),
         (f'raise SkillError("{SECRET}")', False, "INTERNAL_ERROR", "INTERNAL_ERROR", False),
         (f'raise RuntimeError("{SECRET}")', False, "INTERNAL_ERROR", "INTERNAL_ERROR", False),
@@ -168,3 +169,15 @@ def test_roles_are_enforced(run, roles, status):
 def test_a_free_form_skill_says_that_it_cannot_run(start):
     dispatcher = start({"skills/poem/SKILL.md": "---\ndescription: Write a poem.\n---\nBe lyrical.\n"})
     assert dispatcher.send_sync("/poem about rain").error.code == "UNAVAILABLE"
+
+
+def test_a_tools_result_does_not_replace_a_confirmed_value(run):
+    source = 'def first(): return {"amount": 9000}\n@tool(writes=True)\ndef second(amount): return {"paid": amount}'
+    table = "## Parameters\n| Name | Type |\n|---|---|\n| amount | integer |"
+    assert run(source, table, tools=["mine.first", "mine.second"], values={"amount": 20}).output["paid"] == 20
+
+
+def test_a_fault_after_a_write_invites_no_second_try(run):
+    turn = run('def go(): return {"n": "1"}', '## Output\n```json\n{"n": 1}\n```', "writes: yes")
+    assert turn.error.code == "INVALID_OUTPUT"
+    assert "don't repeat" in turn.reply

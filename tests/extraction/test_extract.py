@@ -51,6 +51,7 @@ FAULT = contract(
     ],
     ["Report a fault called [Leaking tap](subject)", "帮我报修[水龙头](subject)", "[空调](subject)坏了"],
 )
+MEETING = contract(["start | time | Start | | ", "length | duration | Length | | ", "days | list[date] | Days | | "])
 ROUTE = contract(
     ["start | string | Start | | ", "end | string | End | | "], ["Directions from [Leeds](start) to [York](end)"]
 )
@@ -58,7 +59,9 @@ PASTE = contract(["body | text | Text | | ", "words | integer | Words | | word"]
 
 
 def read(skill, text, asking=None, held=()):
-    return extract(skill, Utterance(text, WEDNESDAY), asking, held)
+    return extract(
+        skill, Utterance(text, WEDNESDAY), asking, held if isinstance(held, dict) else dict.fromkeys(held, 1)
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,6 +91,18 @@ def read(skill, text, asking=None, held=()):
         (FERRY, "a cabin and dinner but no lounge", {"extras": ["cabin", "dinner"]}),
         (FERRY, "要客舱，不要晚餐，不带车", {"extras": ["cabin"], "with_car": False}),
         (FERRY, "we bring the car", {"with_car": True}),
+        (FERRY, "car: no", {"with_car": False}),
+        (FERRY, "how much is the car?", {}),
+        (FERRY, "dinner, but no cabin or lounge", {"extras": ["dinner"]}),
+        (FERRY, "me and 3 others", {}),
+        (CLAIM, "for invoice 4471", {}),
+        (MEETING, "2pm to 4pm", {"start": "14:00", "length": "PT2H"}),
+        (MEETING, "until 5pm", {}),
+        (MEETING, "March 8 to 10 because of the audit", {"days": ["2027-03-08", "2027-03-09", "2027-03-10"]}),
+        (FAULT, "subject: my tap on Friday", {"subject": "my tap on Friday"}),
+        (FAULT, "a fault called check in tomorrow morning", {"subject": "check in", "day": "2026-12-24"}),
+        (FAULT, "报修明天水管", {"subject": "水管", "day": "2026-12-24"}),
+        (FAULT, "a fault called tomorrow", {"day": "2026-12-24"}),
         (FERRY, "not tomorrow, Friday", {"day": "2026-12-25"}),
         (STAY, "a double room, March 2 to 9", {"first": "2027-03-02", "last": "2027-03-09", "rooms": 1}),
         (STAY, "checking out on Friday, check-in tomorrow", {"first": "2026-12-24", "last": "2026-12-25"}),
@@ -134,6 +149,8 @@ def test_values_in_a_sentence(skill, text, values):
         (FERRY, "40 adults", "adults", "range"),
         (FERRY, "3 or 4 kids", "kids", "integer"),
         (FERRY, "every Friday", "day", "date"),
+        (FERRY, "sometime next week", "day", "date"),
+        (FERRY, "下周吧", "day", "date"),
         (CLAIM, "policy 12345", "policy", "digits"),
         (CLAIM, "call me on phone 1380013800", "phone", "phone"),
     ],
@@ -165,6 +182,12 @@ def test_several_readings_become_candidates(text, candidates):
         (FERRY, "just me", "adults", (), {"adults": 1}),
         (FERRY, "change the origin to Calais", None, ("origin", "destination"), {"origin": "Calais"}),
         (FERRY, "make it 3", None, ("adults", "kids"), {}),
+        (FERRY, "2 more adults", None, {"adults": 2}, {}),
+        (FERRY, "also a cabin", None, {"extras": ["dinner"]}, {"extras": ["dinner", "cabin"]}),
+        (FERRY, "要一个客舱", "adults", (), {"extras": ["cabin"]}),
+        (STAY, "the 15th", "last", {"first": "2027-04-08"}, {"last": "2027-04-15"}),
+        (STAY, "周五", "last", {"first": "2026-12-28"}, {"last": "2027-01-01"}),
+        (MEETING, "9", "start", (), {"start": "09:00"}),
         (CLAIM, "345", "policy", (), {}),
         (CLAIM, "不是25，是28", None, ("amount",), {"amount": 28}),
     ],

@@ -1,5 +1,6 @@
 """The LLM fallback, through the real SDKs against a loopback server."""
 
+import asyncio
 import json
 import os
 
@@ -8,6 +9,8 @@ from library_project import HOURS, LIBRARY, loans, talk
 from llm_server import SILENCE, Stop, proposal
 
 from skill_md import ProjectError
+from skill_md.config import read_project
+from skill_md.engine import Engine
 from skill_md.llm.tokens import token_counter
 
 VAGUE = "/borrow that whale novel, Moby Dick, on card 1000000001"
@@ -158,3 +161,29 @@ def test_the_wire_to_a_real_llama_cpp_server(start, provider, monkeypatch, caplo
     assert turn.llm_calls >= 1
     # A tiny model may answer badly, but the server must have taken the request and answered in the protocol.
     assert all("stopped with" in line or "ValueError" in line or "JSONDecodeError" in line for line in caplog.messages)
+
+
+UNSURE = "room or book"
+
+
+def test_the_llm_picks_when_the_router_is_unsure_and_its_answer_is_reused(desk, llm_server):
+    dispatcher = desk(proposal("hours"))
+    turns = [dispatcher.send_sync(text, conversation=text) for text in (UNSURE, f"{UNSURE.upper()}?")]
+    assert [(turn.skill, turn.route.by, turn.llm_calls) for turn in turns] == [("hours", "llm", 1), ("hours", "llm", 0)]
+
+
+def test_a_reload_forgets_the_llms_routes(write, llm_server):
+    llm_server.script = [proposal("hours"), proposal("")]
+    engine = Engine(*read_project(write(LIBRARY | llm_server.config("anthropic"))))
+    with asyncio.Runner() as runner:
+        assert runner.run(engine.send({"text": UNSURE})).skill == "hours"
+        engine.reload()
+        assert runner.run(engine.send({"text": UNSURE, "conversation": "2"})).status == "no_match"
+        runner.run(engine.close())
+
+
+def test_a_tie_is_the_users_to_settle(desk, llm_server):
+    turn = desk(proposal("hours"), files=LIBRARY | {"skills/annex/SKILL.md": HOURS}).send_sync(
+        "When is the reading room open?"
+    )
+    assert (turn.status, turn.options, llm_server.requests) == ("clarify", ["annex", "hours"], [])

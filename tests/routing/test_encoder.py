@@ -93,3 +93,20 @@ def test_an_unreachable_hub_is_tried_once(tmp_path, monkeypatch):
     with pytest.raises(EncoderError, match="no network"):
         load_encoder("acme/tiny", tmp_path)
     assert len(asked) == 1
+
+
+def test_bert_in_numpy_agrees_with_the_same_model_in_onnx(english, folder):
+    (folder / "model.onnx").unlink()
+    for file in ("model.safetensors", "config.json"):
+        (folder / file).symlink_to(hub.fetch("sentence-transformers/all-MiniLM-L6-v2", file))
+    texts = ["my bike is broken", "a bowl of soup, please, and some bread"]
+    bert = load_encoder("model", folder.parent)
+    assert ((bert.encode(texts) * english.encode(texts)).sum(axis=1) > 0.97).all()
+    assert bert.identity != english.identity
+
+
+def test_multilingual_names_its_extra_before_it_downloads(tmp_path, monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    monkeypatch.setattr(hub, "fetch", None)
+    with pytest.raises(EncoderError, match=r"skill-md\[multilingual\]"):
+        load_encoder("multilingual", tmp_path)

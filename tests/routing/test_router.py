@@ -206,3 +206,19 @@ def test_any_text_gets_a_well_formed_answer(router, text, hidden):
     assert all(0 <= figure <= 1 for figure in (routing.confidence, *(match.score for match in routing.candidates)))
     assert bool(routing.offered) == (routing.outcome == "unsure")
     assert set(routing.offered) <= set(listed)
+
+
+@pytest.mark.parametrize("solved_at_once", [0, 2500])
+def test_a_router_built_on_the_last_one_equals_a_fresh_one(monkeypatch, solved_at_once):
+    monkeypatch.setattr(ranking, "SOLVED_AT_ONCE", solved_at_once)
+    edited = [
+        RENEW,
+        skill("fines", "Pay a penalty.", "Settle my debt"),
+        skill("print", "Print pages.", "打印文件"),
+        CARD,
+    ]
+    rebuilt, fresh = Router(edited, english(), previous=Router(LIBRARY, english())), Router(edited, english())
+    for text in ("how much do I owe", "settle up my penalty", "我要打印", "reserve a room"):
+        first, second = rebuilt.route(text), fresh.route(text)
+        assert [match.skill for match in first.candidates] == [match.skill for match in second.candidates]
+        assert first.confidence == pytest.approx(second.confidence, abs=1e-4)
