@@ -1,17 +1,26 @@
-"""Time the router on generated catalogs: python -m benchmarks.routing_scale [SKILLS...]"""
+"""Time generated projects of growing size: python -m benchmarks.routing_scale [SKILLS...]
+
+Exits 1 when, at the largest size, routing takes over 5 times as long as at 150 skills, the process passes 1.5 GB, or
+an edited skill takes over 2 s to be routable. Linux only.
+"""
 
 import argparse
 import random
 import resource
 import statistics
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
 from itertools import product
+from pathlib import Path
 
-from benchmarks.routing_sets import contract_of, remembering
+from benchmarks.routing_sets import start_seconds, write_project
+from skill_md.config import read_project
+from skill_md.engine import Engine
 from skill_md.routing.router import Router
 
+BASE_SIZE = 150
+MAX_RATIO, MAX_MEGABYTES, MAX_EDIT_SECONDS = 5, 1500, 2
 ACTIONS = "create cancel renew export approve print share archive rename verify"
 KINDS = "monthly shared draft signed foreign urgent student family retail medical"
 THINGS = "invoice contract ticket report licence booking order policy permit claim"
@@ -26,49 +35,57 @@ TRIGGERS = (
 MESSAGE = "could someone {} that {} {} of ours in {}"
 
 
-def median_ms(work: Callable[[str], object], texts: Sequence[str]) -> float:
-    times = []
-    for text in texts:
-        start = time.perf_counter()
-        work(text)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+def measure(root: Path, size: int) -> tuple[Router, list[str], float]:
+    """The project's router, messages for it, and the seconds that an edit takes."""
+    chance = random.Random(0)
+    subjects = chance.sample(list(product(*map(str.split, (ACTIONS, KINDS, THINGS, PLACES)))), size)
+    skills = {"-".join(words).lower(): words for words in subjects}
+    write_project(
+        root,
+        (
+            {"id": name, "description": " ".join(words), "triggers": [t.format(*words) for t in TRIGGERS]}
+            for name, words in skills.items()
+        ),
+    )
+    cold, warm = start_seconds(root), start_seconds(root)
+    engine = Engine(*read_project(root))
+    engine.warm_up()
+    edits = []
+    for name, trigger in zip(skills, ("feed the parrot", "tune my violin", "defrost the freezer"), strict=False):
+        write_project(root, [{"id": name, "description": trigger, "triggers": [trigger]}])
+        began = time.perf_counter()
+        engine.reload()
+        assert engine.router.route(f"please {trigger}").candidates[0].skill == name
+        edits.append(time.perf_counter() - began)
+    cases = {MESSAGE.format(*skills[name]): name for name in chance.choices([*skills][3:], k=300)}
+    right = statistics.mean(engine.router.route(text).candidates[0].skill == name for text, name in cases.items())
+    print(
+        f"{size:6} skills  cold start {cold:.1f} s  warm {warm:.1f} s  edit {max(edits):.2f} s  top-1 {right:.0%}",
+        flush=True,
+    )
+    return engine.router, [*cases], max(edits)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[5, 150, 1000, 10_000])
-    encoder = remembering("english")
-    assert encoder
-    subjects = list(product(*map(str.split, (ACTIONS, KINDS, THINGS, PLACES))))
-    chance = random.Random(0)
-    chance.shuffle(subjects)
-    for size in parser.parse_args().sizes:
-        skills = {"-".join(subject).lower(): subject for subject in subjects[:size]}
-        contracts = [
-            contract_of({"id": name, "description": " ".join(words), "triggers": [t.format(*words) for t in TRIGGERS]})
-            for name, words in skills.items()
-        ]
-        encoder.vectors.clear()
-        start = time.perf_counter()
-        Router(contracts, encoder)
-        cold = time.perf_counter()
-        router = Router(contracts, encoder)
-        warm = time.perf_counter()
-        # The number keeps the encoder from remembering a message.
-        cases = {
-            f"{MESSAGE.format(*skills[name])} {n}": name for n, name in enumerate(chance.choices([*skills], k=300))
-        }
-        routing = median_ms(router.route, [*cases])
-        encoding = median_ms(lambda text: encoder.encode([text]), [text.upper() for text in cases])
-        right = sum(router.route(text).candidates[0].skill == name for text, name in cases.items())
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        print(
-            f"{size:6} skills  build {cold - start:.2f} s, {warm - cold:.2f} s with vectors at hand  "
-            f"route {routing:.2f} ms, encoder alone {encoding:.2f} ms  "
-            f"top1 {right / len(cases):.0%}  peak {peak:.0f} MB",
-            flush=True,
-        )
+    parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000, 10_000])
+    sizes = sorted({BASE_SIZE, *parser.parse_args().sizes})
+    with tempfile.TemporaryDirectory() as folder:
+        measured = {size: measure(Path(folder, str(size)), size) for size in sizes}
+    times: dict[int, list[float]] = {size: [] for size in sizes}
+    for start in range(0, 100, 10):  # by turns, so that a busy moment hits every size
+        for size, (router, messages, _) in measured.items():
+            for text in messages[start : start + 10]:
+                began = time.perf_counter()
+                router.route(text)
+                times[size].append(1000 * (time.perf_counter() - began))
+    medians = {size: statistics.median(each) for size, each in times.items()}
+    for size, median in medians.items():
+        print(f"{size:6} skills  routing {median:.2f} ms, {median / medians[BASE_SIZE]:.1f} times that at {BASE_SIZE}")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"peak memory, with every size loaded and three reloads of each: {peak:.0f} MB")
+    slow = medians[sizes[-1]] > MAX_RATIO * medians[BASE_SIZE] or measured[sizes[-1]][2] > MAX_EDIT_SECONDS
+    sys.exit(slow or peak > MAX_MEGABYTES)
 
 
 if __name__ == "__main__":

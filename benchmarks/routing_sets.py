@@ -6,7 +6,11 @@ A case whose skill is null is off topic.
 
 import argparse
 import json
+import os
 import re
+import subprocess
+import sys
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -49,13 +53,41 @@ def remembering(setting: str) -> Remembering | None:
     return Remembering(encoder) if encoder else None
 
 
-def contract_of(skill: dict[str, Any]) -> Contract:
-    """Through a SKILL.md, as a user's skill comes."""
+def skill_file(skill: dict[str, Any]) -> str:
     escaped = [re.sub(r"([\\`*_\[\]<>#]|^[-+]|(?<=\d)[.)](?= |$))", r"\\\1", text) for text in skill["triggers"]]
     triggers = "## Triggers\n" + "".join(f"- {text}\n" for text in escaped) if escaped else ""
     front = f"name: {skill['id']}\ndescription: {json.dumps(skill['description'], ensure_ascii=False)}"
+    return f"---\n{front}\n---\n\n{triggers}\n## Reply\nOK\n"
+
+
+def write_project(root: Path, skills: Iterable[dict[str, Any]]) -> None:
+    for skill in skills:
+        (root / "skills" / skill["id"]).mkdir(parents=True, exist_ok=True)
+        (root / "skills" / skill["id"] / "SKILL.md").write_text(skill_file(skill), "utf-8")
+
+
+def seconds_to_answer(command: Sequence[str], line: str) -> float:
+    """From starting a process to its answer to one line."""
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(f"{line}\n".encode())
+        process.stdin.flush()
+        assert process.stdout.readline()
+        seconds = time.perf_counter() - began
+        process.kill()
+    return seconds
+
+
+def start_seconds(root: Path) -> float:
+    return seconds_to_answer([sys.executable, "-m", "skill_md", "chat", "--json", "-c", str(root)], '{"text": "hello"}')
+
+
+def contract_of(skill: dict[str, Any]) -> Contract:
+    """Through a SKILL.md, as a user's skill comes."""
     report = Report(skill["id"])
-    if (contract := parse(f"---\n{front}\n---\n\n{triggers}\n## Reply\nOK\n", report)) is None:
+    if (contract := parse(skill_file(skill), report)) is None:
         raise ValueError(f"{skill['id']} does not load: {report.findings[0].message}")
     return contract
 
