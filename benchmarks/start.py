@@ -33,7 +33,9 @@ def start(project: Path) -> tuple[float, float, float]:
 
     began = time.perf_counter()
     command = [sys.executable, str(project / "dispatcher.py")]
-    process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child, env=env | {"TERM": "xterm"})
+    process = subprocess.Popen(
+        command, stdin=child, stdout=child, stderr=child, env=env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    )
     os.close(child)
     prompted = wait_for(PROMPT)
     os.write(terminal, b"Where is my order 202611280000001001?\r")

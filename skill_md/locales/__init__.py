@@ -1,7 +1,7 @@
 """Every word that the engine reads or says, in one folder a language.
 
 chat.toml holds what it says, findings.toml what it reports, format.toml the words of a SKILL.md,
-and speech.toml the words of a message.
+speech.toml the words of a message, routing.toml those that the router needs, and starter.md a new skill.
 """
 
 import re
