@@ -117,6 +117,13 @@ class ErrorRule(Frozen):
     line: Line = 0
 
 
+class Expectation(Frozen):
+    """One row of a table under Tests."""
+
+    say: str
+    line: int
+
+
 class Contract(Frozen):
     id: str
     kind: Literal["contract", "free-form"]
@@ -133,6 +140,8 @@ class Contract(Frozen):
     errors: tuple[ErrorRule, ...] = ()
     prompt: str = ""
     """Instructions for the LLM: the Prompt section, or a free-form skill's body."""
+    tests: tuple[tuple[Expectation, ...], ...] = Field(default=(), exclude=True)
+    """One conversation a table. They are about the contract, and no part of it."""
     notes: tuple[str, ...] = Field(default=(), exclude=True)
     """The headings of the sections that are only for people."""
     lines: tuple[tuple[str, int], ...] = Field(default=(), exclude=True)

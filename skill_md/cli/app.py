@@ -1,0 +1,50 @@
+"""The command group, and the options that commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from skill_md.config import Config, read_project
+
+app = typer.Typer(
+    help="Write a SKILL.md, drop in a tool, chat with it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ConfigPath = Annotated[
+    Path | None,
+    typer.Option("--config", "-c", help="The project's config.yaml or folder. Default: the current folder."),
+]
+SkillId = Annotated[str, typer.Argument(metavar="ID", help="A skill's id, as `list` prints it.")]
+Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
+ReportFormat = Annotated[
+    Literal["text", "json", "markdown", "github", "html"], typer.Option("--format", help="How to print the report.")
+]
+User = Annotated[str | None, typer.Option("--user", help="The caller's id.")]
+Roles = Annotated[list[str] | None, typer.Option("--role", help="A role that the caller has. Repeat it for more.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"skill-md {version('skill-md')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    config: ConfigPath = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    context.obj = config
+
+
+def project(context: typer.Context, config: Path | None) -> tuple[Path, Config]:
+    return read_project(config or context.obj or Path())

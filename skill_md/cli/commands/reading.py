@@ -1,0 +1,34 @@
+"""`list` and `show`."""
+
+import sys
+
+import typer
+
+from skill_md.cli.app import ConfigPath, SkillId, app, project
+from skill_md.cli.streams import inert, results
+
+
+@app.command("list")
+def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
+    """List the skills that run."""
+    from skill_md.catalog.loader import Loader
+    from skill_md.cli.views import left_out, skill_table
+
+    root, settings = project(context, config)
+    with results() as out:
+        catalog = Loader(root, settings).load()
+        print(inert(skill_table(catalog.skills.values(), settings.language)), file=out)
+        for line in left_out(catalog, "en"):
+            print(inert(line), file=sys.stderr)
+
+
+@app.command()
+def show(context: typer.Context, skill: SkillId, config: ConfigPath = None) -> None:
+    """Print a skill's contract as the engine understood it."""
+    from skill_md.catalog.loader import Loader
+    from skill_md.cli.card import card
+    from skill_md.cli.views import pick_skill
+
+    root, settings = project(context, config)
+    with results() as out:
+        print(inert(card(pick_skill(Loader(root, settings).load(), skill), settings.language)), file=out)

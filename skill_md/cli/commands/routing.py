@@ -1,0 +1,63 @@
+"""`route` and `eval`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skill_md.cli.app import ConfigPath, Format, app, project
+from skill_md.cli.streams import inert, results, typed
+
+
+@app.command()
+def route(
+    context: typer.Context,
+    text: Annotated[str, typer.Argument(help="A user's message.")],
+    config: ConfigPath = None,
+    form: Format = "text",
+) -> None:
+    """Show where a message would go, and why. Nothing runs."""
+    from skill_md.cli.routing_views import route_text
+    from skill_md.cli.views import warn_of_losses
+    from skill_md.engine import Engine
+
+    with results() as out:
+        engine = Engine(*project(context, config))
+        routing = engine.router.route(typed(text))
+        warn_of_losses(engine)
+        print(
+            json.dumps(asdict(routing), ensure_ascii=False) if form == "json" else inert(route_text(routing)), file=out
+        )
+
+
+@app.command("eval")
+def evaluate_routing(
+    context: typer.Context,
+    cases: Annotated[
+        Path | None, typer.Argument(help="CSV or JSON lines, with text and skill. Default: the triggers.")
+    ] = None,
+    config: ConfigPath = None,
+    form: Format = "text",
+) -> None:
+    """Measure routing on labelled messages. No tool runs. Exits 1 when a row can't be judged."""
+    import asyncio
+
+    from skill_md.cli.routing_views import evaluation_text
+    from skill_md.cli.views import warn_of_losses
+    from skill_md.engine import Engine
+    from skill_md.review.cases import read_cases
+    from skill_md.review.evaluation import cross_validate, evaluate, summary
+
+    labelled = read_cases(cases) if cases else None
+    with results() as out:
+        engine = Engine(*project(context, config))
+        engine.warm_up()
+        warn_of_losses(engine)
+        figures = summary(asyncio.run(evaluate(engine, labelled)) if labelled else [*cross_validate(engine)])
+        print(
+            json.dumps(figures, ensure_ascii=False, indent=2) if form == "json" else inert(evaluation_text(figures)),
+            file=out,
+        )
+    raise typer.Exit(bool(figures["errors"]))

@@ -1,0 +1,84 @@
+"""`chat` and `run`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from skill_md.cli.app import ConfigPath, Roles, SkillId, User, app, project
+from skill_md.cli.streams import inert, results, start_log, typed
+from skill_md.config import Provider
+from skill_md.errors import ProjectError
+
+
+@app.command()
+def chat(
+    context: typer.Context,
+    config: ConfigPath = None,
+    llm: Annotated[Provider | None, typer.Option(help="Use this provider instead of llm.provider.")] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Read one JSON message a line, and print one turn a line.")
+    ] = False,
+    user: User = None,
+    roles: Roles = None,
+) -> None:
+    """Talk to the project's skills."""
+    from skill_md.cli.chat import Chat, chat_in_json
+    from skill_md.engine import Engine
+
+    root, settings = project(context, config)
+    if llm and llm != settings.llm.provider:
+        # Another provider's model and address would send this one's key to the wrong place.
+        others = {} if settings.llm.provider == "none" else {"model": None, "base_url": None}
+        settings = settings.model_copy(update={"llm": settings.llm.model_copy(update={"provider": llm, **others})})
+    start_log(root, also_stderr=as_json)
+    with results() as out:
+        engine = Engine(root, settings)
+        engine.warm_up()
+        caller = {"user": user, "roles": roles}
+        if as_json:
+            chat_in_json(engine, caller, out)
+        else:
+            Chat(engine, caller, out).loop()
+
+
+@app.command()
+def run(
+    context: typer.Context,
+    skill: SkillId,
+    pairs: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="The parameters.")] = None,
+    config: ConfigPath = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Go ahead with a skill that needs a yes.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole turn as JSON.")] = False,
+    user: User = None,
+    roles: Roles = None,
+) -> None:
+    """Run one skill on the given values."""
+    import asyncio
+
+    from skill_md.cli.views import pick_skill
+    from skill_md.engine import Engine
+
+    values: dict[str, str] = {}
+    for pair in pairs or ():
+        name, equals, value = typed(pair).partition("=")
+        if not equals or name in values:
+            raise ProjectError(f"{name} is given twice." if equals else f"Write {name} as NAME=VALUE.")
+        values[name] = value
+    root, settings = project(context, config)
+    start_log(root, also_stderr=True)
+    with results() as out:
+        engine = Engine(root, settings)
+        caller, skill = {"user": user, "roles": roles}, pick_skill(engine.catalog, skill).id
+        turn = asyncio.run(engine.run(skill, values, caller, yes, None))
+        if turn.status == "confirm" and sys.stdin.isatty() and not as_json:
+            print(inert(turn.reply.rpartition("\n")[0]), file=sys.stderr)
+            typer.confirm("Go ahead?", abort=True, err=True)
+            turn = asyncio.run(engine.run(skill, turn.params, caller, True, None))
+        if as_json or turn.status == "done":
+            print(turn.model_dump_json() if as_json else inert(turn.reply), file=out)
+    if turn.status == "confirm":
+        raise ProjectError(f"{skill} needs a yes, so it did not run. Add --yes.")
+    if turn.error:
+        print(inert(f"{turn.error.code}: {turn.error.message}"), file=sys.stderr)
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""What `check`, `test` and `diff` found, and the forms that it is printed in."""
