@@ -14,6 +14,7 @@ from skill_md.values.types import ValueType
 # Where something was written is no part of what it means, so dumps and the digest leave it out.
 Line = Annotated[int, Field(exclude=True)]
 JsonType = Literal["string", "number", "boolean", "array", "object"]
+Ending = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "error", "elsewhere"]
 
 
 def skill_id(name: str) -> str:
@@ -117,11 +118,33 @@ class ErrorRule(Frozen):
     line: Line = 0
 
 
+class Stub(Frozen):
+    """What a tool does in a test, instead of running."""
+
+    tool: str = ""
+    """Empty for every tool that has no stub of its own."""
+    result: str = "null"
+    """As JSON."""
+    error: str = ""
+
+
 class Expectation(Frozen):
     """One row of a table under Tests."""
 
     say: str
     line: int
+    title: str = ""
+    """Of its table."""
+    ending: Ending | None = None
+    """None in every row of a table that has a slip, which can't be run."""
+    skill: str = ""
+    """The skill that answers, where the row names one."""
+    asking: str = ""
+    error: str = ""
+    values: tuple[tuple[str, str | None], ...] = ()
+    """As written, because `today` depends on the test's clock. None stands for no value."""
+    words: tuple[str, ...] = ()
+    stubs: tuple[Stub, ...] = ()
 
 
 class Contract(Frozen):

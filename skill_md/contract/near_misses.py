@@ -21,6 +21,7 @@ _TELLING_COLUMNS = (
     ("parameters", "parameter_columns", ("name", "required")),
     ("parameters", "parameter_columns", ("name", "type")),
     ("errors", "error_columns", ("code", "message")),
+    ("tests", "test_columns", ("say", "expect")),
 )
 
 
@@ -82,7 +83,7 @@ def _would_be_headings(section: Section) -> Iterator[tuple[str, int]]:
     """The start of a heading such as `## Output: JSON`, subheadings, and lines that are all bold."""
     if section.kind == NOTES and section.heading.level > 1:
         yield labelled(section.heading.text)[0], section.line
-    for block in section.blocks if not recognise("examples", section.heading.text) else ():
+    for block in section.blocks if section.kind != "tests" and not recognise("examples", section.heading.text) else ():
         if isinstance(block, Heading) or (isinstance(block, Text) and _BOLD_LINE.fullmatch(block.text)):
             yield block.text, block.line
 

@@ -108,7 +108,7 @@ def _typed(word: str) -> JsonType | None:
 
 
 def _example(text: str, line: int, report: Report) -> Iterator[tuple[str, JsonType | None]]:
-    strict, decoder = _strict_json(text), json.JSONDecoder()
+    strict, decoder = strict_json(text), json.JSONDecoder()
     position = len(strict) - len(strict.lstrip())
     while position < len(strict):
         try:
@@ -130,7 +130,7 @@ def _example(text: str, line: int, report: Report) -> Iterator[tuple[str, JsonTy
         position = next((at for at in range(end, len(strict)) if not strict[at].isspace()), len(strict))
 
 
-def _strict_json(text: str) -> str:
+def strict_json(text: str) -> str:
     """An example without its comments, ellipses and trailing commas, on the same lines."""
     pieces: list[str] = []
     marks: list[int] = []  # where in `pieces` the JSON tokens are

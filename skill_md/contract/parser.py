@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from skill_md.contract.columns import has_column
+from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
@@ -67,6 +68,8 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     )
     if enforced:
         _report_what_is_not_built(contract, document, report)
+    if enforced and not report.failed and document.of("tests"):
+        contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
     return None if report.failed else contract
 
 

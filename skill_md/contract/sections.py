@@ -10,6 +10,8 @@ from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, t
 from skill_md.locales import phrases
 
 NOTES = "notes"
+# A subheading in these is theirs, whatever it says.
+OWN_HEADINGS = (NOTES, "tests")
 TAKE_A_VALUE = ("description", "triggers", "not_for")
 MAX_SPELLING_CHECKS = 200
 
@@ -59,7 +61,7 @@ class Outline:
         self.blocks = read_blocks(markdown, report)
         self._headings = [block for block in self.blocks if isinstance(block, Heading)]
         self._kinds = {heading: kind_of(heading.text) for heading in self._headings}
-        levels = Counter(heading.level for heading in self._headings if self._kinds[heading])
+        levels = Counter(heading.level for heading in self._headings if self._kinds[heading] not in (None, "tests"))
         first = next(iter(self._headings), None)
         # A file whose sections are all # or all ### is read at that level, also under a title that is ##.
         titles = [first] if first and not self._kinds[first] and all(h.level > 2 for h in self._headings[1:]) else []
@@ -87,7 +89,12 @@ class Outline:
                 current = starts[heading] = (
                     kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
                 )
-            elif kind and kind not in present and current != NOTES and (current, kind) != ("errors", "timeout"):
+            elif (
+                kind
+                and kind not in present
+                and current not in OWN_HEADINGS
+                and (current, kind) != ("errors", "timeout")
+            ):
                 current = starts[heading] = kind
             if kind and heading in starts and heading.level != 2:
                 report.add("heading-level", heading.line, word=heading.text)

@@ -1,0 +1,136 @@
+"""The Expect cell of a test: how the turn ends, then any values and any words of the reply."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, get_args
+
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Contract, Ending, skill_id
+from skill_md.locales import phrases, words
+from skill_md.values.types import BadValue, Conventions
+from skill_md.values.validation import validate
+
+OUTPUT = "output"
+"""`output.amount` names the output's field where a parameter has the same name."""
+MAX_CELL = 5000
+
+_QUOTED = r'"[^"]*"|“[^”]*”|「[^」]*」|\'[^\']*\''
+_BRACKETED = r"\[[^\[\]]*\]|\{(?:[^{}]|\{[^{}]*\})*\}"
+_VALUE = re.compile(rf"([^\W\d]\w*(?:\.\w+|\[\d+\])*) ?[=＝] ?({_QUOTED}|{_BRACKETED}|[^\s,，;；。\"“=]++(?![=\"“]))")
+_WORDS = re.compile(rf"[ :：]*({_QUOTED})")
+_SUBJECT = re.compile(r"[ :：]*([A-Za-z0-9_][\w.-]*+)(?! ?[=＝]|\[)")
+_GAP = re.compile(r"[\s,，;；、:：。.]*")
+# Any day will do to tell whether a value is of its type.
+_ANY_DAY = Conventions(datetime(2000, 1, 5), "mdy")
+
+
+def read_expect(cell: str, line: int, contract: Contract, report: Report) -> dict[str, Any]:
+    """The fields of an Expectation that the cell gives."""
+    values: dict[str, str | None] = {}
+    quotes: list[str] = []
+    said: dict[str, str] = {}
+    for kind, name, text in _clauses(cell):
+        if kind == "value" and name not in values:
+            values[name] = None if text.lower() in words("format", "no_value") else _bare(text)
+        elif kind == "words" and _bare(text).strip():
+            quotes.append(_bare(text))
+        elif kind in (*get_args(Ending), "in") and kind not in said:
+            said[kind] = text
+        else:
+            report.add("test-expect", line, text=name or text)
+            return {}
+    # An error that the Errors section answers with a question is both.
+    endings = said.keys() - {"in"} - ({"error"} if "ask" in said else set())
+    if len(endings) != 1:
+        report.add("test-ending", line)
+        return {}
+    if said.get("error") == "" and "ask" in said:
+        report.add("test-expect", line, text=cell)
+    ending, skill = endings.pop(), skill_id(said.get("in", ""))
+    if ending == "elsewhere" and values and not skill:
+        report.add("test-expect", line, text=next(iter(values)))
+    elif skill in ("", contract.id):  # another skill's names are known only when the test runs
+        _check_names(said.get("ask", ""), values, line, contract, report)
+    return {
+        "ending": ending,
+        "skill": skill,
+        "asking": said.get("ask", ""),
+        "error": said.get("error", "").upper(),
+        "values": tuple(values.items()),
+        "words": tuple(quotes),
+    }
+
+
+def path_of(name: str) -> list[str]:
+    """`orders[0].status` -> orders, 0, status."""
+    return re.findall(r"\w+", name)
+
+
+def _clauses(cell: str) -> Iterator[tuple[str, str, str]]:
+    """(kind, name, text) for each clause, and then the kind "" for what is not understood."""
+    at = 0
+    while (gap := _GAP.match(cell, at)) and (at := gap.end()) < len(cell):
+        kind, end = _keyword(cell, at)
+        # 完成order_id=42 needs no space, and `confirm=yes` is a value.
+        value = None if kind and not re.match(" ?[=＝]", cell[end : end + 2]) else _VALUE.match(cell, at)
+        if len(cell) > MAX_CELL:
+            break
+        if value:
+            yield "value", value[1], value[2]
+            at = value.end()
+        elif kind in ("says", "") and (quote := _WORDS.match(cell, end)):
+            yield "words", "", quote[1]
+            at = quote.end()
+        elif (
+            kind in ("ask", "error", "in")
+            and (subject := _SUBJECT.match(cell, end))
+            and not _starts_a_clause(cell, subject)
+        ):
+            yield kind, "", subject[1].rstrip(".")
+            at = subject.end()
+        elif kind in get_args(Ending):
+            yield kind, "", ""
+            at = end
+        else:
+            break
+    if at < len(cell):
+        yield "", "", cell[at:]
+
+
+def _keyword(cell: str, at: int) -> tuple[str, int]:
+    for kind in (*get_args(Ending), "says", "in"):
+        if match := phrases("format", f"expect.{kind}").match(cell, at):
+            return kind, match.end()
+    return "", at
+
+
+def _starts_a_clause(cell: str, subject: re.Match[str]) -> bool:
+    """In `ask says "why"` no parameter is named, and in `ask reply` one is."""
+    kind, end = _keyword(cell, subject.start(1))
+    return bool((kind == "says" and _WORDS.match(cell, end)) or (kind == "in" and _SUBJECT.match(cell, end)))
+
+
+def _bare(text: str) -> str:
+    return text[1:-1] if re.fullmatch(_QUOTED, text) else text
+
+
+def _check_names(asking: str, values: dict[str, str | None], line: int, contract: Contract, report: Report) -> None:
+    if asking and asking not in contract.by_name:
+        report.add("test-ask", line, word=asking, among=contract.by_name)
+    fields = {field.name for field in contract.output}
+    for name, text in values.items():
+        first, *rest = path_of(name)
+        if first == OUTPUT and rest and OUTPUT not in fields:
+            first, known = rest[0], fields
+        else:
+            known = fields | contract.by_name.keys()
+        # Without Output, a tool's fields are unknown.
+        if first not in known and (fields or not contract.tools):
+            report.add("test-name", line, word=first, among=known)
+        elif name in contract.by_name and name not in fields and text is not None:
+            try:
+                validate(contract.by_name[name].type, text, _ANY_DAY)
+            except BadValue as bad:
+                if bad.problem.reason != "ambiguous":  # that depends on the day
+                    report.add("test-value", line, word=text, name=name)

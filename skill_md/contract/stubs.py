@@ -1,0 +1,38 @@
+"""The Tool returns cell of a test: JSON or an error code, for every tool or for each by name."""
+
+import json
+import re
+
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Stub
+from skill_md.contract.output import strict_json
+from skill_md.contract.vocabulary import is_blank
+from skill_md.errors import CODE
+from skill_md.locales import phrases
+
+_TOOL = re.compile(r"(?:^|[;；]|<br ?/?>) ?`?([A-Za-z_]\w*(?:\.\w+)+)`? ?[:：]")
+_JSON_START = re.compile(r"""[{\[｛"“'\d-]|(?:true|false)$""")
+
+
+def read_stubs(cell: str, line: int, report: Report) -> tuple[Stub, ...]:
+    """The cell is read as typed, since Markdown's escapes are JSON's too."""
+    if is_blank(cell) and not re.search(r"[{\[\"“\d]", cell):
+        return ()
+    unnamed, *named = _TOOL.split(cell)
+    written = [("", unnamed)] * bool(unnamed.strip() or not named) + list(zip(named[::2], named[1::2], strict=True))
+    stubs = [_stub(tool, text.strip(" ;；").strip("`").strip()) for tool, text in written]
+    if None in stubs or len(dict(written)) < len(written):
+        report.add("test-stub", line, text=cell)
+    return tuple(filter(None, stubs))
+
+
+def _stub(tool: str, text: str) -> Stub | None:
+    said = phrases("format", "expect.error").match(text)
+    if said and CODE.fullmatch(code := text[said.end() :].strip(" :：").upper()):
+        return Stub(tool=tool, error=code)
+    if CODE.fullmatch(text) and not text[0].isdecimal():
+        return Stub(tool=tool, error=text)
+    try:
+        return Stub(tool=tool, result=json.dumps(json.loads(strict_json(text)))) if _JSON_START.match(text) else None
+    except (ValueError, RecursionError):
+        return None
