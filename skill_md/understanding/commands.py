@@ -35,7 +35,7 @@ def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
     latin = re.match(r"[a-zA-Z0-9_.-]*", name)
     if skill_id(name) not in skills and latin and latin[0]:  # Chinese follows with no space
         name = latin[0]
-    return skill_id(name), text[match.start(1) + len(name) :].lstrip(" \t\n\u3000:：,，.")
+    return skill_id(name), re.sub(r"^[:：,，.]?\s*", "", text[match.start(1) + len(name) :])
 
 
 def skips(folded: str, small_words: Set[str]) -> bool:

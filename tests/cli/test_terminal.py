@@ -13,12 +13,17 @@ pty = pytest.importorskip("pty")
 PATIENCE = 60
 
 
+def heed_ctrl_c():
+    """A background job, as CI may be, inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Screen:
     def __init__(self, folder):
         self._terminal, child = pty.openpty()
         env = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
         self.process = subprocess.Popen(
-            [*COMMAND, "chat"], cwd=folder, stdin=child, stdout=child, stderr=child, env=env
+            [*COMMAND, "chat"], cwd=folder, stdin=child, stdout=child, stderr=child, env=env, preexec_fn=heed_ctrl_c
         )
         os.close(child)
         self._unread = b""

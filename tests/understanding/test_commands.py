@@ -57,6 +57,7 @@ def test_picks_among_three(text, index):
         ("/Order_Status 42", ("order-status", "42")),
         ("/order-status查42", ("order-status", "查42")),
         ("／退款 20", ("退款", "20")),
+        ("/order-status .5", ("order-status", ".5")),
         ("/unknown", ("unknown", "")),
         ("/var/log is full", None),
         ("a /order-status", None),
