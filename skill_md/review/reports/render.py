@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
+from skill_md.review.reports.as_annotations import as_annotations
+from skill_md.review.reports.as_markdown import as_markdown
+from skill_md.review.reports.as_text import as_text
 from skill_md.review.reports.model import Review
 
 Form = Literal["text", "markdown", "github", "html"]
@@ -10,8 +13,10 @@ Form = Literal["text", "markdown", "github", "html"]
 
 def render(review: Review, form: Form, root: Path) -> str:
     """`root` is the project's folder, which the entries' files are relative to."""
-    lines = [
-        f"{each.file}:{each.line}: {each.level}: {each.message} [{each.rule}]\n  {each.fix}" for each in review.entries
-    ]
-    moves = [f"{move.text}: {move.before} -> {move.after}" for move in review.moved]
-    return "\n".join([*lines, *moves, review.summary])
+    if form == "html":
+        from skill_md.review.reports.as_html import as_html  # only this form pays for mistune's import
+
+        return as_html(review)
+    if form == "github":
+        return as_annotations(review, root)
+    return as_markdown(review) if form == "markdown" else as_text(review)
