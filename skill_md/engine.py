@@ -19,15 +19,13 @@ from skill_md.llm.client import LlmClient
 from skill_md.locales import LANGUAGES, say
 from skill_md.routing.encoder import Encoder, EncoderError, load_encoder
 from skill_md.routing.router import Router
-from skill_md.routing.vectors import VectorCache
+from skill_md.routing.vectors import VECTORS, VectorCache
 from skill_md.store.memory import MemoryStore
 from skill_md.turn import Message, Turn
 from skill_md.understanding.commands import slash_command
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.reader import Reader
 from skill_md.values.finding import Utterance, is_free_text
-
-VECTORS = ".skill-md/vectors.db"
 
 
 class Engine:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from skill_md.contract.findings import Report
@@ -14,17 +14,22 @@ FILE_NAME = "skill.md"
 _NEAR_NAME = re.compile(r"skills?\.md\.(?:md|txt)|skills\.md|skill(?: ?\(\d+\))?\.(?:md|txt|markdown)", re.IGNORECASE)
 
 
-def skill_files(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
+def skill_files(
+    folder: str, seen: set[tuple[int, int]], may_read: Callable[[str], bool] | None = None
+) -> Iterator[str]:
     """In path order, with the files that were probably meant as one, and the folders that can't be listed.
 
     Paths are strings here: pathlib would triple the time that a reload takes to walk 10,000 folders.
     """
+    if may_read and not may_read(folder):
+        return
     try:
         status = os.stat(folder)  # noqa: PTH116
         if (status.st_dev, status.st_ino) in seen:
             return
         seen.add((status.st_dev, status.st_ino))
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = [entry for entry in entries if not (may_read and entry.is_symlink()) or may_read(entry.path)]
         folders = [entry for entry in entries if entry.is_dir()]
     except OSError:
         yield folder
@@ -33,7 +38,7 @@ def skill_files(folder: str, seen: set[tuple[int, int]]) -> Iterator[str]:
     yield from files or (entry.path for entry in entries if _NEAR_NAME.fullmatch(entry.name))
     for inner in folders:
         if not inner.name.startswith(".") and inner.name not in ("node_modules", "__pycache__"):
-            yield from skill_files(inner.path, seen)
+            yield from skill_files(inner.path, seen, may_read)
 
 
 def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Contract | None:

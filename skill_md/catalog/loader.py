@@ -1,10 +1,11 @@
 """Loads a project's skills. One bad file never stops the others."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from skill_md.catalog.declared import DeclaredTools
 from skill_md.catalog.discovery import printable, read_contract, skill_files
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.toolbox import Toolbox
@@ -25,9 +26,13 @@ class _File(NamedTuple):
 class Loader:
     """Each load reads only the files that changed since the last. `language` is that of the findings."""
 
-    def __init__(self, root: Path, config: Config, language: str = "en") -> None:
-        self._root, self._config, self._language = root, config, language
-        self._toolbox = Toolbox([root / folder for folder in config.tools])
+    def __init__(
+        self, root: Path, config: Config, language: str = "en", *, untrusted: Callable[[str], bool] | None = None
+    ) -> None:
+        """With `untrusted`, no code is imported, and only the paths that it accepts are read."""
+        self._root, self._config, self._language, self._may_read = root, config, language, untrusted
+        folders = [root / folder for folder in config.tools]
+        self._toolbox = DeclaredTools(folders, untrusted) if untrusted else Toolbox(folders)
         self._files: dict[str, _File] = {}
 
     def load(self) -> Catalog:
@@ -48,7 +53,7 @@ class Loader:
         seen: set[tuple[int, int]] = set()
         for folder in (self._root / name for name in self._config.skills):
             if folder.is_dir():
-                yield from ((path, folder) for path in skill_files(str(folder), seen))
+                yield from ((path, folder) for path in skill_files(str(folder), seen, self._may_read))
 
     def _file(self, path: str, folder: Path) -> _File:
         stamp, before = _stamp(path), self._files.get(path)
@@ -73,7 +78,7 @@ class Loader:
     def _check_config(self) -> list[Finding]:
         report = Report("config.yaml", self._language)
         for folder in self._config.skills:
-            if not (self._root / folder).is_dir():
+            if not (self._root / folder).is_dir() or (self._may_read and not self._may_read(str(self._root / folder))):
                 report.add("folder-missing", 1, word=folder)
         groups = {file.group for file in self._files.values() if file.group}
         for group in self._config.groups:

@@ -29,6 +29,15 @@ class Skill:
         stated = self.contract.settings.confirm
         return self.writes if stated is None else stated
 
+    @property
+    def uses(self) -> dict[str, int]:
+        """The skills that this one can start, each with the line that names it."""
+        contract = self.contract
+        named = {rule.fallback: rule.line for rule in contract.errors} | {
+            contract.settings.fallback: contract.line_of("fallback")
+        }
+        return {skill: line for skill, line in named.items() if skill}
+
     def allows(self, roles: Collection[str]) -> bool:
         """The caller needs one role from the contract's list, and one from each tool's."""
         lists = [self.contract.settings.roles, *(tool.facts.roles for tool in self.tools)]

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +27,15 @@ class Case:
     """Why the row can't be judged."""
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_messages(path: Path) -> list[str]:
+    """Messages that need no label. A .txt file holds one a line."""
+    cases = read_cases(path, ("text",))
+    if broken := next((case for case in cases if case.error and case.text), None):
+        raise ProjectError(f"{path}:{broken.line}: {broken.error}.")
+    return [case.text for case in cases if case.text]
+
+
+def read_cases(path: Path, needed: Sequence[str] = ("text", "skill")) -> list[Case]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ProjectError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
@@ -39,34 +47,37 @@ def read_cases(path: Path) -> list[Case]:
     if text.lstrip().startswith("[") and path.suffix.lower().startswith(".json"):
         raise ProjectError(f"{path} holds a JSON array. Write one object a line.")
     is_json = text.lstrip().startswith("{") or path.suffix.lower().startswith((".json", ".ndjson"))
-    cases = list(_from_json(text) if is_json else _from_csv(text, path))
+    if "skill" not in needed and path.suffix.lower() == ".txt":
+        cases = [Case(line, row.strip(), None) for line, row in enumerate(text.split("\n"), 1) if row.strip()]
+    else:
+        cases = list(_from_json(text, needed) if is_json else _from_csv(text, path, needed))
     if not cases:
         raise ProjectError(f"{path} holds no messages.")
     return cases
 
 
-def _from_json(text: str) -> Iterator[Case]:
+def _from_json(text: str, needed: Sequence[str]) -> Iterator[Case]:
     for line, row in enumerate(text.split("\n"), 1):
         if not row.strip():
             continue
         try:
             fields = {recognise("case_columns", key): value for key, value in json.loads(row).items()}
-            yield _case(line, fields["text"].strip(), "" if fields["skill"] is None else fields["skill"].strip())
+            yield _case(line, fields["text"].strip(), (fields["skill"] or "").strip() if "skill" in needed else "")
         except (ValueError, AttributeError, KeyError, RecursionError):
-            yield Case(line, row, None, 'it is not a JSON object with "text" and "skill"')
+            yield Case(line, row, None, f"it is not a JSON object with {' and '.join(needed)}")
 
 
-def _from_csv(text: str, path: Path) -> Iterator[Case]:
+def _from_csv(text: str, path: Path, needed: Sequence[str]) -> Iterator[Case]:
     lines = text.split("\n")
     headers = (
         (number, delimiter, columns)
         for number, line in enumerate(lines[:HEADER_WITHIN], 1)
         for delimiter in DELIMITERS
-        if {"text", "skill"} <= set(columns := _columns(line, delimiter))
+        if set(needed) <= set(columns := _columns(line, delimiter))
     )
     start, delimiter, columns = next(headers, (0, "", []))
-    if not start or columns.count("text") + columns.count("skill") > 2:
-        raise ProjectError(f"{path} needs a header row with one column named text and one named skill.")
+    if not start or any(columns.count(name) > 1 for name in needed):
+        raise ProjectError(f"{path} needs a header row with one column named {' and one named '.join(needed)}.")
     rows = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:
@@ -76,10 +87,10 @@ def _from_csv(text: str, path: Path) -> Iterator[Case]:
                 yield Case(
                     line, cells["text"], None, f"it has too many cells: put quotes around text with {delimiter!r}"
                 )
-            elif any(cells.values()) and not cells.keys() >= {"text", "skill"}:
+            elif any(cells.values()) and not cells.keys() >= set(needed):
                 yield Case(line, cells.get("text", ""), None, "it has too few cells")
             elif any(cells.values()) and _columns(delimiter.join(row), delimiter) != columns:
-                yield _case(line, cells["text"], cells["skill"])
+                yield _case(line, cells["text"], cells.get("skill", ""))
             line = start + rows.line_num + 1
     except csv.Error as error:
         raise ProjectError(f"{path}:{line}: {error}. Is a quote left open?") from None

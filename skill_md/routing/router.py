@@ -85,6 +85,13 @@ class Router:
             return routing
         return self._route(text, hidden)
 
+    def choose(self, text: str) -> str | None:
+        """The same as `route(text).choice`, and much quicker for a trigger, which needs no ranking."""
+        gist = reading.without_codes(reading.gist(text), self._codes)
+        if not reading.lead(text) and (triggered := self._triggered(gist, ())):
+            return self._settle(triggered, 1.0, []).choice
+        return self.route(text).choice
+
     def _route(self, text: str, hidden: Collection[str]) -> Routing:
         gist = reading.without_codes(reading.gist(text), self._codes)
         whole = self._judge(gist, hidden)

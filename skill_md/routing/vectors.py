@@ -14,6 +14,7 @@ import numpy as np
 from skill_md.routing.encoder import Encoder
 from skill_md.routing.networks import Floats
 
+VECTORS = ".skill-md/vectors.db"
 CHUNK = 256
 QUIET_SECONDS = 1
 log = logging.getLogger(__name__)

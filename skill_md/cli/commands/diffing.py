@@ -1,1 +1,54 @@
 """`diff`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skill_md.cli.app import ConfigPath, ReportFormat, app
+from skill_md.cli.streams import inert
+from skill_md.errors import ProjectError
+from skill_md.locales import LANGUAGES
+
+
+@app.command()
+def diff(
+    context: typer.Context,
+    base: Annotated[str, typer.Argument(help="A git ref, or a project's folder.")],
+    head: Annotated[str | None, typer.Argument(help="The same. Default: the working tree.")] = None,
+    config: ConfigPath = None,
+    form: ReportFormat = "text",
+    messages: Annotated[Path | None, typer.Option(help="Real messages to replay too: text, CSV or JSON lines.")] = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Let breaking changes pass.")] = False,
+    language: Annotated[str | None, typer.Option("--lang", help="en or zh. Default: the config's.")] = None,
+) -> None:
+    """Show what an edit changes. No tool code runs. Exits 1 on a break that is not accepted."""
+    import tempfile
+
+    from skill_md.review.cases import read_messages
+    from skill_md.review.diff.compare import Comparison
+    from skill_md.review.diff.sides import open_side
+    from skill_md.review.reports.render import render
+
+    if language not in (None, *LANGUAGES):
+        raise ProjectError(f"--lang should be one of {', '.join(LANGUAGES)}.")
+    project = config or context.obj or Path()
+    root = (project if project.is_dir() else project.parent).resolve()
+    texts = read_messages(messages) if messages else []
+    with tempfile.TemporaryDirectory() as scratch:
+        new = open_side(project, head, Path(scratch, "head"), language)
+        old = open_side(project, base, Path(scratch, "base"), language)
+        if not (old.catalog.loaded or new.catalog.loaded or new.catalog.findings):
+            raise ProjectError(f"Neither side has a skill at {root}. Name the project's folder with --config.")
+        comparison = Comparison(old, new, root, language or new.config.language, accept)
+        review = comparison.review(texts)
+    for notice in comparison.notices:
+        print(inert(notice), file=sys.stderr)
+    keys = ("rule", "level", "skill", "file", "line", "message", "accepted")
+    findings = [{key: getattr(entry, key) for key in keys} for entry in review.entries]
+    moved = [{"text": move.text, "from": move.before, "to": move.after} for move in review.moved]
+    as_json = json.dumps({"findings": findings, "moved": moved}, ensure_ascii=False, indent=2)
+    print(as_json if form == "json" else render(review, form, root))
+    raise typer.Exit(review.failed)

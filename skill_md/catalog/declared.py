@@ -1,0 +1,65 @@
+"""What tools state about themselves, read from their source without running it."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from skill_md.catalog.toolbox import Tool
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Contract
+from skill_md.toolkit import tool
+
+MAX_SOURCE_BYTES = 2_000_000
+
+
+class DeclaredTools:
+    """Stands in for a Toolbox where the code is a stranger's. Its tools have facts, and can't be called."""
+
+    def __init__(self, folders: Sequence[Path], may_read: Callable[[str], bool]) -> None:
+        self._folders, self._may_read = folders, may_read
+        self._facts = cache(_facts_in)
+
+    def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
+        return tuple(self._tool(reference.name, folder) for reference in contract.tools)
+
+    def _tool(self, name: str, folder: Path) -> Tool:
+        *module, function = name.split(".")
+        if len(module) > 1 and any(module[0] == each.name for each in self._folders):  # tools.shop.refund
+            module = module[1:]
+        homes = (each.joinpath(*module) for each in (folder, *self._folders))
+        files = (file for home in homes for file in (home.with_suffix(".py"), home / "__init__.py"))
+        file = next((each for each in files if each.is_file() and self._may_read(str(each))), None)
+        facts = self._facts(file).get(function, {}) if file else {}
+        return Tool(".".join([*module, function]), tool(**facts)(lambda: None))
+
+
+def _facts_in(file: Path) -> dict[str, dict[str, Any]]:
+    try:
+        tree = ast.parse(file.read_bytes() if file.stat().st_size <= MAX_SOURCE_BYTES else "")
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+        return {}  # `check` reports a module that can't load
+    aliases = {"tool", *(each.asname for each in ast.walk(tree) if isinstance(each, ast.alias) and each.name == "tool")}
+    methods = {id(inner) for each in ast.walk(tree) if isinstance(each, ast.ClassDef) for inner in each.body}
+    functions = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef))
+    return {
+        function.name: {
+            keyword.arg: _value(keyword.value)
+            for call in function.decorator_list
+            if isinstance(call, ast.Call) and getattr(call.func, "id", getattr(call.func, "attr", "")) in aliases
+            for keyword in call.keywords
+            if keyword.arg in ("writes", "idempotent", "roles")
+        }
+        for function in functions
+        if id(function) not in methods
+    }
+
+
+def _value(node: ast.expr) -> Any:
+    """What is computed stands as its own source, which is true as a flag and differs when it is edited."""
+    if isinstance(node, ast.List | ast.Tuple | ast.Set):
+        return [str(_value(each)) for each in node.elts]
+    if isinstance(node, ast.Constant):
+        return str(node.value) if node.value else ()
+    return ast.unparse(node)

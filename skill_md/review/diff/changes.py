@@ -1,0 +1,35 @@
+"""A change, and the level of each kind. Their words are in diff.toml."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from skill_md.review.reports.model import Level
+
+# A caller who obeyed the old contract could now fail. A higher major version accepts these.
+BREAKS = """input-required input-removed input-retyped input-narrowed choice-removed rule-added output-removed
+    output-retyped roles-narrowed kind-changed skill-removed"""
+# These let a skill do more than it did, so only --accept passes them.
+GUARDS = "confirm-dropped writes-dropped writes-started roles-dropped"
+# Nothing passes this one.
+BROKEN = "file-broken"
+WARNINGS = """default-changed tools-changed action-changed timeout-changed priority-changed setting-changed
+    error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
+    unconfirmed-write message-moved still-broken encoder-changed"""
+INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
+    triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends"""
+
+_RULES: dict[Level, str] = {"breaking": f"{BREAKS} {GUARDS} {BROKEN}", "warning": WARNINGS, "info": INFOS}
+LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
+
+
+@dataclass(frozen=True)
+class Change:
+    rule: str
+    line: int = 0
+    """In the new file. 0 where the model holds none, and then `near` is looked for."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    near: str = ""
+
+
+def change(rule: str, line: int = 0, /, near: str = "", **facts: Any) -> Change:
+    return Change(rule, line, facts, near)
