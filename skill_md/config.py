@@ -48,7 +48,7 @@ def _folders(value: Any) -> list[str]:
     return [name.replace("\\", "/") for name in names]
 
 
-def _groups(value: Any) -> Any:
+def _names(value: Any) -> Any:
     return re.split(" *[,，、] *", value) if isinstance(value, str) else value
 
 
@@ -62,6 +62,7 @@ def _seconds(value: Any) -> Any:
 
 
 Folders = Annotated[tuple[str, ...], BeforeValidator(_folders)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0, allow_inf_nan=False)]
 Provider = Literal["none", "anthropic", "openai"]
 
@@ -79,6 +80,10 @@ class LlmConfig(Frozen):
     tokenizer: str = "gpt2"
 
 
+class CheckConfig(Frozen):
+    ignore: Names = ()
+
+
 class Limits(Frozen):
     skill_bytes: PositiveInt = 1024 * 1024
     message_characters: PositiveInt = 100_000
@@ -88,12 +93,13 @@ class Limits(Frozen):
 class Config(Frozen):
     skills: Folders = ("skills",)
     tools: Folders = ("tools",)
-    groups: Annotated[tuple[str, ...], BeforeValidator(_groups)] = ()
+    groups: Names = ()
     language: Annotated[str, AfterValidator(_language)] = "en"
     timezone: ZoneInfo | None = None
     date_order: Annotated[Literal["mdy", "dmy"], BeforeValidator(_lower)] | None = None
     routing: RoutingConfig = Field(default_factory=RoutingConfig)
     llm: LlmConfig = Field(default_factory=LlmConfig)
+    check: CheckConfig = Field(default_factory=CheckConfig)
     limits: Limits = Field(default_factory=Limits)
 
 

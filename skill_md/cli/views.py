@@ -67,13 +67,6 @@ def warn_of_losses(engine: "Engine", language: str = "en") -> None:
         print(inert(line), file=sys.stderr)
 
 
-def check_text(catalog: Catalog) -> str:
-    lines = [f"{_place(each)}: {each.level}: {each.message} [{each.rule}]\n  {each.fix}" for each in catalog.findings]
-    errors = sum(finding.level == "error" for finding in catalog.findings)
-    warnings = sum(finding.level == "warning" for finding in catalog.findings)
-    return "\n".join([*lines, f"Skills: {len(catalog.loaded)}. Errors: {errors}. Warnings: {warnings}."])
-
-
 def check_json(catalog: Catalog) -> str:
     skills = [{"id": skill.id, "path": skill.path, "kind": skill.contract.kind} for skill in catalog.loaded]
     findings = [finding.model_dump() for finding in catalog.findings]

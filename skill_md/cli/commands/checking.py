@@ -1,27 +1,51 @@
 """`check`."""
 
-from dataclasses import replace
+import sys
+from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Format, app, project
+from skill_md.cli.app import ConfigPath, ReportFormat, app, project
 from skill_md.cli.streams import inert, results
+from skill_md.errors import ProjectError
+from skill_md.locales import lookup
+
+Language = Annotated[
+    Literal["en", "zh"] | None, typer.Option("--lang", help="The language of the findings. Default: the config's.")
+]
+Fix = Annotated[bool, typer.Option("--fix", help="First mend the slips whose meaning is plain.")]
+Standard = Annotated[bool, typer.Option("--standard", help="With --fix, also make each file a valid Agent Skill.")]
 
 
 @app.command()
 def check(
     context: typer.Context,
     config: ConfigPath = None,
-    form: Format = "text",
+    form: ReportFormat = "text",
+    lang: Language = None,
+    mend: Fix = False,
+    standard: Standard = False,
 ) -> None:
-    """Load every skill and report what is wrong. Exits 1 on an error."""
+    """Hold every skill against itself, its tools and the other skills. Exits 1 on an error."""
     from skill_md.catalog.loader import Loader
-    from skill_md.cli.views import check_json, check_text
-    from skill_md.review.advice import advice
+    from skill_md.cli.views import check_json
+    from skill_md.review.checks.rule import Project
+    from skill_md.review.checks.run import checked, refuse_bad_ignores, review_of
+    from skill_md.review.fixing import fix
+    from skill_md.review.reports.render import render
 
     root, settings = project(context, config)
+    language = lang or settings.language
+    if standard and not mend:
+        raise ProjectError(lookup(language, "checks", "fix.needs_fix"))
+    refuse_bad_ignores(settings, language)
     with results() as out:
-        catalog = Loader(root, settings, settings.language).load()
-        catalog = replace(catalog, findings=(*catalog.findings, *advice(catalog, settings, settings.language)))
-        print(check_json(catalog) if form == "json" else inert(check_text(catalog)), file=out)
-    raise typer.Exit(any(finding.level == "error" for finding in catalog.findings))
+        loader = Loader(root, settings, language)
+        if mend:
+            done = "\n".join(fix(Project(root, settings, loader.load()), language, standard=standard))
+            print(inert(done or lookup(language, "checks", "fix.nothing")), file=sys.stderr)
+        loaded = Project(root, settings, loader.load())
+        catalog = checked(loaded, language)
+        review = review_of(loaded, catalog, language)
+        print(check_json(catalog) if form == "json" else inert(render(review, form, root)), file=out)
+    raise typer.Exit(review.failed)

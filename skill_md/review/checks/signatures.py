@@ -1,0 +1,110 @@
+"""The Parameters table against the annotations of the tools. An annotation that can't be judged passes."""
+
+import inspect
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+from skill_md.catalog.skills import Skill
+from skill_md.catalog.toolbox import Tool
+from skill_md.contract.model import Parameter
+from skill_md.review.checks.rule import Fault, Project, rule
+from skill_md.values.types import ValueType
+
+# Every other kind arrives as a str.
+_ARRIVES_AS: dict[str, type] = {
+    "integer": int, "number": float, "boolean": bool, "date": date, "time": time, "datetime": datetime,
+    "duration": timedelta, "object": dict,
+}  # fmt: skip
+_JUDGED = (*_ARRIVES_AS.values(), str, bytes, list, tuple, set, Decimal, NoneType)
+
+
+class Argument(NamedTuple):
+    skill: Skill
+    tool: Tool
+    parameter: Parameter
+    annotation: Any
+
+    def fault(self, **facts: Any) -> Fault:
+        annotation = inspect.formatannotation(self.annotation).replace("datetime.", "")
+        names: dict[str, Any] = {"tool": self.tool.name, "name": self.parameter.name, "annotation": annotation}
+        return Fault(self.skill.path, self.parameter.line, **names, **facts)
+
+
+@rule("argument-type", "warning")
+def argument_type(project: Project) -> Iterator[Fault]:
+    for argument in _arguments(project):
+        value_type = argument.parameter.type
+        given = _ARRIVES_AS.get(value_type.kind, str)
+        if not _accepts(argument.annotation, given, value_type.many):
+            yield argument.fault(given=f"list[{given.__name__}]" if value_type.many else given.__name__)
+
+
+@rule("argument-none", "warning")
+def argument_none(project: Project) -> Iterator[Fault]:
+    for argument in _arguments(project):
+        skill, tool, parameter, annotation = argument
+        may_lack = not parameter.required and parameter.default is None
+        # A later tool may get the value from an earlier one.
+        if may_lack and tool is skill.tools[0] and parameter.name in tool.needs and not _accepts(annotation, NoneType):
+            yield argument.fault()
+
+
+@rule("argument-choice", "warning")
+def argument_choice(project: Project) -> Iterator[Fault]:
+    for argument in _arguments(project):
+        value_type = argument.parameter.type
+        if allowed := _literals(argument.annotation, value_type):
+            for choice in value_type.choices:
+                if choice.value not in allowed:
+                    yield argument.fault(word=choice.value, among=allowed)
+
+
+def _arguments(project: Project) -> Iterator[Argument]:
+    for skill in project.catalog.loaded:
+        for tool in skill.tools:
+            for parameter in skill.contract.parameters:
+                if parameter.name in tool.arguments:
+                    yield Argument(skill, tool, parameter, _annotation(tool, parameter.name))
+
+
+def _annotation(tool: Tool, name: str) -> Any:
+    written = tool.arguments[name].annotation
+    if written is inspect.Parameter.empty:
+        return Any
+    # One at a time, so that a name imported only for type checkers doesn't hide the other arguments.
+    scope = getattr(inspect.unwrap(tool.function), "__globals__", {})
+    try:
+        return get_type_hints(SimpleNamespace(__annotations__={name: written}), scope)[name]
+    except Exception:
+        return Any
+
+
+def _options(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _accepts(annotation: Any, given: type, many: bool = False) -> bool:
+    def fits(option: Any) -> bool:
+        wanted, inner = get_origin(option) or option, get_args(option)
+        if wanted is Literal:
+            return not many and any(_accepts(type(value), given) for value in inner)
+        if wanted not in _JUDGED:
+            return True
+        if many:
+            return wanted is list and (not inner or _accepts(inner[0], given))
+        return issubclass(given, wanted) or (given, wanted) == (int, float)
+
+    return any(map(fits, _options(annotation)))
+
+
+def _literals(annotation: Any, value_type: ValueType) -> list[str]:
+    """The only texts that the annotation allows, if it lists them."""
+    options = [option for option in _options(annotation) if option is not NoneType]
+    if value_type.many:
+        options = [inner for option in options for inner in get_args(option) or (Any,)]
+    if any(get_origin(option) is not Literal for option in options):
+        return []
+    return [value for option in options for value in get_args(option) if isinstance(value, str)]

@@ -1,0 +1,48 @@
+"""Tools that seem to change something, in skills that would run them without asking."""
+
+import re
+from collections.abc import Iterator
+
+from skill_md.catalog.skills import Skill
+from skill_md.catalog.toolbox import Tool
+from skill_md.locales import words
+from skill_md.review.checks.rule import Fault, Project, rule
+
+
+@rule("write-unmarked", "warning")
+def write_unmarked(project: Project) -> Iterator[Fault]:
+    writers = _writers(project)
+    for skill, tool, line in _reads(project):
+        # `writes: no` is the author's answer to a misleading name.
+        if _named_like_a_write(tool) and skill.contract.settings.writes is None and id(tool.function) not in writers:
+            yield Fault(skill.path, line, tool=tool.name)
+
+
+@rule("write-disputed", "warning")
+def write_disputed(project: Project) -> Iterator[Fault]:
+    writers = _writers(project)
+    for skill, tool, line in _reads(project):
+        if other := writers.get(id(tool.function)):
+            yield Fault(skill.path, line, tool=tool.name, other=other.path)
+
+
+def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:
+    for skill in project.catalog.loaded:
+        if not skill.writes:
+            yield from ((skill, tool, each.line) for tool, each in zip(skill.tools, skill.contract.tools, strict=True))
+
+
+def _writers(project: Project) -> dict[int, Skill]:
+    """For each function, a skill that takes it for a write. Of several tools, some may only read."""
+    return {
+        id(tool.function): skill
+        for skill in project.catalog.loaded
+        if skill.contract.settings.writes
+        for tool in skill.tools
+        if len(skill.tools) == 1 or _named_like_a_write(tool)
+    }
+
+
+def _named_like_a_write(tool: Tool) -> bool:
+    verb, *rest = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool.name.rpartition(".")[2]).lower().split("_")
+    return verb in words("checks", "write_verbs") and not (rest and rest[-1] in words("checks", "read_nouns"))
