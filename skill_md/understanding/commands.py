@@ -38,10 +38,13 @@ def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
     return skill_id(name), re.sub(r"^[:：,，.]?\s*", "", text[match.start(1) + len(name) :])
 
 
-def skips(folded: str, small_words: Set[str]) -> bool:
-    """A skip, and then only what is skipped, as in: I don't know the number."""
+def skips(folded: str, fillers: Set[str], name: Set[str]) -> bool:
+    """A skip or a no, and then only what is skipped, as in "I don't know the number" and 没有单号."""
     opening = _commands().match(folded) if len(folded) <= MAX_COMMAND else None
-    return bool(opening and command_in(opening[0]) == "skip" and small_words >= set(tokens(folded[opening.end() :])))
+    if not opening:
+        return False
+    command, rest = command_in(opening[0]), set(tokens(folded[opening.end() :]))
+    return rest <= fillers | name and (command == "skip" or (command == "no" and bool(rest & name) and rest <= name))
 
 
 def command_in(folded: str) -> str | None:

@@ -1,7 +1,6 @@
 """Reads one message. The first way that fits wins, and the LLM comes last."""
 
 import logging
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -32,9 +31,6 @@ SURE = 0.9
 # An answer of no more words than this was meant as the value, however bad.
 SHORT_ANSWER = 4
 WORDED = ("enum", "boolean", "date", "time", "datetime", "duration")
-# Looking for the skills that take a lone value is for a catalog of at most this size.
-FEW_SKILLS = 50
-MAX_OFFERED = 5
 OPENING = 500
 
 
@@ -111,7 +107,7 @@ class Reader:
         if routing.outcome == "confident" and not declines:
             self.by = "local"
             return await self._start(routing.candidates[0].skill)
-        if not self._command and routing.outcome == "none" and (takers := self._takers()):
+        if not self._command and routing.outcome == "none" and (takers := self._takers(routing)):
             return Reading(offer=Offer(skills=takers, text=self.utterance.text))
         if self._command or routing.outcome == "none":
             return Reading(command=self._command)
@@ -130,21 +126,17 @@ class Reader:
         self.by = "llm"
         return self._with(proposal, self._opening(proposal.skill), None)
 
-    def _takers(self) -> tuple[str, ...]:
-        """The skills that could use a message that is one code, phone number or address and nothing else."""
-        if len(self.catalog.skills) > FEW_SKILLS or not re.fullmatch(r"[!-~]*[0-9@][!-~]*", self.utterance.narrowed):
-            return ()
+    def _takers(self, routing: Routing) -> tuple[str, ...]:
+        """The candidates that could use a code or phone number in the message, which hints at them as words don't."""
+        opening = Utterance(self.utterance.text[:OPENING], self.utterance.conventions)
 
         def takes(parameter: Parameter) -> bool:
-            if parameter.type.kind not in ("string", "phone", "email") or is_free_text(parameter.type):
-                return False
             with suppress(BadValue):
-                return bool(validate(parameter.type, self.utterance.text, self.utterance.conventions))
+                return parameter.type.kind in ("string", "phone") and bool(opening.mentions(parameter.type))
             return False
 
-        visible = (skill for skill in self.catalog.skills.values() if skill.id not in self.hidden)
-        takers = tuple(skill.id for skill in visible if any(map(takes, skill.contract.parameters)))
-        return takers if len(takers) <= MAX_OFFERED else ()
+        skills = (match.skill for match in routing.candidates)
+        return tuple(skill for skill in skills if any(map(takes, self._contract(skill).parameters)))
 
     def _opening(self, skill: str) -> Reading:
         return Reading(
@@ -172,7 +164,11 @@ class Reader:
             chosen = None if index is None else task.options[index]
         if chosen is not None:
             return Reading(found=Extraction({task.asking: [chosen] if value_type.many else chosen}))
-        if skips(folded, fillers() | cues_of(self._contract(task.skill))[task.asking].tokens):
+        if (
+            not self._command
+            and value_type.kind != "boolean"
+            and skips(folded, fillers(), cues_of(self._contract(task.skill))[task.asking].tokens)
+        ):
             return Reading(command="skip")
         return Reading(command=self._command) if self._command else None
 

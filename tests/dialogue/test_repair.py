@@ -138,7 +138,7 @@ def test_a_pronoun_takes_a_value_from_before_and_that_is_always_confirmed(start)
 
 
 def test_a_lone_code_offers_the_skills_that_take_it(desk):
-    assert talk(desk, CARD).options == ["borrow", "fines"]
+    assert sorted(talk(desk, CARD).options) == ["borrow", "fines"]
     turn = talk(desk, "Fines")
     assert (turn.status, turn.route.by, turn.params) == ("done", "user", {"card": CARD})
 
