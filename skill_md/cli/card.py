@@ -1,21 +1,23 @@
 """`skill-md show`: a contract as the engine understood it, so that an author can see a misreading."""
 
 import textwrap
-from collections.abc import Iterator
 
 from skill_md.catalog.skills import Skill
 from skill_md.cli.views import columns
 from skill_md.contract.model import ErrorRule, Parameter, Trigger
-from skill_md.values.types import ValueType
+from skill_md.review.site import terms
+
+# The language of the headings. Only the author's own words follow the project's.
+TERMS = "en"
 
 
 def card(skill: Skill, language: str) -> str:
     contract = skill.contract
-    rules = [f"{'Exactly' if rule.exactly else 'At least'} one of {', '.join(rule.names)}." for rule in contract.one_of]
+    rules = [terms.one_of(rule, TERMS) for rule in contract.one_of]
     inferred = [f"{each.name}: {', '.join(each.inferred)}" for each in contract.parameters if each.inferred]
     sections = {
         "Description": contract.description.texts,
-        "Settings": [columns(_settings(skill))],
+        "Settings": [columns(terms.settings(skill, TERMS))],
         "Triggers": map(_marked, contract.triggers),
         "Not for": map(_marked, contract.not_for),
         "Parameters": [columns(_parameter(each, language) for each in contract.parameters), *rules],
@@ -31,21 +33,6 @@ def card(skill: Skill, language: str) -> str:
     return "\n\n".join([f"{contract.name(language)} ({skill.id}, {contract.kind})\n{skill.path}", *parts])
 
 
-def _settings(skill: Skill) -> Iterator[list[str]]:
-    settings = skill.contract.settings
-    effective = settings.model_dump(exclude_defaults=True) | {
-        "version": settings.version,
-        "writes": skill.writes,
-        "confirm": skill.confirms,
-        "timeout": f"{settings.timeout:g}s",
-    }
-    for name, value in effective.items():
-        text = (
-            ", ".join(value) if isinstance(value, tuple) else ("no", "yes")[value] if isinstance(value, bool) else value
-        )
-        yield [name, str(text)]
-
-
 def _marked(trigger: Trigger) -> str:
     text = trigger.text
     for mark in reversed(trigger.marks):
@@ -54,45 +41,14 @@ def _marked(trigger: Trigger) -> str:
 
 
 def _parameter(parameter: Parameter, language: str) -> list[str]:
-    kind = f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
-    terms = [*_constraints(parameter.type)]
-    terms += [f"default {parameter.default}"] * (parameter.default is not None)
-    terms += [f"aliases {', '.join(parameter.aliases)}"] * bool(parameter.aliases)
     return [
         parameter.name,
-        kind,
-        "required" if parameter.required else "optional",
+        terms.type_name(parameter),
+        terms.need(parameter, TERMS),
         parameter.label(language),
-        "; ".join(terms),
+        terms.constraints(parameter, TERMS),
     ]
-
-
-def _constraints(value_type: ValueType) -> Iterator[str]:
-    if value_type.choices:
-        yield ", ".join(
-            each.value + f" ({', '.join(each.synonyms)})" * bool(each.synonyms) for each in value_type.choices
-        )
-    for template, fact in (
-        ("{} digits", value_type.digits),
-        ("{} letters or digits", value_type.characters),
-        ("pattern {}", value_type.pattern),
-        ("at least {:.15g}", value_type.minimum),
-        ("at most {:.15g}", value_type.maximum),
-    ):
-        if fact is not None:
-            yield template.format(fact)
 
 
 def _error(rule: ErrorRule, language: str) -> list[str]:
-    actions = {
-        f"retry {rule.retries}": rule.retries,
-        f"ask {rule.ask}": rule.ask,
-        f"fallback {rule.fallback}": rule.fallback,
-        "handoff": rule.handoff,
-    }
-    return [
-        rule.code,
-        rule.base,
-        ", ".join(text for text, given in actions.items() if given),
-        rule.message.pick(language),
-    ]
+    return [rule.code, rule.base, terms.actions(rule, TERMS), rule.message.pick(language)]

@@ -1,1 +1,41 @@
 """`docs`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skill_md.cli.app import ConfigPath, app, project
+from skill_md.cli.streams import inert, results
+from skill_md.errors import ProjectError
+from skill_md.locales import LANGUAGES
+
+
+@app.command()
+def docs(
+    context: typer.Context,
+    config: ConfigPath = None,
+    folder: Annotated[
+        Path | None, typer.Option("--out", metavar="FOLDER", help="Where to write. Default: catalog, in the project.")
+    ] = None,
+    lang: Annotated[str | None, typer.Option(help=f"{' or '.join(LANGUAGES)}. Default: the project's.")] = None,
+) -> None:
+    """Write a static catalog with a card for each skill. Exits 1 when an error keeps a skill out."""
+    from skill_md.catalog.loader import Loader
+    from skill_md.cli.views import left_out
+    from skill_md.review.site.folder import publish
+    from skill_md.review.site.pages import INDEX, pages
+
+    root, settings = project(context, config)
+    language, folder = lang or settings.language, folder or root / "catalog"
+    if language not in LANGUAGES:
+        raise ProjectError(f"--lang takes {' or '.join(LANGUAGES)}.")
+    with results() as out:
+        catalog = Loader(root, settings, language).load()
+        publish(pages(catalog.skills.values(), language), folder)
+        print(folder / INDEX, file=out)
+    losses = left_out(catalog, language)
+    for line in losses:
+        print(inert(line), file=sys.stderr)
+    raise typer.Exit(bool(losses))

@@ -1,0 +1,1 @@
+"""The static catalog that `skill-md docs` writes."""
