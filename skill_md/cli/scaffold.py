@@ -24,11 +24,15 @@ def $name(topic: str) -> dict[str, str]:
 
 
 def copy_demo(folder: Path) -> None:
+    create(demo_files(folder))
+
+
+def demo_files(folder: Path) -> dict[Path, str]:
     # A wheel carries the demo, and a checkout is the demo.
     demo = PACKAGE / "demo" if (PACKAGE / "demo").is_dir() else PACKAGE.parent
     sources = [demo / "config.yaml", demo / "dispatcher.py", *demo.glob("skills/**/*.md"), *demo.glob("tools/*.py")]
     files = {folder / source.relative_to(demo): source.read_text("utf-8") for source in sources}
-    _create(files if (folder / ".gitignore").exists() else files | {folder / ".gitignore": IGNORED})
+    return files if (folder / ".gitignore").exists() else files | {folder / ".gitignore": IGNORED}
 
 
 def write_skill(root: Path, config: Config, name: str) -> list[Path]:
@@ -51,16 +55,18 @@ def write_skill(root: Path, config: Config, name: str) -> list[Path]:
         ),
         root / config.tools[0] / f"{function}.py": Template(TOOL).substitute(name=function),
     }
-    _create(files)
+    create(files)
     return list(files)
 
 
-def _create(files: Mapping[Path, str]) -> None:
-    if taken := [str(path) for path in files if path.exists()]:
+def create(files: Mapping[Path, str]) -> None:
+    if taken := [str(path) for path in files if path.exists() or path.is_symlink()]:
         raise ProjectError(f"Nothing was written, because these exist already: {', '.join(taken)}")
     for path, text in files.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
+            path.write_text(text, "utf-8", newline="\n")
+            if text.startswith("#!"):
+                path.chmod(path.stat().st_mode | 0o111)
         except OSError as error:
             raise ProjectError(f"{path} can't be written: {error.strerror}.") from None
