@@ -1,0 +1,163 @@
+"""A project's engine, set up to run its tests one at a time."""
+
+import itertools
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from skill_md.background import BackgroundLoop
+from skill_md.catalog.loader import Loader
+from skill_md.catalog.skills import Skill
+from skill_md.config import Config, LlmConfig
+from skill_md.contract.findings import Finding, closest
+from skill_md.contract.model import Expectation, Trigger
+from skill_md.engine import Engine
+from skill_md.errors import ProjectError
+from skill_md.exchange import Exchange
+from skill_md.locales import lookup
+from skill_md.review.reports.model import Entry
+from skill_md.review.testing.judging import judge_content, judge_ending, judge_trigger
+from skill_md.review.testing.stand_ins import Script, StandIns
+from skill_md.review.testing.suite import Case, Mismatch, Result
+from skill_md.turn import Message
+from skill_md.values.finding import Utterance
+
+# A Wednesday in the middle of a month, so that "tomorrow" and "Friday" have no edge to fall over.
+NOW = datetime(2026, 1, 14, 9)
+USER = "test"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    now: str | None = None
+    """In ISO form."""
+    user: str | None = None
+    roles: tuple[str, ...] = ()
+    """Besides those of the skill under test."""
+    allow_writes: bool = False
+    llm: bool = False
+    language: str | None = None
+
+
+class Bench:
+    def __init__(self, root: Path, config: Config, setup: Setup) -> None:
+        self.language = setup.language or config.language
+        try:
+            self._now = datetime.fromisoformat(setup.now) if setup.now else NOW
+        except ValueError:
+            raise ProjectError(lookup(self.language, "testing", "bad_now").format(text=setup.now)) from None
+        self.engine = Engine(root, config if setup.llm else config.model_copy(update={"llm": LlmConfig()}))
+        if setup.llm and not self.engine.llm:
+            raise ProjectError(" ".join(self.engine.notices) or lookup(self.language, "testing", "no_llm"))
+        # The engine's own findings are in English.
+        catalog = self.engine.catalog if self.language == "en" else Loader(root, config, self.language).load()
+        self._stand_ins = StandIns(catalog, setup.allow_writes)
+        self.engine.catalog = self._stand_ins.catalog
+        self._setup = setup
+        self._conversations = itertools.count()
+        self._loop = BackgroundLoop("skill-md test")
+
+    def run(self, case: Case) -> Result:
+        if isinstance(finding := case.subject, Finding):
+            return Result(case, self._entry(case, finding.rule, finding.line, finding.message, finding.fix))
+        self.engine.warm_up()
+        start = time.perf_counter()
+        failure = self._loop.submit(self._failure(case)).result()
+        return Result(case, failure, time.perf_counter() - start)
+
+    def close(self) -> None:
+        self._loop.submit(self.engine.close()).result()
+        self._loop.close()
+
+    async def _failure(self, case: Case) -> Entry | None:
+        """A conversation stops at its first row that fails, since the later ones build on it."""
+        skill, line = self.engine.catalog.skills[case.skill or ""], case.line
+        conversation = str(next(self._conversations))
+        try:
+            if isinstance(case.subject, Trigger):
+                await self._read(case.subject, skill, wanted=case.kind == "trigger")
+            for row in case.subject if isinstance(case.subject, tuple) else ():
+                line = row.line
+                await self._say(row, skill, conversation)
+        except Mismatch as mismatch:
+            return self._entry(case, mismatch.rule, line, *mismatch.worded(self.language))
+        return None
+
+    def _exchange(self, text: str, skill: Skill, conversation: str = "") -> Exchange:
+        needed = (*skill.contract.settings.roles, *(role for tool in skill.tools for role in tool.facts.roles))
+        message = Message(
+            text=text,
+            conversation=conversation,
+            user={"id": self._setup.user or USER},
+            roles=(*needed, *self._setup.roles),
+            now=self._now,
+        )
+        return Exchange(self.engine.catalog, self.engine.config, message)
+
+    async def _read(self, trigger: Trigger, skill: Skill, *, wanted: bool) -> None:
+        """As the first message of a conversation, up to where the dialogue would act on it."""
+        exchange = self._exchange(trigger.text, skill)
+        reading = await self.engine.reader(exchange, Utterance(trigger.text, exchange.conventions)).read()
+        if exchange.usage.failed:
+            raise Mismatch("llm-failed", text=trigger.text)
+        if wanted:
+            judge_trigger(trigger, reading, skill.contract, exchange.conventions)
+        elif reading.skill == skill.id:
+            raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
+
+    async def _say(self, row: Expectation, skill: Skill, conversation: str) -> None:
+        known = self._stand_ins.names
+        for stub in row.stubs:  # before the turn, or the tool that was meant would run for real
+            if stub.tool and stub.tool not in known:
+                meant = closest(stub.tool, known)
+                hint = lookup(self.language, "findings", "did-you-mean").format(meant=meant) if meant else ""
+                raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
+        exchange = self._exchange(row.say, skill, conversation)
+        script = self._stand_ins.script = Script(row.stubs)
+        with _faults() as faults:
+            turn = await self.engine.send(exchange.message)
+        if script.held_back:
+            raise Mismatch("write-not-stubbed", text=row.say, tool=script.held_back[0])
+        judge_ending(row, turn, skill.id, next(iter(faults), ""))
+        judge_content(row, turn, self.engine.catalog.skills[turn.skill or skill.id].contract, exchange.conventions)
+        if unused := next((stub for stub in row.stubs if stub not in script.used), None):
+            raise Mismatch("stub-skipped" if unused.tool else "stub-unused", text=row.say, tool=unused.tool)
+
+    def _entry(self, case: Case, rule: str, line: int, message: str, fix: str) -> Entry:
+        source, path = "", self.engine.root / case.file
+        with suppress(OSError, IndexError):
+            if case.skill:  # a file that does not load may be of any size or kind
+                source = re.split(r"\r\r?\n|\r|\n", path.read_bytes().decode("utf-8-sig", "replace"))[line - 1]
+        return Entry(
+            rule=rule,
+            level="error",
+            skill=case.skill,
+            file=case.file,
+            line=line,
+            message=message,
+            fix=fix,
+            source=source,
+        )
+
+
+@contextmanager
+def _faults() -> Iterator[list[str]]:
+    """What the engine logs of a crash or a broken output. A user never sees that, and an author needs to."""
+    faults: list[str] = []
+
+    class Listener(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            cause = record.exc_info and record.exc_info[1]
+            faults.append(repr(cause) if cause else re.sub(r"^\[\w+\] ", "", record.getMessage()))
+
+    logger, listener = logging.getLogger("skill_md"), Listener(logging.ERROR)
+    logger.addHandler(listener)
+    try:
+        yield faults
+    finally:
+        logger.removeHandler(listener)

@@ -1,0 +1,65 @@
+"""Puts a stand-in before every tool of a project, so that a test decides what runs."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import wraps
+from typing import Any
+
+from skill_md import toolkit
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.catalog.toolbox import Tool
+from skill_md.contract.model import Stub
+from skill_md.errors import SkillError
+
+
+@dataclass
+class Script:
+    """The stubs of one row, and what became of them."""
+
+    stubs: Sequence[Stub] = ()
+    used: set[Stub] = field(default_factory=set)
+    held_back: list[str] = field(default_factory=list)
+    """The tools that write, were called and had no stub."""
+
+    def stub_for(self, names: Collection[str]) -> Stub | None:
+        own = (stub for stub in self.stubs if stub.tool in names)
+        return next(own, None) or next((stub for stub in self.stubs if not stub.tool), None)
+
+
+class StandIns:
+    """The engine calls these as it calls any tool, so stubs meet the retries, the error layer and the output check."""
+
+    def __init__(self, catalog: Catalog, allow_writes: bool) -> None:
+        self.script = Script()
+        self.names: set[str] = set()
+        self._allow_writes = allow_writes
+        self.catalog = replace(catalog, loaded=tuple(map(self._skill, catalog.loaded)))
+
+    def _skill(self, skill: Skill) -> Skill:
+        # Where the contract writes and no tool says that it is the one, any of them may be.
+        any_may_write = skill.writes and not any(tool.facts.writes for tool in skill.tools)
+        tools = (
+            self._tool(tool, {tool.name, written.name}, any_may_write or tool.facts.writes)
+            for tool, written in zip(skill.tools, skill.contract.tools, strict=True)
+        )
+        return replace(skill, tools=tuple(tools))
+
+    def _tool(self, tool: Tool, names: set[str], writes: bool) -> Tool:
+        self.names |= names
+
+        @toolkit.tool(**asdict(tool.facts))
+        @wraps(tool.function)
+        def stand_in(*in_order: Any, **by_name: Any) -> Any:
+            script = self.script
+            if stub := script.stub_for(names):
+                script.used.add(stub)
+                if stub.error:
+                    raise SkillError(stub.error, "a test's stub")
+                return json.loads(stub.result)
+            if writes and not self._allow_writes:
+                script.held_back.append(tool.name)
+                raise SkillError("WRITE_NOT_STUBBED")
+            return tool.function(*in_order, **by_name)
+
+        return replace(tool, function=stand_in)
