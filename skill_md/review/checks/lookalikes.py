@@ -15,6 +15,8 @@ from skill_md.routing.router import Router
 
 # Of the n-grams of two texts, the share that both have.
 ALIKE = 0.5
+# Of a skill's texts, the share that must be nearest to one other skill.
+STRAYING = 0.5
 # These bound the work for one text, however large the catalog.
 RAREST_NGRAMS = 12
 TEXTS_AN_NGRAM = 16
@@ -47,7 +49,7 @@ def confusions(contracts: Sequence[Contract]) -> Iterator[tuple[Contract, Contra
                 strays[twin.owner].append((likeness, text.trigger))
         for rival, found in sorted(strays.items(), key=lambda pair: -len(pair[1]))[:1]:
             settled = contract.settings.priority != contracts[rival].settings.priority
-            if 2 * len(found) > len(texts) and not settled and (rival, owner) not in reported:
+            if len(found) >= STRAYING * len(texts) and not settled and (rival, owner) not in reported:
                 _, probe = max(found, key=lambda stray: stray[0])
                 if _goes_astray(probe, contract, contracts[rival]):
                     reported.add((owner, rival))

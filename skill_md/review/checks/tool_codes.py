@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import lru_cache
 from types import FunctionType, ModuleType
 from typing import Any
@@ -174,12 +175,14 @@ def _is_standard(module: object) -> bool:
 
 
 def _is_inert(member: Any) -> bool:
-    """Whether it is plain data or the standard library's, and so raises no SkillError."""
+    """Whether it is plain data or the standard library's, and so can't raise a SkillError out of sight."""
     if isinstance(member, dict | list | tuple | set):
         try:
             return bool(json.dumps(member))
         except (TypeError, ValueError):
             return False
+    if member is SkillError or isinstance(member, Enum):
+        return True
     if isinstance(member, ModuleType):
         return _is_standard(member.__name__)
     return _is_standard(getattr(member if callable(member) else type(member), "__module__", ""))
