@@ -23,6 +23,16 @@ class BackgroundLoop:
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
 
+    def retire(self) -> None:
+        """Close once the work in hand is done."""
+
+        async def finish() -> None:
+            while others := asyncio.all_tasks() - {asyncio.current_task()}:
+                await asyncio.wait(others)
+            self._loop.stop()
+
+        self.submit(finish())
+
     def _serve(self) -> None:
         self._loop.run_forever()
         unfinished = asyncio.all_tasks(self._loop)

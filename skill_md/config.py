@@ -1,6 +1,7 @@
 """config.yaml: every setting has a default, and an unknown key is an error."""
 
 import difflib
+import json
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -57,6 +58,21 @@ def _encoder(name: str) -> str:
     return name.lower() if name.lower() in ("english", "multilingual", "none") else name
 
 
+def _shares(value: Any) -> dict[str, float]:
+    given = value if isinstance(value, dict) else {value: "100"} if isinstance(value, str) else {}
+    shares = {version.lower().removeprefix("v"): str(percent).removesuffix("%") for version, percent in given.items()}
+    if not shares or not all(re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", version) for version in shares):
+        raise ValueError("should be a version such as 1.2, or versions with their percent of users: {1.2: 90, 2.0: 10}")
+    are_numbers = all(re.fullmatch(r"[0-9]+(\.[0-9]+)? ?", percent) for percent in shares.values())
+    if not are_numbers or abs(sum(map(float, shares.values())) - 100) > 0.01:
+        raise ValueError("the percents should add up to 100")
+    return {version: float(percent) for version, percent in shares.items()}
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _seconds(value: Any) -> Any:
     return re.sub(r"(?i)(?<=\d) ?(?:s|secs?|seconds?|秒)$", "", value) if isinstance(value, str) else value
 
@@ -88,6 +104,10 @@ class Limits(Frozen):
     skill_bytes: PositiveInt = 1024 * 1024
     message_characters: PositiveInt = 100_000
     regex_ms: PositiveInt = 100
+    history_characters: PositiveInt = 500
+    runs_per_minute: PositiveInt | None = None
+    workers: PositiveInt = 8
+    worker_megabytes: Annotated[int, Field(ge=100)] = 1024
 
 
 class Config(Frozen):
@@ -97,6 +117,9 @@ class Config(Frozen):
     language: Annotated[str, AfterValidator(_language)] = "en"
     timezone: ZoneInfo | None = None
     date_order: Annotated[Literal["mdy", "dmy"], BeforeValidator(_lower)] | None = None
+    versions: dict[str, Annotated[dict[str, float], BeforeValidator(_shares)]] = Field(default_factory=dict)
+    defaults: dict[str, dict[str, Annotated[str, BeforeValidator(_listed)]]] = Field(default_factory=dict)
+    tool_settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
     routing: RoutingConfig = Field(default_factory=RoutingConfig)
     llm: LlmConfig = Field(default_factory=LlmConfig)
     check: CheckConfig = Field(default_factory=CheckConfig)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from skill_md.background import BackgroundLoop
+from skill_md.catalog.skills import Catalog
 from skill_md.config import read_project
 from skill_md.engine import Engine
 from skill_md.turn import Turn
@@ -35,15 +36,13 @@ class Dispatcher:
     def __init__(self, config: str | os.PathLike[str] = ".") -> None:
         """Load the project of a config file, or that in a folder. Raises ProjectError when it can't be opened.
 
-        Files that don't load are left out and logged.
+        Files that don't load are left out and logged. Saved edits to skills and tools apply by themselves.
         """
         engine = Engine(*read_project(Path(config)))
-        engine.warm_up()
+        engine.watch(_log_findings)
         for notice in engine.notices:
             log.warning("%s", notice)
-        for finding in engine.catalog.findings:
-            level = logging.ERROR if finding.level == "error" else logging.INFO
-            log.log(level, "%s:%s: %s %s", finding.file, finding.line, finding.message, finding.fix)
+        _log_findings(engine.catalog)
         self._engine = engine
         self._loop: BackgroundLoop | None = BackgroundLoop("skill-md")
 
@@ -99,3 +98,9 @@ class Dispatcher:
             work.close()
             raise RuntimeError("The dispatcher is closed.")
         return self._loop.submit(work)
+
+
+def _log_findings(catalog: Catalog) -> None:
+    for finding in catalog.findings:
+        level = logging.ERROR if finding.level == "error" else logging.INFO
+        log.log(level, "%s:%s: %s %s", finding.file, finding.line, finding.message, finding.fix)

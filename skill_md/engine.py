@@ -1,19 +1,23 @@
 """Wires one turn together. Every entry point goes through here."""
 
+import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from skill_md.catalog.loader import Loader
+from skill_md.catalog.loader import Loader, Snapshot
+from skill_md.catalog.skills import Catalog
+from skill_md.catalog.watcher import Watcher
 from skill_md.config import Config
 from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, skill_id
 from skill_md.dialogue.state import Reading, State
 from skill_md.errors import Base
 from skill_md.exchange import Exchange
+from skill_md.execution.scope import Runtime
 from skill_md.extraction.extract import Extraction
 from skill_md.llm.client import LlmClient
 from skill_md.locales import LANGUAGES, say
@@ -25,7 +29,7 @@ from skill_md.turn import Message, Turn
 from skill_md.understanding.commands import slash_command
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.reader import Reader
-from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.finding import Utterance
 
 
 class Engine:
@@ -43,6 +47,9 @@ class Engine:
         self.catalog = self._loader.load()
         self._llm_routes = LlmRoutes()
         self._store = MemoryStore()
+        self.runtime = Runtime(config, self.llm)
+        self._swap = threading.Lock()
+        self._watcher: Watcher | None = None
 
     @cached_property
     def encoder(self) -> Encoder | None:
@@ -59,18 +66,30 @@ class Engine:
     def router_for(self, contracts: Sequence[Contract], previous: Router | None = None) -> Router:
         return Router(contracts, self.encoder, cache=VectorCache(self.root / VECTORS), previous=previous)
 
-    def reload(self) -> None:
-        """Take up edited SKILL.md files. One that no longer loads stays at its last good version."""
-        catalog = self._loader.load()
+    def watch(self, tell: Callable[[Catalog], None]) -> None:
+        """From now on, take up saved skills and tools. `tell` gets each new catalog, on another thread."""
+        self.warm_up()
+        self._watcher = Watcher(self._loader, lambda snapshot: tell(self.reload(snapshot)))
+
+    def reload(self, snapshot: Snapshot | None = None) -> Catalog:
+        """A file that no longer loads stays at its last good version."""
+        before = self._loader.seen
+        catalog = self._loader.load(snapshot)
         router = self.router_for([skill.contract for skill in catalog.skills.values()], self.router)
-        self.catalog, self.router, self._llm_routes = catalog, router, LlmRoutes()
+        with self._swap:
+            self.catalog, self.router, self._llm_routes = catalog, router, LlmRoutes()
+        if before and self._loader.seen and before.code != self._loader.seen.code:
+            self.runtime.forget()
+        return catalog
 
     def warm_up(self) -> None:
         """Do at the start what the first message would otherwise wait for."""
         _ = self.router, self.llm and self.llm.preparing
 
-    async def send(self, fields: object) -> Turn:
-        return await self._answer(fields, self._converse)
+    async def send(self, fields: object, progress: Callable[[str], None] | None = None) -> Turn:
+        with self._swap:
+            catalog, router, routes = self.catalog, self.router, self._llm_routes
+        return await self._answer(fields, catalog, partial(self._converse, router, routes), progress)
 
     async def run(
         self, skill: str, values: Mapping[str, Any], caller: Mapping[str, Any], confirmed: bool, language: str | None
@@ -81,11 +100,11 @@ class Engine:
             exchange.language = language if language in LANGUAGES else exchange.language
             return await self._run(exchange, skill_id(skill), values, confirmed)
 
-        return await self._answer({"text": "", **caller}, directly)
+        return await self._answer({"text": "", **caller}, self.catalog, directly)
 
     def refuse(self, problem: str) -> Turn:
         """The turn for input that is no message."""
-        exchange = Exchange(self.catalog, self.config, Message(text=""))
+        exchange = Exchange(self.catalog, self.runtime, Message(text=""))
         return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.malformed", problem=problem))
 
     async def reset(self, conversation: str, user: str | None = None) -> None:
@@ -93,29 +112,38 @@ class Engine:
             self._store.save((user, conversation), State().model_dump_json())
 
     async def close(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+        self.runtime.close()
         if self.llm:
             await self.llm.close()
 
-    async def _answer(self, fields: object, answer: Callable[[Exchange], Awaitable[Turn]]) -> Turn:
+    async def _answer(
+        self,
+        fields: object,
+        catalog: Catalog,
+        answer: Callable[[Exchange], Awaitable[Turn]],
+        progress: Callable[[str], None] | None = None,
+    ) -> Turn:
         try:
             message = Message.model_validate(fields)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = str(first["loc"][0])[:100] if first["loc"] else ""
             return self.refuse(f"{place}: {first['msg'].lower()}" if place else 'it should be an object with "text"')
-        exchange = Exchange(self.catalog, self.config, message)
+        exchange = Exchange(catalog, self.runtime, message, progress)
         try:
             return await answer(exchange)
         except Exception:
             exchange.log.exception("The turn failed")
             return exchange.error(Base.INTERNAL_ERROR)
 
-    async def _converse(self, exchange: Exchange) -> Turn:
+    async def _converse(self, router: Router, routes: LlmRoutes, exchange: Exchange) -> Turn:
         message, limit = exchange.message, self.config.limits.message_characters
         key = message.user.get("id"), message.conversation
         async with self._store.lock(key):
             stored = self._store.load(key)
-            picked = slash_command(message.text, self.catalog.skills)
+            picked = slash_command(message.text, exchange.catalog.skills)
             exchange.open(
                 State.model_validate_json(stored) if stored else State(),
                 picked[1] if picked else message.text,
@@ -125,33 +153,27 @@ class Engine:
                 return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.too_long", limit=f"{limit:,}"))
             if not message.text.strip():
                 return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.empty"))
-            if picked and picked[0] not in self.catalog.skills and self._awaits_free_text(exchange.state):
+            if picked and picked[0] not in exchange.catalog.skills and exchange.awaits_free_text():
                 picked = None
             if picked and (refusal := self._unreachable(exchange, picked[0])):
                 return refusal
             utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
-            reader = self.reader(exchange, utterance)
+            reader = self.reader(exchange, utterance, router, routes)
             reading = await (reader.read_for(picked[0]) if picked else reader.read())
             exchange.note_route(reader.by, reader.routed)
             return exchange.close(await exchange.respond(reading))
 
-    def reader(self, exchange: Exchange, utterance: Utterance) -> Reader:
-        means = self.catalog, self.router, self.llm, self._llm_routes
+    def reader(self, exchange: Exchange, utterance: Utterance, router: Router, routes: LlmRoutes) -> Reader:
+        means = exchange.catalog, router, self.llm, routes
         return Reader(*means, exchange.state, utterance, exchange.hidden, exchange.log, exchange.usage)
-
-    def _awaits_free_text(self, state: State) -> bool:
-        task = state.task
-        return bool(
-            task and task.asking and is_free_text(self.catalog.skills[task.skill].contract.by_name[task.asking].type)
-        )
 
     def _unreachable(self, exchange: Exchange, skill: str) -> Turn | None:
         if skill in exchange.hidden:
             return exchange.error(Base.PERMISSION_DENIED, skill=skill)
-        if skill in self.catalog.skills:
+        if skill in exchange.catalog.skills:
             return None
         reply = say(exchange.language, "note.unknown_skill", name=skill)
-        if meant := closest(skill, self.catalog.skills.keys() - exchange.hidden):
+        if meant := closest(skill, exchange.catalog.skills.keys() - exchange.hidden):
             reply += say(exchange.language, "space") + say(exchange.language, "note.did_you_mean", name=meant)
         return exchange.turn("no_match", reply)
 
@@ -160,7 +182,7 @@ class Engine:
             return refusal if refusal.error else exchange.error(Base.NOT_FOUND, refusal.reply)
         if not isinstance(values, Mapping):
             return self.refuse("the values should be a mapping")
-        contract = self.catalog.skills[skill].contract
+        contract = exchange.catalog.skills[skill].contract
         found = Extraction()
         for name, value in values.items():
             if name not in contract.by_name:

@@ -1,44 +1,44 @@
 """One turn in progress: carries out what the dialogue decides, and words the answer."""
 
-import logging
 import secrets
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from skill_md.catalog.skills import Catalog
-from skill_md.config import Config
 from skill_md.dialogue import sentences
 from skill_md.dialogue.machine import Dialogue
 from skill_md.dialogue.state import Action, Reading, State, Task
 from skill_md.errors import Base, Failure, failure
-from skill_md.execution.runner import Outcome, Run
+from skill_md.execution.runner import Outcome, Runner
+from skill_md.execution.scope import Runtime, Scope
 from skill_md.llm.client import Usage
 from skill_md.locales import language_of, say
 from skill_md.routing.router import Routing
-from skill_md.toolkit import Context
+from skill_md.traces import TracedLog
 from skill_md.turn import Candidate, Message, Route, Status, Turn
+from skill_md.values.finding import is_free_text
 from skill_md.values.types import Conventions, Problem
 
 HISTORY_ENTRIES = 12
-HISTORY_CHARACTERS = 500
 MAX_ABILITIES = 8
 
 
-class _Traced(logging.LoggerAdapter[logging.Logger]):
-    def process(self, msg: Any, kwargs: MutableMapping[str, Any]) -> tuple[Any, MutableMapping[str, Any]]:
-        return f"[{(self.extra or {})['trace_id']}] {msg}", kwargs
-
-
 class Exchange:
-    def __init__(self, catalog: Catalog, config: Config, message: Message) -> None:
-        self.message = message
+    """It keeps the catalog that it began with, whatever is edited meanwhile."""
+
+    def __init__(
+        self, catalog: Catalog, runtime: Runtime, message: Message, progress: Callable[[str], None] | None = None
+    ) -> None:
+        config = runtime.config
+        self.message, self._runtime, self._progress = message, runtime, progress
+        self.catalog = catalog = catalog.for_user(message.user.get("id", message.conversation))
+        self._kept = config.limits.history_characters
         self.language = config.language
         self.hidden = catalog.hidden_from(message.roles)
         self.usage = Usage()
         self.state = State()
-        self._trace_id = secrets.token_hex(8)
-        self.log = _Traced(logging.getLogger("skill_md"), {"trace_id": self._trace_id})
+        self.log = TracedLog(secrets.token_hex(8))
         now = message.now or datetime.now(config.timezone)
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
         self.conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
@@ -57,8 +57,12 @@ class Exchange:
         borrowed = (state.task or state.offer) and words.isascii() and len(words.split(maxsplit=2)) == 1
         self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
 
+    def awaits_free_text(self) -> bool:
+        task = self.state.task
+        return bool(task and task.asking and is_free_text(self._skills[task.skill].contract.by_name[task.asking].type))
+
     def close(self, turn: Turn) -> Turn:
-        said = ("user", self.message.text[:HISTORY_CHARACTERS]), ("assistant", turn.reply[:HISTORY_CHARACTERS])
+        said = ("user", self.message.text[: self._kept]), ("assistant", turn.reply[: self._kept])
         self._save(self.state.but(language=self.language, history=(*self.state.history, *said)[-HISTORY_ENTRIES:]))
         return turn
 
@@ -76,7 +80,12 @@ class Exchange:
         if parts.get("skill"):
             parts["version"] = self._skills[parts["skill"]].contract.settings.version
         return Turn(
-            status=status, reply=reply, route=self._route, llm_calls=self.usage.calls, trace_id=self._trace_id, **parts
+            status=status,
+            reply=reply,
+            route=self._route,
+            llm_calls=self.usage.calls,
+            trace_id=self.log.trace_id,
+            **parts,
         )
 
     def error(self, base: Base, message: str = "", task: Task | None = None, **parts: Any) -> Turn:
@@ -87,7 +96,10 @@ class Exchange:
         self.state, action = self._dialogue.step(self.state, reading)
         if action.kind == "run" and action.task:
             outcome = await self._run(action.task)
-            self.state = self._dialogue.after_run(self.state, action.task, outcome.output, outcome.ask)
+            kept = outcome.output and {
+                name: None if len(str(value)) > self._kept else value for name, value in outcome.output.items()
+            }
+            self.state = self._dialogue.after_run(self.state, action.task, kept, outcome.ask)
             if outcome.ask:
                 self.state, again = self._dialogue.resume(self.state)
                 return self._ask(again, outcome.reply, outcome.error)
@@ -118,13 +130,29 @@ class Exchange:
 
     async def _run(self, task: Task) -> Outcome:
         self._save(self.state)  # the yes is spent before the call, whatever becomes of this turn
-        context = Context(user=self.message.user, language=self.language, logger=self.log)
-        return await Run(self._skills[task.skill], task.values, self.message.roles, context).outcome()
+        scope = Scope(
+            runtime=self._runtime,
+            catalog=self.catalog,
+            user=self.message.user,
+            conversation=self.message.conversation,
+            roles=self.message.roles,
+            language=self.language,
+            conventions=self.conventions,
+            log=self.log,
+            usage=self.usage,
+            progress=self._progress,
+        )
+        return await Runner(scope).run(self._skills[task.skill], task.values)
 
     def _result(self, task: Task, outcome: Outcome) -> Turn:
-        return self.turn(
-            "error" if outcome.error else "done", outcome.reply, task, output=outcome.output, error=outcome.error
-        )
+        sources = {name: task.sources.get(name, "default") for name in outcome.values}
+        parts: dict[str, Any] = {
+            "params": outcome.values,
+            "sources": sources,
+            "output": outcome.output,
+            "error": outcome.error,
+        }
+        return self.turn("error" if outcome.error else "done", outcome.reply, skill=outcome.skill.id, **parts)
 
     def _say(self, action: Action) -> Turn:
         language, task = self.language, action.task

@@ -24,6 +24,7 @@ FILTERS = """abs capitalize count d default dictsort first float format int item
 METHODS = frozenset(["get", "items", "keys", "values", "lower", "upper", "strip", "split", "startswith", "endswith"])
 STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 
+_LITERAL = r"true|false|-?(?:0|[1-9][0-9]{0,8})(?:\.[0-9]+)?"
 _work_left: ContextVar[int] = ContextVar("work_left")
 
 
@@ -65,6 +66,29 @@ def render(source: str, values: Mapping[str, Any]) -> str:
         return str(_measure("".join(map(_measure, _compile(source).generate(values))))).strip()
     except Exception as error:
         raise TemplateError(f"{type(error).__name__}: {error}") from error
+
+
+def names_in_expression(expression: str) -> set[str]:
+    if re.search(r"%\}|\}\}", expression):
+        raise TemplateError("a condition takes no braces")
+    return names_in(f"{{{{ {expression} }}}}")
+
+
+def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
+    """An expression's value, as it is rather than as text. What is not there is None."""
+    _work_left.set(MAX_WORK)
+    try:
+        value = vars(_compile(f"{{% set value = ({expression}) %}}").make_module(dict(values)))["value"]
+        return None if isinstance(value, jinja2.Undefined) else list(value) if isinstance(value, Iterator) else value
+    except Exception as error:
+        raise TemplateError(f"{type(error).__name__}: {error}") from error
+
+
+def fill(source: str, values: Mapping[str, Any]) -> Any:
+    """A template that is one `{{ expression }}` keeps that value's type, and so does a plain number or boolean."""
+    if (whole := re.fullmatch(r"\{\{((?:(?!\}\}).)*)\}\}", source)) or re.fullmatch(_LITERAL, source):
+        return evaluate(whole[1] if whole else source, values)
+    return render(source, values)
 
 
 @lru_cache(maxsize=1024)

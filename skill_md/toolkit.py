@@ -1,8 +1,10 @@
 """What tool authors import, besides SkillError."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -10,13 +12,38 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    """What a tool gets in an argument named `ctx`."""
+    """What a tool gets in an argument named `ctx`. It serves until the call ends."""
 
     user: Mapping[str, Any]
     """The caller's `id` and other attributes. Empty for an anonymous caller."""
     language: str
+    config: Mapping[str, Any]
+    """This module's section of `tool_settings` in config.yaml. Its values are text, as typed."""
+    idempotency_key: str
+    """The same when a call is retried, and different for every other call."""
     logger: logging.LoggerAdapter[logging.Logger]
     """Its lines carry the turn's trace id."""
+    _request: Callable[..., Future[Any]] = field(repr=False)
+
+    def progress(self, text: str) -> None:
+        """Tell the user how far the work is."""
+        self._request("progress", str(text))
+
+    async def run(self, name: str, /, **values: Any) -> dict[str, Any]:
+        """Call a tool or a step that the skill declares, and return its fields. Raises SkillError when it fails."""
+        fields: dict[str, Any] = await asyncio.wrap_future(self._request("run", name, values))
+        return fields
+
+    def run_sync(self, name: str, /, **values: Any) -> dict[str, Any]:
+        fields: dict[str, Any] = self._request("run", name, values).result()
+        return fields
+
+    async def llm(self, prompt: str) -> str:
+        """The LLM's answer. Raises SkillError("UNAVAILABLE") when none is set or it fails."""
+        return str(await asyncio.wrap_future(self._request("llm", prompt)))
+
+    def llm_sync(self, prompt: str) -> str:
+        return str(self._request("llm", prompt).result())
 
 
 @dataclass(frozen=True)

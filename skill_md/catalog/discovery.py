@@ -15,10 +15,11 @@ _NEAR_NAME = re.compile(r"skills?\.md\.(?:md|txt)|skills\.md|skill(?: ?\(\d+\))?
 
 
 def skill_files(
-    folder: str, seen: set[tuple[int, int]], may_read: Callable[[str], bool] | None = None
+    folder: str, seen: set[tuple[int, int]], code: list[str], may_read: Callable[[str], bool] | None = None
 ) -> Iterator[str]:
     """In path order, with the files that were probably meant as one, and the folders that can't be listed.
 
+    The Python files that it passes are added to `code`.
     Paths are strings here: pathlib would triple the time that a reload takes to walk 10,000 folders.
     """
     if may_read and not may_read(folder):
@@ -34,11 +35,19 @@ def skill_files(
     except OSError:
         yield folder
         return
+    code += [entry.path for entry in entries if entry.name.endswith(".py")]
     files = [entry.path for entry in entries if entry.name.lower() == FILE_NAME and not entry.is_dir()]
     yield from files or (entry.path for entry in entries if _NEAR_NAME.fullmatch(entry.name))
     for inner in folders:
         if not inner.name.startswith(".") and inner.name not in ("node_modules", "__pycache__"):
-            yield from skill_files(inner.path, seen, may_read)
+            yield from skill_files(inner.path, seen, code, may_read)
+
+
+def python_files(folder: Path) -> list[str]:
+    code: list[str] = []
+    for _ in skill_files(str(folder), set(), code):
+        pass
+    return code
 
 
 def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Contract | None:

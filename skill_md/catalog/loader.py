@@ -2,80 +2,145 @@
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from skill_md.catalog.declared import DeclaredTools
-from skill_md.catalog.discovery import printable, read_contract, skill_files
+from skill_md.catalog.discovery import printable, python_files, read_contract, skill_files
+from skill_md.catalog.linking import Linker, check_writes
+from skill_md.catalog.overrides import check_overrides, with_defaults
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.toolbox import Toolbox
 from skill_md.config import Config
 from skill_md.contract.findings import Finding, Report
+from skill_md.contract.model import Contract, skill_id
 
 Stamp = tuple[int, int, int] | None
 
 
-class _File(NamedTuple):
+@dataclass
+class _File:
     stamp: Stamp
-    skill: Skill | None
-    """Its last good version. None too when its group is not mounted."""
+    name: str
+    contract: Contract | None
+    """None too when its group is not mounted."""
     group: str
-    findings: list[Finding]
+    read_findings: list[Finding]
+    skill: Skill | None = None
+    """With its tools, unless they have an error."""
+    findings: list[Finding] = field(default_factory=list)
+    last_good: Skill | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What is on disk, as far as a load can depend on it."""
+
+    skills: dict[str, tuple[Path, Stamp]]
+    code: dict[str, Stamp]
 
 
 class Loader:
-    """Each load reads only the files that changed since the last. `language` is that of the findings."""
+    """Each load reads only what changed since the last. `language` is that of the findings."""
 
     def __init__(
         self, root: Path, config: Config, language: str = "en", *, untrusted: Callable[[str], bool] | None = None
     ) -> None:
         """With `untrusted`, no code is imported, and only the paths that it accepts are read."""
         self._root, self._config, self._language, self._may_read = root, config, language, untrusted
-        folders = [root / folder for folder in config.tools]
-        self._toolbox = DeclaredTools(folders, untrusted) if untrusted else Toolbox(folders)
+        self._tool_folders = [root / folder for folder in config.tools]
+        self._toolbox: Toolbox | DeclaredTools | None = None
         self._files: dict[str, _File] = {}
+        self.seen: Snapshot | None = None
 
-    def load(self) -> Catalog:
-        self._files = {path: self._file(path, folder) for path, folder in self._paths()}
-        loaded: dict[tuple[str, tuple[int, ...]], Skill] = {}
-        findings = self._check_config()
-        for _, skill, _, own in self._files.values():
-            findings += own
-            if skill and (first := loaded.setdefault((skill.id, skill.contract.settings.release), skill)) is not skill:
+    def look(self) -> Snapshot:
+        seen: set[tuple[int, int]] = set()
+        beside: list[str] = []
+        folders = [folder for name in self._config.skills if (folder := self._root / name).is_dir()]
+        paths = [
+            (path, folder) for folder in folders for path in skill_files(str(folder), seen, beside, self._may_read)
+        ]
+        code = (
+            [] if self._may_read else [*beside, *(path for each in self._tool_folders for path in python_files(each))]
+        )
+        return Snapshot({path: (folder, _stamp(path)) for path, folder in paths}, {path: _stamp(path) for path in code})
+
+    def load(self, snapshot: Snapshot | None = None) -> Catalog:
+        snapshot = snapshot or self.look()
+        new_code = not self.seen or self.seen.code != snapshot.code
+        self.seen = snapshot
+        if new_code or not self._toolbox:  # modules import each other, so one edit renews them all
+            folders = self._tool_folders
+            self._toolbox = DeclaredTools(folders, self._may_read) if self._may_read else Toolbox(folders)
+        before, self._files = self._files, {}
+        for path, (folder, stamp) in snapshot.skills.items():
+            old = before.get(path)
+            file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old)
+            if file is not old or (new_code and file.contract and file.contract.tools):
+                self._bind(file, Path(path).parent, self._toolbox)
+            self._files[path] = file
+        return self._catalog()
+
+    def _read(self, path: str, folder: Path, stamp: Stamp, old: _File | None) -> _File:
+        report = Report(printable(os.path.relpath(path, self._root)), self._language)
+        group = printable("".join(Path(path).relative_to(folder).parts[-3:-2]))
+        if contract := read_contract(Path(path), group, self._config.limits.skill_bytes, report):
+            group = contract.settings.group
+            if self._config.groups and group not in self._config.groups:
+                return _File(stamp, report.file, None, group, [])
+            contract = with_defaults(contract, self._config, report)
+        last_good = old.last_good if old else None
+        return _File(
+            stamp, report.file, None if report.failed else contract, group, report.findings, last_good=last_good
+        )
+
+    def _bind(self, file: _File, folder: Path, toolbox: Toolbox | DeclaredTools) -> None:
+        report, file.skill = Report(file.name, self._language), None
+        if file.contract:
+            skill = Skill(file.contract, file.name, toolbox.tools_of(file.contract, folder, report))
+            if skill.writes:
+                check_writes(skill, next((tool.name for tool in skill.tools if tool.facts.writes), ""), report)
+            file.skill = None if report.failed else skill
+        file.findings = sorted([*file.read_findings, *report.findings], key=lambda finding: finding.line)
+
+    def _catalog(self) -> Catalog:
+        """A file whose edit has an error, of its own or against other skills, stays at its last good version."""
+        files = {file.name: file for file in self._files.values()}
+        chosen = {name: skill for name, file in files.items() if (skill := file.skill or file.last_good)}
+        pins = {skill_id(name): shares for name, shares in self._config.versions.items()}
+        kept: dict[str, list[Finding]] = {}
+        while True:
+            distinct, clashes = self._distinct(chosen, files)
+            linker = Linker(Catalog(tuple(distinct), pins=pins), self._language)
+            against = linker.findings | clashes
+            failed = (name for name, found in against.items() if any(each.level == "error" for each in found))
+            older = {name: good for name in failed if (good := files[name].last_good) and good is not chosen[name]}
+            if not older:
+                break
+            kept |= {name: against[name] for name in older}
+            chosen |= older
+        for skill in linker.linked:
+            files[skill.path].last_good = chosen[skill.path]
+        catalog, against = Catalog(tuple(linker.linked), pins=pins), against | kept
+        findings = [each for name, file in files.items() for each in (*file.findings, *against.get(name, ()))]
+        return replace(catalog, findings=(*self._check_config(catalog), *dict.fromkeys(findings)))
+
+    def _distinct(
+        self, chosen: dict[str, Skill], files: dict[str, _File]
+    ) -> tuple[list[Skill], dict[str, list[Finding]]]:
+        """Of two files with one id and version, the one that ran before stays, else the first."""
+        firsts: dict[tuple[str, tuple[int, ...]], Skill] = {}
+        clashes = {}
+        for skill in sorted(chosen.values(), key=lambda skill: files[skill.path].last_good is not skill):
+            if (first := firsts.setdefault((skill.id, skill.contract.settings.release), skill)) is not skill:
                 report, version = Report(skill.path, self._language), skill.contract.settings.version
                 report.add(
                     "id-duplicate", skill.contract.line_of("name"), word=skill.id, version=version, other=first.path
                 )
-                findings += report.findings
-        return Catalog(tuple(loaded.values()), tuple(findings))
+                clashes[skill.path] = report.findings
+        return [skill for name, skill in chosen.items() if name not in clashes], clashes
 
-    def _paths(self) -> Iterator[tuple[str, Path]]:
-        seen: set[tuple[int, int]] = set()
-        for folder in (self._root / name for name in self._config.skills):
-            if folder.is_dir():
-                yield from ((path, folder) for path in skill_files(str(folder), seen, self._may_read))
-
-    def _file(self, path: str, folder: Path) -> _File:
-        stamp, before = _stamp(path), self._files.get(path)
-        if before and stamp and before.stamp == stamp:
-            return before
-        report = Report(printable(os.path.relpath(path, self._root)), self._language)
-        group = printable("".join(Path(path).relative_to(folder).parts[-3:-2]))
-        skill = None
-        if contract := read_contract(Path(path), group, self._config.limits.skill_bytes, report):
-            group = contract.settings.group
-            if self._config.groups and group not in self._config.groups:
-                return _File(stamp, None, group, [])
-            skill = Skill(contract, report.file, self._toolbox.tools_of(contract, Path(path).parent, report))
-            _check_writes(skill, report)
-        findings = sorted(report.findings, key=lambda finding: finding.line)
-        return (
-            _File(None, before.skill if before else None, group, findings)
-            if report.failed
-            else _File(stamp, skill, group, findings)
-        )
-
-    def _check_config(self) -> list[Finding]:
+    def _check_config(self, catalog: Catalog) -> Iterator[Finding]:
         report = Report("config.yaml", self._language)
         for folder in self._config.skills:
             if not (self._root / folder).is_dir() or (self._may_read and not self._may_read(str(self._root / folder))):
@@ -84,7 +149,8 @@ class Loader:
         for group in self._config.groups:
             if group not in groups:
                 report.add("group-missing", 1, word=group, among=groups)
-        return report.findings
+        check_overrides(catalog, self._config, report)
+        yield from report.findings
 
 
 def _stamp(path: str) -> Stamp:
@@ -93,12 +159,3 @@ def _stamp(path: str) -> Stamp:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
-
-
-def _check_writes(skill: Skill, report: Report) -> None:
-    settings = skill.contract.settings
-    if skill.writes and settings.writes is False:
-        writer = next(tool for tool in skill.tools if tool.facts.writes)
-        report.add("writes-denied", skill.contract.line_of("writes"), word=writer.name)
-    if skill.writes and settings.cache:
-        report.add("cache-on-write", skill.contract.line_of("cache"))

@@ -1,12 +1,25 @@
-"""The skills of a project, once loaded."""
+"""The skills of a project, once loaded, and which version of each runs."""
 
+import hashlib
+from collections import ChainMap
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
 from skill_md.catalog.toolbox import Tool
 from skill_md.contract.findings import Finding
 from skill_md.contract.model import Contract
+from skill_md.contract.versions import is_within, release_of
+
+
+class Inherited(NamedTuple):
+    """What a skill takes on from the skills that its steps run."""
+
+    writes: bool = False
+    confirms: bool = False
+    digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -15,28 +28,51 @@ class Skill:
     path: str = ""
     """Relative to the project."""
     tools: tuple[Tool, ...] = ()
+    """One for each of the contract's."""
+    inherited: Inherited = field(default_factory=Inherited)
 
     @property
     def id(self) -> str:
         return self.contract.id
 
     @property
+    def digest(self) -> str:
+        return self.contract.digest + self.inherited.digest
+
+    @property
     def writes(self) -> bool:
-        return bool(self.contract.settings.writes) or any(tool.facts.writes for tool in self.tools)
+        return bool(self.contract.settings.writes) or self.inherited.writes or any(t.facts.writes for t in self.tools)
 
     @property
     def confirms(self) -> bool:
         stated = self.contract.settings.confirm
-        return self.writes if stated is None else stated
+        return (self.writes or self.inherited.confirms) if stated is None else stated
 
     @property
     def uses(self) -> dict[str, int]:
         """The skills that this one can start, each with the line that names it."""
         contract = self.contract
         named = {rule.fallback: rule.line for rule in contract.errors} | {
-            contract.settings.fallback: contract.line_of("fallback")
+            step.skill: step.line for step in contract.steps
         }
+        named[contract.settings.fallback] = contract.line_of("fallback")
         return {skill: line for skill, line in named.items() if skill}
+
+    def tool(self, name: str) -> Tool | None:
+        return next(
+            (
+                tool
+                for tool, named in zip(self.tools, self.contract.tools, strict=True)
+                if name in (tool.name, named.name)
+            ),
+            None,
+        )
+
+    def may_write(self, tool: Tool) -> bool:
+        """Where the contract writes and no tool says that it is the one, any of them may be."""
+        return tool.facts.writes or (
+            bool(self.contract.settings.writes) and not any(each.facts.writes for each in self.tools)
+        )
 
     def allows(self, roles: Collection[str]) -> bool:
         """The caller needs one role from the contract's list, and one from each tool's."""
@@ -49,20 +85,66 @@ class Catalog:
     loaded: tuple[Skill, ...]
     """Every file that loads, older versions and disabled skills included."""
     findings: tuple[Finding, ...] = ()
+    pins: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """From the config: for a skill, its versions and the percent of users that each gets."""
+
+    @cached_property
+    def versions(self) -> Mapping[str, list[Skill]]:
+        """Each skill's enabled versions, the highest first."""
+        versions: dict[str, list[Skill]] = {}
+        for skill in self.loaded:
+            if skill.contract.settings.enabled:
+                versions.setdefault(skill.id, []).append(skill)
+        for several in (each for each in versions.values() if len(each) > 1):
+            several.sort(key=lambda skill: skill.contract.settings.release, reverse=True)
+        return versions
 
     @cached_property
     def skills(self) -> Mapping[str, Skill]:
-        """The version of each skill that runs."""
-        running: dict[str, Skill] = {}
-        for skill in self.loaded:
-            settings = skill.contract.settings
-            if settings.enabled and settings.release >= running.get(skill.id, skill).contract.settings.release:
-                running[skill.id] = skill
+        """The version of each skill that runs. Of a split, the one that most users get."""
+        running = {name: versions[0] for name, versions in self.versions.items()}
+        for name in self.pins.keys() & running.keys():
+            if shares := self._shares(name):
+                running[name] = max(shares, key=lambda share: share[1])[0]
+            else:  # the version that it was rolled back from must not run in its place
+                del running[name]
         return running
 
+    def for_user(self, user: str) -> "Catalog":
+        """With the versions that this user gets, which stay the same while the shares do."""
+        own: dict[str, Skill] = {}
+        for name, shares in ((name, self._shares(name)) for name, pinned in self.pins.items() if len(pinned) > 1):
+            place = int.from_bytes(hashlib.sha256(ascii([name, user]).encode()).digest()[:4]) / 2**32
+            edges = list(accumulate(percent for _, percent in shares))
+            own |= next(({name: s} for (s, _), edge in zip(shares, edges, strict=True) if place * edges[-1] < edge), {})
+        if not own:
+            return self
+        view = replace(self)
+        # A large catalog's tables are shared, not built again for each turn.
+        vars(view).update(versions=self.versions, skills=ChainMap(own, self.skills), _guarded=self._guarded)  # type: ignore[arg-type]
+        return view
+
+    def resolve(self, name: str, versions: str = "") -> Skill | None:
+        """What a step runs: the version that runs anyway if it is in the range, else the highest that is."""
+        running = self.skills.get(name)
+        choices = [running, *(() if name in self.pins else self.versions[name])] if running else []
+        choices += [skill for skill, _ in self._shares(name)]
+        return next((skill for skill in choices if is_within(skill.contract.settings.release, versions)), None)
+
+    def targets(self, name: str, versions: str) -> list[Skill]:
+        """Whatever `resolve` can give, for any user."""
+        shared = [skill for skill, _ in self._shares(name) if is_within(skill.contract.settings.release, versions)]
+        return shared or list(filter(None, [self.resolve(name, versions)]))
+
     def hidden_from(self, roles: Collection[str]) -> set[str]:
-        return {skill.id for skill in self._guarded if not skill.allows(roles)}
+        return {name for name in self._guarded if not self.skills[name].allows(roles)}
+
+    def _shares(self, name: str) -> list[tuple[Skill, float]]:
+        """The lowest version first, so that raising a new one's share moves no one back."""
+        percents = {release_of(version): percent for version, percent in self.pins.get(name, {}).items()}
+        skills = reversed(self.versions.get(name, []))
+        return [(skill, percent) for skill in skills if (percent := percents.get(skill.contract.settings.release))]
 
     @cached_property
-    def _guarded(self) -> list[Skill]:
-        return [skill for skill in self.skills.values() if not skill.allows(())]
+    def _guarded(self) -> list[str]:
+        return [name for name in self.skills if not all(skill.allows(()) for skill in self.versions[name])]

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 class Tool:
     name: str
     function: Callable[..., Any]
+    package: Package | None = None
+    """Where a worker process finds the function. None for a stand-in."""
 
     @property
     def facts(self) -> ToolFacts:
@@ -57,7 +59,9 @@ class Toolbox:
     def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
         found = [self._find(reference, folder, report) for reference in contract.tools]
         tools = tuple(tool for tool in found if tool)
-        if tools and len(tools) == len(found):
+        if contract.steps and len(tools) == len(found):
+            _check_steps(contract, tools, report)
+        elif tools and len(tools) == len(found):
             _check_signatures(contract, tools, report)
         return tools
 
@@ -82,7 +86,7 @@ class Toolbox:
         elif function not in functions:
             report.add("tool-missing", reference.line, word=reference.name, among=(f"{module}.{f}" for f in functions))
         else:
-            return Tool(f"{module}.{function}", functions[function])
+            return Tool(f"{module}.{function}", functions[function], package)
         return None
 
 
@@ -122,3 +126,14 @@ def _check_signatures(contract: Contract, tools: Sequence[Tool], report: Report)
         taken = any(tool.takes_everything or parameter.name in tool.arguments for tool in tools)
         if not taken and not any(parameter.name in reply for reply in contract.reply.texts):
             report.add("tool-unused-value", parameter.line, word=parameter.name)
+
+
+def _check_steps(contract: Contract, tools: Sequence[Tool], report: Report) -> None:
+    by_name = {named.name: tool for named, tool in zip(contract.tools, tools, strict=True)}
+    for step, tool in ((step, by_name[step.tool]) for step in contract.steps if step.tool):
+        given = dict(step.arguments)
+        for name in () if tool.takes_everything else sorted(given.keys() - tool.arguments.keys()):
+            report.add("step-argument", step.line, word=name, other=tool.name, among=tool.arguments)
+        for name in tool.needs if step is contract.steps[0] else ():
+            if name not in contract.by_name and name not in given:
+                report.add("tool-argument", step.line, tool=tool.name, word=name, among=contract.by_name)

@@ -4,11 +4,12 @@ import asyncio
 import json
 import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
-from skill_md.catalog.skills import Skill
+from skill_md.catalog.skills import Catalog, Skill
 from skill_md.cli.streams import LOG_FILE, inert
-from skill_md.cli.views import columns, left_out, skill_table, warn_of_losses, why
+from skill_md.cli.views import columns, skill_table, warn_of_losses, why
 from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, skill_id
 from skill_md.engine import Engine
@@ -25,6 +26,7 @@ MAX_NAMED = 8
 
 def chat_in_json(engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None:
     warn_of_losses(engine)
+    engine.watch(partial(_tell_of_reload, language="en"))
     with asyncio.Runner() as runner:
         for line in sys.stdin:
             try:
@@ -32,7 +34,7 @@ def chat_in_json(engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None
             except (ValueError, RecursionError):
                 turn = engine.refuse("the line is not JSON")
             else:
-                turn = runner.run(engine.send({**caller, **fields} if isinstance(fields, dict) else fields))
+                turn = runner.run(engine.send({**caller, **fields} if isinstance(fields, dict) else fields, _aside))
             print(turn.model_dump_json(), file=out)
         runner.run(engine.close())
 
@@ -56,6 +58,7 @@ class Chat:
 
     def loop(self) -> None:
         warn_of_losses(self._engine, self._language)
+        self._engine.watch(lambda catalog: _tell_of_reload(catalog, self._language))
         if self._terminal:
             print(inert("\n".join(self._banner())), end="\n\n", file=sys.stderr)
         with self._runner:
@@ -70,7 +73,7 @@ class Chat:
 
     def _reply(self, line: str) -> str:
         self._language = language_of(line) or self._language if not line.startswith("/") else self._language
-        turn = self._engine.send({"text": line, "conversation": CONVERSATION, **self._caller})
+        turn = self._engine.send({"text": line, "conversation": CONVERSATION, **self._caller}, _aside)
         if not self._terminal:
             self._last = self._runner.run(turn)
             return self._last.reply
@@ -97,10 +100,6 @@ class Chat:
                 self._runner.run(self._engine.reset(CONVERSATION, self._caller["user"]))
                 self._last = None
                 return say(language, "terminal.reset")
-            case "/reload":
-                self._engine.reload()
-                loaded = say(language, "terminal.reloaded", count=len(self._skills))
-                return "\n".join([loaded, *left_out(self._engine.catalog, language)])
             case "/help":
                 table = columns([f"/{command}", text] for command, text in commands.items())
                 return f"{table}\n{say(language, 'terminal.help')}"
@@ -121,6 +120,17 @@ class Chat:
         if rows := [row for row in rows if any(row)]:
             yield from (say(language, "terminal.try"), columns(rows, "  "))
         yield say(language, "terminal.keys")
+
+
+def _aside(text: str) -> None:
+    print(f"… {inert(text)}", file=sys.stderr)
+
+
+def _tell_of_reload(catalog: Catalog, language: str) -> None:
+    firsts = {each.file: each for each in reversed(catalog.findings) if each.level == "error"}
+    errors = [f"{each.file}:{each.line}: {each.message} {each.fix}" for each in reversed(firsts.values())][:MAX_NAMED]
+    status = say(language, "terminal.kept" if errors else "terminal.reloaded", count=len(catalog.skills))
+    print(inert("\n".join([*errors, status])), file=sys.stderr)
 
 
 def suggestion(contract: Contract, language: str) -> str:

@@ -11,6 +11,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import FileHistory, InMemoryHistory
 from prompt_toolkit.output import create_output
+from prompt_toolkit.patch_stdout import patch_stdout
 
 from skill_md.turn import Turn
 
@@ -32,7 +33,9 @@ class Terminal:
         """Ctrl-C clears a half-typed line. On an empty one it leaves, like Ctrl-D."""
         while True:
             try:
-                yield self._session.prompt()
+                with patch_stdout():  # a reload is announced above the line that is being typed
+                    line = self._session.prompt()
+                yield line
             except KeyboardInterrupt:
                 if not self._session.default_buffer.text:
                     return

@@ -19,6 +19,8 @@ _RULES: dict[Level, str] = {
         pattern-invalid range-invalid default-invalid one-of-unclear mark-unknown tool-unclear tool-missing tool-import
         tool-argument output-invalid template-invalid template-name error-code error-duplicate base-unknown
         action-parameter unsupported front-matter-misplaced pattern-in-words tool-duplicate group-missing
+        step-invalid step-name step-reads step-else step-with step-expression step-skill step-version step-cycle
+        step-depth step-broken step-argument config-default config-skill config-version config-parameter
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from skill_md.contract.versions import release_of
 from skill_md.errors import Base
 from skill_md.frozen import Frozen
 from skill_md.values.types import ValueType
@@ -55,8 +56,7 @@ class Settings(Frozen):
 
     @property
     def release(self) -> tuple[int, ...]:
-        """The version in a form that sorts: 1.10 comes after 1.9, and 1.2 is 1.2.0."""
-        return (*map(int, self.version.split(".")), 0, 0)[:3]
+        return release_of(self.version)
 
 
 class Mark(Frozen):
@@ -99,6 +99,22 @@ class OneOf(Frozen):
 
 class ToolRef(Frozen):
     name: str
+    line: Line = 0
+
+
+class Step(Frozen):
+    """It runs a tool or a skill."""
+
+    name: str
+    tool: str | None = None
+    skill: str | None = None
+    versions: str = ""
+    arguments: tuple[tuple[str, str], ...] = ()
+    """Names and templates."""
+    when: str = ""
+    otherwise: str | None = None
+    """The code to fail with when `when` is false. With none, the step is skipped."""
+    reads: frozenset[str] = Field(default=frozenset(), exclude=True)
     line: Line = 0
 
 
@@ -158,6 +174,8 @@ class Contract(Frozen):
     parameters: tuple[Parameter, ...] = ()
     one_of: tuple[OneOf, ...] = ()
     tools: tuple[ToolRef, ...] = ()
+    """Those under Tools, then those that only steps name."""
+    steps: tuple[Step, ...] = ()
     output: tuple[OutputField, ...] = ()
     reply: Wording = Field(default_factory=Wording)
     errors: tuple[ErrorRule, ...] = ()

@@ -3,19 +3,19 @@
 import re
 from typing import Any
 
-from skill_md.contract.columns import has_column
 from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
-from skill_md.contract.model import Contract, ErrorRule, Wording, skill_id
+from skill_md.contract.model import Contract, ErrorRule, ToolRef, Wording, skill_id
 from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if_almost_contract, warn_of_lost_sections
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
 from skill_md.contract.parameters import read_parameters
 from skill_md.contract.replies import body_of, checked, read_reply
-from skill_md.contract.sections import NOTES, Document, Outline, Section
+from skill_md.contract.sections import NOTES, Document, Outline
 from skill_md.contract.settings import GivenSettings
+from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
 from skill_md.contract.triggers import Purpose, read_purpose
 from skill_md.contract.vocabulary import bilingual, plain
@@ -76,13 +76,9 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
 def _says_how_it_runs(document: Document) -> bool:
     return (
         any(map(names_only_tools, document.of("tools")))
-        or any(map(_has_run_column, document.of("steps")))
+        or any(map(has_steps, document.of("steps")))
         or bool(document.of("reply") or document.of("prompt"))
     )
-
-
-def _has_run_column(section: Section) -> bool:
-    return any(has_column(table, "step_columns", "run") for table in section.tables)
 
 
 def _id(name: Entry, folder: str, report: Report) -> str:
@@ -100,10 +96,14 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     parameters = read_parameters(document.of("parameters"), report)
     names = {parameter.name for parameter in parameters}
     tools = read_tools(document.of("tools"), report)
+    steps = read_steps(document.of("steps"), names, report)
+    for step in steps:
+        if step.tool and all(step.tool != tool.name for tool in tools):
+            tools.append(ToolRef(name=step.tool, line=step.line))
     output = read_output(document.of("output"), report)
     known = names | {field.name for field in output}
     # Without Output, a tool's fields are unknown. After an error, so is part of the contract.
-    closed = bool(output or not tools) and not (report.failed or document.of("steps") or document.of("prompt"))
+    closed = bool(output or not (tools or steps)) and not (report.failed or document.of("prompt"))
     for trigger in purpose.triggers if not report.failed else ():
         for mark in trigger.marks:
             if mark.parameter not in names:
@@ -116,6 +116,7 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         "parameters": tuple(parameters),
         "one_of": tuple(read_one_of(document.of("parameters"), parameters, report)),
         "tools": tuple(tools),
+        "steps": tuple(steps),
         "output": tuple(output),
         "reply": read_reply(document.of("reply"), known, closed, report),
         "errors": tuple(_checked_rule(rule, names, report) for rule in read_errors(document.of("errors"), report)),
@@ -137,19 +138,16 @@ def _checked_rule(rule: ErrorRule, names: set[str], report: Report) -> ErrorRule
 def _report_what_is_not_built(contract: Contract, document: Document, report: Report) -> None:
     """The format has parts that this release reads but can't carry out. None may pass in silence."""
     for section in document.sections:
-        if section.kind == "steps" and _has_run_column(section):
-            report.add("unsupported", section.line, feature="a Steps table")
-        elif section.kind == "rules" and section.tables:
+        if section.kind == "steps" and has_steps(section):
+            continue
+        if section.kind == "rules" and section.tables:
             report.add("unsupported", section.line, feature="a Rules table")
         elif section.kind in ("rules", "steps") and not section.is_empty:
             report.add("rules-prose", section.blocks[0].line, section=section.heading.text)
         elif section.kind in ("confirmation", "prompt"):
             report.add("not-enforced", section.line, feature=section.heading.text)
-    for setting in ("cache", "fallback", "isolate"):
-        if getattr(contract.settings, setting):
-            report.add("not-enforced", contract.line_of(setting), feature=setting)
     for rule in contract.errors:
-        if rule.fallback or rule.handoff:
-            report.add("not-enforced", rule.line, feature="fallback" if rule.fallback else "handoff")
-    if not (report.failed or contract.tools or contract.reply or contract.prompt):
+        if rule.handoff:
+            report.add("not-enforced", rule.line, feature="handoff")
+    if not (report.failed or contract.tools or contract.steps or contract.reply or contract.prompt):
         report.add("section-empty", contract.line_of("contract"), section="Tools")

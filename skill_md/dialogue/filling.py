@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Contract
 from skill_md.dialogue.state import Reading, Source, Task
 from skill_md.values.types import BadValue, Conventions, Problem
@@ -99,13 +100,12 @@ def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventi
     return task
 
 
-def rechecked(task: Task, contract: Contract, conventions: Conventions) -> Task:
+def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
     """A task whose contract was edited keeps the values that still fit, and any confirmation is void."""
-    if task.digest == contract.digest:
+    if task.digest == skill.digest:
         return task
-    fresh = Task(
-        skill=task.skill, digest=contract.digest, asking=task.asking if task.asking in contract.by_name else None
-    )
+    contract = skill.contract
+    fresh = Task(skill=task.skill, digest=skill.digest, asking=task.asking if task.asking in contract.by_name else None)
     for name in task.values.keys() & contract.by_name.keys():
         try:
             value = validate(contract.by_name[name].type, task.values[name], conventions)

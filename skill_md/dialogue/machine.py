@@ -28,7 +28,7 @@ class Dialogue:
         """A stored state, under the contracts as they are now."""
         tasks = (task for task in state.tasks if task.skill in self.skills)
         offer = state.offer if state.offer and all(skill in self.skills for skill in state.offer.skills) else None
-        rechecked = (filling.rechecked(task, self.skills[task.skill].contract, self.conventions) for task in tasks)
+        rechecked = (filling.rechecked(task, self.skills[task.skill], self.conventions) for task in tasks)
         return state.but(tasks=tuple(rechecked), offer=offer)
 
     def step(self, state: State, reading: Reading) -> Step:
@@ -72,7 +72,7 @@ class Dialogue:
     def _started(self, state: State, skill: str, afresh: bool) -> State:
         others = tuple(task.but(shown=None) for task in state.tasks if task.skill != skill)
         earlier = [task for task in state.tasks if task.skill == skill and not afresh]
-        task = earlier[0] if earlier else Task(skill=skill, digest=self.skills[skill].contract.digest)
+        task = earlier[0] if earlier else Task(skill=skill, digest=self.skills[skill].digest)
         return state.but(tasks=(*others[-MAX_WAITING:], task))
 
     def _obey(self, state: State, task: Task, command: str) -> Step:

@@ -33,9 +33,7 @@ def checked_output(contract: Contract, fields: Mapping[str, Any]) -> dict[str, A
         raise SkillError(Base.INVALID_OUTPUT, f"the tool returned a {type(fields[RESULT]).__name__}, not named fields")
     try:
         kept = {name: fields[name] for name in types or fields if name in fields}
-        output: dict[str, Any] = json.loads(
-            json.dumps(kept, default=_as_json, allow_nan=False, ensure_ascii=False).encode()
-        )
+        output: dict[str, Any] = as_json(kept)
     except (TypeError, ValueError, RecursionError) as error:
         raise SkillError(Base.INVALID_OUTPUT, f"the result is not JSON: {error}") from None
     for name, value in output.items():
@@ -44,7 +42,11 @@ def checked_output(contract: Contract, fields: Mapping[str, Any]) -> dict[str, A
     return output
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=_simpler, allow_nan=False, ensure_ascii=False).encode())
+
+
+def _simpler(value: Any) -> Any:
     if isinstance(value, Decimal):
         return float(value)
     fields = fields_of(value)

@@ -22,9 +22,11 @@ class AnthropicLlm:
             message = await self._client.messages.create(
                 model=self._model,
                 max_tokens=MAX_ANSWER_TOKENS,
-                system=system,
+                system=system or anthropic.omit,
                 messages=messages,
-                output_config={"format": {"type": "json_schema", "schema": request.schema}},
+                output_config={"format": {"type": "json_schema", "schema": request.schema}}
+                if request.schema
+                else anthropic.omit,
             )
         except anthropic.AnthropicError as error:
             raise LlmError(f"{type(error).__name__}: {error}") from error

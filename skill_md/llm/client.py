@@ -87,6 +87,17 @@ class LlmClient:
         except Exception as error:  # an answer still malformed, or a server that only half speaks the protocol
             raise LlmError(f"the answer can't be used: {error!r}") from error
 
+    async def complete(self, prompt: str, usage: Usage) -> str:
+        """A tool's own question."""
+
+        def write(count: Count) -> Request:
+            budget = self.config.prompt_tokens
+            if len(prompt) > 20 * budget or count(prompt) > budget:
+                raise LlmError(f"the prompt is longer than llm.prompt_tokens, {budget}")
+            return Request((), (("user", prompt),), None)
+
+        return await self.ask(write, str, usage)
+
     async def close(self) -> None:
         if "preparing" in vars(self) and self.preparing.done() and not self.preparing.exception():
             await self.preparing.result()[0].close()

@@ -21,7 +21,7 @@ class OpenAiLlm:
             try:
                 completion = await self._create(request, self._takes_schema)
             except (openai.BadRequestError, openai.UnprocessableEntityError):
-                if not self._takes_schema:
+                if not (self._takes_schema and request.schema):
                     raise
                 # The prompt states the shape too, so a server that refuses a schema can do without.
                 completion = await self._create(request, with_schema=False)
@@ -34,12 +34,12 @@ class OpenAiLlm:
         return choice.message.content or ""
 
     async def _create(self, request: Request, with_schema: bool) -> ChatCompletion:
-        turns = [("system", "\n\n".join(request.system)), *request.messages]
+        turns = [*[("system", "\n\n".join(request.system))] * bool(request.system), *request.messages]
         options: dict[str, Any] = {
             "messages": [{"role": role, "content": text} for role, text in turns],
             **self._length,
         }
-        if with_schema:
+        if with_schema and request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         completion: ChatCompletion = await self._client.chat.completions.create(model=self._model, **options)

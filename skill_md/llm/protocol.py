@@ -11,7 +11,8 @@ class Request:
     system: tuple[str, ...]
     """What changes least comes first, so that a provider can cache the prefix."""
     messages: tuple[tuple[Literal["user", "assistant"], str], ...]
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None
+    """None for an answer in prose."""
 
 
 class LlmError(Exception):

@@ -14,6 +14,7 @@ from skill_md.llm.client import Usage
 from skill_md.review.cases import Case
 from skill_md.routing.router import Routing
 from skill_md.turn import Message
+from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.values.finding import Utterance
 
 FOLDS = 5
@@ -31,14 +32,14 @@ class Result:
 
 async def evaluate(engine: Engine, cases: Iterable[Case]) -> list[Result]:
     """Each message is read as the first of a conversation, by a caller who may use every skill."""
-    results = []
+    results, routes = [], LlmRoutes()
     for case in (_checked(case, engine) for case in cases):
         if case.error:
             results.append(Result(case))
             continue
-        exchange = Exchange(engine.catalog, engine.config, Message(text=case.text))
+        exchange = Exchange(engine.catalog, engine.runtime, Message(text=case.text))
         exchange.hidden = set()
-        reader = engine.reader(exchange, Utterance(exchange.message.text, exchange.conventions))
+        reader = engine.reader(exchange, Utterance(exchange.message.text, exchange.conventions), engine.router, routes)
         reading = await reader.read()
         judged = replace(case, error="the LLM failed") if exchange.usage.failed else case
         results.append(Result(judged, reader.routed, exchange.usage, reading.skill if reader.by == "llm" else None))

@@ -67,14 +67,15 @@ def run(
         values[name] = value
     root, settings = project(context, config)
     start_log(root, also_stderr=True)
-    with results() as out:
+    with results() as out, asyncio.Runner() as runner:
         engine = Engine(root, settings)
         caller, skill = {"user": user, "roles": roles}, pick_skill(engine.catalog, skill).id
-        turn = asyncio.run(engine.run(skill, values, caller, yes, None))
+        turn = runner.run(engine.run(skill, values, caller, yes, None))
         if turn.status == "confirm" and sys.stdin.isatty() and not as_json:
             print(inert(turn.reply.rpartition("\n")[0]), file=sys.stderr)
             typer.confirm("Go ahead?", abort=True, err=True)
-            turn = asyncio.run(engine.run(skill, turn.params, caller, True, None))
+            turn = runner.run(engine.run(skill, turn.params, caller, True, None))
+        runner.run(engine.close())
         if as_json or turn.status == "done":
             print(turn.model_dump_json() if as_json else inert(turn.reply), file=out)
     if turn.status == "confirm":

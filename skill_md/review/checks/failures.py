@@ -36,7 +36,7 @@ def code_unused(project: Project) -> Iterator[Fault]:
                     yield Fault(skill.path, row.line, word=row.code, among=[meant] if meant else ())
 
 
-@rule("fallback-missing", "warning")
+@rule("fallback-missing", "error")
 def fallback_missing(project: Project) -> Iterator[Fault]:
     running = project.catalog.skills
     for skill, name, line in _fallbacks(project):
@@ -44,7 +44,7 @@ def fallback_missing(project: Project) -> Iterator[Fault]:
             yield Fault(skill.path, line, word=name, among=running.keys() - {skill.id})
 
 
-@rule("fallback-writes", "warning")
+@rule("fallback-writes", "error")
 def fallback_writes(project: Project) -> Iterator[Fault]:
     for skill, name, line in _fallbacks(project):
         if name != skill.id and (fallback := project.catalog.skills.get(name)) and fallback.writes:

@@ -25,6 +25,7 @@ from skill_md.review.testing.judging import judge_content, judge_ending, judge_t
 from skill_md.review.testing.stand_ins import Script, StandIns
 from skill_md.review.testing.suite import Case, Mismatch, Result
 from skill_md.turn import Message
+from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.values.finding import Utterance
 
 # A Wednesday in the middle of a month, so that "tomorrow" and "Friday" have no edge to fall over.
@@ -97,12 +98,13 @@ class Bench:
             roles=(*needed, *self._setup.roles),
             now=self._now,
         )
-        return Exchange(self.engine.catalog, self.engine.config, message)
+        return Exchange(self.engine.catalog, self.engine.runtime, message)
 
     async def _read(self, trigger: Trigger, skill: Skill, *, wanted: bool) -> None:
         """As the first message of a conversation, up to where the dialogue would act on it."""
         exchange = self._exchange(trigger.text, skill)
-        reading = await self.engine.reader(exchange, Utterance(trigger.text, exchange.conventions)).read()
+        utterance = Utterance(trigger.text, exchange.conventions)
+        reading = await self.engine.reader(exchange, utterance, self.engine.router, LlmRoutes()).read()
         if exchange.usage.failed:
             raise Mismatch("llm-failed", text=trigger.text)
         if wanted:
@@ -118,6 +120,7 @@ class Bench:
                 hint = lookup(self.language, "findings", "did-you-mean").format(meant=meant) if meant else ""
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
         exchange = self._exchange(row.say, skill, conversation)
+        self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
         script = self._stand_ins.script = Script(row.stubs)
         with _faults() as faults:
             turn = await self.engine.send(exchange.message)

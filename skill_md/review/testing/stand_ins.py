@@ -37,10 +37,8 @@ class StandIns:
         self.catalog = replace(catalog, loaded=tuple(map(self._skill, catalog.loaded)))
 
     def _skill(self, skill: Skill) -> Skill:
-        # Where the contract writes and no tool says that it is the one, any of them may be.
-        any_may_write = skill.writes and not any(tool.facts.writes for tool in skill.tools)
         tools = (
-            self._tool(tool, {tool.name, written.name}, any_may_write or tool.facts.writes)
+            self._tool(tool, {tool.name, written.name}, skill.may_write(tool))
             for tool, written in zip(skill.tools, skill.contract.tools, strict=True)
         )
         return replace(skill, tools=tuple(tools))
@@ -62,4 +60,4 @@ class StandIns:
                 raise SkillError("WRITE_NOT_STUBBED")
             return tool.function(*in_order, **by_name)
 
-        return replace(tool, function=stand_in)
+        return replace(tool, function=stand_in, package=None)

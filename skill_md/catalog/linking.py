@@ -1,0 +1,85 @@
+"""Holds the skills that steps name against the catalog, and passes their facts on to the skills that run them."""
+
+import hashlib
+from dataclasses import replace
+
+from skill_md.catalog.skills import Catalog, Inherited, Skill
+from skill_md.contract.findings import Finding, Report
+from skill_md.contract.model import Step
+
+MAX_DEPTH = 20
+
+
+class Linker:
+    """`linked` holds the skills that can run, and `findings` says, by file, why the others can't."""
+
+    def __init__(self, catalog: Catalog, language: str) -> None:
+        self._catalog, self._language = catalog, language
+        self._done: dict[str, Skill | None] = {}
+        self._depths: dict[str, int] = {}
+        self.findings: dict[str, list[Finding]] = {}
+        linked = (self._link(skill, ()) if skill.contract.steps else skill for skill in catalog.loaded)
+        self.linked = [skill for skill in linked if skill]
+
+    def _link(self, skill: Skill, trail: tuple[Skill, ...]) -> Skill | None:
+        if not skill.contract.steps:
+            return skill
+        if skill.path not in self._done:
+            report = Report(skill.path, self._language)
+            steps = (step for step in skill.contract.steps if step.skill)
+            called = [each for step in steps for each in self._called(step, (*trail, skill), report)]
+            self._depths[skill.path] = 1 + max((self._depths.get(each.path, 0) for each in called), default=0)
+            if self._depths[skill.path] > MAX_DEPTH:
+                report.add("step-depth", skill.contract.steps[0].line, limit=MAX_DEPTH)
+            digest = hashlib.sha256("".join(each.digest for each in called).encode()).hexdigest()[:16]
+            facts = Inherited(any(each.writes for each in called), any(each.confirms for each in called), digest)
+            linked = replace(skill, inherited=facts)
+            if facts.writes:
+                check_writes(linked, next(each.id for each in called if each.writes), report)
+            self.findings[skill.path] = report.findings
+            self._done[skill.path] = None if report.failed else linked
+        return self._done[skill.path]
+
+    def _called(self, step: Step, trail: tuple[Skill, ...], report: Report) -> list[Skill]:
+        """Every version that the step may run, since users may be split between several."""
+        name, catalog = step.skill or "", self._catalog
+        targets = catalog.targets(name, step.versions)
+        if not targets and (there := catalog.versions.get(name)):
+            versions = ", ".join(each.contract.settings.version for each in there)
+            report.add("step-version", step.line, word=name, wanted=step.versions or "-", versions=versions)
+        elif not targets:
+            report.add("step-skill", step.line, word=name, among=catalog.skills)
+        called = []
+        for target in targets:
+            paths = [each.path for each in trail]
+            if target.path in paths:
+                cycle = [*trail[paths.index(target.path) :], target]
+                report.add("step-cycle", step.line, word=" → ".join(each.id for each in cycle))
+            elif len(trail) > MAX_DEPTH:
+                report.add("step-depth", step.line, limit=MAX_DEPTH)
+            elif linked := self._link(target, trail):
+                called.append(linked)
+                _check_arguments(step, trail[-1], target, report)
+            else:
+                report.add("step-broken", step.line, word=name, other=target.path)
+        return called
+
+
+def _check_arguments(step: Step, skill: Skill, target: Skill, report: Report) -> None:
+    parameters = target.contract.by_name
+    for name, _ in step.arguments:
+        if name not in parameters:
+            report.add("step-argument", step.line, word=name, other=target.id, among=parameters)
+    # Later steps also get what earlier ones return, which is not known until they run.
+    given = {*skill.contract.by_name, *dict(step.arguments)}
+    for name, parameter in parameters.items() if step is skill.contract.steps[0] else ():
+        if parameter.required and parameter.default is None and name not in given:
+            report.add("tool-argument", step.line, tool=target.id, word=name, among=given)
+
+
+def check_writes(skill: Skill, writer: str, report: Report) -> None:
+    settings = skill.contract.settings
+    if settings.writes is False:
+        report.add("writes-denied", skill.contract.line_of("writes"), word=writer)
+    if settings.cache:
+        report.add("cache-on-write", skill.contract.line_of("cache"))

@@ -1,0 +1,115 @@
+"""The Steps table, which chains tools and other skills."""
+
+import json
+import re
+
+from skill_md.contract.columns import Record, has_column, read_records
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Step, skill_id
+from skill_md.contract.sections import Section
+from skill_md.contract.tools import tool_in
+from skill_md.contract.versions import read_range
+from skill_md.contract.vocabulary import is_blank, recognise, unquoted
+from skill_md.errors import CODE
+from skill_md.templates import TemplateError, names_in, names_in_expression
+from skill_md.values.text import narrow
+
+MAX_STEPS = 100
+_SKILL = re.compile(r"(\w[\w-]*) ?([<>=!≥≤].*)?")
+# A template or a quoted text, or else the start of the next `name=`.
+_PIECE = re.compile(r"""\{\{.{0,500}?\}\}|"[^"]*"|(?:^|[,;，；、\n ]) *(?P<name>[^\W\d]\w*) ?[=＝](?!=)""")
+_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|[“”]|[‘’]|[（），＝＜＞！]""")
+
+
+def has_steps(section: Section) -> bool:
+    return any(has_column(table, "step_columns", "run") for table in section.tables)
+
+
+def read_steps(sections: list[Section], parameters: set[str], report: Report) -> list[Step]:
+    steps: dict[str, Step] = {}
+    for section in filter(has_steps, sections):
+        for record in read_records(section, "step_columns", "run", report):
+            if len(steps) == MAX_STEPS:
+                report.add("step-invalid", record.line, word=record.text("run"), limit=MAX_STEPS)
+                break
+            step = _step(record, len(steps) + 1, report)
+            if step and (step.name in parameters or steps.setdefault(step.name, step) is not step):
+                report.add("step-name", record.line, word=step.name)
+    for position, step in enumerate(listed := list(steps.values())):
+        later = {each.name for each in listed[position:]}
+        for name in sorted(step.reads - parameters if not position else step.reads & later):
+            report.add("step-reads", step.line, word=name, among=parameters | {each.name for each in listed[:position]})
+    return listed
+
+
+def _step(record: Record, number: int, report: Report) -> Step | None:
+    line, run = record.line, narrow(record.text("run"))
+    name = narrow(record.text("name")).replace("-", "_").replace(" ", "_")
+    tool, skill = tool_in(run), _SKILL.fullmatch(run)
+    versions = read_range(skill[2]) if skill and skill[2] else ""
+    if recognise("step_questions", run.partition(" ")[0]) or (tool and ":" in tool):
+        report.add("unsupported", line, feature=f'the step "{run}"')
+        return None
+    if (not tool and (not skill or versions is None)) or (tool and not re.fullmatch(r"(\(.*\))?", run[len(tool) :])):
+        report.add("step-invalid", line, word=run, limit=MAX_STEPS)
+        return None
+    if name and not (name.isidentifier() or name.isdecimal()):
+        report.add("step-name", line, word=record.text("name"))
+    when = "" if is_blank(record.raw("when")) else _typed_plainly(_bare(record.raw("when")))
+    when = when[2:-2].strip() if when.startswith("{{") and when.endswith("}}") else when
+    otherwise = narrow(record.text("else")).upper() or None
+    if otherwise and not (CODE.fullmatch(otherwise) and when):
+        report.add("step-else", line, word=record.text("else"))
+    arguments = _arguments(record, report)
+    try:
+        reads = {name for _, text in arguments for name in names_in(text)} | (
+            names_in_expression(when) if when else set()
+        )
+    except TemplateError as error:
+        report.add("step-expression", line, problem=error)
+        return None
+    return Step(
+        name=name or str(number),
+        tool=tool,
+        skill=skill_id(skill[1]) if skill and not tool else None,
+        versions=versions or "",
+        arguments=tuple(sorted(arguments)),
+        when=when,
+        otherwise=otherwise,
+        reads=frozenset(reads),
+        line=line,
+    )
+
+
+def _arguments(record: Record, report: Report) -> list[tuple[str, str]]:
+    text = "" if is_blank(record.raw("with")) else _bare(record.raw("with"))
+    starts = [match for match in _PIECE.finditer(text) if match["name"]]
+    ends = [match.start() for match in starts[1:]] + [len(text)] * bool(starts)
+    pairs = [
+        (match["name"], _as_template(text[match.end() : end].strip(" ,;，；、\n")))
+        for match, end in zip(starts, ends, strict=True)
+    ]
+    is_whole = starts and starts[0].start() == 0 and all(value for _, value in pairs) and len(dict(pairs)) == len(pairs)
+    # `id=order.id` would pass those very letters.
+    lacks_braces = any(
+        re.fullmatch(r"\{? ?[a-z_]+\.[a-z_]+ ?\}?|\{ ?\w+ ?\}", text[m.end() : end].strip(" ,;"))
+        for m, end in zip(starts, ends, strict=True)
+    )
+    if text and (lacks_braces or not is_whole):
+        report.add("step-with", record.line, word=text)
+    return pairs
+
+
+def _as_template(value: str) -> str:
+    """Quotes keep "42" text."""
+    text = unquoted(value)
+    return f"{{{{ {json.dumps(text, ensure_ascii=False)} }}}}" if text != value and "{" not in text else text
+
+
+def _bare(cell: str) -> str:
+    """Asterisks and underscores are an expression's own, so only backticks and escapes go."""
+    return re.sub(r"<br ?/?>", "\n", cell).replace("`", "").replace("\\_", "_").strip()
+
+
+def _typed_plainly(expression: str) -> str:
+    return _OUTSIDE_QUOTES.sub(lambda mark: mark[1] or narrow(mark[0]), re.sub("[“”]", '"', expression))

@@ -1,0 +1,49 @@
+"""A tool's error, once a contract has given it a base, a message and an action."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from skill_md.contract.model import Contract, ErrorRule
+from skill_md.errors import Base, SkillError, base_of
+from skill_md.execution.scope import Scope
+from skill_md.templates import TemplateError, render
+
+# These mean that code or a backend needs a look. The other bases are ordinary answers.
+FAULTS = (Base.INTERNAL_ERROR, Base.INVALID_OUTPUT, Base.OUTCOME_UNKNOWN, Base.TIMEOUT, Base.UNAVAILABLE)
+
+
+class Failed(SkillError):
+    """On its way out through the skills that ran each other, the outermost that has a row for it has the last word."""
+
+    def __init__(self, error: SkillError) -> None:
+        super().__init__(str(error.code), **error.facts)
+        self.base, self.message = base_of(self.code), ""
+        self.ask: str | None = None
+        self.done: list[str] = []
+        """The steps that had run."""
+
+
+def rule_for(contract: Contract, code: str, base: Base | None = None) -> tuple[Base, ErrorRule | None]:
+    """A code's base and its row. A row for a base covers that base's codes that have none."""
+    if rule := contract.rule_for(code):
+        return rule.base, rule
+    base = base or base_of(code)
+    return base, contract.rule_for(base)
+
+
+def explained(error: SkillError, contract: Contract, values: Mapping[str, Any], scope: Scope) -> Failed:
+    failed = error if isinstance(error, Failed) else Failed(error)
+    base, rule = rule_for(contract, failed.code, failed.base)
+    # No row can say that a write whose fate is unknown is safe to repeat.
+    failed.base = failed.base if failed.base == Base.OUTCOME_UNKNOWN else base
+    if failed is not error and base in FAULTS:
+        scope.log.error("%s failed with %s", contract.id, error, exc_info=error.__cause__)
+    elif failed is not error:
+        scope.log.info("%s answered %s", contract.id, error.__cause__ or error)
+    if rule and (rule.code == failed.code or not failed.message):
+        try:
+            failed.message = render(rule.message.pick(scope.language), {**values, **failed.facts}) or failed.message
+        except TemplateError as broken:
+            scope.log.error("%s: the message for %s failed: %s", contract.id, failed.code, broken)
+    failed.ask = (rule and rule.ask) or (failed.ask if failed.ask in contract.by_name else None)
+    return failed

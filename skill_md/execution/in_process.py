@@ -1,0 +1,65 @@
+"""Runs a tool in this process, but never on the engine's loop: a tool that blocks must not stop its own clock."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from skill_md.background import BackgroundLoop, in_thread
+
+# A loop that takes longer than this to start a call is blocked by another.
+STALL_SECONDS = 0.5
+
+Settled = tuple[Any, BaseException | None]
+
+
+class InProcess:
+    """Each sync call has a thread of its own. Async calls share a loop, so that they can share a client."""
+
+    def __init__(self) -> None:
+        self._loop: BackgroundLoop | None = None
+
+    async def call(self, work: partial[Any]) -> Settled:
+        if inspect.iscoroutinefunction(work):
+            return await self._on_loop(work)
+        result, error = await asyncio.wrap_future(in_thread(partial(_settled, work)))
+        return await self._on_loop(lambda: result) if inspect.isawaitable(result) else (result, error)
+
+    def close(self) -> None:
+        if self._loop:
+            self._loop.close()
+            self._loop = None
+
+    async def _on_loop(self, work: Callable[[], Awaitable[Any]]) -> Settled:
+        while True:
+            loop = self._loop = self._loop or BackgroundLoop("skill-md tools")
+            claim = threading.Lock()  # whoever takes it decides whether this try runs
+            running = asyncio.wrap_future(loop.submit(_awaited(work, claim)))
+            try:
+                await asyncio.wait([running], timeout=STALL_SECONDS)
+                if not claim.acquire(blocking=False):
+                    return await running
+            finally:
+                claim.acquire(blocking=False)  # a call that timed out before it began never begins
+                running.cancel()
+            if self._loop is loop:
+                loop.retire()
+                self._loop = None
+
+
+def _settled(work: Callable[[], Any]) -> Settled:
+    try:
+        return work(), None
+    except BaseException as error:  # sys.exit() in a tool ends the call, not the engine
+        return None, error
+
+
+async def _awaited(work: Callable[[], Awaitable[Any]], claim: threading.Lock) -> Settled:
+    if not claim.acquire(blocking=False):
+        return None, None
+    try:
+        return await work(), None
+    except BaseException as error:
+        return None, error

@@ -1,0 +1,56 @@
+"""What a run has around it: what lasts as long as the engine, and what lasts for one turn."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from skill_md.catalog.skills import Catalog
+from skill_md.config import Config
+from skill_md.execution.in_process import InProcess
+from skill_md.execution.policies import Circuit, RateLimit, ResultCache
+from skill_md.execution.workers import Workers
+from skill_md.llm.client import LlmClient, Usage
+from skill_md.traces import TracedLog
+from skill_md.values.types import Conventions
+
+
+class Runtime:
+    def __init__(self, config: Config, llm: LlmClient | None) -> None:
+        self.config, self.llm = config, llm
+        self.in_process = InProcess()
+        self.workers = Workers(config.limits.workers, config.limits.worker_megabytes)
+        self.rate_limit = RateLimit(config.limits.runs_per_minute)
+        self.forget()
+
+    def forget(self) -> None:
+        """For when tools are edited: what the old code returned, or how it failed, says nothing of the new."""
+        self.cache = ResultCache()
+        self.circuits: defaultdict[tuple[str, str], Circuit] = defaultdict(Circuit)
+
+    def close(self) -> None:
+        self.in_process.close()
+        self.workers.close()
+
+
+@dataclass(kw_only=True)
+class Scope:
+    """Shared by a skill, its steps and its fallback."""
+
+    runtime: Runtime
+    catalog: Catalog
+    user: Mapping[str, Any]
+    conversation: str
+    roles: Collection[str]
+    language: str
+    conventions: Conventions
+    log: TracedLog
+    usage: Usage
+    progress: Callable[[str], None] | None = None
+    key: str = field(default_factory=lambda: secrets.token_hex(12))
+    calls: int = 0
+    wrote: bool = False
+    """Whether a write has succeeded."""
+    unrepeatable: int = 0
+    """How many calls were made that must not be made again."""

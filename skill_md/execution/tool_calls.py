@@ -1,0 +1,124 @@
+"""The one path to a tool, from any entry point, step or fallback: retries, around the circuit, around the call."""
+
+import asyncio
+import copy
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from typing import Any
+
+from skill_md.catalog.skills import Skill
+from skill_md.catalog.toolbox import Tool
+from skill_md.errors import Base, SkillError
+from skill_md.execution.calls import arguments_for, bound, coded, fields_or_raise
+from skill_md.execution.failures import rule_for
+from skill_md.execution.policies import backoff
+from skill_md.execution.scope import Scope
+from skill_md.llm.protocol import LlmError
+from skill_md.toolkit import Context
+
+OUTAGES = (Base.TIMEOUT, Base.UNAVAILABLE, Base.OUTCOME_UNKNOWN)
+MAX_PROGRESS = 200
+
+RunByName = Callable[[str, Mapping[str, Any]], Awaitable[dict[str, Any]]]
+
+
+async def call_tool(
+    skill: Skill, tool: Tool, values: Mapping[str, Any], scope: Scope, run: RunByName
+) -> dict[str, Any]:
+    """`run` serves the tool's `ctx.run`."""
+    writes, arguments = skill.may_write(tool), arguments_for(tool, values)
+    circuit = scope.runtime.circuits[tool.package.home if tool.package else "", tool.name]
+    scope.calls += 1
+    key, tries = f"{scope.key}-{scope.calls}", 0
+    if not circuit.admits():
+        raise SkillError(Base.UNAVAILABLE, f"the circuit of {tool.name} is open")
+    while True:
+        before = scope.unrepeatable
+        scope.unrepeatable += writes and not tool.facts.idempotent
+        try:
+            fields = await _Call(skill, tool, scope, run).make(arguments, key, writes)
+        except SkillError as error:
+            base, rule = rule_for(skill.contract, error.code)
+            circuit.record(base in OUTAGES)
+            if base == Base.OUTCOME_UNKNOWN and not rule:  # to a tool that may be repeated, it is one more outage
+                rule = skill.contract.rule_for(Base.TIMEOUT) or skill.contract.rule_for(Base.UNAVAILABLE)
+            if not rule or tries >= rule.retries or scope.unrepeatable > before or not circuit.admits():
+                raise
+            scope.log.info("%s failed with %s and is tried again", tool.name, error.code)
+            await asyncio.sleep(backoff(tries))
+            tries += 1
+        else:
+            circuit.record(is_outage=False)
+            scope.wrote |= writes
+            return fields
+        finally:
+            if writes:
+                scope.runtime.cache.forget(scope.user.get("id"))
+
+
+class _Call:
+    """One try, and what its `ctx` asks of the engine while it lasts."""
+
+    def __init__(self, skill: Skill, tool: Tool, scope: Scope, run: RunByName) -> None:
+        self._settings, self._tool, self._scope, self._run = skill.contract.settings, tool, scope, run
+        self._loop = asyncio.get_running_loop()
+        self._serving: set[asyncio.Task[Any]] = set()
+        self._is_over = False
+
+    async def make(self, arguments: Mapping[str, Any], key: str, writes: bool) -> dict[str, Any]:
+        scope, tool, timeout = self._scope, self._tool, self._settings.timeout
+        context = Context(
+            user=dict(scope.user),
+            language=scope.language,
+            config=copy.deepcopy(scope.runtime.config.tool_settings.get(tool.name.rpartition(".")[0], {})),
+            idempotency_key=key,
+            logger=scope.log,
+            _request=self._request,
+        )
+        before = scope.unrepeatable
+        try:
+            if self._settings.isolate and tool.package:
+                return await scope.runtime.workers.call(tool, arguments, context, timeout, writes)
+            try:
+                async with asyncio.timeout(timeout):
+                    result, error = await scope.runtime.in_process.call(bound(tool, arguments, context))
+            except TimeoutError:
+                result, error = None, TimeoutError(f"no result in {timeout:g} s")
+            try:
+                if error is None:
+                    return fields_or_raise(result)
+            except Exception as returned:
+                error = returned
+            raise coded(error, writes)
+        except SkillError as failure:
+            if failure.code == Base.TIMEOUT and scope.unrepeatable > before:  # it had started a write through ctx.run
+                raise SkillError(Base.OUTCOME_UNKNOWN, str(failure)) from failure
+            raise
+        finally:
+            self._is_over = True
+            for task in self._serving:
+                task.cancel()
+
+    def _request(self, kind: str, *details: Any) -> Future[Any]:
+        """From the tool's own thread."""
+        if self._is_over:  # a thread can't be stopped, but it can be kept from starting anything new
+            refused: Future[Any] = Future()
+            refused.set_exception(SkillError(Base.TIMEOUT, "the call is over"))
+            return refused
+        return asyncio.run_coroutine_threadsafe(self._serve(kind, *details), self._loop)
+
+    async def _serve(self, kind: str, text: str, values: Mapping[str, Any] | None = None) -> Any:
+        scope = self._scope
+        if kind == "progress":
+            return scope.progress and scope.progress(" ".join(text[:MAX_PROGRESS].split()))
+        if self._is_over:
+            raise SkillError(Base.TIMEOUT, "the call is over")
+        self._serving.update(filter(None, [asyncio.current_task()]))
+        if kind == "run":
+            return await self._run(text, values or {})
+        try:
+            if not scope.runtime.llm:
+                raise LlmError("no LLM is set")
+            return await scope.runtime.llm.complete(text, scope.usage)
+        except LlmError as error:
+            raise SkillError(Base.UNAVAILABLE, str(error)) from None

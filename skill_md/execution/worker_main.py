@@ -1,0 +1,123 @@
+"""The program in a worker process: loads tools and calls them, one at a time, until its parent goes."""
+
+import asyncio
+import inspect
+import logging
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from skill_md.catalog.modules import Package
+from skill_md.catalog.toolbox import Tool
+from skill_md.errors import SkillError
+from skill_md.execution.calls import bound, coded, fields_or_raise
+from skill_md.execution.output import as_json
+from skill_md.toolkit import Context
+
+GRACE_SECONDS = 2
+
+
+class Parent(logging.Handler):
+    """The pipe to the engine, which also takes this process's log lines."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)  # a tool's print must not get into the pipe
+        sys.stdout = sys.stderr
+        self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._talking = threading.RLock()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def send(self, *message: object) -> None:
+        with self._talking:
+            self._out.write(pickle.dumps(message))
+            self._out.flush()
+
+    def request(self, *message: object) -> Future[Any]:
+        with self._talking:
+            self.send(*message)
+            result, error = self.inbox.get()
+        future: Future[Any] = Future()
+        if error:
+            future.set_exception(SkillError(error[0], **error[1]))
+        else:
+            future.set_result(result)
+        return future
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send("log", record.levelno, self.format(record))
+
+    def _listen(self) -> None:
+        with suppress(Exception):
+            while True:
+                self.inbox.put(pickle.load(self._in))
+        # The engine has gone, even if by SIGKILL, and nothing may be left running.
+        if sys.platform != "win32":
+            os.killpg(0, signal.SIGKILL)
+        os._exit(0)
+
+
+def main() -> None:
+    parent = Parent()
+    logger = logging.getLogger("skill_md")
+    logger.addHandler(parent)
+    logger.setLevel(logging.INFO)
+    package, loop = Package.from_recipe(parent.inbox.get()), asyncio.new_event_loop()
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]) * 2**20,) * 2)
+    tools: dict[str, Tool] = {}
+    while True:
+        kind, name, *details = parent.inbox.get()
+        arguments, own, timeout, writes = details or ({}, {}, 0, False)
+        try:
+            if kind == "load":
+                module, _, function = name.rpartition(".")
+                tools[name] = Tool(name, getattr(package.load(module), function))
+                parent.send("done", None)
+                continue
+            _die_in(timeout + GRACE_SECONDS)
+            context = Context(**own, logger=logging.LoggerAdapter(logger), _request=parent.request)
+            result = bound(tools[name], arguments, context)()
+            result = loop.run_until_complete(result) if inspect.isawaitable(result) else result
+            parent.send("done", _portable(fields_or_raise(result)))
+        except BaseException as error:
+            failure, detail = coded(error, writes), "".join(traceback.format_exception(error))
+            parent.send(
+                "failed", str(failure.code), detail, _portable(failure.facts), not isinstance(error, MemoryError)
+            )
+        finally:
+            _die_in(0)
+
+
+def _die_in(seconds: float) -> None:
+    """A loop in C code keeps the listener from running, but not the kernel."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+
+
+def _portable(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The tool's own classes mean nothing in another process. What is not JSON stays so, for the output check."""
+    portable = {}
+    for name, value in fields.items():
+        try:
+            is_plain = type(value).__module__ in ("datetime", "decimal")
+            portable[name] = value if is_plain else as_json(value)
+        except (TypeError, ValueError, RecursionError):
+            portable[name] = object()
+    return portable
+
+
+if __name__ == "__main__":
+    main()

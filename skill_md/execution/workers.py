@@ -1,0 +1,151 @@
+"""Warm processes for `isolate: yes`, which can be killed. They guard against accidents, and are no sandbox."""
+
+import asyncio
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any
+
+from skill_md.background import in_thread
+from skill_md.catalog.modules import Package
+from skill_md.catalog.toolbox import Tool
+from skill_md.errors import Base, SkillError
+from skill_md.toolkit import Context
+
+START_SECONDS = 60
+_OWN_FIELDS = [field.name for field in fields(Context) if field.name not in ("logger", "_request")]
+
+
+class Worker:
+    """One process, for the modules of one package. Its methods block, and end when the process is killed."""
+
+    def __init__(self, package: Package) -> None:
+        self.package = package.name
+        self._setup = package.recipe()
+        self._loaded: set[str] = set()
+        self._process: subprocess.Popen[bytes] | None = None
+        self.is_sound = True
+
+    def has(self, tool: Tool) -> bool:
+        return tool.name in self._loaded
+
+    def prepare(self, tool: Tool, megabytes: int) -> None:
+        if not self._process:
+            command = [sys.executable, "-P", "-m", "skill_md.execution.worker_main", str(megabytes)]
+            env = os.environ | {"PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)}
+            pipe = subprocess.PIPE
+            # In a session of its own, Ctrl-C does not reach it and its children can be killed with it.
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, start_new_session=True)
+            self._send(self._setup)
+        self._send(("load", tool.name))
+        kind, *rest = self._receive()
+        if kind != "done":
+            raise SkillError(Base.INTERNAL_ERROR, f"a worker can't load {tool.name}: {rest[1]}")
+        self._loaded.add(tool.name)
+
+    def call(self, tool: Tool, arguments: Mapping[str, Any], context: Context, timeout: float, writes: bool) -> Any:
+        own = {name: getattr(context, name) for name in _OWN_FIELDS}
+        self._send(("call", tool.name, arguments, own, timeout, writes))
+        while True:
+            kind, *rest = self._receive()
+            if kind == "done":
+                return rest[0]
+            if kind == "failed":
+                code, detail, facts, self.is_sound = rest
+                raise SkillError(code, detail, **facts)
+            if kind == "log":
+                context.logger.log(rest[0], "%s", rest[1])
+                continue
+            try:
+                self._send((context._request(kind, *rest).result(), None))
+            except SkillError as error:
+                self._send((None, (error.code, error.facts)))
+
+    def kill(self) -> None:
+        if process := self._process:
+            with suppress(OSError, AttributeError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            process.wait()
+            for pipe in filter(None, (process.stdin, process.stdout)):
+                with suppress(OSError):
+                    pipe.close()
+
+    def is_alive(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def _send(self, message: object) -> None:
+        assert self._process and self._process.stdin
+        self._process.stdin.write(pickle.dumps(message))
+        self._process.stdin.flush()
+
+    def _receive(self) -> Any:
+        assert self._process and self._process.stdout
+        return pickle.load(self._process.stdout)
+
+
+class Workers:
+    def __init__(self, most: int, megabytes: int) -> None:
+        self._most, self._megabytes = most, megabytes
+        self._idle: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self._free = asyncio.Semaphore(most)
+
+    async def call(
+        self, tool: Tool, arguments: Mapping[str, Any], context: Context, timeout: float, writes: bool
+    ) -> dict[str, Any]:
+        try:
+            async with asyncio.timeout(timeout):
+                await self._free.acquire()
+        except TimeoutError:
+            raise SkillError(Base.RATE_LIMITED, f"all {self._most} workers are busy (limits.workers)") from None
+        worker, is_reusable, began = self._take(tool), False, False
+        try:
+            if not worker.has(tool):  # a start is no part of the call's time
+                async with asyncio.timeout(START_SECONDS):
+                    await asyncio.wrap_future(in_thread(lambda: worker.prepare(tool, self._megabytes)))
+            began = True
+            async with asyncio.timeout(timeout):
+                work = in_thread(lambda: worker.call(tool, arguments, context, timeout, writes))
+                result: dict[str, Any] = await asyncio.wrap_future(work)
+            is_reusable = True
+            return result
+        except SkillError:
+            is_reusable = began and worker.is_sound
+            raise
+        except TimeoutError:
+            code = Base.OUTCOME_UNKNOWN if writes and began else Base.TIMEOUT
+            raise SkillError(code, f"no result in {timeout:g} s, so its worker was killed") from None
+        except Exception as error:
+            code = Base.OUTCOME_UNKNOWN if writes and began else Base.INTERNAL_ERROR
+            raise SkillError(code, f"its worker ended: {error!r}") from None
+        finally:
+            self._busy.discard(worker)
+            if is_reusable:
+                self._idle.append(worker)
+            else:
+                worker.kill()
+            self._free.release()
+
+    def close(self) -> None:
+        for worker in (*self._idle, *self._busy):
+            worker.kill()
+        self._idle.clear()
+
+    def _take(self, tool: Tool) -> Worker:
+        assert tool.package
+        worker = next(
+            (each for each in reversed(self._idle) if each.package == tool.package.name and each.is_alive()), None
+        )
+        if worker:
+            self._idle.remove(worker)
+        elif len(self._idle) + len(self._busy) >= self._most:  # the one that has waited longest makes room
+            self._idle.pop(0).kill()
+        worker = worker or Worker(tool.package)
+        self._busy.add(worker)
+        return worker
