@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from skill_md.cli.scaffold import copy_demo
-from skill_md.config import parse_config, setting_names
+from skill_md.config import Config, parse_config, setting_names
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,7 +38,6 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 def test_the_config_page_has_every_setting_and_valid_examples():
     page = (ROOT / "docs/config.md").read_text("utf-8")
     assert [name for name in setting_names() if f"`{name}" not in page] == []
-    assert [parse_config(text, "example").llm.provider for text in blocks("docs/config.md", "yaml")] == [
-        "anthropic",
-        "openai",
-    ]
+    examples = [parse_config(text, "example") for text in blocks("docs/config.md", "yaml")]
+    assert Config() not in examples
+    assert {example.llm.provider for example in examples} == {"none", "anthropic", "openai"}

@@ -8,7 +8,8 @@ from skill_md.locales import LANGUAGES
 
 # These need the file system or the tools, which only the catalog sees.
 OF_THE_CATALOG = """file-unreadable file-too-large file-name folder-missing id-duplicate tool-missing tool-import
-    tool-argument tool-unused-value writes-denied cache-on-write group-missing encoder-english"""
+    tool-argument tool-unused-value writes-denied cache-on-write group-missing encoder-english step-skill step-version
+    step-cycle step-depth step-broken step-argument config-default config-skill config-version config-parameter"""
 
 BAD_ROWS = [
     ("parameter-name", "Name", "order id"),
@@ -31,6 +32,22 @@ BAD_ROWS = [
     ("unsupported", "Name | Values", "a | from shop.find: {{ title }}"),
 ]
 
+# Each follows a sound step named first.
+BAD_STEPS = [
+    ("step-invalid", "a | look it up | | |"),
+    ("step-invalid", "a | order-status >=new | | |"),
+    ("step-invalid", "a | shop.find then shop.pay | | |"),
+    ("step-name", "first | shop.pay | | |"),
+    ("step-name", "a.b | shop.pay | | |"),
+    ("step-reads", "a | shop.pay | | a.paid |"),
+    ("step-else", "a | shop.pay | | | TOO_LATE"),
+    ("step-else", "a | shop.pay | | first.paid | tell them no"),
+    ("step-with", "a | shop.pay | id=first.id | |"),
+    ("step-with", "a | shop.pay | the order's id | |"),
+    ("step-with", "a | shop.pay | id=1, id=2 | |"),
+    ("step-expression", "a | shop.pay | | first.status == |"),
+]
+
 
 def cases():
     for case in Path(__file__).with_name("findings.txt").read_text("utf-8").split("\n=== ")[1:]:
@@ -40,6 +57,10 @@ def cases():
         yield rule.removeprefix("+ "), marked.replace(" <<", ""), line
     for rule, header, row in BAD_ROWS:
         text = f"{BASE}## Parameters\n{table(header, row)}"
+        yield rule, text, text.count("\n")
+    for rule, row in BAD_STEPS:
+        steps = table("Step | Run | With | When | Else", "first | shop.find | | |", row)
+        text = f"# Test\n## Description\nA test.\n## Steps\n{steps}"
         yield rule, text, text.count("\n")
 
 
