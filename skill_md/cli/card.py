@@ -4,7 +4,7 @@ import textwrap
 
 from skill_md.catalog.skills import Skill
 from skill_md.cli.views import columns
-from skill_md.contract.model import ErrorRule, Parameter, Trigger
+from skill_md.contract.model import ErrorRule, Parameter, Step, Trigger
 from skill_md.review.site import terms
 
 # The language of the headings. Only the author's own words follow the project's.
@@ -23,6 +23,7 @@ def card(skill: Skill, language: str) -> str:
         "Parameters": [columns(_parameter(each, language) for each in contract.parameters), *rules],
         "Inferred from descriptions": inferred,
         "Tools": [tool.name for tool in skill.tools],
+        "Steps": [columns(map(_step, contract.steps))],
         "Output": [columns([field.name, field.type or "any"] for field in contract.output)],
         **{f"Reply ({code})": [text] for code, text in contract.reply.versions},
         "Errors": [columns(_error(rule, language) for rule in contract.errors)],
@@ -48,6 +49,11 @@ def _parameter(parameter: Parameter, language: str) -> list[str]:
         parameter.label(language),
         terms.constraints(parameter, TERMS),
     ]
+
+
+def _step(step: Step) -> list[str]:
+    name, run, values, when, otherwise = terms.step_cells(step, TERMS)
+    return [name, run, values and f"with {values}", when and f"when {when}", otherwise and f"else {otherwise}"]
 
 
 def _error(rule: ErrorRule, language: str) -> list[str]:

@@ -1,7 +1,9 @@
 """Every word that the engine reads or says, in one folder a language.
 
-chat.toml holds what it says, findings.toml what it reports, format.toml the words of a SKILL.md,
-speech.toml the words of a message, routing.toml those that the router needs, and starter.md a new skill.
+Read: format.toml has the words of a SKILL.md, speech.toml those of a message, and routing.toml the router's.
+Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
+diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
+starter.md is a new skill.
 """
 
 import re

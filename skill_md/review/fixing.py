@@ -53,7 +53,8 @@ class _Draft:
         """The digest leaves out tests and notes, and no edit may lose those either."""
         if not self.contract:
             return None
-        return self.contract.digest, [*map(len, self.contract.tests)], len(self.contract.notes)
+        tests = [[row.model_dump(exclude={"line"}) for row in rows] for rows in self.contract.tests]
+        return self.contract.digest, tests, len(self.contract.notes)
 
     def slips(self, rule: str) -> list[Slip]:
         return [slip for slip in self._parsed[1] if slip.rule == rule]

@@ -118,7 +118,7 @@ def test_list_and_show(write):
 def test_a_new_skill_runs_and_overwrites_nothing(write, language):
     project = write({"config.yaml": f"language: {language}\n"})
     assert skill_md(project, "new", "Gift_Card").returncode == 0
-    assert "Errors: 0. Warnings: 0" in skill_md(project, "check").stdout
+    assert "Errors: 0. Warnings: 0" in skill_md(project, "check", "--lang", "en").stdout
     assert "EXPIRY" in skill_md(project, "run", "gift-card", "topic=expiry").stdout
     assert [skill_md(project, "new", name).returncode for name in ("gift-card", "../out", "json")] == [2, 2, 2]
 

@@ -8,6 +8,7 @@ import pytest
 from command_line import skill_md
 
 from skill_md.cli.scaffold import copy_demo
+from skill_md.contract.findings import LEVELS
 from skill_md.review.checks.run import RULES
 
 FILE = "skills/hours/SKILL.md"
@@ -83,3 +84,7 @@ def test_the_demo_has_no_warning(tmp_path):
 def test_the_manual_lists_every_rule_with_its_level():
     page = (Path(__file__).parents[2] / "docs/check.md").read_text("utf-8")
     assert re.findall(r"(?m)^\| `(.+?)` \| (\w+) \|", page) == [(rule.id, rule.level) for rule in RULES]
+    rows = re.findall(r"(?m)^\| [A-Z][^|]+\|([^|]*)\|([^|]*)\|$", page)
+    cells = (pair for row in rows for pair in zip(row, ("error", "warning"), strict=True))
+    loading = {name: level for cell, level in cells for name in re.findall("`(.+?)`", cell)}
+    assert loading == {name: level for name, level in LEVELS.items() if all(name != rule.id for rule in RULES)}

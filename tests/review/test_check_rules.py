@@ -67,16 +67,29 @@ WRITES = "metadata:\n  writes: yes\n---\n##"
 AS_WRITE = [(TOOL, "def count", "def cancel_seat"), (SEATS, "cafe.count", "cafe.cancel_seat")]
 SHARED = [(MENU, "Show me the menu", "is there a FREE table tonight?")]
 PRIORITY = [(SEATS, 'version: "1.0"', "priority: 1")]
+SEATS_FIRST = (
+    MENU,
+    "## Reply",
+    "## Steps\n| Step | Run | With |\n|---|---|---|\n| room | seats | guests=2 |\n## Reply",
+)
+SEATS_OUTPUT = (SEATS, "## Errors", '## Output\n{"free": 8}\n## Errors')
 
 # rule: the edits that break it, a part of the line that it points at, and a part of what it says
 FIXTURES = {
     "argument-type": ([(TOOL, "guests: int", "guests: str")], "| guests", "as str, but this row gives it int"),
     "argument-none": ([(TOOL, " | None", "")], "| room", "cafe.count may get None"),
     "argument-choice": ([(SEATS, "garden,", "gardn,")], "| room", "Did you mean garden?"),
+    "step-field": (
+        [SEATS_FIRST, SEATS_OUTPUT, (MENU, "## Reply", "| more | seats | guests={{ room.fre }} |\n## Reply")],
+        "| more", "Did you mean room.free?",
+    ),
+    "step-input": ([SEATS_FIRST, SEATS_OUTPUT, (MENU, "## Reply", "| more | seats | |\n## Reply")], "| more", "guests"),
+    "step-roles": ([SEATS_FIRST, (SEATS, 'version: "1.0"', "roles: host")], "| room", "the role host"),
     "code-undeclared": ([(SEATS, "| SOLD_OUT |", "| TIMEOUT |")], "- cafe.count", "can fail with SOLD_OUT"),
     "code-unused": ([(TOOL, 'raise SkillError("SOLD_OUT")', "pass")], "| SOLD_OUT", "SOLD_OUT"),
     "fallback-missing": ([(SEATS, 'version: "1.0"', "fallback: menus")], "fallback: menus", "Did you mean menu?"),
     "fallback-writes": ([(SEATS, "full. |", "full. | fallback menu"), (MENU, "---\n##", WRITES)], "| SOLD", "menu"),
+    "fallback-input": ([(MENU, "---\n##", "metadata:\n  fallback: seats\n---\n##")], "fallback:", "needs guests"),
     "write-unmarked": (AS_WRITE, "- cafe.cancel_seat", "named like a write"),
     "write-disputed": (
         [(TOOL, "def count", "def ring(): ...\ndef count"), (SEATS, "- cafe.count", "- cafe.count\n- cafe.ring"),

@@ -1,10 +1,13 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from command_line import skill_md
 from library_project import BORROW, DESK, FINES, HOURS, LIBRARY
+
+from skill_md.cli.scaffold import copy_demo
 
 BOMB = "raise SystemExit(open('ran', 'w'))\n"
 NARROWED = BORROW.replace("1-6", "1-4")
@@ -134,3 +137,17 @@ def test_what_cannot_be_compared_names_the_cause(project, write, tmp_path_factor
         done = skill_md(folder, "diff", "--", base)
         assert (done.returncode, done.stdout) == (2, "")
         assert cause in done.stderr
+
+
+def test_the_readmes_diff_is_real(tmp_path):
+    copy_demo(tmp_path)
+    git(tmp_path, "init", "-qb", "main")
+    commit(tmp_path)
+    for name, old, new in [
+        ("refund", "at least 0.01", "at least 5"),
+        ("refund-policy", "- How do returns work?", "- How do returns work?\n- I want my money back"),
+    ]:
+        file = tmp_path / f"skills/after-sales/{name}/SKILL.md"
+        file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+    assert f"```text\n{skill_md(tmp_path, 'diff', 'main').stdout}```" in readme

@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from library_project import BORROW, FINES
 
-from skill_md.catalog.skills import Skill
+from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.findings import Report
 from skill_md.contract.parser import parse
 from skill_md.dialogue.machine import Dialogue
@@ -19,6 +19,7 @@ from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
 
 NOW = Conventions(datetime(2027, 3, 1))
+ALONE = Catalog(()), Catalog(())
 GUARDED = FINES + "## Roles\nclerk, manager\n"
 
 
@@ -28,7 +29,7 @@ def skill(text):
 
 
 def rules(old, new):
-    return sorted(each.rule for each in skill_changes(skill(old), skill(new)))
+    return sorted(each.rule for each in skill_changes(skill(old), skill(new), ALONE))
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def accepts(version, values):
 
 
 def says_breaking(old, new):
-    return any(LEVELS[each.rule] == "breaking" for each in skill_changes(old, new))
+    return any(LEVELS[each.rule] == "breaking" for each in skill_changes(old, new, ALONE))
 
 
 def test_a_value_that_a_new_type_refuses_is_a_break():

@@ -84,5 +84,5 @@ def test_route_shows_the_nearest_trigger(write):
 def test_check_suggests_the_multilingual_encoder(write):
     project = write({"skills/hours/SKILL.md": HOURS.replace("## Reply", "- 几点关门\n## Reply"), "config.yaml": ""})
     done = skill_md(project, "check")
-    assert (done.returncode, "skill-md[multilingual]" in done.stdout) == (0, True)
+    assert (done.returncode, "pip install '.[multilingual]'" in done.stdout) == (0, True)
     assert "multilingual" not in skill_md(write({"skills/hours/SKILL.md": HOURS}), "check").stdout

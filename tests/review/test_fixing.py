@@ -84,7 +84,14 @@ def test_an_underlined_heading():
 
 
 def test_a_chinese_heading_stays_chinese():
-    assert mended(CLEAN.replace("## 回复", "## 回复模板板"), "gift-card")[0] == CLEAN.replace("## 回复", "## 回复模板")
+    assert mended(CLEAN.replace("## Parameters", "## 输入参数数"), "gift-card")[0] == CLEAN.replace(
+        "Parameters", "输入参数"
+    )
+
+
+def test_the_columns_of_steps_are_mended_too():
+    text = CLEAN + "## Steps\n| Run | Condition |\n|---|---|\n| a.b | card |\n"
+    assert mended(text.replace("Condition", "Conditon"), "gift-card")[0] == text
 
 
 @pytest.mark.parametrize(

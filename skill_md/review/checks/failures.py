@@ -6,27 +6,30 @@ from skill_md.catalog.skills import Skill
 from skill_md.contract.findings import misspelling_of
 from skill_md.errors import Base, base_of
 from skill_md.review.checks.rule import Fault, Project, rule
-from skill_md.review.checks.tool_codes import codes_of
+from skill_md.review.checks.steps import inputs_needed
+from skill_md.review.checks.tool_codes import Codes, codes_of
+from skill_md.review.reach import reached
 
 
 @rule("code-undeclared", "warning")
 def code_undeclared(project: Project) -> Iterator[Fault]:
     for skill in project.catalog.loaded:
         contract = skill.contract
-        produced = [codes_of(tool.function).found for tool in skill.tools]
+        # A step's skill words its own codes.
+        produced = (codes.found for each in reached(skill, project.catalog) for _, _, codes in _sources(each))
         spare = {row.code for row in contract.errors}.difference(*produced, Base)
-        for reference, codes in zip(contract.tools, produced, strict=True):
+        for source, line, codes in _sources(skill):
             # A base has a message of its own, and a row for a base covers its codes.
-            for code in sorted(codes.difference(Base)):
+            for code in sorted(codes.found.difference(Base)):
                 if not (contract.rule_for(code) or contract.rule_for(base_of(code))):
-                    yield Fault(skill.path, reference.line, tool=reference.name, word=code, among=spare)
+                    yield Fault(skill.path, line, tool=source, word=code, among=spare)
 
 
 @rule("code-unused", "info")
 def code_unused(project: Project) -> Iterator[Fault]:
     for skill in project.catalog.loaded:
         rows = [row for row in skill.contract.errors if row.code not in set(Base)]
-        read = [codes_of(tool.function) for tool in skill.tools] if rows else []
+        read = [codes for each in reached(skill, project.catalog) for _, _, codes in _sources(each)] if rows else []
         if read and all(codes.complete for codes in read):
             produced = {code for codes in read for code in codes.found}
             lacking = [code for code in produced if not skill.contract.rule_for(code)]
@@ -49,6 +52,24 @@ def fallback_writes(project: Project) -> Iterator[Fault]:
     for skill, name, line in _fallbacks(project):
         if name != skill.id and (fallback := project.catalog.skills.get(name)) and fallback.writes:
             yield Fault(skill.path, line, word=name)
+
+
+@rule("fallback-input", "warning")
+def fallback_input(project: Project) -> Iterator[Fault]:
+    for skill, name, line in _fallbacks(project):
+        fallback = project.catalog.skills.get(name)
+        for names in inputs_needed(fallback.contract) if fallback else ():
+            if skill.contract.by_name.keys().isdisjoint(names):
+                yield Fault(skill.path, line, other=name, word="/".join(names))
+
+
+def _sources(skill: Skill) -> Iterator[tuple[str, int, Codes]]:
+    """Each tool, and each step that has a code under Else, with its line."""
+    for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
+        yield reference.name, reference.line, codes_of(tool.function)
+    for step in skill.contract.steps:
+        if step.otherwise:
+            yield step.tool or step.skill or step.name, step.line, Codes({step.otherwise})
 
 
 def _fallbacks(project: Project) -> Iterator[tuple[Skill, str, int]]:

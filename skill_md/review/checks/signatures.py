@@ -47,8 +47,12 @@ def argument_none(project: Project) -> Iterator[Fault]:
     for argument in _arguments(project):
         skill, tool, parameter, annotation = argument
         may_lack = not parameter.required and parameter.default is None
-        # A later tool may get the value from an earlier one.
-        if may_lack and tool is skill.tools[0] and parameter.name in tool.needs and not _accepts(annotation, NoneType):
+        if (
+            may_lack
+            and _runs_first(tool, skill)
+            and parameter.name in tool.needs
+            and not _accepts(annotation, NoneType)
+        ):
             yield argument.fault()
 
 
@@ -65,9 +69,18 @@ def argument_choice(project: Project) -> Iterator[Fault]:
 def _arguments(project: Project) -> Iterator[Argument]:
     for skill in project.catalog.loaded:
         for tool in skill.tools:
+            steps = [step for step in skill.contract.steps if skill.tool(step.tool or "") is tool]
             for parameter in skill.contract.parameters:
-                if parameter.name in tool.arguments:
+                replaced = steps and all(parameter.name in dict(step.arguments) for step in steps)
+                if parameter.name in tool.arguments and not replaced:
                     yield Argument(skill, tool, parameter, _annotation(tool, parameter.name))
+
+
+def _runs_first(tool: Tool, skill: Skill) -> bool:
+    """A later tool may get a value from an earlier one, and a When may wait for it."""
+    if steps := skill.contract.steps:
+        return skill.tool(steps[0].tool or "") is tool and not steps[0].when
+    return tool is skill.tools[0]
 
 
 def _annotation(tool: Tool, name: str) -> Any:

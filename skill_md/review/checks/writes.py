@@ -1,4 +1,4 @@
-"""Tools that seem to change something, in skills that would run them without asking."""
+"""Tools that seem to change something, and that the engine would take for reads."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ def write_unmarked(project: Project) -> Iterator[Fault]:
     writers = _writers(project)
     for skill, tool, line in _reads(project):
         # `writes: no` is the author's answer to a misleading name.
-        if _named_like_a_write(tool) and skill.contract.settings.writes is None and id(tool.function) not in writers:
+        denied = skill.contract.settings.writes is False
+        if _named_like_a_write(tool) and not denied and id(tool.function) not in writers:
             yield Fault(skill.path, line, tool=tool.name)
 
 
@@ -28,8 +29,9 @@ def write_disputed(project: Project) -> Iterator[Fault]:
 
 def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:
     for skill in project.catalog.loaded:
-        if not skill.writes:
-            yield from ((skill, tool, each.line) for tool, each in zip(skill.tools, skill.contract.tools, strict=True))
+        for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
+            if not skill.may_write(tool):
+                yield skill, tool, reference.line
 
 
 def _writers(project: Project) -> dict[int, Skill]:
@@ -39,7 +41,8 @@ def _writers(project: Project) -> dict[int, Skill]:
         for skill in project.catalog.loaded
         if skill.contract.settings.writes
         for tool in skill.tools
-        if len(skill.tools) == 1 or _named_like_a_write(tool)
+        if skill.may_write(tool)
+        and (_named_like_a_write(tool) or max(len(skill.tools), len(skill.contract.steps)) == 1)
     }
 
 

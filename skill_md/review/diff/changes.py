@@ -7,14 +7,15 @@ from skill_md.review.reports.model import Level
 
 # A caller who obeyed the old contract could now fail. A higher major version accepts these.
 BREAKS = """input-required input-removed input-retyped input-narrowed choice-removed rule-added output-removed
-    output-retyped roles-narrowed kind-changed skill-removed"""
+    output-retyped roles-narrowed kind-changed skill-removed step-refuses"""
 # These let a skill do more than it did, so only --accept passes them.
 GUARDS = "confirm-dropped writes-dropped writes-started roles-dropped"
 # Nothing passes this one.
 BROKEN = "file-broken"
 WARNINGS = """default-changed tools-changed action-changed timeout-changed priority-changed setting-changed
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
-    unconfirmed-write message-moved still-broken encoder-changed"""
+    unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
+    step-range steps-reordered"""
 INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
     triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends"""
 

@@ -14,6 +14,7 @@ from skill_md.review.diff.changes import BREAKS, BROKEN, LEVELS, Change, change
 from skill_md.review.diff.contracts import skill_changes
 from skill_md.review.diff.replay import moves, sayings
 from skill_md.review.diff.sides import Side
+from skill_md.review.reach import reached
 from skill_md.review.reports.model import Entry, Move, Review
 from skill_md.routing.encoder import Encoder, EncoderError, load_encoder
 from skill_md.routing.vectors import VECTORS
@@ -83,6 +84,7 @@ class Comparison:
             yield self._entry(found, self.new, file, ids.get(file))
 
     def _skills(self) -> Iterator[Entry]:
+        catalogs = self.old.catalog, self.new.catalog
         old, new = self.old.catalog.skills, self.new.catalog.skills
         broken = {each.file for each in self.new.catalog.findings if each.level == "error"}
         for skill in old.values():
@@ -90,17 +92,28 @@ class Comparison:
                 yield self._entry(
                     change("skill-removed", skill.contract.line_of("name")), self.old, skill.path, skill.id
                 )
-        for skill in new.values():
-            before = old.get(skill.id)
+        for before, skill in self._pairs():
             if before is None:
                 found = [
                     change("skill-added", 1),
                     *[change("unconfirmed-write", 1)] * (skill.writes and not skill.confirms),
                 ]
             else:
-                found = [] if before.path in broken else [*skill_changes(before, skill)]
+                found = [] if before.path in broken else [*skill_changes(before, skill, catalogs)]
             is_major = bool(before and skill.contract.settings.release[0] > before.contract.settings.release[0])
             yield from (self._entry(each, self.new, skill.path, skill.id, is_major) for each in found)
+
+    def _pairs(self) -> Iterator[tuple[Skill | None, Skill]]:
+        """Each version that can run, after the one that it stands in for."""
+        old, new = self.old.catalog, self.new.catalog
+        yield from ((old.skills.get(skill.id), skill) for skill in new.skills.values())
+        # A step's range, or a split between users, keeps other versions running.
+        shared = (each for name in new.pins for each in new.targets(name, ""))
+        others = {each.path: each for skill in (*new.skills.values(), *shared) for each in reached(skill, new)}
+        for skill in (each for each in others.values() if each is not new.skills.get(each.id)):
+            release = skill.contract.settings.release
+            earlier = (each for each in old.versions.get(skill.id, ()) if each.contract.settings.release <= release)
+            yield next(earlier, old.skills.get(skill.id)), skill
 
     def _dependants(self, entries: Sequence[Entry]) -> Iterator[Entry]:
         changed = {entry.skill for entry in entries if entry.skill}
@@ -109,11 +122,11 @@ class Comparison:
             for used, line in skill.uses.items():
                 users[used].append((skill, line))
         for origin in sorted(changed & users.keys()):
-            reached = [origin]
-            for used in reached:
+            affected = [origin]
+            for used in affected:
                 for skill, line in users.get(used, ()):
-                    if skill.id not in reached:
-                        reached.append(skill.id)
+                    if skill.id not in affected:
+                        affected.append(skill.id)
                         yield self._entry(change("depends", line, other=origin), self.new, skill.path, skill.id)
 
     def _moved(self, moved: Sequence[Move]) -> Iterator[Entry]:
@@ -125,7 +138,8 @@ class Comparison:
         for (before, after), texts in pairs.items():
             skill = skills[after or before]
             line = next((each.line for each in skill.contract.triggers if each.text in texts), 1)
-            found = change("message-moved", line, texts=texts, old=before, new=after or self._say("no_skill"))
+            goal = after or lookup(self.language, "reports", "report.nowhere")
+            found = change("message-moved", line, texts=texts, old=before, new=goal)
             yield self._entry(found, self.new, skill.path, skill.id)
 
     def _entry(self, found: Change, side: Side, file: str, skill: str | None = None, is_major: bool = False) -> Entry:

@@ -1,28 +1,28 @@
 """Compares two versions of one skill."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import Any
 
-from skill_md.catalog.skills import Skill
+from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, ErrorRule, Trigger
 from skill_md.review.diff.changes import Change, change
 from skill_md.review.diff.inputs import input_changes
-
-# A caller needs one role for the skill and one for each tool, and it is rare for more than this many lists to differ.
-MAX_ROLES_HELD = 3
-MAX_ROLES = 30
+from skill_md.review.diff.steps import step_changes
+from skill_md.review.reach import locks, reached, stricter
 
 
-def skill_changes(old: Skill, new: Skill) -> Iterator[Change]:
+def skill_changes(old: Skill, new: Skill, catalogs: tuple[Catalog, Catalog]) -> Iterator[Change]:
     before, after = old.contract, new.contract
     if before.kind != after.kind:
         yield change("kind-changed", 1, old=before.kind, new=after.kind)
     yield from _guard_changes(old, new)
+    yield from _role_changes(reached(old, catalogs[0]), reached(new, catalogs[1]))
     yield from input_changes(before, after)
     yield from _output_changes(before, after)
     yield from _setting_changes(before, after)
-    old_tools, new_tools = ([tool.name for tool in each.tools] for each in (old, new))
+    yield from step_changes(old, new)
+    stepped = {tool.name for each in (old, new) for step in each.contract.steps if (tool := each.tool(step.tool or ""))}
+    old_tools, new_tools = ([tool.name for tool in each.tools if tool.name not in stepped] for each in (old, new))
     if old_tools != new_tools:
         yield change("tools-changed", after.tools[0].line if after.tools else 0, old=old_tools, new=new_tools)
     yield from _error_changes(before, after)
@@ -45,28 +45,22 @@ def _guard_changes(old: Skill, new: Skill) -> Iterator[Change]:
         yield change("confirm-dropped", line_of("confirm"))
     elif new.confirms and not old.confirms and old.writes == new.writes:
         yield change("confirm-added", line_of("confirm"))
-    old_roles, new_roles = (
-        sorted({*each.contract.settings.roles, *(role for tool in each.tools for role in tool.facts.roles)})
-        for each in (old, new)
-    )
-    every = sorted({*old_roles, *new_roles}, key=lambda role: role in old_roles and role in new_roles)[:MAX_ROLES]
-    callers = [held for count in range(MAX_ROLES_HELD + 1) for held in combinations(every, count)]
-    facts: dict[str, Any] = {"old": old_roles, "new": new_roles}
-    if any(old.allows(held) and not new.allows(held) for held in callers):
-        yield change("roles-narrowed", line_of("roles"), **facts)
-    if any(new.allows(held) and not old.allows(held) for held in callers):
-        dropped = _locks(new) < _locks(old)
-        yield change("roles-dropped" if dropped else "roles-widened", line_of("roles"), **facts)
 
 
-def _locks(skill: Skill) -> int:
-    return sum(map(bool, [skill.contract.settings.roles, *(tool.facts.roles for tool in skill.tools)]))
+def _role_changes(old: Sequence[Skill], new: Sequence[Skill]) -> Iterator[Change]:
+    """Each side is a skill and those that its steps run, whose roles its callers need too."""
+    before, after, line = locks(*old), locks(*new), new[0].contract.line_of("roles")
+    facts: dict[str, Any] = {"old": sorted(frozenset().union(*before)), "new": sorted(frozenset().union(*after))}
+    if stricter(after, before):
+        yield change("roles-narrowed", line, **facts)
+    if stricter(before, after):
+        yield change("roles-dropped" if len(after) < len(before) else "roles-widened", line, **facts)
 
 
 def _output_changes(old: Contract, new: Contract) -> Iterator[Change]:
     before, after = ({field.name: field.type for field in each.output} for each in (old, new))
     place = f'"{next(iter(after), "")}"'
-    if after and not before and old.tools:
+    if after and not before and (old.tools or old.steps):
         yield change("output-filtered", near=place, names=list(after))
         return
     for name in before:

@@ -25,7 +25,12 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 def pages(skills: Iterable[Skill], language: str) -> dict[str, str]:
     """Each page by its path in the catalog's folder."""
     ordered = sorted(skills, key=lambda skill: skill.id)
-    return {INDEX: _index(ordered, language)} | {_path(skill): _card(skill, language) for skill in ordered}
+    users: dict[str, list[str]] = {}
+    for skill in ordered:
+        for used in skill.uses:
+            users.setdefault(used, []).append(skill.id)
+    cards = {_path(skill): _card(skill, users.get(skill.id, []), language) for skill in ordered}
+    return {INDEX: _index(ordered, language)} | cards
 
 
 def _path(skill: Skill) -> str:
@@ -68,7 +73,7 @@ def _badges(skill: Skill, language: str) -> str:
     return element("div", "badges", element("span", "badge", escaped(f"v{skill.contract.settings.version}")), *badges)
 
 
-def _card(skill: Skill, language: str) -> str:
+def _card(skill: Skill, users: list[str], language: str) -> str:
     contract = skill.contract
 
     def tabled(name: str, rows: Iterable[list[str]]) -> str:
@@ -82,9 +87,11 @@ def _card(skill: Skill, language: str) -> str:
         "not_for": _phrases(contract.not_for, language),
         "parameters": tabled("parameter", (_parameter(each, language) for each in contract.parameters)),
         "rules": _list("list", (literal(terms.one_of(rule, language)) for rule in contract.one_of)),
+        "steps": tabled("step", (terms.step_cells(step, language) for step in contract.steps)),
         "output": tabled("output", output),
         "errors": tabled("error", errors),
         "tools": _list("list", (literal(tool.name) for tool in contract.tools)),
+        "used_by": _list("list", map(literal, users)),
         "settings": tabled("setting", settings),
     }
     top = element(

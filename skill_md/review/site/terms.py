@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import ErrorRule, OneOf, Parameter
+from skill_md.contract.model import ErrorRule, OneOf, Parameter, Step
 from skill_md.review.reports.outline import word
 
 
@@ -38,6 +38,13 @@ def one_of(rule: OneOf, language: str) -> str:
 def actions(rule: ErrorRule, language: str) -> str:
     facts = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback, "handoff": rule.handoff}
     return _series((word(language, f"terms.{key}", fact=fact) for key, fact in facts.items() if fact), language)
+
+
+def step_cells(step: Step, language: str) -> list[str]:
+    """Its name, what it runs, the values, the condition, and what happens when that is false."""
+    values = _series((f"{name}={text}" for name, text in step.arguments), language)
+    otherwise = step.otherwise or word(language, "terms.skip") * bool(step.when)
+    return [step.name, f"{step.tool or step.skill} {step.versions}".strip(), values, step.when, otherwise]
 
 
 def settings(skill: Skill, language: str) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,7 @@ from skill_md.engine import Engine
 from skill_md.errors import ProjectError
 from skill_md.exchange import Exchange
 from skill_md.locales import lookup
+from skill_md.review.reach import locks, reached
 from skill_md.review.reports.model import Entry
 from skill_md.review.testing.judging import judge_content, judge_ending, judge_trigger
 from skill_md.review.testing.stand_ins import Script, StandIns
@@ -39,7 +40,7 @@ class Setup:
     """In ISO form."""
     user: str | None = None
     roles: tuple[str, ...] = ()
-    """Besides those of the skill under test."""
+    """Besides those of the skill under test and of its steps."""
     allow_writes: bool = False
     llm: bool = False
     language: str | None = None
@@ -90,7 +91,7 @@ class Bench:
         return None
 
     def _exchange(self, text: str, skill: Skill, conversation: str = "") -> Exchange:
-        needed = (*skill.contract.settings.roles, *(role for tool in skill.tools for role in tool.facts.roles))
+        needed = sorted(frozenset().union(*locks(*reached(skill, self.engine.catalog))))
         message = Message(
             text=text,
             conversation=conversation,
@@ -121,7 +122,9 @@ class Bench:
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
         exchange = self._exchange(row.say, skill, conversation)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
-        script = self._stand_ins.script = Script(row.stubs)
+        # The skill says that it writes, and none of the skills that its steps run says so.
+        unplaced = skill.writes and bool(skill.contract.steps) and not (skill.tools or skill.inherited.writes)
+        script = self._stand_ins.script = Script(row.stubs, all_may_write=unplaced)
         with _faults() as faults:
             turn = await self.engine.send(exchange.message)
         if script.held_back:

@@ -18,6 +18,7 @@ class Script:
     """The stubs of one row, and what became of them."""
 
     stubs: Sequence[Stub] = ()
+    all_may_write: bool = False
     used: set[Stub] = field(default_factory=set)
     held_back: list[str] = field(default_factory=list)
     """The tools that write, were called and had no stub."""
@@ -55,7 +56,7 @@ class StandIns:
                 if stub.error:
                     raise SkillError(stub.error, "a test's stub")
                 return json.loads(stub.result)
-            if writes and not self._allow_writes:
+            if (writes or script.all_may_write) and not self._allow_writes:
                 script.held_back.append(tool.name)
                 raise SkillError("WRITE_NOT_STUBBED")
             return tool.function(*in_order, **by_name)
