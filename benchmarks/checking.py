@@ -14,8 +14,9 @@ from typing import Any
 
 from benchmarks.routing_sets import write_project
 
-SIZES = (100, 1000)
-RUNS = 3
+# Two skills load every module that the larger projects do, and stand for the start.
+SIZES = (2, 100, 1000)
+RUNS = 7
 # Ten times the skills may take this many times as long, once the start is taken off. Quadratic would be 100.
 MOST_GROWTH = 15
 
@@ -53,7 +54,7 @@ def write_skills(root: Path, count: int) -> None:
         verb, noun = word(), f"{word()} {word()}"
         triggers = [frame.format(verb, noun) for frame in FRAMES]
         if number % 20 == 1:
-            triggers = [f"{text} again" for text in skills[-1]["triggers"]]
+            triggers = [f"{text} {word()[:4]}" for text in skills[-1]["triggers"]]
         skills.append({"id": f"skill-{number}", "description": f"Helps to {verb} a {noun}.", "triggers": triggers})
     write_project(root, skills)
     (root / "tools").mkdir()
@@ -63,23 +64,25 @@ def write_skills(root: Path, count: int) -> None:
             file.write(TERMS.format(module=f"service_{number}"))
 
 
-def seconds_to_check(count: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        write_skills(Path(folder), count)
-        command = [sys.executable, "-m", "skill_md", "check", "--format", "json", "-c", folder]
-        times = []
-        for _ in range(RUNS):
-            began = time.perf_counter()
-            report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-            times.append(time.perf_counter() - began)
+def seconds_to_check(root: Path, count: int) -> float:
+    command = [sys.executable, "-m", "skill_md", "check", "--format", "json", "-c", str(root)]
+    began = time.perf_counter()
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert len(report["skills"]) == count
-    print(f"{count:>5} skills: {min(times):.2f} s, {len(report['findings'])} findings")
-    return min(times)
+    assert len(report["findings"]) >= count // 20
+    return time.perf_counter() - began
 
 
 def main() -> int:
-    # Two skills load every module that the larger projects do.
-    start, small, large = map(seconds_to_check, (2, *SIZES))
+    with tempfile.TemporaryDirectory() as folder:
+        roots = {count: Path(folder, str(count)) for count in SIZES}
+        for count, root in roots.items():
+            write_skills(root, count)
+        # The sizes take turns, so that a busy spell on the machine does not fall on one of them.
+        rounds = [[seconds_to_check(root, count) for count, root in roots.items()] for _ in range(RUNS)]
+    start, small, large = best = [min(times) for times in zip(*rounds, strict=True)]
+    for count, seconds in zip(SIZES, best, strict=True):
+        print(f"{count:>5} skills: {seconds:.2f} s")
     growth = (large - start) / (small - start)
     print(f"growth: {large / small:.1f} times, or {growth:.1f} without the start (at most {MOST_GROWTH})")
     return int(growth > MOST_GROWTH)

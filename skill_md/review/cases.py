@@ -32,7 +32,9 @@ def read_messages(path: Path) -> list[str]:
     cases = read_cases(path, ("text",))
     if broken := next((case for case in cases if case.error and case.text), None):
         raise ProjectError(f"{path}:{broken.line}: {broken.error}.")
-    return [case.text for case in cases if case.text]
+    if not (texts := [case.text for case in cases if case.text]):
+        raise ProjectError(f"{path} holds no messages: its text column is empty.")
+    return texts
 
 
 def read_cases(path: Path, needed: Sequence[str] = ("text", "skill")) -> list[Case]:

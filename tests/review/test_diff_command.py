@@ -76,6 +76,16 @@ def test_messages_that_move_are_listed(project, write):
     ]
 
 
+def test_a_file_of_empty_messages_is_refused(project, write):
+    done = skill_md(write({"real.csv": "id,text\n1,\n"}), "diff", "main", "--messages", "real.csv")
+    assert (done.returncode, "no messages" in done.stderr) == (2, True)
+
+
+def test_a_removal_quotes_no_other_line(project, write):
+    report = skill_md(write({"skills/borrow/SKILL.md": BORROW.replace("- 我要借书\n", "")}), "diff", "main").stdout
+    assert ("[triggers-removed]" in report, "\n    " in report.partition("[triggers-removed]")[2]) == (True, False)
+
+
 def test_skills_that_depend_on_a_changed_one_are_named(project, write):
     write({"skills/fines/SKILL.md": FINES + "## Fallback\nhours\n"})
     commit(project)

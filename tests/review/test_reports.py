@@ -44,7 +44,7 @@ def test_a_check_goes_by_file_with_the_worst_file_first(tmp_path):
         "a/SKILL.md:2: warning: Warned. [odd]",
         "",
         "Messages that change skill (1)",
-        '  "Hello": greet → no skill',
+        '  "Hello": greet → no skill, or a question',
         "",
         "All told.",
     ]

@@ -18,6 +18,8 @@ WARNINGS = """default-changed tools-changed action-changed timeout-changed prior
     step-range steps-reordered"""
 INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
     triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends"""
+# Their line is only near where the thing was, so quoting it would mislead.
+GONE = "input-removed output-removed rule-removed error-removed step-removed triggers-removed counterexamples-removed"
 
 _RULES: dict[Level, str] = {"breaking": f"{BREAKS} {GUARDS} {BROKEN}", "warning": WARNINGS, "info": INFOS}
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}

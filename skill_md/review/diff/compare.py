@@ -10,7 +10,7 @@ from typing import Any
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import OneOf
 from skill_md.locales import listing, lookup
-from skill_md.review.diff.changes import BREAKS, BROKEN, LEVELS, Change, change
+from skill_md.review.diff.changes import BREAKS, BROKEN, GONE, LEVELS, Change, change
 from skill_md.review.diff.contracts import skill_changes
 from skill_md.review.diff.replay import moves, sayings
 from skill_md.review.diff.sides import Side
@@ -165,7 +165,7 @@ class Comparison:
                 **{name: self._shown(name, fact) for name, fact in found.facts.items()},
             ),
             fix=found.facts.get("fix", fix),
-            source=lines[line - 1].strip() if 1 < line <= len(lines) else "",
+            source=lines[line - 1].strip() if 1 < line <= len(lines) and found.rule not in GONE.split() else "",
             accepted=accepted,
         )
 
