@@ -4,7 +4,9 @@ import asyncio
 import contextvars
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -15,6 +17,7 @@ class BackgroundLoop:
 
     def __init__(self, name: str) -> None:
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(_ThreadEach())
         threading.Thread(target=self._serve, name=name, daemon=True).start()
 
     def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
@@ -34,13 +37,23 @@ class BackgroundLoop:
         self.submit(finish())
 
     def _serve(self) -> None:
-        self._loop.run_forever()
+        while True:
+            with suppress(SystemExit, KeyboardInterrupt):  # asyncio lets these out of any task, which keeps its copy
+                self._loop.run_forever()
+                break
         unfinished = asyncio.all_tasks(self._loop)
         for task in unfinished:
             task.cancel()
         if unfinished:
             self._loop.run_until_complete(asyncio.wait(unfinished))
         self._loop.close()
+
+
+class _ThreadEach(ThreadPoolExecutor):
+    """For `asyncio.to_thread`, whose own pool has few threads and is waited for at exit."""
+
+    def submit(self, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Future[Result]:
+        return in_thread(partial(work, *arguments, **named))
 
 
 def in_thread(work: Callable[[], Result]) -> Future[Result]:

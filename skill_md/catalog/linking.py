@@ -1,6 +1,7 @@
 """Holds the skills that steps name against the catalog, and passes their facts on to the skills that run them."""
 
 import hashlib
+import re
 from dataclasses import replace
 
 from skill_md.catalog.skills import Catalog, Inherited, Skill
@@ -60,6 +61,7 @@ class Linker:
             elif linked := self._link(target, trail):
                 called.append(linked)
                 _check_arguments(step, trail[-1], target, report)
+                _check_fields(step, trail[-1], target, report)
             else:
                 report.add("step-broken", step.line, word=name, other=target.path)
         return called
@@ -75,6 +77,16 @@ def _check_arguments(step: Step, skill: Skill, target: Skill, report: Report) ->
     for name, parameter in parameters.items() if step is skill.contract.steps[0] else ():
         if parameter.required and parameter.default is None and name not in given:
             report.add("tool-argument", step.line, tool=target.id, word=name, among=given)
+
+
+def _check_fields(step: Step, skill: Skill, target: Skill, report: Report) -> None:
+    """A misspelt field is empty, so `order.stauts != "shipped"` would always hold."""
+    fields = {f"{step.name}.{field.name}" for field in target.contract.output}
+    read = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])({re.escape(step.name)}\.\w+)""")
+    for later in (each for each in skill.contract.steps if fields and step.name in each.reads):
+        inserted = (each for _, text in later.arguments for each in re.findall(r"\{\{.*?\}\}", text))
+        for name in sorted(set(read.findall(" ".join([later.when, *inserted]))) - fields - {""}):
+            report.add("step-reads", later.line, word=name, among=fields)
 
 
 def check_writes(skill: Skill, writer: str, report: Report) -> None:

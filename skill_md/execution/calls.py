@@ -3,11 +3,25 @@
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from urllib.error import URLError
 
 from skill_md.catalog.toolbox import CONTEXT, Tool
 from skill_md.errors import CODE, Base, SkillError
 from skill_md.execution.output import fields_of
 from skill_md.toolkit import Context
+
+# Python's own, then those of requests, httpx and aiohttp, which derive from none of them.
+TIMED_OUT = {"TimeoutError", "TimeoutExpired", "Timeout", "TimeoutException"}
+NEVER_SENT = {"ConnectionRefusedError", "gaierror", "ConnectError", "ClientConnectorError"}
+CUT_OFF = {
+    "ConnectionError",
+    "IncompleteRead",
+    "IncompleteReadError",
+    "ChunkedEncodingError",
+    "NetworkError",
+    "RemoteProtocolError",
+    "ClientConnectionError",
+}
 
 
 def arguments_for(tool: Tool, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,20 +53,25 @@ def fields_or_raise(result: Any) -> dict[str, Any]:
 def coded(error: BaseException, writes: bool) -> SkillError:
     code: str = Base.INTERNAL_ERROR
     facts: dict[str, object] = {}
-    if isinstance(error, SkillError):
-        spelled = str(getattr(error.code, "value", error.code)).upper().replace("-", "_")
+    cause = _unwrapped(error)
+    kinds = {kind.__name__ for kind in type(cause).__mro__}
+    if isinstance(cause, SkillError):
+        spelled = str(getattr(cause.code, "value", cause.code)).upper().replace("-", "_")
         # A sentence in place of a code is the tool's internal text, and the code is shown to callers.
-        code, facts = (spelled, error.facts) if CODE.fullmatch(spelled) else (Base.INTERNAL_ERROR, {})
-    elif _is_a(error, "TimeoutError", "Timeout", "TimeoutException"):
+        code, facts = (spelled, cause.facts) if CODE.fullmatch(spelled) else (Base.INTERNAL_ERROR, {})
+    elif kinds & TIMED_OUT:
         code = Base.TIMEOUT
-    elif _is_a(error, "ConnectionError", "NetworkError", "RemoteProtocolError"):
-        unsent = _is_a(error, "ConnectionRefusedError", "ConnectError")
-        code = Base.OUTCOME_UNKNOWN if writes and not unsent else Base.UNAVAILABLE
+    elif kinds & (NEVER_SENT | CUT_OFF):
+        # In a group, another task may have been sent.
+        is_unsent = kinds & NEVER_SENT and not isinstance(error, BaseExceptionGroup)
+        code = Base.OUTCOME_UNKNOWN if writes and not is_unsent else Base.UNAVAILABLE
     result = SkillError(Base.OUTCOME_UNKNOWN if writes and code == Base.TIMEOUT else code, **facts)
     result.__cause__ = error
     return result
 
 
-def _is_a(error: BaseException, *names: str) -> bool:
-    """By name, since the errors of requests and httpx derive from neither of Python's own."""
-    return any(kind.__name__ in names for kind in type(error).__mro__)
+def _unwrapped(error: BaseException) -> BaseException:
+    """A TaskGroup and urllib each put an error of their own around the one that tells what happened."""
+    if isinstance(error, BaseExceptionGroup):
+        return _unwrapped(error.exceptions[0])
+    return error.reason if isinstance(error, URLError) and isinstance(error.reason, OSError) else error

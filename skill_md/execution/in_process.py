@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -20,6 +21,8 @@ class InProcess:
 
     def __init__(self) -> None:
         self._loop: BackgroundLoop | None = None
+        self._stalled = 0.0
+        """How long calls have waited in vain. It adds up, since each may time out before STALL_SECONDS."""
 
     async def call(self, work: partial[Any]) -> Settled:
         if inspect.iscoroutinefunction(work):
@@ -36,17 +39,21 @@ class InProcess:
         while True:
             loop = self._loop = self._loop or BackgroundLoop("skill-md tools")
             claim = threading.Lock()  # whoever takes it decides whether this try runs
-            running = asyncio.wrap_future(loop.submit(_awaited(work, claim)))
+            running, began = asyncio.wrap_future(loop.submit(_awaited(work, claim))), time.monotonic()
+            never_begins = False
             try:
                 await asyncio.wait([running], timeout=STALL_SECONDS)
-                if not claim.acquire(blocking=False):
+                if not (never_begins := claim.acquire(blocking=False)):
+                    self._stalled = 0
                     return await running
             finally:
-                claim.acquire(blocking=False)  # a call that timed out before it began never begins
                 running.cancel()
-            if self._loop is loop:
-                loop.retire()
-                self._loop = None
+                # A call that timed out before it began never begins either.
+                if (never_begins or claim.acquire(blocking=False)) and self._loop is loop:
+                    self._stalled += time.monotonic() - began
+                    if self._stalled >= STALL_SECONDS:
+                        loop.retire()
+                        self._loop, self._stalled = None, 0
 
 
 def _settled(work: Callable[[], Any]) -> Settled:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -49,5 +49,7 @@ def as_json(value: Any) -> Any:
 def _simpler(value: Any) -> Any:
     if isinstance(value, Decimal):
         return float(value)
+    if isinstance(value, Iterator):  # reading it would run the tool's code on the engine's loop, with no timeout
+        raise TypeError(f"a {type(value).__name__} should be made a list")
     fields = fields_of(value)
     return to_jsonable_python(value) if fields.get(RESULT) is value else fields

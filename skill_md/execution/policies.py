@@ -55,7 +55,8 @@ class ResultCache:
         return copy.deepcopy(output)
 
     def put(self, key: Hashable, output: dict[str, Any], seconds: float) -> None:
-        size = len(json.dumps(output))
+        if (size := len(json.dumps(output))) > MAX_CACHED_CHARACTERS:
+            return
         self._characters += size - self._results.pop(key, (0, 0))[1]
         self._results[key] = time.monotonic() + seconds, size, copy.deepcopy(output)
         while self._characters > MAX_CACHED_CHARACTERS or len(self._results) > MAX_CACHED_RESULTS:

@@ -10,14 +10,15 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from skill_md.catalog.modules import Package
 from skill_md.catalog.toolbox import Tool
-from skill_md.errors import SkillError
+from skill_md.errors import Base, SkillError
 from skill_md.execution.calls import bound, coded, fields_or_raise
 from skill_md.execution.output import as_json
 from skill_md.toolkit import Context
@@ -36,6 +37,7 @@ class Parent(logging.Handler):
         sys.stdout = sys.stderr
         self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._talking = threading.RLock()
+        self._call: object = None
         threading.Thread(target=self._listen, daemon=True).start()
 
     def send(self, *message: object) -> None:
@@ -43,10 +45,21 @@ class Parent(logging.Handler):
             self._out.write(pickle.dumps(message))
             self._out.flush()
 
-    def request(self, *message: object) -> Future[Any]:
+    @contextmanager
+    def serving(self) -> Iterator[Callable[..., Future[Any]]]:
+        """One call's way to the engine. A thread that the call leaves behind must not act for the next caller."""
+        self._call = call = object()
+        try:
+            yield partial(self._request, call)
+        finally:
+            with self._talking:
+                self._call = None
+
+    def _request(self, call: object, kind: str, text: str, values: Mapping[str, Any] | None = None) -> Future[Any]:
         with self._talking:
-            self.send(*message)
-            result, error = self.inbox.get()
+            if call is self._call:
+                self.send(kind, text, _portable(values or {}))
+            result, error = self.inbox.get() if call is self._call else (None, (Base.TIMEOUT, {}))
         future: Future[Any] = Future()
         if error:
             future.set_exception(SkillError(error[0], **error[1]))
@@ -55,7 +68,9 @@ class Parent(logging.Handler):
         return future
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.send("log", record.levelno, self.format(record))
+        with self._talking:
+            if self._call:  # between calls no one reads the pipe
+                self.send("log", record.levelno, self.format(record))
 
     def _listen(self) -> None:
         with suppress(Exception):
@@ -73,10 +88,7 @@ def main() -> None:
     logger.addHandler(parent)
     logger.setLevel(logging.INFO)
     package, loop = Package.from_recipe(parent.inbox.get()), asyncio.new_event_loop()
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]) * 2**20,) * 2)
+    _confine(*map(int, sys.argv[1:]))
     tools: dict[str, Tool] = {}
     while True:
         kind, name, *details = parent.inbox.get()
@@ -88,9 +100,10 @@ def main() -> None:
                 parent.send("done", None)
                 continue
             _die_in(timeout + GRACE_SECONDS)
-            context = Context(**own, logger=logging.LoggerAdapter(logger), _request=parent.request)
-            result = bound(tools[name], arguments, context)()
-            result = loop.run_until_complete(result) if inspect.isawaitable(result) else result
+            with parent.serving() as request:
+                context = Context(**own, logger=logging.LoggerAdapter(logger), _request=request)
+                result = bound(tools[name], arguments, context)()
+                result = loop.run_until_complete(result) if inspect.isawaitable(result) else result
             parent.send("done", _portable(fields_or_raise(result)))
         except BaseException as error:
             failure, detail = coded(error, writes), "".join(traceback.format_exception(error))
@@ -99,6 +112,18 @@ def main() -> None:
             )
         finally:
             _die_in(0)
+
+
+def _confine(megabytes: int, lifeline: int) -> None:
+    """Has the kernel cap memory, and kill this process and its children once the engine's end of a pipe closes."""
+    if sys.platform == "linux":
+        import fcntl
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _die_in(seconds: float) -> None:
@@ -112,11 +137,20 @@ def _portable(fields: Mapping[str, Any]) -> dict[str, Any]:
     portable = {}
     for name, value in fields.items():
         try:
-            is_plain = type(value).__module__ in ("datetime", "decimal")
-            portable[name] = value if is_plain else as_json(value)
+            portable[name] = _plain(value)
         except (TypeError, ValueError, RecursionError):
             portable[name] = object()
     return portable
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in (str, int, float, bool, type(None)) or type(value).__module__ in ("datetime", "decimal"):
+        return value
+    if type(value) is list:
+        return [_plain(each) for each in value]
+    if type(value) is dict and all(type(name) is str for name in value):
+        return {name: _plain(each) for name, each in value.items()}
+    return as_json(value)
 
 
 if __name__ == "__main__":

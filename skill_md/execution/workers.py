@@ -24,23 +24,30 @@ _OWN_FIELDS = [field.name for field in fields(Context) if field.name not in ("lo
 class Worker:
     """One process, for the modules of one package. Its methods block, and end when the process is killed."""
 
-    def __init__(self, package: Package) -> None:
-        self.package = package.name
+    def __init__(self, package: Package, megabytes: int) -> None:
+        self.package, self.home = package.name, package.home
         self._setup = package.recipe()
         self._loaded: set[str] = set()
-        self._process: subprocess.Popen[bytes] | None = None
+        # Nothing is ever written to this pipe. The worker only learns from it when this process ends.
+        lifeline, held = os.pipe()
+        self._lifeline = os.fdopen(held, "wb")
+        command = [sys.executable, "-P", "-m", "skill_md.execution.worker_main", str(megabytes), str(lifeline)]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)}
+        pipe, shared = subprocess.PIPE, [lifeline] if sys.platform == "linux" else []
+        try:
+            # In a session of its own, Ctrl-C does not reach it and its children can be killed with it.
+            self._process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, pass_fds=shared, env=env, start_new_session=True
+            )
+        finally:
+            os.close(lifeline)
         self.is_sound = True
 
     def has(self, tool: Tool) -> bool:
         return tool.name in self._loaded
 
-    def prepare(self, tool: Tool, megabytes: int) -> None:
-        if not self._process:
-            command = [sys.executable, "-P", "-m", "skill_md.execution.worker_main", str(megabytes)]
-            env = os.environ | {"PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)}
-            pipe = subprocess.PIPE
-            # In a session of its own, Ctrl-C does not reach it and its children can be killed with it.
-            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, start_new_session=True)
+    def prepare(self, tool: Tool) -> None:
+        if not self._loaded:
             self._send(self._setup)
         self._send(("load", tool.name))
         kind, *rest = self._receive()
@@ -67,25 +74,28 @@ class Worker:
                 self._send((None, (error.code, error.facts)))
 
     def kill(self) -> None:
-        if process := self._process:
-            with suppress(OSError, AttributeError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            process.wait()
-            for pipe in filter(None, (process.stdin, process.stdout)):
-                with suppress(OSError):
-                    pipe.close()
+        with suppress(OSError, AttributeError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.wait()
+        self._lifeline.close()
+        in_thread(self._close_pipes)  # it waits for their reader, which a child that left the session can hold up
 
     def is_alive(self) -> bool:
-        return self._process is not None and self._process.poll() is None
+        return self._process.poll() is None
+
+    def _close_pipes(self) -> None:
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
 
     def _send(self, message: object) -> None:
-        assert self._process and self._process.stdin
+        assert self._process.stdin
         self._process.stdin.write(pickle.dumps(message))
         self._process.stdin.flush()
 
     def _receive(self) -> Any:
-        assert self._process and self._process.stdout
+        assert self._process.stdout
         return pickle.load(self._process.stdout)
 
 
@@ -104,11 +114,15 @@ class Workers:
                 await self._free.acquire()
         except TimeoutError:
             raise SkillError(Base.RATE_LIMITED, f"all {self._most} workers are busy (limits.workers)") from None
-        worker, is_reusable, began = self._take(tool), False, False
+        try:
+            worker, is_reusable, began = self._take(tool), False, False
+        except OSError as error:
+            self._free.release()
+            raise SkillError(Base.UNAVAILABLE, f"a worker can't start: {error}") from None
         try:
             if not worker.has(tool):  # a start is no part of the call's time
                 async with asyncio.timeout(START_SECONDS):
-                    await asyncio.wrap_future(in_thread(lambda: worker.prepare(tool, self._megabytes)))
+                    await asyncio.wrap_future(in_thread(lambda: worker.prepare(tool)))
             began = True
             async with asyncio.timeout(timeout):
                 work = in_thread(lambda: worker.call(tool, arguments, context, timeout, writes))
@@ -139,13 +153,16 @@ class Workers:
 
     def _take(self, tool: Tool) -> Worker:
         assert tool.package
-        worker = next(
-            (each for each in reversed(self._idle) if each.package == tool.package.name and each.is_alive()), None
-        )
+        package = tool.package
+        for each in [each for each in self._idle if each.home == package.home]:
+            if each.package != package.name or not each.is_alive():  # its code was edited since, or it has died
+                self._idle.remove(each)
+                each.kill()
+        worker = next((each for each in reversed(self._idle) if each.package == package.name), None)
         if worker:
             self._idle.remove(worker)
         elif len(self._idle) + len(self._busy) >= self._most:  # the one that has waited longest makes room
             self._idle.pop(0).kill()
-        worker = worker or Worker(tool.package)
+        worker = worker or Worker(package, self._megabytes)
         self._busy.add(worker)
         return worker

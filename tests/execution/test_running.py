@@ -2,7 +2,9 @@ import textwrap
 
 import pytest
 
-PRELUDE = "import asyncio, dataclasses, datetime, decimal, sys, time\nfrom skill_md import SkillError, tool\n"
+PRELUDE = (
+    "import asyncio, dataclasses, datetime, decimal, sys, time, urllib.error\nfrom skill_md import SkillError, tool\n"
+)
 SECRET = "password=swordfish"
 
 
@@ -59,6 +61,11 @@ def test_values_arrive_by_name_as_python_types(run):
         ("raise TimeoutError", True, "OUTCOME_UNKNOWN", "OUTCOME_UNKNOWN", False),
         ("raise ConnectionResetError", True, "OUTCOME_UNKNOWN", "OUTCOME_UNKNOWN", False),
         ("raise ConnectionRefusedError", True, "UNAVAILABLE", "UNAVAILABLE", True),
+        ("raise urllib.error.URLError(TimeoutError())", True, "OUTCOME_UNKNOWN", "OUTCOME_UNKNOWN", False),
+        ("raise urllib.error.URLError(ConnectionRefusedError())", True, "UNAVAILABLE", "UNAVAILABLE", True),
+        ("raise asyncio.IncompleteReadError(b'', 1)", True, "OUTCOME_UNKNOWN", "OUTCOME_UNKNOWN", False),
+        ("raise ExceptionGroup('', [ConnectionRefusedError()])", True, "OUTCOME_UNKNOWN", "OUTCOME_UNKNOWN", False),
+        ("raise ExceptionGroup('', [SkillError('GONE')])", False, "GONE", "REJECTED", False),
         ('return {"thing": object()}', False, "INVALID_OUTPUT", "INVALID_OUTPUT", False),
         ('return {"ratio": float("nan")}', False, "INVALID_OUTPUT", "INVALID_OUTPUT", False),
     ],
