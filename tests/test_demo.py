@@ -27,7 +27,7 @@ def shop(tmp_path):
 
 def test_the_demo_is_clean_and_every_suggested_line_works(shop, tmp_path):
     catalog = Loader(*read_project(tmp_path)).load()
-    assert (len(catalog.skills), catalog.findings) == (5, ())
+    assert (len(catalog.skills), catalog.findings) == (6, ())
     for skill in catalog.skills.values():
         for language in LANGUAGES:
             turn = shop.send_sync(line := suggestion(skill.contract, language), conversation=line)
@@ -47,6 +47,15 @@ def test_a_refund_changes_the_database(shop, tmp_path):
             (990, "damaged"),
             (5000, "not_needed"),
         ]
+
+
+def test_only_an_unshipped_order_is_cancelled_and_only_once(shop):
+    assert talk(shop, f"Cancel my order {LAMP} if it hasn't shipped", "yes").error.code == "ALREADY_SHIPPED"
+    assert talk(shop, f"/refund {HEADPHONES} late", "make it 99", "yes").output["refunded"] == 99
+    assert talk(shop, f"订单{HEADPHONES}还没发货的话就取消", "确认").output["refunded"] == 400
+    assert "已取消" in shop.send_sync(f"查一下我的订单{HEADPHONES}").reply
+    assert talk(shop, f"/cancel-order {HEADPHONES}", "yes").error.code == "ALREADY_CANCELLED"
+    assert talk(shop, f"/refund {HEADPHONES} late", "yes").error.code == "ALREADY_REFUNDED"
 
 
 def test_the_other_skills_answer_in_both_languages(shop):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skill_md import SkillError
+from skill_md import SkillError, tool
 from tools.shop_db import transaction
 
 ORDERS = """
@@ -11,6 +11,10 @@ SELECT order_id, name AS item, name_zh AS item_zh, status, paid / 100.0 AS paid,
 FROM orders JOIN products ON products.id = orders.product
 WHERE order_id = coalesce(:order_id, order_id) AND phone = coalesce(:phone, phone)
 ORDER BY order_id DESC
+"""
+OWED = """
+SELECT status, tracking_no, paid - (SELECT coalesce(sum(amount), 0) FROM refunds WHERE order_id = :id) AS owed
+FROM orders WHERE order_id = :id
 """
 
 
@@ -21,4 +25,21 @@ def query_order(order_id: str | None = None, phone: str | None = None) -> dict[s
     if not orders:
         raise SkillError("ORDER_NOT_FOUND")
     # With order_id in the output, "refund it" knows which order is meant.
-    return {"orders": orders, "order_id": orders[0]["order_id"] if len(orders) == 1 else None}
+    only = orders[0] if len(orders) == 1 else {}
+    return {"orders": orders, "order_id": only.get("order_id"), "status": only.get("status")}
+
+
+@tool(writes=True)
+def cancel_order(order_id: str) -> dict[str, Any]:
+    with transaction() as database:
+        order = database.execute(OWED, {"id": order_id}).fetchone()
+        if order is None:
+            raise SkillError("ORDER_NOT_FOUND")
+        # The skill has looked already, but the parcel may have left since.
+        if order["tracking_no"]:
+            raise SkillError("ALREADY_SHIPPED")
+        if order["status"] != "being packed":
+            raise SkillError("ALREADY_CANCELLED")
+        database.execute("UPDATE orders SET status = 'cancelled' WHERE order_id = ?", (order_id,))
+        database.execute("INSERT INTO refunds VALUES (NULL, ?, ?, 'cancelled')", (order_id, order["owed"]))
+    return {"refunded": order["owed"] / 100}
