@@ -51,8 +51,8 @@ BACKEND = """
 ISOLATED = """
 import os, time
 def far(ticket):
-    if ticket % 4000 == 950: os._exit(1)
-    if ticket % 4000 == 2950: time.sleep(60)
+    if ticket == 4800: os._exit(1)
+    if ticket == 4990: time.sleep(60)
 """
 REST = """
 ## Parameters
@@ -74,7 +74,7 @@ WRITES = ("pay", "put", "chain")
 
 
 def test_every_call_ends_typed_no_write_repeats_and_nothing_grows(
-    project, files, write, probe, eventually, monkeypatch, caplog
+    project, files, write, probe, eventually, monkeypatch, caplog, request
 ):
     monkeypatch.setattr(watcher, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(policies, "OPEN_SECONDS", 0.01)
@@ -93,8 +93,9 @@ def test_every_call_ends_typed_no_write_repeats_and_nothing_grows(
         return turn
 
     async def one_round(number):
+        # Every edit costs a worker's start, so only one round has isolated calls.
         plan = {
-            ticket: "far" if ticket % 50 == 0 else dice.choice(list(SKILLS)[:-1])
+            ticket: "far" if number == 4 and ticket % 5 == 0 else dice.choice(list(SKILLS)[:-1])
             for ticket in range(number * CALLS, (number + 1) * CALLS)
         }
         rooms = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(1)  # a worker's start holds up no other call
@@ -111,6 +112,8 @@ def test_every_call_ends_typed_no_write_repeats_and_nothing_grows(
     def unnamed_threads():
         return [thread for thread in threading.enumerate() if not thread.name.startswith(("skill-md", "Main"))]
 
+    gc.collect(), gc.freeze()  # so that each collection looks only at what is new
+    request.addfinalizer(gc.unfreeze)
     before = set(unnamed_threads())
     for number in range(ROUNDS):
         probe.tries, probe.writes, probe.gate = Counter(), [], threading.Event()
