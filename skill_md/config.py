@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,6 +14,7 @@ from pydantic_core import ErrorDetails
 from skill_md.errors import ProjectError
 from skill_md.frozen import Frozen
 from skill_md.locales import LANGUAGES
+from skill_md.templates import TemplateError, names_in_expression
 from skill_md.yaml_text import Entry, YamlError, read_yaml
 
 # Where pydantic's own words don't say what to write.
@@ -35,9 +37,28 @@ def _language(code: str) -> str:
 
 
 def _web_address(url: str) -> str:
-    if not url.startswith(("http://", "https://")):
+    if not url.startswith(("http://", "https://", "${")):
         raise ValueError("should start with http:// or https://")
     return url
+
+
+def _condition(text: str) -> str:
+    try:
+        names_in_expression(text)
+    except TemplateError as error:
+        raise ValueError(f"should be a condition such as code == 0 ({error})") from None
+    return text
+
+
+def expanded(text: str) -> str:
+    """With each ${NAME} taken from the environment."""
+
+    def value(match: re.Match[str]) -> str:
+        if not os.environ.get(match[1]):
+            raise ProjectError(f"config.yaml needs the environment variable {match[1]}, which is not set.")
+        return os.environ[match[1]].strip()
+
+    return re.sub(r"\$\{(\w+)\}", value, text)
 
 
 def _folders(value: Any) -> list[str]:
@@ -85,6 +106,14 @@ Provider = Literal["none", "anthropic", "openai"]
 
 class RoutingConfig(Frozen):
     encoder: Annotated[str, AfterValidator(_encoder)] = "english"
+    no_match: str | None = None
+
+
+class Service(Frozen):
+    base_url: Annotated[str, AfterValidator(_web_address)]
+    headers: dict[str, str] = Field(default_factory=dict)
+    success: Annotated[str, AfterValidator(_condition)] | None = None
+    idempotent: bool = False
 
 
 class LlmConfig(Frozen):
@@ -106,6 +135,7 @@ class Limits(Frozen):
     regex_ms: PositiveInt = 100
     history_characters: PositiveInt = 500
     runs_per_minute: PositiveInt | None = None
+    response_bytes: PositiveInt = 1024 * 1024
     workers: PositiveInt = 8
     worker_megabytes: Annotated[int, Field(ge=100)] = 1024
 
@@ -120,6 +150,8 @@ class Config(Frozen):
     versions: dict[str, Annotated[dict[str, float], BeforeValidator(_shares)]] = Field(default_factory=dict)
     defaults: dict[str, dict[str, Annotated[str, BeforeValidator(_listed)]]] = Field(default_factory=dict)
     tool_settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    services: dict[str, Service] = Field(default_factory=dict)
+    handoff: str | None = None
     routing: RoutingConfig = Field(default_factory=RoutingConfig)
     llm: LlmConfig = Field(default_factory=LlmConfig)
     check: CheckConfig = Field(default_factory=CheckConfig)
@@ -172,6 +204,10 @@ def _explain(error: ErrorDetails, top: Entry, file: str) -> str:
     place = f"{file}:{entry.line}"
     if error["type"] == "model_type":
         return f"{place}: {name or 'the file'} should hold `name: value` lines, with a space after each colon."
+    if error["type"] == "missing":
+        return f"{place}: {'.'.join(keys[:-1])} needs {keys[-1]}."
+    if error["type"] == "extra_forbidden" and keys[0] == "services":
+        return f"{place}: {name} is not a setting. A service has {', '.join(Service.model_fields)}."
     if error["type"] != "extra_forbidden":
         why = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         return f"{place}: {name} can't be {error['input']!r}: {why}."

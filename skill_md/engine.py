@@ -139,33 +139,52 @@ class Engine:
             return exchange.error(Base.INTERNAL_ERROR)
 
     async def _converse(self, router: Router, routes: LlmRoutes, exchange: Exchange) -> Turn:
-        message, limit = exchange.message, self.config.limits.message_characters
+        message = exchange.message
         key = message.user.get("id"), message.conversation
         async with self._store.lock(key):
             stored = self._store.load(key)
             picked = slash_command(message.text, exchange.catalog.skills)
+
+            async def commit(state: State, task: object) -> None:
+                self._store.save(key, state.model_dump_json())
+
             exchange.open(
-                State.model_validate_json(stored) if stored else State(),
-                picked[1] if picked else message.text,
-                save=lambda state: self._store.save(key, state.model_dump_json()),
+                State.model_validate_json(stored) if stored else State(), picked[1] if picked else message.text, commit
             )
-            if len(message.text) > limit:
-                return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.too_long", limit=f"{limit:,}"))
-            if not message.text.strip():
-                return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.empty"))
-            if picked and picked[0] not in exchange.catalog.skills and exchange.awaits_free_text():
-                picked = None
-            if picked and (refusal := self._unreachable(exchange, picked[0])):
-                return refusal
-            utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
-            reader = self.reader(exchange, utterance, router, routes)
-            reading = await (reader.read_for(picked[0]) if picked else reader.read())
-            exchange.note_route(reader.by, reader.routed)
-            return exchange.close(await exchange.respond(reading))
+            try:
+                return await self._read_and_respond(router, routes, exchange, picked)
+            finally:
+                self._store.save(key, exchange.settled.model_dump_json())
+
+    async def _read_and_respond(
+        self, router: Router, routes: LlmRoutes, exchange: Exchange, picked: tuple[str, str] | None
+    ) -> Turn:
+        message, limit = exchange.message, self.config.limits.message_characters
+        if len(message.text) > limit:
+            return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.too_long", limit=f"{limit:,}"))
+        if not message.text.strip():
+            return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.empty"))
+        if picked and picked[0] not in exchange.catalog.skills and exchange.awaits_free_text():
+            picked = None
+        if picked and (refusal := self._unreachable(exchange, picked[0])):
+            return refusal
+        utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
+        reader = self.reader(exchange, utterance, router, routes)
+        reading = await (reader.read_for(picked[0]) if picked else reader.read())
+        exchange.note_route(reader.by, reader.routed)
+        return exchange.close(await exchange.respond(reading))
 
     def reader(self, exchange: Exchange, utterance: Utterance, router: Router, routes: LlmRoutes) -> Reader:
         means = exchange.catalog, router, self.llm, routes
-        return Reader(*means, exchange.state, utterance, exchange.hidden, exchange.log, exchange.usage)
+        return Reader(
+            *means,
+            exchange.state,
+            utterance,
+            exchange.hidden,
+            exchange.log,
+            exchange.usage,
+            self.config.routing.no_match,
+        )
 
     def _unreachable(self, exchange: Exchange, skill: str) -> Turn | None:
         if skill in exchange.hidden:
@@ -182,7 +201,7 @@ class Engine:
             return refusal if refusal.error else exchange.error(Base.NOT_FOUND, refusal.reply)
         if not isinstance(values, Mapping):
             return self.refuse("the values should be a mapping")
-        contract = exchange.catalog.skills[skill].contract
+        contract = exchange.catalog.skills[skill].contract.spoken
         found = Extraction()
         for name, value in values.items():
             if name not in contract.by_name:

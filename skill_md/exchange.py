@@ -1,27 +1,39 @@
 """One turn in progress: carries out what the dialogue decides, and words the answer."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from skill_md.catalog.skills import Catalog
-from skill_md.dialogue import sentences
-from skill_md.dialogue.machine import Dialogue
+from skill_md.contract.model import skill_id
+from skill_md.contract.obligations import as_shown
+from skill_md.dialogue import filling, sentences
+from skill_md.dialogue.answers import Answer, Speaker, Status
+from skill_md.dialogue.machine import Dialogue, Step
 from skill_md.dialogue.state import Action, Reading, State, Task
-from skill_md.errors import Base, Failure, failure
+from skill_md.errors import Base, failure
+from skill_md.execution.lookups import Menu
+from skill_md.execution.pauses import Standing
 from skill_md.execution.runner import Outcome, Runner
 from skill_md.execution.scope import Runtime, Scope
 from skill_md.llm.client import Usage
-from skill_md.locales import language_of, say
+from skill_md.locales import language_of, phrases, say
+from skill_md.masking import MASK
 from skill_md.routing.router import Routing
 from skill_md.traces import TracedLog
-from skill_md.turn import Candidate, Message, Route, Status, Turn
+from skill_md.turn import Candidate, Message, Route, Turn
+from skill_md.understanding.privacy import without_secrets
 from skill_md.values.finding import is_free_text
 from skill_md.values.types import Conventions, Problem
 
-HISTORY_ENTRIES = 12
+HISTORY_ENTRIES = 20
 MAX_ABILITIES = 8
+
+Commit = Callable[[State, Task], Awaitable[None]]
+"""Stores the state, and that this task is about to run."""
 
 
 class Exchange:
@@ -43,16 +55,20 @@ class Exchange:
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
         self.conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
         self._skills = catalog.skills
-        self._dialogue = Dialogue(catalog.skills, self.conventions)
+        self._dialogue = Dialogue(catalog.skills, self.conventions, message.user)
         self._route = Route()
-        self._save: Callable[[State], None] = lambda state: None
+        self._commit: Commit | None = None
+        self._is_private = False
+        self.settled = State()
+        """What the conversation keeps if the turn ends here."""
 
-    def open(self, state: State, words: str, save: Callable[[State], None]) -> None:
+    def open(self, state: State, words: str, commit: Commit) -> None:
         """Join a conversation."""
-        self.state, self._save = self._dialogue.current(state), save
-        if state.task and state.task.shown is not None:
-            # Unless this turn ends by showing the values again, a yes after it is about something else.
-            save(state.but(tasks=tuple(task.but(shown=None) for task in state.tasks)))
+        self.state, self._commit = self._dialogue.current(state), commit
+        # Unless this turn ends by showing the values again, a yes after it is about something else.
+        self.settled = state.unconfirmed()
+        for task in self.state.tasks:
+            self._note_secrets(task)
         # "ok", a name or a product is no change of language.
         borrowed = (state.task or state.offer) and words.isascii() and len(words.split(maxsplit=2)) == 1
         self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
@@ -61,9 +77,17 @@ class Exchange:
         task = self.state.task
         return bool(task and task.asking and is_free_text(self._skills[task.skill].contract.by_name[task.asking].type))
 
+    @cached_property
+    def heard(self) -> str:
+        """The message as it may be kept. Ask for it once the message has been read."""
+        if self._is_private:
+            return MASK
+        text = self.log.secrets.masked(self.message.text[: self._kept + 100])
+        return without_secrets(text, self.catalog, self.conventions)[: self._kept]
+
     def close(self, turn: Turn) -> Turn:
-        said = ("user", self.message.text[: self._kept]), ("assistant", turn.reply[: self._kept])
-        self._save(self.state.but(language=self.language, history=(*self.state.history, *said)[-HISTORY_ENTRIES:]))
+        said = ("user", self.heard), ("assistant", turn.reply[: self._kept])
+        self.settled = self.state.but(language=self.language, history=(*self._history(), *said)[-HISTORY_ENTRIES:])
         return turn
 
     def note_route(self, by: Any, routing: Routing | None) -> None:
@@ -78,10 +102,15 @@ class Exchange:
         if task and status == "ask":
             parts |= {"asking": task.asking, "options": task.options}
         if parts.get("skill"):
-            parts["version"] = self._skills[parts["skill"]].contract.settings.version
+            contract = self._skills[parts["skill"]].contract
+            parts["version"] = contract.settings.version
+            for name in ("params", "output") if contract.secrets or self.log.secrets else ():
+                parts |= {name: self.log.secrets.masked(as_shown(contract, parts[name]))} if parts.get(name) else {}
+        if self.log.secrets and (error := parts.get("error")):
+            parts["error"] = error.model_copy(update={"message": self.log.secrets.masked(error.message)})
         return Turn(
             status=status,
-            reply=reply,
+            reply=self.log.secrets.masked(reply),
             route=self._route,
             llm_calls=self.usage.calls,
             trace_id=self.log.trace_id,
@@ -93,43 +122,38 @@ class Exchange:
         return self.turn("error", error.message, task, error=error, **parts)
 
     async def respond(self, reading: Reading) -> Turn:
-        self.state, action = self._dialogue.step(self.state, reading)
-        if action.kind == "run" and action.task:
-            outcome = await self._run(action.task)
-            kept = outcome.output and {
-                name: None if len(str(value)) > self._kept else value for name, value in outcome.output.items()
-            }
-            self.state = self._dialogue.after_run(self.state, action.task, kept, outcome.ask)
-            if outcome.ask:
-                self.state, again = self._dialogue.resume(self.state)
-                return self._ask(again, outcome.reply, outcome.error)
-            turn = self._result(action.task, outcome)
-        else:
-            turn = self._say(action)
-        if self.state.task and turn.status not in ("ask", "confirm"):  # back from a detour
-            self.state, action = self._dialogue.resume(self.state)
-            waiting = self._say(action)
-            name = self._skills[waiting.skill or ""].contract.name(self.language)
-            back = sentences.joined(self.language, say(self.language, "resume", skill=name), waiting.reply)
-            turn = turn.model_copy(update={"reply": f"{turn.reply}\n\n{back}"})
-        return turn
+        touched = [
+            reading.skill,
+            self.state.task and self.state.task.skill,
+            *(reading.offer.skills if reading.offer else ()),
+        ]
+        # Where a secret may be in a message, nothing can tell which words it is.
+        self._is_private = not reading.command and any(self._skills[each].contract.secrets for each in touched if each)
+        words = () if phrases("speech", "denial").search(self.message.text[: self._kept]) else reading.found.unexplained
+        answer = await self._carry_out(self._dialogue.step(self.state, reading), words)
+        if self.state.task and answer.status not in ("ask", "confirm"):  # back from a detour
+            task = self.state.task
+            waiting = await self._carry_out(self._dialogue.resume(self.state))
+            answer = replace(answer, reply=f"{answer.reply}\n\n{self._speaker.back_to(task, waiting.reply)}")
+        return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)
 
     async def respond_at_once(self, reading: Reading, confirmed: bool) -> Turn:
         """With no one to ask, a question is an error."""
-        state, action = self._dialogue.step(State(), reading)
-        if action.kind == "confirm" and confirmed is True:
-            _, action = self._dialogue.step(state, Reading(command="yes"))
-        task = action.task
-        if task and action.kind == "run":
-            return self._result(task, await self._run(task))
-        if task and task.asking:
-            name, problem = action.refused or (task.asking, Problem(reason="missing"))
-            reason = sentences.refusal(self._skills[task.skill].contract, name, problem, self.language)
-            return self.error(Base.INVALID_PARAMS, reason, task, asking=name)
-        return self._say(action)
+        answer = await self._carry_out(self._dialogue.step(State(), reading))
+        while answer.status == "confirm" and confirmed is True:
+            answer = await self._carry_out(self._dialogue.step(self.state, Reading(command="yes")))
+        if answer.status == "ask" and (task := answer.task):
+            lack = self._speaker.reason(Action("ask", task, refused=(task.asking or "", Problem(reason="missing"))))
+            error = answer.error or failure(Base.INVALID_PARAMS, self.language, lack)
+            return self.turn("error", error.message, task, error=error, asking=task.asking, options=task.options)
+        return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)
 
-    async def _run(self, task: Task) -> Outcome:
-        self._save(self.state)  # the yes is spent before the call, whatever becomes of this turn
+    @property
+    def _speaker(self) -> Speaker:
+        return Speaker(self._skills, self.conventions, self.language)
+
+    @cached_property
+    def _runner(self) -> Runner:
         scope = Scope(
             runtime=self._runtime,
             catalog=self.catalog,
@@ -142,55 +166,92 @@ class Exchange:
             usage=self.usage,
             progress=self._progress,
         )
-        return await Runner(scope).run(self._skills[task.skill], task.values)
+        return Runner(scope)
 
-    def _result(self, task: Task, outcome: Outcome) -> Turn:
-        sources = {name: task.sources.get(name, "default") for name in outcome.values}
-        parts: dict[str, Any] = {
-            "params": outcome.values,
-            "sources": sources,
-            "output": outcome.output,
-            "error": outcome.error,
-        }
-        return self.turn("error" if outcome.error else "done", outcome.reply, skill=outcome.skill.id, **parts)
-
-    def _say(self, action: Action) -> Turn:
-        language, task = self.language, action.task
-        if task and action.note == "what_changes":
-            return self.turn("confirm", sentences.what_changes(self._skills[task.skill].contract, task, language), task)
-        if task and action.kind in ("ask", "confirm"):
-            if not action.refused:
-                return self._ask(action, say(language, f"note.{action.note}") if action.note else "", None)
-            reason = sentences.refusal(self._skills[task.skill].contract, *action.refused, language)
-            return self._ask(action, reason, failure(Base.INVALID_PARAMS, language, reason))
-        if action.kind == "gave_up":
-            return self.error(Base.INVALID_PARAMS, "", task)
-        if action.kind == "cancelled" or action.kind == "handoff":
-            return self.turn(action.kind, say(language, action.kind), task)
-        if offer := self.state.offer:
-            reply = sentences.clarification([self._skills[skill].contract for skill in offer.skills], language)
-            return self.turn("clarify", reply, options=offer.skills)
-        hint = "" if action.note in ("thanks", "farewell") else self._abilities()
-        return self.turn(
-            "no_match", sentences.joined(language, say(language, f"note.{action.note or 'no_match'}"), hint)
-        )
-
-    def _ask(self, action: Action, lead: str, error: Failure | None) -> Turn:
-        task, language = action.task, self.language
-        assert task
-        contract = self._skills[task.skill].contract
-        if not task.asking:
-            return self.turn(
-                "confirm", sentences.joined(language, lead, sentences.confirmation(contract, task, language)), task
-            )
-        # An author's message that ends in a question has asked already.
-        asked = lead.endswith(("?", "？")) and not task.options
-        question = "" if asked else sentences.question(contract, task, language, with_example=bool(action.refused))
-        return self.turn("ask", sentences.joined(language, lead, question), task, error=error)
-
-    def _abilities(self) -> str:
-        if len(self._skills) - len(self.hidden) <= MAX_ABILITIES:
-            shown = [skill for skill in self._skills if skill not in self.hidden]
+    async def _carry_out(self, step: Step, words: Sequence[str] = ()) -> Answer:
+        """Do what the dialogue decides, until it has something to say."""
+        self.state, action = step
+        if task := action.task:
+            self._note_secrets(task)
+        if action.kind == "handoff":
+            return await self._hand_off(Answer("handoff", "", task))
+        if not task or action.kind not in ("run", "look_up"):
+            return self._speaker.answer(action, self.state.offer, self._abilities() if not task else ())
+        skill = self._skills[task.skill]
+        if action.kind == "look_up":
+            outcome = await self._runner.look_up(skill, task.asking or "", task.values)
+            if isinstance(outcome, Menu):
+                return await self._carry_out(self._dialogue.offered(self.state, action, outcome, words), words)
         else:
-            shown = [candidate.skill for candidate in self._route.candidates]
-        return sentences.abilities((self._skills[skill].contract for skill in shown), self.language)
+            await self._before_run(task)
+            outcome = await self._runner.run(
+                skill, task.values, Standing(task.pause, action.yes, bool(filling.guessed(task)))
+            )
+        return await self._after_run(task, outcome)
+
+    async def _before_run(self, task: Task) -> None:
+        """The yes is spent before the call, whatever becomes of this turn."""
+        self.settled = self.state.unconfirmed()
+        if self._commit and self._skills[task.skill].writes:
+            await self._commit(self.settled, task)
+
+    async def _after_run(self, task: Task, outcome: Outcome) -> Answer:
+        if outcome.ask and (again := self._dialogue.ask_again(self.state, task, outcome.ask, outcome.pause)):
+            answer = await self._carry_out(again)
+            is_question = answer.task and answer.status == "ask"
+            return (
+                self._speaker.question(answer.task, outcome.reply, outcome.error)
+                if is_question and answer.task
+                else answer
+            )
+        if outcome.pause and not outcome.error:
+            return await self._carry_out(self._dialogue.paused(self.state, task, outcome.pause))
+        if outcome.output is not None:
+            kept = _short(self.log.secrets.masked(outcome.output), self._kept)
+            self.state = self._dialogue.after_run(self.state, task, kept)
+        reply = say(self.language, "error.INVALID_PARAMS") if outcome.ask else outcome.reply
+        sources = {name: task.sources.get(name, "default") for name in outcome.values}
+        parts = {"skill": outcome.skill.id, "params": outcome.values, "sources": sources, "output": outcome.output}
+        answer = Answer("error" if outcome.error else "done", reply, task, outcome.error, parts)
+        return await self._hand_off(answer) if outcome.handoff else answer
+
+    async def _hand_off(self, answer: Answer) -> Answer:
+        """Asking for a person is consent enough for the skill that fetches one."""
+        language, task = self.language, answer.task
+        said = (*self._history(), ("user", self.heard)) if self.message.text else ()
+        reply, error = say(language, "handoff"), answer.error
+        if desk := self._skills.get(skill_id(self._runtime.config.handoff or "")):
+            held = as_shown(self._skills[task.skill].contract, task.values) if task else {}
+            transcript = "\n".join(f"{role}: {' '.join(text.split())}" for role, text in said) or "-"
+            given = held | {"transcript": transcript, "skill": task and task.skill, "values": held}
+            before, self.state = self.state, self.state.but(tasks=(), offer=None)
+            await self._before_run(Task(skill=desk.id, digest=desk.digest))
+            outcome = await self._runner.run(desk, given, None)
+            error = error or outcome.error
+            if not outcome.error or outcome.error.base == Base.OUTCOME_UNKNOWN:
+                reply = outcome.reply
+            else:
+                self.state = before
+        parts = {**answer.parts, "transcript": [{"role": role, "text": text} for role, text in said]}
+        return Answer("handoff", sentences.joined(language, answer.reply, reply), task, error, parts)
+
+    def _history(self) -> tuple[Any, ...]:
+        """A secret may have been said before it was known for one."""
+        return tuple((role, self.log.secrets.masked(text)) for role, text in self.state.history)
+
+    def _note_secrets(self, task: Task) -> None:
+        self.log.secrets.add(task.values.get(name) for name in self._skills[task.skill].contract.secrets)
+
+    def _abilities(self) -> list[str]:
+        if len(self._skills) - len(self.hidden) <= MAX_ABILITIES:
+            return [skill for skill in self._skills if skill not in self.hidden]
+        return [candidate.skill for candidate in self._route.candidates]
+
+
+def _short(value: Any, limit: int, depth: int = 0) -> Any:
+    """An output, or a row of one of its lists, with None for each value that is too long to keep."""
+    if isinstance(value, dict) and depth in (0, 2):
+        return {name: _short(item, limit, depth + 1) for name, item in value.items()}
+    if isinstance(value, list) and depth == 1:
+        return [_short(item, limit, depth + 1) for item in value[:100]]
+    return None if len(str(value)) > limit else value

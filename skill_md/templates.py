@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
+from datetime import date, timedelta
 from functools import cache, lru_cache, wraps
 from typing import Any
 
@@ -72,6 +73,24 @@ def names_in_expression(expression: str) -> set[str]:
     if re.search(r"%\}|\}\}", expression):
         raise TemplateError("a condition takes no braces")
     return names_in(f"{{{{ {expression} }}}}")
+
+
+def comparisons_in(expression: str) -> Iterator[tuple[str, Any]]:
+    """Each name that a valid expression tests for being one of some literals, with each literal."""
+    for node in _sandbox().parse(f"{{{{ {expression} }}}}").find_all(nodes.Compare):
+        sides = node.expr, node.ops[0].expr
+        for name, other in (sides, sides[::-1]) if node.ops[0].op in ("eq", "ne", "in", "notin") else ():
+            items = other.items if isinstance(other, nodes.List | nodes.Tuple) else [other]
+            if isinstance(name, nodes.Name):
+                yield from ((name.name, item.value) for item in items if isinstance(item, nodes.Const))
+
+
+@lru_cache(maxsize=1024)
+def excluded_fields(expression: str) -> list[tuple[str, str]]:
+    """Each `name.field` that a valid expression holds to differ from something, as an absent one always would."""
+    tests = _sandbox().parse(f"{{{{ {expression} }}}}").find_all(nodes.Compare)
+    sides = (side for test in tests if test.ops[0].op in ("ne", "notin") for side in (test.expr, test.ops[0].expr))
+    return [(s.node.name, s.attr) for s in sides if isinstance(s, nodes.Getattr) and isinstance(s.node, nodes.Name)]
 
 
 def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
@@ -179,10 +198,29 @@ def _guarded(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
     return guarded
 
 
+class _Days(int):
+    """`end - start` is a number, and `(end - start).days` is the same one."""
+
+    @property
+    def days(self) -> int:
+        return int(self)
+
+
+def _as_day(value: Any) -> date | None:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
+        return date.fromisoformat(value)
+    return value if type(value) is date else None
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**", "%"})
+    intercepted_binops = frozenset({"*", "**", "%", "+", "-"})
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if operator in ("+", "-") and (day := _as_day(left)):
+            if isinstance(right, int):
+                return (day + timedelta(right if operator == "+" else -right)).isoformat()
+            if operator == "-" and (other := _as_day(right)):
+                return _Days((day - other).days)
         if operator == "%":
             _refuse_wide_format(left)
         elif operator == "**" and abs(right) > 64:

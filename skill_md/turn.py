@@ -5,11 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
+from skill_md.dialogue.answers import Status
 from skill_md.dialogue.state import Source
 from skill_md.errors import Failure
 from skill_md.frozen import Frozen
-
-Status = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "no_match", "error"]
 
 
 def _as_text(value: Any) -> Any:
@@ -68,6 +67,8 @@ class Turn(Frozen):
     options: list[Any] = Field(default_factory=list)
     output: dict[str, Any] | None = None
     error: Failure | None = None
+    transcript: list[dict[str, str]] | None = None
+    """With a handoff: the latest messages, each with its `role` and `text`."""
     route: Route = Field(default_factory=Route)
     llm_calls: int = 0
     trace_id: str = ""

@@ -25,6 +25,7 @@ def test_a_turn_has_the_documented_shape(start):
         "options": [],
         "output": {"owed": 1.5},
         "error": None,
+        "transcript": None,
         "llm_calls": 0,
     }
     assert (route["by"], route["candidates"][0]["skill"], len(route["candidates"])) == ("local", "fines", 3)

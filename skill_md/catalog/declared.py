@@ -6,9 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.rest import rest_tool
+from skill_md.catalog.tools import Tool
+from skill_md.config import Config
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract
+from skill_md.contract.tools import endpoint_of
 from skill_md.toolkit import tool
 
 MAX_SOURCE_BYTES = 2_000_000
@@ -17,12 +20,17 @@ MAX_SOURCE_BYTES = 2_000_000
 class DeclaredTools:
     """Stands in for a Toolbox where the code is a stranger's. Its tools have facts, and can't be called."""
 
-    def __init__(self, folders: Sequence[Path], may_read: Callable[[str], bool]) -> None:
-        self._folders, self._may_read = folders, may_read
+    def __init__(self, folders: Sequence[Path], config: Config, may_read: Callable[[str], bool]) -> None:
+        self._folders, self._config, self._may_read = folders, config, may_read
         self._facts = cache(_facts_in)
 
     def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
-        return tuple(self._tool(reference.name, folder) for reference in contract.tools)
+        return tuple(
+            rest_tool(named, contract, self._config, report)
+            if endpoint_of(named.name)
+            else self._tool(named.name, folder)
+            for named in contract.tools
+        )
 
     def _tool(self, name: str, folder: Path) -> Tool:
         *module, function = name.split(".")

@@ -33,7 +33,11 @@ class Linker:
             if self._depths[skill.path] > MAX_DEPTH:
                 report.add("step-depth", skill.contract.steps[0].line, limit=MAX_DEPTH)
             digest = hashlib.sha256("".join(each.digest for each in called).encode()).hexdigest()[:16]
-            facts = Inherited(any(each.writes for each in called), any(each.confirms for each in called), digest)
+            facts = Inherited(
+                any(each.writes for each in called),
+                any(each.confirms or any(step.confirms for step in each.contract.steps) for each in called),
+                digest,
+            )
             linked = replace(skill, inherited=facts)
             if facts.writes:
                 check_writes(linked, next(each.id for each in called if each.writes), report)

@@ -9,7 +9,7 @@ from skill_md.catalog.declared import DeclaredTools
 from skill_md.catalog.discovery import printable, python_files, read_contract, skill_files
 from skill_md.catalog.linking import Linker, check_writes
 from skill_md.catalog.overrides import check_overrides, with_defaults
-from skill_md.catalog.skills import Catalog, Skill
+from skill_md.catalog.skills import HANDED_OVER, Catalog, Skill
 from skill_md.catalog.toolbox import Toolbox
 from skill_md.config import Config
 from skill_md.contract.findings import Finding, Report
@@ -70,8 +70,8 @@ class Loader:
         new_code = not self.seen or self.seen.code != snapshot.code
         self.seen = snapshot
         if new_code or not self._toolbox:  # modules import each other, so one edit renews them all
-            folders = self._tool_folders
-            self._toolbox = DeclaredTools(folders, self._may_read) if self._may_read else Toolbox(folders)
+            where = self._tool_folders, self._config
+            self._toolbox = DeclaredTools(*where, self._may_read) if self._may_read else Toolbox(*where)
         before, self._files = self._files, {}
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
@@ -150,6 +150,13 @@ class Loader:
             if group not in groups:
                 report.add("group-missing", 1, word=group, among=groups)
         check_overrides(catalog, self._config, report)
+        for setting, name in (("handoff", self._config.handoff), ("routing.no_match", self._config.routing.no_match)):
+            if name and skill_id(name) not in catalog.skills:
+                report.add("config-skill", 1, word=name, name=setting, among=catalog.skills)
+        if desk := catalog.skills.get(skill_id(self._config.handoff or "")):
+            for each in desk.contract.spoken.parameters:
+                if each.required and each.default is None and each.name not in HANDED_OVER:
+                    report.add("handoff-parameter", 1, name=desk.id, word=each.name)
         yield from report.findings
 
 

@@ -25,7 +25,7 @@ def with_defaults(contract: Contract, config: Config, report: Report) -> Contrac
             why = explain(bad.problem, parameter.type, parameter.name, report.language)
             report.add("config-default", parameter.line, word=default, why=why)
         parameters.append(parameter if default is None else parameter.model_copy(update={"default": default}))
-    return Contract.model_validate(dict(contract) | {"parameters": tuple(parameters)})
+    return contract.but(parameters=tuple(parameters))
 
 
 def check_overrides(catalog: Catalog, config: Config, report: Report) -> None:

@@ -6,12 +6,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.tools import RestTool, Tool
 from skill_md.contract.findings import Finding
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, Parameter
 from skill_md.contract.versions import is_within, release_of
+from skill_md.values.types import ValueType
+
+# What the skill that takes handed-off conversations may name as parameters.
+HANDED_OVER = ("transcript", "skill", "values")
 
 
 class Inherited(NamedTuple):
@@ -46,7 +50,15 @@ class Skill:
     @property
     def confirms(self) -> bool:
         stated = self.contract.settings.confirm
-        return (self.writes or self.inherited.confirms) if stated is None else stated
+        implied = self.writes or self.inherited.confirms or any(step.confirms for step in self.contract.steps)
+        return implied if stated is None else stated
+
+    @cached_property
+    def chain(self) -> tuple[Tool, ...]:
+        """Its tools, but for those that only supply choices."""
+        return tuple(
+            tool for tool, named in zip(self.tools, self.contract.tools, strict=True) if not named.only_looks_up
+        )
 
     @property
     def uses(self) -> dict[str, int]:
@@ -69,10 +81,31 @@ class Skill:
         )
 
     def may_write(self, tool: Tool) -> bool:
-        """Where the contract writes and no tool says that it is the one, any of them may be."""
-        return tool.facts.writes or (
-            bool(self.contract.settings.writes) and not any(each.facts.writes for each in self.tools)
+        """Where the contract writes and no tool says that it is the one, any may be, unless it runs before the yes."""
+        if tool.facts.writes or not self.contract.settings.writes or any(each.facts.writes for each in self.tools):
+            return tool.facts.writes
+        steps = self.contract.steps
+        yes = next((position for position, step in enumerate(steps) if step.confirms), None)
+        later = [step.tool for step in steps[yes:] if step.tool] if yes is not None else []
+        looks_up = (each.lookup.tool for each in self.contract.parameters if each.lookup)
+        return all(self.tool(name) is not tool for name in looks_up) and (
+            not later or any(self.tool(name) is tool for name in later)
         )
+
+    def lookup_inputs(self, parameter: Parameter) -> list[str]:
+        """The parameters that its choices depend on. A tool that would take any gets those above it in the table."""
+        tool, names = self.tool(parameter.lookup.tool if parameter.lookup else ""), list(self.contract.by_name)
+        if not tool:
+            return []
+        above = names[: names.index(parameter.name)] if tool.takes_everything or isinstance(tool, RestTool) else None
+        taken = tool.arguments if above is None else {*above, *tool.needs}
+        return [name for name in names if name in taken and name != parameter.name]
+
+    def lookup_values(self, parameter: Parameter, values: Mapping[str, Any]) -> dict[str, Any] | None:
+        """What to call its tool with. None when there is too little, which makes it an ordinary parameter."""
+        tool, inputs = self.tool(parameter.lookup.tool if parameter.lookup else ""), self.lookup_inputs(parameter)
+        given = {name: values[name] for name in inputs if name in values}
+        return given if tool and (given or not inputs) and given.keys() >= set(tool.needs) else None
 
     def allows(self, roles: Collection[str]) -> bool:
         """The caller needs one role from the contract's list, and one from each tool's."""
@@ -110,6 +143,10 @@ class Catalog:
                 del running[name]
         return running
 
+    @cached_property
+    def secret_types(self) -> set[ValueType]:
+        return {skill.contract.by_name[name].type for skill in self.loaded for name in skill.contract.secrets}
+
     def for_user(self, user: str) -> "Catalog":
         """With the versions that this user gets, which stay the same while the shares do."""
         own: dict[str, Skill] = {}
@@ -121,7 +158,8 @@ class Catalog:
             return self
         view = replace(self)
         # A large catalog's tables are shared, not built again for each turn.
-        vars(view).update(versions=self.versions, skills=ChainMap(own, self.skills), _guarded=self._guarded)  # type: ignore[arg-type]
+        vars(view).update(versions=self.versions, secret_types=self.secret_types, _guarded=self._guarded)
+        vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
         return view
 
     def resolve(self, name: str, versions: str = "") -> Skill | None:

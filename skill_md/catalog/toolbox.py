@@ -5,64 +5,43 @@ import logging
 import re
 import symtable
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from skill_md.catalog.modules import PREFIX, Package
+from skill_md.catalog.rest import rest_tool
+from skill_md.catalog.tools import Tool
+from skill_md.config import Config
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, ToolRef
-from skill_md.toolkit import ToolFacts, facts_of
+from skill_md.contract.tools import endpoint_of
 
-CONTEXT = "ctx"
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    function: Callable[..., Any]
-    package: Package | None = None
-    """Where a worker process finds the function. None for a stand-in."""
-
-    @property
-    def facts(self) -> ToolFacts:
-        return facts_of(self.function)
-
-    @cached_property
-    def arguments(self) -> dict[str, inspect.Parameter]:
-        """Those with a name of their own."""
-        every = inspect.signature(self.function).parameters
-        return {name: each for name, each in every.items() if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
-
-    @cached_property
-    def needs(self) -> list[str]:
-        return [name for name, each in self.arguments.items() if each.default is each.empty and name != CONTEXT]
-
-    @cached_property
-    def takes_everything(self) -> bool:
-        return any(each.kind == each.VAR_KEYWORD for each in inspect.signature(self.function).parameters.values())
 
 
 class Toolbox:
     """Only the modules that a contract names are imported, each once."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self._shared = Package(folders)
+    def __init__(self, folders: Sequence[Path], config: Config) -> None:
+        self._shared, self._config = Package(folders), config
         self._beside: dict[Path, Package] = {}
         self._modules: dict[tuple[str, str], dict[str, Callable[..., Any]] | str] = {}
 
     def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
-        found = [self._find(reference, folder, report) for reference in contract.tools]
+        found = [
+            rest_tool(named, contract, self._config, report)
+            if endpoint_of(named.name)
+            else self._find(named, folder, report)
+            for named in contract.tools
+        ]
         tools = tuple(tool for tool in found if tool)
-        if contract.steps and len(tools) == len(found):
-            _check_steps(contract, tools, report)
-        elif tools and len(tools) == len(found):
-            _check_signatures(contract, tools, report)
+        if len(tools) == len(found):
+            by_name = {named.name: tool for named, tool in zip(contract.tools, tools, strict=True)}
+            _check_lookups(contract, by_name, report)
+            (_check_steps if contract.steps else _check_signatures)(contract, by_name, report)
         return tools
 
     def _find(self, reference: ToolRef, folder: Path, report: Report) -> Tool | None:
@@ -117,23 +96,39 @@ def _tools_in(module: ModuleType) -> dict[str, Callable[..., Any]]:
     }
 
 
-def _check_signatures(contract: Contract, tools: Sequence[Tool], report: Report) -> None:
-    # Later tools also get what earlier ones return, which is not known until they run.
-    for name in tools[0].needs:
-        if name not in contract.by_name:
-            report.add("tool-argument", contract.tools[0].line, tool=tools[0].name, word=name, among=contract.by_name)
+def _check_lookups(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
     for parameter in contract.parameters:
-        taken = any(tool.takes_everything or parameter.name in tool.arguments for tool in tools)
-        if not taken and not any(parameter.name in reply for reply in contract.reply.texts):
+        if tool := parameter.lookup and tools[parameter.lookup.tool]:
+            if tool.facts.writes:
+                report.add("lookup-writes", parameter.line, word=tool.name)
+            others = contract.by_name.keys() - {parameter.name}
+            for name in sorted(set(tool.needs) - others):
+                report.add("tool-argument", parameter.line, tool=tool.name, word=name, among=others)
+
+
+def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
+    first = next((named for named in contract.tools if not named.only_looks_up), None)
+    if not first:
+        return
+    # Later tools also get what earlier ones return, which is not known until they run.
+    for name in tools[first.name].needs:
+        if name not in contract.by_name:
+            report.add("tool-argument", first.line, tool=tools[first.name].name, word=name, among=contract.by_name)
+    conditions = [*(rule.check for rule in contract.rules), *(each.required_when for each in contract.parameters)]
+    for parameter in contract.parameters:
+        taken = any(tool.takes_everything or parameter.name in tool.arguments for tool in tools.values())
+        if not (
+            taken or contract.prompt or any(parameter.name in text for text in (*contract.reply.texts, *conditions))
+        ):
             report.add("tool-unused-value", parameter.line, word=parameter.name)
 
 
-def _check_steps(contract: Contract, tools: Sequence[Tool], report: Report) -> None:
-    by_name = {named.name: tool for named, tool in zip(contract.tools, tools, strict=True)}
-    for step, tool in ((step, by_name[step.tool]) for step in contract.steps if step.tool):
+def _check_steps(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
+    first = next((step for step in contract.steps if step.tool or step.skill), None)
+    for step, tool in ((step, tools[step.tool]) for step in contract.steps if step.tool):
         given = dict(step.arguments)
         for name in () if tool.takes_everything else sorted(given.keys() - tool.arguments.keys()):
             report.add("step-argument", step.line, word=name, other=tool.name, among=tool.arguments)
-        for name in tool.needs if step is contract.steps[0] else ():
+        for name in tool.needs if step is first else ():
             if name not in contract.by_name and name not in given:
                 report.add("tool-argument", step.line, tool=tool.name, word=name, among=contract.by_name)

@@ -81,6 +81,13 @@ class Chat:
             self._last = self._runner.run(self._terminal.with_spinner(turn))
         except KeyboardInterrupt:
             return say(self._language, "terminal.interrupted")
+        skills, last = self._engine.catalog.skills, self._last
+        touched = [
+            skills[each].contract for each in (last.skill, *last.options) if isinstance(each, str) and each in skills
+        ]
+        if not (self._terminal.hides_typing or any(contract.secrets for contract in touched)):
+            self._terminal.remember(line)
+        self._terminal.hides_typing = any(last.asking in contract.secrets for contract in touched)
         return self._last.reply
 
     def _command(self, line: str) -> str | None:

@@ -20,9 +20,11 @@ SLOW_SECONDS = 0.3
 
 class Terminal:
     def __init__(self, history: Path, commands: list[str]) -> None:
+        self._file = FileHistory(history) if os.access(history.parent, os.W_OK) else InMemoryHistory()
+        self.hides_typing = False
         self._session: PromptSession[str] = PromptSession(
             [("bold", "> ")],
-            history=FileHistory(history) if os.access(history.parent, os.W_OK) else InMemoryHistory(),
+            history=InMemoryHistory(list(self._file.load_history_strings())[::-1]),
             completer=WordCompleter(commands, sentence=True),
             complete_while_typing=False,
             reserve_space_for_menu=0,
@@ -34,13 +36,20 @@ class Terminal:
         while True:
             try:
                 with patch_stdout():  # a reload is announced above the line that is being typed
-                    line = self._session.prompt()
+                    line = self._hidden() if self.hides_typing else self._session.prompt()
                 yield line
             except KeyboardInterrupt:
                 if not self._session.default_buffer.text:
                     return
             except EOFError:
                 return
+
+    def remember(self, line: str) -> None:
+        """Only after its turn is it known whether a line may hold a secret."""
+        self._file.store_string(line)
+
+    def _hidden(self) -> str:
+        return PromptSession[str]([("bold", "> ")], is_password=True, output=self._session.output).prompt()
 
     async def with_spinner(self, work: Coroutine[Any, Any, Turn]) -> Turn:
         spinner = asyncio.create_task(_spin())

@@ -126,7 +126,7 @@ def _check_names(asking: str, values: dict[str, str | None], line: int, contract
         else:
             known = fields | contract.by_name.keys()
         # Without Output, a tool's fields are unknown.
-        if first not in known and (fields or not contract.tools):
+        if first not in known and (fields or not (contract.tools or contract.steps)):
             report.add("test-name", line, word=first, among=known)
         elif name in contract.by_name and name not in fields and text is not None:
             try:

@@ -18,9 +18,11 @@ _RULES: dict[Level, str] = {
         column-duplicate parameter-name parameter-duplicate type-unknown required-unclear values-missing values-invalid
         pattern-invalid range-invalid default-invalid one-of-unclear mark-unknown tool-unclear tool-missing tool-import
         tool-argument output-invalid template-invalid template-name error-code error-duplicate base-unknown
-        action-parameter unsupported front-matter-misplaced pattern-in-words tool-duplicate group-missing
+        action-parameter front-matter-misplaced pattern-in-words tool-duplicate group-missing
         step-invalid step-name step-reads step-else step-with step-expression step-skill step-version step-cycle
         step-depth step-broken step-argument config-default config-skill config-version config-parameter
+        condition-name condition-invalid condition-value rule-incomplete source-invalid lookup-invalid lookup-writes
+        service-missing handoff-parameter
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
@@ -29,7 +31,6 @@ _RULES: dict[Level, str] = {
         action-unknown rules-prose writes-denied not-enforced file-name tool-unused-value reply-verbatim
         test-table test-prose test-empty test-say test-expect test-ending test-ask test-name test-value test-stub
     """,
-    "info": "encoder-english",
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
 MAX_FINDINGS = 200

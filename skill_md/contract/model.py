@@ -73,10 +73,22 @@ class Trigger(Frozen):
     line: Line = 0
 
 
+class Lookup(Frozen):
+    """The tool that supplies a parameter's choices."""
+
+    tool: str
+    label: str = ""
+    """A template over one row."""
+
+
 class Parameter(Frozen):
     name: str
     type: ValueType
     required: bool = False
+    required_when: str = ""
+    source: str = ""
+    """The caller's attribute that fills it."""
+    lookup: Lookup | None = None
     default: str | None = None
     """As written, because `today` is worked out at each turn."""
     labels: Wording
@@ -97,17 +109,29 @@ class OneOf(Frozen):
     exactly: bool = False
 
 
+class Rule(Frozen):
+    check: str
+    message: Wording
+    reads: frozenset[str] = Field(default=frozenset(), exclude=True)
+    line: Line = 0
+
+
 class ToolRef(Frozen):
     name: str
+    """`module.function`, or `service: METHOD /path`."""
+    only_looks_up: bool = False
+    """It supplies choices, and is no part of the run."""
     line: Line = 0
 
 
 class Step(Frozen):
-    """It runs a tool or a skill."""
+    """It runs a tool or a skill, asks for a parameter, or waits for a yes."""
 
     name: str
     tool: str | None = None
     skill: str | None = None
+    asks: str | None = None
+    confirms: bool = False
     versions: str = ""
     arguments: tuple[tuple[str, str], ...] = ()
     """Names and templates."""
@@ -173,11 +197,13 @@ class Contract(Frozen):
     not_for: tuple[Trigger, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     one_of: tuple[OneOf, ...] = ()
+    rules: tuple[Rule, ...] = ()
     tools: tuple[ToolRef, ...] = ()
-    """Those under Tools, then those that only steps name."""
+    """Those under Tools, then those that only steps or Values name."""
     steps: tuple[Step, ...] = ()
     output: tuple[OutputField, ...] = ()
     reply: Wording = Field(default_factory=Wording)
+    confirmation: Wording = Field(default_factory=Wording)
     errors: tuple[ErrorRule, ...] = ()
     prompt: str = ""
     """Instructions for the LLM: the Prompt section, or a free-form skill's body."""
@@ -198,6 +224,34 @@ class Contract(Frozen):
     @cached_property
     def by_name(self) -> dict[str, Parameter]:
         return {parameter.name: parameter for parameter in self.parameters}
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        return frozenset(parameter.name for parameter in self.parameters if parameter.type.kind == "secret")
+
+    @cached_property
+    def has_questions(self) -> bool:
+        """Whether its steps put their own questions."""
+        return any(step.asks or step.confirms for step in self.steps)
+
+    @property
+    def spoken(self) -> "Contract":
+        """As a message, the LLM or an API's caller sees it: without the values that come from who is calling."""
+        return self._without_sources or self
+
+    @cached_property
+    def _without_sources(self) -> "Contract | None":
+        given = {parameter.name for parameter in self.parameters if parameter.source}
+        if not given:
+            return None
+        return self.but(
+            parameters=tuple(parameter for parameter in self.parameters if not parameter.source),
+            one_of=tuple(rule for rule in self.one_of if given.isdisjoint(rule.names)),
+        )
+
+    def but(self, **changes: object) -> "Contract":
+        """Unlike model_copy, it leaves behind what was cached."""
+        return Contract.model_validate({name: getattr(self, name) for name in Contract.model_fields} | changes)
 
     def name(self, language: str) -> str:
         return self.title.pick(language) or self.id.replace("-", " ")

@@ -28,13 +28,14 @@ _TELLING_COLUMNS = (
 def warn_if_almost_contract(document: Document, has_front_matter: bool, report: Report) -> None:
     # Public skills use most of the format's headings for other things. Few list triggers or lack front matter.
     likely = bool(document.of("triggers")) or not has_front_matter
+    takes_values = any(section.tables for section in document.of("parameters"))
     for section in [document.preamble, *document.sections][:MAX_SPELLING_CHECKS]:
-        for line in _slips(section, likely):
+        for line in _slips(section, likely, takes_values):
             report.add("almost-contract", max(line, 1), section=section.heading.text)
             return
 
 
-def _slips(section: Section, likely: bool) -> Iterator[int]:
+def _slips(section: Section, likely: bool, takes_values: bool) -> Iterator[int]:
     fences = [block for block in section.blocks if isinstance(block, Fence)]
     if section.kind == "tools":
         cells = (cell for table in section.tables for row in table.rows for cell in row.cells)
@@ -49,7 +50,7 @@ def _slips(section: Section, likely: bool) -> Iterator[int]:
     elif _is_near(section.heading.text):
         if likely or mentioned_tools(section.heading.text):
             yield section.line
-    elif likely and any("{{" in text.text for text in section.texts):
+    elif (likely or takes_values) and any("{{" in text.text for text in section.texts):
         yield section.line
     if likely:
         yield from (block.line for block in section.blocks[:MAX_SPELLING_CHECKS] if _is_near(_as_heading(block)))

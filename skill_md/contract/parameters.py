@@ -5,11 +5,14 @@ from typing import Any, get_args
 
 from skill_md.contract.blocks import Fence, Heading, Text
 from skill_md.contract.columns import Record, read_records
+from skill_md.contract.conditions import bare, checked_condition, condition_in
 from skill_md.contract.constraints import Inferred, infer, read_choices
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Parameter, Wording
+from skill_md.contract.model import Lookup, Parameter, Wording
+from skill_md.contract.replies import checked
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY, yes_or_no
+from skill_md.contract.tools import after_tool, tool_in
 from skill_md.contract.vocabulary import MAX_TERM, bilingual, is_blank, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import phrases
 from skill_md.values.display import explain
@@ -44,6 +47,12 @@ def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
                 plain(block.text)
             ):
                 report.add("parameter-prose", block.line, text=block.text)
+    for parameter in parameters.values():
+        if parameter.required_when:
+            others = {name: each for name, each in parameters.items() if each is not parameter}
+            checked_condition(parameter.required_when, parameter.line, others, report)
+        for question in parameter.ask.texts:
+            checked(question, parameter.line, set(parameters), False, report)
     return list(parameters.values())
 
 
@@ -72,10 +81,6 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
     if kind is None:
         report.add("type-unknown", line, word=record.text("type"), among=get_args(Kind))
         kind = "string"
-    if kind == "secret":
-        report.add("unsupported", line, feature="the secret type")
-    if record.text("source"):
-        report.add("unsupported", line, feature="the Source column")
 
     inferred = Inferred()
     for _, cell in reversed(record.cells.get("description", [])):
@@ -102,10 +107,17 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
         example = first[0] if first and not _refusal(value_type, first[0], name, report) else None
         if example is None:
             report.add("example-invalid", line, word=record.text("example"), why=why)
+    required = _required(record, report, implied=bool(star or marked or said_required))
+    source, lookup = _source(record, report), _lookup(record, report)
+    if lookup and (source or many or kind in ("secret", "object")):
+        report.add("lookup-invalid", line, word=record.text("values"))
     return Parameter(
         name=name,
         type=value_type,
-        required=_required(record, report, implied=bool(star or marked or said_required)),
+        required=required is True,
+        required_when=required if isinstance(required, str) else "",
+        source=source,
+        lookup=lookup,
         default=default,
         labels=_labels(record, "" if marked or recognise("optional", bracket) else bracket),
         description=record.wording("description"),
@@ -117,25 +129,47 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
     )
 
 
-def _required(record: Record, report: Report, *, implied: bool) -> bool:
+def _required(record: Record, report: Report, *, implied: bool) -> bool | str:
+    """Yes, no or a condition."""
     column = "required" if record.text("required") else "optional"
     if not (text := record.text(column)):
         return implied
     try:
         return yes_or_no(text) == (column == "required")
     except ValueError:
-        if re.search(r"[=<>]| in ", text):
-            report.add("unsupported", record.line, feature="a condition under Required")
-        else:
-            report.add("required-unclear", record.line, word=text)
+        condition = phrases("format", "around_condition").sub("", condition_in(record.raw(column)))
+        if column == "required" and re.search(r"[=<>]| in |^not \w+$|^[a-z]+(?:_[a-z]+)+$", condition):
+            return condition
+        report.add("required-unclear", record.line, word=text)
         return False
+
+
+def _source(record: Record, report: Report) -> str:
+    text = narrow(record.text("source"))
+    match = re.fullmatch(r"(?:\{\{ ?)?[Uu]ser\.(\w+)(?: ?\}\})?", text)
+    if text and not (match or recognise("chat_source", text)):
+        report.add("source-invalid", record.line, word=text)
+    return match[1] if match else ""
+
+
+def _lookup(record: Record, report: Report) -> Lookup | None:
+    cell = bare(record.raw("values"))
+    if not (start := phrases("format", "lookup").match(narrow(cell))):
+        return None
+    tool, rest = tool_in(cell[start.end() :]), after_tool(cell[start.end() :])
+    label = re.fullmatch(r"|(?:\([^()]*\))? ?: ?(.*\{\{.*)", rest, re.DOTALL)
+    if not (tool and label):
+        report.add("lookup-invalid", record.line, word=cell)
+        return None
+    written = cell[-len(label[1]) :] if label[1] else ""  # with its own punctuation
+    return Lookup(tool=tool, label=checked(written, record.line, set(), False, report))
 
 
 def _value_type(record: Record, kind: Kind, many: bool, inferred: Inferred, report: Report) -> ValueType:
     line, stated = record.line, dict[str, Any]()
     values = plain(record.raw("values"))
-    if re.match(r"(?:from |来自 ?)\w+\.\w+", values):
-        report.add("unsupported", line, feature="Values from a tool")
+    if phrases("format", "lookup").match(narrow(values)):
+        kind = "string" if kind == "enum" else kind
     elif not is_blank(values):
         stated = _values(plain(record.raw("values").replace("` `", "`, `")), kind, line, report)
     if not is_blank(record.raw("pattern")):

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from skill_md.contract.conditions import read_rules
 from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
@@ -67,7 +68,7 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
         **(_terms(document, purpose, report) if enforced else {"prompt": body.strip()}),
     )
     if enforced:
-        _report_what_is_not_built(contract, document, report)
+        _report_what_does_not_run(contract, document, report)
     if enforced and not report.failed and document.of("tests"):
         contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
     return None if report.failed else contract
@@ -94,9 +95,11 @@ def _id(name: Entry, folder: str, report: Report) -> str:
 def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, Any]:
     """The parts that only a contract has."""
     parameters = read_parameters(document.of("parameters"), report)
-    names = {parameter.name for parameter in parameters}
+    by_name = {parameter.name: parameter for parameter in parameters}
+    names, askable = set(by_name), {parameter.name for parameter in parameters if not parameter.source}
+    rules = [] if report.failed else read_rules(document.of("rules"), by_name, report)
     tools = read_tools(document.of("tools"), report)
-    steps = read_steps(document.of("steps"), names, report)
+    steps = read_steps(document.of("steps"), by_name, report)
     for step in steps:
         if step.tool and all(step.tool != tool.name for tool in tools):
             tools.append(ToolRef(name=step.tool, line=step.line))
@@ -104,10 +107,14 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     known = names | {field.name for field in output}
     # Without Output, a tool's fields are unknown. After an error, so is part of the contract.
     closed = bool(output or not (tools or steps)) and not (report.failed or document.of("prompt"))
+    for parameter in parameters:
+        if parameter.lookup and all(parameter.lookup.tool != tool.name for tool in tools):
+            tools.append(ToolRef(name=parameter.lookup.tool, only_looks_up=True, line=parameter.line))
+    before_run = not (report.failed or any(step.asks or step.confirms for step in steps))
     for trigger in purpose.triggers if not report.failed else ():
         for mark in trigger.marks:
-            if mark.parameter not in names:
-                report.add("mark-unknown", trigger.line, word=mark.parameter, among=names)
+            if mark.parameter not in askable:
+                report.add("mark-unknown", trigger.line, word=mark.parameter, among=askable)
     warn_of_lost_sections(document, report)
     for section in document.of("prompt"):
         if section.is_empty:
@@ -115,19 +122,23 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     return {
         "parameters": tuple(parameters),
         "one_of": tuple(read_one_of(document.of("parameters"), parameters, report)),
+        "rules": tuple(rules),
         "tools": tuple(tools),
         "steps": tuple(steps),
         "output": tuple(output),
         "reply": read_reply(document.of("reply"), known, closed, report),
-        "errors": tuple(_checked_rule(rule, names, report) for rule in read_errors(document.of("errors"), report)),
+        "confirmation": read_reply(document.of("confirmation"), names, before_run, report),
+        "errors": tuple(
+            _checked_rule(rule, names, askable, report) for rule in read_errors(document.of("errors"), report)
+        ),
         "prompt": "\n\n".join(body_of(section)[0] for section in document.of("prompt")),
         "notes": tuple(plain(section.heading.text) for section in document.of(NOTES)),
     }
 
 
-def _checked_rule(rule: ErrorRule, names: set[str], report: Report) -> ErrorRule:
-    if rule.ask and rule.ask not in names:
-        report.add("action-parameter", rule.line, word=rule.ask, among=names)
+def _checked_rule(rule: ErrorRule, names: set[str], askable: set[str], report: Report) -> ErrorRule:
+    if rule.ask and rule.ask not in askable:
+        report.add("action-parameter", rule.line, word=rule.ask, among=askable)
     # A tool may add facts of its own to an error, so the names are open.
     versions = tuple(
         (language, checked(text, rule.line, names, False, report)) for language, text in rule.message.versions
@@ -135,19 +146,12 @@ def _checked_rule(rule: ErrorRule, names: set[str], report: Report) -> ErrorRule
     return rule.model_copy(update={"message": Wording(versions=versions)})
 
 
-def _report_what_is_not_built(contract: Contract, document: Document, report: Report) -> None:
-    """The format has parts that this release reads but can't carry out. None may pass in silence."""
-    for section in document.sections:
-        if section.kind == "steps" and has_steps(section):
-            continue
-        if section.kind == "rules" and section.tables:
-            report.add("unsupported", section.line, feature="a Rules table")
-        elif section.kind in ("rules", "steps") and not section.is_empty:
+def _report_what_does_not_run(contract: Contract, document: Document, report: Report) -> None:
+    for section in document.of("steps"):
+        if not (has_steps(section) or section.is_empty):
             report.add("rules-prose", section.blocks[0].line, section=section.heading.text)
-        elif section.kind in ("confirmation", "prompt"):
-            report.add("not-enforced", section.line, feature=section.heading.text)
-    for rule in contract.errors:
-        if rule.handoff:
-            report.add("not-enforced", rule.line, feature="handoff")
-    if not (report.failed or contract.tools or contract.steps or contract.reply or contract.prompt):
+    for section in document.of("prompt"):
+        report.add("not-enforced", section.line, feature=section.heading.text)
+    runs_tools = any(not tool.only_looks_up for tool in contract.tools)
+    if not (report.failed or runs_tools or contract.steps or contract.reply or contract.prompt):
         report.add("section-empty", contract.line_of("contract"), section="Tools")

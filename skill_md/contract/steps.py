@@ -2,15 +2,19 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 from skill_md.contract.columns import Record, has_column, read_records
+from skill_md.contract.conditions import bare, check_literals, condition_in
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Step, skill_id
+from skill_md.contract.model import Parameter, Step, skill_id
+from skill_md.contract.obligations import CLOCK
 from skill_md.contract.sections import Section
-from skill_md.contract.tools import tool_in
+from skill_md.contract.tools import after_tool, tool_in
 from skill_md.contract.versions import read_range
-from skill_md.contract.vocabulary import is_blank, recognise, unquoted
+from skill_md.contract.vocabulary import is_blank, unquoted
 from skill_md.errors import CODE
+from skill_md.locales import phrases
 from skill_md.templates import TemplateError, names_in, names_in_expression
 from skill_md.values.text import narrow
 
@@ -18,14 +22,13 @@ MAX_STEPS = 100
 _SKILL = re.compile(r"(\w[\w-]*) ?([<>=!≥≤].*)?")
 # A template or a quoted text, or else the start of the next `name=`.
 _PIECE = re.compile(r"""\{\{.{0,500}?\}\}|"[^"]*"|(?:^|[,;，；、\n ]) *(?P<name>[^\W\d]\w*) ?[=＝](?!=)""")
-_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|[“”]|[‘’]|[（），＝＜＞！]""")
 
 
 def has_steps(section: Section) -> bool:
     return any(has_column(table, "step_columns", "run") for table in section.tables)
 
 
-def read_steps(sections: list[Section], parameters: set[str], report: Report) -> list[Step]:
+def read_steps(sections: list[Section], parameters: Mapping[str, Parameter], report: Report) -> list[Step]:
     steps: dict[str, Step] = {}
     for section in filter(has_steps, sections):
         for record in read_records(section, "step_columns", "run", report):
@@ -37,30 +40,37 @@ def read_steps(sections: list[Section], parameters: set[str], report: Report) ->
                 report.add("step-name", record.line, word=step.name)
     for position, step in enumerate(listed := list(steps.values())):
         later = {each.name for each in listed[position:]}
-        for name in sorted(step.reads - parameters if not position else step.reads & later):
-            report.add("step-reads", step.line, word=name, among=parameters | {each.name for each in listed[:position]})
+        earlier = {each.name for each in listed[:position]}
+        has_output = any(each.tool or each.skill for each in listed[:position])
+        for name in sorted(step.reads & later if has_output else step.reads - {*parameters, *CLOCK}):
+            report.add("step-reads", step.line, word=name, among={*parameters, *earlier})
+        askable = [name for name, parameter in parameters.items() if not parameter.source]
+        if step.asks and step.asks not in askable:
+            report.add("action-parameter", step.line, word=step.asks, among=askable)
+        if step.when:
+            check_literals(step.when, step.line, parameters, report)
     return listed
 
 
 def _step(record: Record, number: int, report: Report) -> Step | None:
     line, run = record.line, narrow(record.text("run"))
     name = narrow(record.text("name")).replace("-", "_").replace(" ", "_")
-    tool, skill = tool_in(run), _SKILL.fullmatch(run)
+    question = phrases("format", "step_question").fullmatch(run)
+    tool, skill = tool_in(run), None if question else _SKILL.fullmatch(run)
     versions = read_range(skill[2]) if skill and skill[2] else ""
-    if recognise("step_questions", run.partition(" ")[0]) or (tool and ":" in tool):
-        report.add("unsupported", line, feature=f'the step "{run}"')
-        return None
-    if (not tool and (not skill or versions is None)) or (tool and not re.fullmatch(r"(\(.*\))?", run[len(tool) :])):
+    has_more = tool and not re.fullmatch(r" ?(\(.*\))?", after_tool(run))
+    if has_more or not (tool or question or (skill and versions is not None)):
         report.add("step-invalid", line, word=run, limit=MAX_STEPS)
         return None
     if name and not (name.isidentifier() or name.isdecimal()):
         report.add("step-name", line, word=record.text("name"))
-    when = "" if is_blank(record.raw("when")) else _typed_plainly(_bare(record.raw("when")))
-    when = when[2:-2].strip() if when.startswith("{{") and when.endswith("}}") else when
+    when = condition_in(record.raw("when"))
     otherwise = narrow(record.text("else")).upper() or None
     if otherwise and not (CODE.fullmatch(otherwise) and when):
         report.add("step-else", line, word=record.text("else"))
     arguments = _arguments(record, report)
+    if question and arguments:
+        report.add("step-argument", line, word=arguments[0][0], other=run)
     try:
         reads = {name for _, text in arguments for name in names_in(text)} | (
             names_in_expression(when) if when else set()
@@ -72,6 +82,8 @@ def _step(record: Record, number: int, report: Report) -> Step | None:
         name=name or str(number),
         tool=tool,
         skill=skill_id(skill[1]) if skill and not tool else None,
+        asks=question["ask"] if question else None,
+        confirms=bool(question and not question["ask"]),
         versions=versions or "",
         arguments=tuple(sorted(arguments)),
         when=when,
@@ -82,7 +94,7 @@ def _step(record: Record, number: int, report: Report) -> Step | None:
 
 
 def _arguments(record: Record, report: Report) -> list[tuple[str, str]]:
-    text = "" if is_blank(record.raw("with")) else _bare(record.raw("with"))
+    text = "" if is_blank(record.raw("with")) else bare(record.raw("with"))
     starts = [match for match in _PIECE.finditer(text) if match["name"]]
     ends = [match.start() for match in starts[1:]] + [len(text)] * bool(starts)
     pairs = [
@@ -104,12 +116,3 @@ def _as_template(value: str) -> str:
     """Quotes keep "42" text."""
     text = unquoted(value)
     return f"{{{{ {json.dumps(text, ensure_ascii=False)} }}}}" if text != value and "{" not in text else text
-
-
-def _bare(cell: str) -> str:
-    """Asterisks and underscores are an expression's own, so only backticks and escapes go."""
-    return re.sub(r"<br ?/?>", "\n", cell).replace("`", "").replace("\\_", "_").strip()
-
-
-def _typed_plainly(expression: str) -> str:
-    return _OUTSIDE_QUOTES.sub(lambda mark: mark[1] or narrow(mark[0]), re.sub("[“”]", '"', expression))

@@ -11,7 +11,10 @@ from skill_md.contract.vocabulary import is_blank, plain
 from skill_md.values.text import narrow
 
 _TOOL = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/-]|\.\w)", re.ASCII)
-_REST = re.compile(r"[\w-]+: ?(?:GET|POST|PUT|PATCH|DELETE) /")
+_REST = re.compile(
+    r"([\w-]+) ?: ?((?i:GET|POST|PUT|PATCH|DELETE)) +(/(?:\{\{? ?\w+ ?\}\}?|[A-Za-z0-9._~%/?&=+@$!*-]|[:,](?=\w))*)"
+)
+_PLACEHOLDER = re.compile(r"\{\{? ?(\w+) ?\}\}?")
 # `convert.py` and `Node.js` are things that a free-form skill uses, not functions.
 _NO_TOOL = re.compile(r"e\.g|i\.e|.*\.(?:py|js|ts|sh|md|json|ya?ml|toml|txt|csv|sql|html|exe|com|io|org|ai|net|dev)")
 _ANOTHER_TOOL = re.compile(rf"(?:\([^()]*\))? ?(?:[,、;+/&]|and|then|->|→|和)? ?({_TOOL.pattern})", re.ASCII)
@@ -20,9 +23,23 @@ _ANOTHER_TOOL = re.compile(rf"(?:\([^()]*\))? ?(?:[,、;+/&]|and|then|->|→|和
 def tool_in(bullet: str) -> str | None:
     text = narrow(plain(bullet))
     if rest := _REST.match(text):
-        return rest[0]
+        path = _PLACEHOLDER.sub(r"{\1}", rest[3]).rstrip(".")
+        is_whole = re.match(r"$|[ ,:;(。]", text[rest.end() :])  # else the path would be cut short
+        return f"{rest[1]}: {rest[2].upper()} {path}" if is_whole else None
     match = _TOOL.match(text)
     return match[0] if match and not _NO_TOOL.fullmatch(match[0]) else None
+
+
+def after_tool(bullet: str) -> str:
+    text = narrow(plain(bullet))
+    match = _REST.match(text) or _TOOL.match(text)
+    return text[match.end() :] if match else text
+
+
+def endpoint_of(tool: str) -> tuple[str, str, str] | None:
+    """The service, method and path of a REST tool."""
+    rest = _REST.fullmatch(tool)
+    return (rest[1], rest[2], rest[3]) if rest else None
 
 
 def entries(section: Section) -> list[Text]:
@@ -49,11 +66,9 @@ def read_tools(sections: list[Section], report: Report) -> list[ToolRef]:
         for entry in listed:
             name = tool_in(entry.text)
             # In "a.one, a.two" the second would be lost as a remark.
-            another = name and _ANOTHER_TOOL.match(narrow(plain(entry.text)), len(name))
+            another = name and _ANOTHER_TOOL.match(after_tool(entry.text))
             if name is None or (another and tool_in(another[1])):
                 report.add("tool-unclear", entry.line, text=entry.text)
-            elif _REST.match(name):
-                report.add("unsupported", entry.line, feature="a REST tool")
             elif name in tools:
                 report.add("tool-duplicate", entry.line, word=name)
             else:

@@ -6,9 +6,12 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Contract
+from skill_md.contract.obligations import from_caller, is_required
 from skill_md.dialogue.state import Reading, Source, Task
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
+
+GUESSED = ("history", "llm", "tool")
 
 
 def alternatives(contract: Contract, name: str, *, exclusive: bool = False) -> list[str]:
@@ -38,6 +41,23 @@ def with_value(task: Task, contract: Contract, name: str, value: Any, source: So
     return task.but(values=task.values | {name: value}, sources=task.sources | {name: source})
 
 
+def without_defaults(task: Task) -> Task:
+    return without(task, [name for name, source in task.sources.items() if source == "default"])
+
+
+def guessed(task: Task) -> list[str]:
+    return [name for name, source in task.sources.items() if source in GUESSED]
+
+
+def identified(task: Task, contract: Contract, user: Mapping[str, Any], conventions: Conventions) -> Task:
+    """With the values that come from who is calling, as of this message."""
+    if contract.spoken is contract:
+        return task
+    task = without(task, contract.by_name.keys() - contract.spoken.by_name.keys())
+    values = from_caller(contract, user, conventions)
+    return task.but(values=task.values | values, sources=task.sources | dict.fromkeys(values, "user"))
+
+
 def merged(
     task: Task, contract: Contract, reading: Reading, conventions: Conventions
 ) -> tuple[Task, dict[str, Problem]]:
@@ -62,7 +82,8 @@ def merged(
             )  # "not the 12th, the 11th"
     if values:  # the user has moved on, so a good value that was in doubt stands
         task = task.but(doubted=tuple(name for name in task.doubted if name not in task.values))
-    candidates = dict(found.candidates)
+    candidates = {name: each for name, each in found.candidates.items() if name not in contract.secrets}
+    problems |= {name: Problem(reason="ambiguous") for name in found.candidates.keys() & contract.secrets}
     for name, half in found.halves.items():
         moments = _moments(half, task.halves.get(name) or str(task.values.get(name, "")).split("T"))
         if len(moments) == 1:
@@ -91,10 +112,10 @@ def _moments(half: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
 
 def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventions: Conventions) -> Task:
     """Fill what is required and missing from earlier in the conversation."""
-    for parameter in contract.parameters:
+    for parameter in contract.spoken.parameters:
         name = parameter.name
         lacking = missing(with_defaults(task, contract, conventions), contract)
-        if name in recent and name in lacking and name not in (*task.doubted, *task.candidates):
+        if name in recent and name in lacking and name not in (*task.doubted, *task.candidates, *contract.secrets):
             with suppress(BadValue):
                 task = with_value(task, contract, name, validate(parameter.type, recent[name], conventions), "history")
     return task
@@ -104,8 +125,10 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
     """A task whose contract was edited keeps the values that still fit, and any confirmation is void."""
     if task.digest == skill.digest:
         return task
-    contract = skill.contract
+    contract = skill.contract.spoken
     fresh = Task(skill=task.skill, digest=skill.digest, asking=task.asking if task.asking in contract.by_name else None)
+    if task.pause and task.pause.wrote:
+        return fresh.but(pause=task.pause, is_orphan=True)
     for name in task.values.keys() & contract.by_name.keys():
         try:
             value = validate(contract.by_name[name].type, task.values[name], conventions)
@@ -129,17 +152,38 @@ def with_defaults(task: Task, contract: Contract, conventions: Conventions) -> T
     return task.but(values=values, sources=sources)
 
 
+def deferred(task: Task, contract: Contract) -> set[str]:
+    """The parameters that a step will ask for, when the run gets there."""
+    reached = {task.pause.asking, *task.pause.values} if task.pause else set()
+    return {step.asks for step in contract.steps if step.asks and step.asks not in {*reached, *task.values}}
+
+
 def missing(task: Task, contract: Contract) -> list[str]:
     """The parameters that keep a task from running, in the table's order. Of a one-of rule, all of them."""
-    unmet = {name for rule in contract.one_of if task.values.keys().isdisjoint(rule.names) for name in rule.names}
+    excused = {*task.values, *deferred(task, contract)}
+    unmet = {name for rule in contract.one_of if excused.isdisjoint(rule.names) for name in rule.names}
     return [
-        name for name, each in contract.by_name.items() if name in unmet or (each.required and name not in task.values)
+        name
+        for name, each in contract.by_name.items()
+        if name in unmet or (name not in excused and is_required(contract, each, task.values))
     ]
 
 
-def next_question(task: Task, contract: Contract) -> str | None:
-    """Takes a task with its defaults."""
-    lacking = sorted(
-        missing(task, contract), key=lambda name: name in task.skipped and bool(alternatives(contract, name))
+def open_questions(task: Task, contract: Contract) -> list[str]:
+    """Takes a task with its defaults. What depends on other answers is asked after them."""
+
+    def rank(name: str) -> tuple[bool, bool]:
+        parameter, others = contract.by_name[name], alternatives(contract, name)
+        return name in task.skipped and bool(others), bool(parameter.required_when or parameter.lookup) and not others
+
+    lacking = [name for name in missing(task, contract) if not contract.by_name[name].source]
+    return [*task.doubted, *task.candidates, *sorted(lacking, key=rank)]
+
+
+def is_unidentified(task: Task, contract: Contract) -> bool:
+    """Whether it needs something of the caller, for which no answer can stand in."""
+    return any(
+        contract.by_name[name].source
+        and (contract.by_name[name].required or contract.spoken.by_name.keys().isdisjoint(alternatives(contract, name)))
+        for name in missing(task, contract)
     )
-    return next(iter([*task.doubted, *task.candidates, *lacking]), None)

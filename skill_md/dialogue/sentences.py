@@ -5,12 +5,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter
-from skill_md.dialogue.filling import alternatives, missing
+from skill_md.contract.obligations import as_shown, rule_message
+from skill_md.dialogue.filling import alternatives, guessed, missing
 from skill_md.dialogue.state import Task
 from skill_md.extraction.cues import cues_of
 from skill_md.locales import listing, lookup, say
+from skill_md.masking import MASK
+from skill_md.templates import TemplateError, render
 from skill_md.values.display import display, explain
-from skill_md.values.types import NUMERIC, Problem
+from skill_md.values.types import NUMERIC, Conventions, Problem
 
 MAX_SHOWN = 500
 
@@ -18,17 +21,22 @@ MAX_SHOWN = 500
 def question(contract: Contract, task: Task, language: str, with_example: bool) -> str:
     assert task.asking
     parameter = contract.by_name[task.asking]
-    if parameter.name in task.candidates:
+    menu = task.menus.get(parameter.name) if task.options else None
+    if parameter.name in task.candidates or (menu and not parameter.ask):
         asked = say(language, "ask.which", it=_noun(parameter, language))
     elif half := task.halves.get(parameter.name):
         return say(language, "ask.day" if ":" in half[0] else "ask.time")
     else:
         asked = _request(contract, task, parameter, language, with_example)
     if parameter.name in task.values:
-        held = _shown(contract, parameter, task.values[parameter.name], language)
+        held = _held(contract, task, parameter.name, language)
         asked = joined(language, asked, say(language, "ask.keep", value=held))
     elif parameter.name not in missing(task, contract):
         asked = joined(language, asked, say(language, "ask.optional"))
+    if menu:
+        more = len(menu.values) - len(task.options) if parameter.name not in task.candidates else 0
+        rows = _numbered(menu.label(option) or str(option) for option in task.options)
+        return "\n".join([asked, *rows, *[say(language, "ask.more", count=more)] * bool(more)])
     one = parameter.model_copy(update={"type": parameter.type.model_copy(update={"many": False})})
     options = [_shown(contract, one, option, language) for option in task.options]
     # "2" could not tell the second option from the number two.
@@ -36,7 +44,11 @@ def question(contract: Contract, task: Task, language: str, with_example: bool) 
     return "\n".join([asked, *lines])
 
 
-def refusal(contract: Contract, name: str, problem: Problem, language: str) -> str:
+def refusal(contract: Contract, name: str, problem: Problem, conventions: Conventions, language: str) -> str:
+    if problem.reason == "rule":
+        return rule_message(
+            contract, contract.rules[problem.facts["rule"]], problem.facts["values"], conventions, language
+        )
     parameter = contract.by_name[name]
     if problem.reason in ("only_one", "missing"):
         names = [name, *alternatives(contract, name, exclusive=problem.reason == "only_one")]
@@ -51,13 +63,16 @@ def what_changes(contract: Contract, task: Task, language: str) -> str:
 
 
 def confirmation(contract: Contract, task: Task, language: str) -> str:
-    lines = [say(language, "confirm.heading", skill=contract.name(language))]
-    for name, value in task.values.items():
-        parameter = contract.by_name[name]
-        label = parameter.label(language)
-        shown = _shown(contract, parameter, value, language)
+    """The author's question where there is one, with any value that the user did not give and can't see in it."""
+    is_worded = task.pause.worded if task.pause else not contract.has_questions
+    own = _rendered(contract.confirmation.pick(language), contract, task) if is_worded else ""
+    names = [name for name in guessed(task) if str(task.values[name]) not in own] if own else list(task.values)
+    lines = [own or say(language, "confirm.heading", skill=contract.name(language))]
+    for name in names:
+        label = contract.by_name[name].label(language)
+        shown = _held(contract, task, name, language)
         lines.append("- " + say(language, "pair", label=label[:1].upper() + label[1:], value=shown))
-    return "\n".join([*lines, say(language, "confirm.question" if task.values else "confirm.bare")])
+    return "\n".join([*lines, say(language, "confirm.question" if task.values and not own else "confirm.bare")])
 
 
 def clarification(contracts: Sequence[Contract], language: str) -> str:
@@ -80,10 +95,14 @@ def joined(language: str, *sentences: str) -> str:
 
 def _request(contract: Contract, task: Task, parameter: Parameter, language: str, with_example: bool) -> str:
     kind = parameter.type.kind
-    others = [name for name in alternatives(contract, parameter.name) if name not in (*task.skipped, *task.values)]
+    others = [
+        name for name in alternatives(contract.spoken, parameter.name) if name not in (*task.skipped, *task.values)
+    ]
     either = [parameter, *(contract.by_name[name] for name in others if name in missing(task, contract))]
     if parameter.ask and not (task.skipped and others):
-        asked = parameter.ask.pick(language)
+        asked = _rendered(parameter.ask.pick(language), contract, task) or say(
+            language, "ask.value", it=_noun(parameter, language)
+        )
     elif kind == "boolean":
         asked = say(language, "ask.boolean", label=parameter.label(language).rstrip("?？"))
     else:
@@ -92,6 +111,21 @@ def _request(contract: Contract, task: Task, parameter: Parameter, language: str
     if not example or task.options or parameter.name in task.values or (parameter.ask and not with_example):
         return asked
     return joined(language, asked, say(language, "ask.example", example=example))
+
+
+def _rendered(template: str, contract: Contract, task: Task) -> str:
+    """Over the values and the outputs so far. Empty if it fails, so that the engine's own words stand in."""
+    names = task.pause.fields | task.values | task.pause.by_step if task.pause else task.values
+    try:
+        return render(template, as_shown(contract, names))
+    except TemplateError:
+        return ""
+
+
+def _held(contract: Contract, task: Task, name: str, language: str) -> str:
+    shown = _shown(contract, contract.by_name[name], task.values[name], language)
+    label = task.menus[name].label(task.values[name]) if name in task.menus else ""
+    return shown if not label else label if shown in label else f"{label} ({shown})"
 
 
 def _label(parameter: Parameter, language: str) -> str:
@@ -109,6 +143,8 @@ def _noun(parameter: Parameter, language: str) -> str:
 
 
 def _shown(contract: Contract, parameter: Parameter, value: Any, language: str) -> str:
+    if parameter.name in contract.secrets:
+        return MASK
     if cues_of(contract)[parameter.name].is_money and isinstance(value, float) and round(value, 2) == value:
         return f"{value:,.2f}"
     # On one line, so that a user's text can't pass for another row.

@@ -5,11 +5,13 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from skill_md.execution.lookups import Menu
+from skill_md.execution.pauses import Pause
 from skill_md.extraction.extract import Extraction
 from skill_md.frozen import Frozen
 from skill_md.values.types import Problem
 
-Source = Literal["pattern", "answer", "history", "user", "llm", "default"]
+Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool"]
 
 
 class Record(Frozen):
@@ -18,7 +20,7 @@ class Record(Frozen):
 
 
 class Task(Record):
-    """A skill that was started and has not run yet."""
+    """A skill that was started and has not run to its end."""
 
     skill: str
     digest: str
@@ -37,6 +39,12 @@ class Task(Record):
     shown: dict[str, Any] | None = None
     """The values that wait for a yes."""
     misses: int = 0
+    refusals: int = 0
+    """How often a tool has sent the user back for another value."""
+    menus: dict[str, Menu] = Field(default_factory=dict)
+    pause: Pause | None = None
+    is_orphan: bool = False
+    """Its contract was edited after a step wrote, so it can neither go on nor start again."""
 
 
 class Offer(Record):
@@ -52,12 +60,21 @@ class State(Record):
     offer: Offer | None = None
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
+    listed: tuple[dict[str, Any], ...] = ()
+    """The rows of the latest output that held a list, for "the second one"."""
     language: str | None = None
     history: tuple[tuple[Literal["user", "assistant"], str], ...] = ()
 
     @property
     def task(self) -> Task | None:
         return self.tasks[-1] if self.tasks else None
+
+    def recalled(self, row: int | None) -> dict[str, Any]:
+        return self.recent if row is None else self.listed[row]
+
+    def unconfirmed(self) -> Self:
+        """With nothing that waits for a yes."""
+        return self.but(tasks=tuple(task.but(shown=None) for task in self.tasks)) if self.tasks else self
 
 
 @dataclass
@@ -74,13 +91,21 @@ class Reading:
     sources: dict[str, Source] = field(default_factory=dict)
     """Of the values that no pattern found."""
     points_back: bool = False
+    row: int | None = None
+    """Which of the listed rows it points at."""
 
 
 @dataclass(frozen=True)
 class Action:
-    kind: Literal["ask", "confirm", "run", "gave_up", "cancelled", "clarify", "handoff", "no_match"]
+    kind: Literal[
+        "ask", "confirm", "run", "look_up", "gave_up", "denied", "cancelled", "clarify", "handoff", "no_match"
+    ]
     task: Task | None = None
     """With its defaults filled in."""
     note: str | None = None
     """What to say first: a key of [note] in chat.toml."""
     refused: tuple[str, Problem] | None = None
+    yes: bool = False
+    """For a run: whether this message said yes to it."""
+    must_confirm: bool = False
+    """For a look-up, which is of `task.asking`: whether nothing may run after it without a yes."""

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 from urllib.error import URLError
 
-from skill_md.catalog.toolbox import CONTEXT, Tool
+from skill_md.catalog.tools import CONTEXT, Tool
 from skill_md.errors import CODE, Base, SkillError
 from skill_md.execution.output import fields_of
 from skill_md.toolkit import Context

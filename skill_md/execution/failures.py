@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from skill_md.contract.model import Contract, ErrorRule
+from skill_md.contract.obligations import as_shown
 from skill_md.errors import Base, SkillError, base_of
+from skill_md.execution.pauses import Pause
 from skill_md.execution.scope import Scope
 from skill_md.templates import TemplateError, render
 
@@ -19,8 +21,17 @@ class Failed(SkillError):
         super().__init__(str(error.code), **error.facts)
         self.base, self.message = base_of(self.code), ""
         self.ask: str | None = None
+        self.handoff = False
+        self.pause: Pause | None = None
+        """Where the run can go on from, with another value for `ask`."""
         self.done: list[str] = []
         """The steps that had run."""
+
+
+def worded(base: Base, message: str) -> Failed:
+    failed = Failed(SkillError(base))
+    failed.message = message
+    return failed
 
 
 def rule_for(contract: Contract, code: str, base: Base | None = None) -> tuple[Base, ErrorRule | None]:
@@ -42,8 +53,12 @@ def explained(error: SkillError, contract: Contract, values: Mapping[str, Any], 
         scope.log.info("%s answered %s", contract.id, error.__cause__ or error)
     if rule and (rule.code == failed.code or not failed.message):
         try:
-            failed.message = render(rule.message.pick(scope.language), {**values, **failed.facts}) or failed.message
+            failed.message = (
+                render(rule.message.pick(scope.language), as_shown(contract, {**values, **failed.facts}))
+                or failed.message
+            )
         except TemplateError as broken:
             scope.log.error("%s: the message for %s failed: %s", contract.id, failed.code, broken)
-    failed.ask = (rule and rule.ask) or (failed.ask if failed.ask in contract.by_name else None)
+    failed.ask = (rule and rule.ask) or (failed.ask if failed.ask in contract.spoken.by_name else None)
+    failed.handoff = failed.handoff or bool(rule and rule.handoff)
     return failed

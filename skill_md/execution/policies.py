@@ -46,6 +46,8 @@ class ResultCache:
     def __init__(self) -> None:
         self._results: OrderedDict[Hashable, tuple[float, int, dict[str, Any]]] = OrderedDict()
         self._characters = 0
+        self.writes = 0
+        """A result that was being read while this grew may be stale already."""
 
     def get(self, key: Hashable) -> dict[str, Any] | None:
         expires, _, output = self._results.get(key, (0, 0, None))
@@ -64,6 +66,7 @@ class ResultCache:
 
     def forget(self, user: str | None) -> None:
         """After a write, what this user read before may be untrue."""
+        self.writes += 1
         for key in [key for key in self._results if isinstance(key, tuple) and key[0] == user]:
             self._characters -= self._results.pop(key)[1]
 

@@ -1,7 +1,7 @@
 """What a run has around it: what lasts as long as the engine, and what lasts for one turn."""
 
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -49,8 +49,13 @@ class Scope:
     usage: Usage
     progress: Callable[[str], None] | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(12))
-    calls: int = 0
-    wrote: bool = False
-    """Whether a write has succeeded."""
+    calls: Counter[str] = field(default_factory=Counter)
+    """How many calls were started, by the key of the call that started them."""
+    writes: int = 0
+    """How many have succeeded, counting as one those before a pause."""
     unrepeatable: int = 0
     """How many calls were made that must not be made again."""
+
+    @property
+    def wrote(self) -> bool:
+        return self.writes > 0

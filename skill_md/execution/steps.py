@@ -1,16 +1,21 @@
 """Runs a skill's Steps table, or its list of tools, and merges what they return."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import Skill
+from skill_md.catalog.tools import CONTEXT, RestTool
 from skill_md.contract.model import Step
+from skill_md.contract.obligations import CLOCK, as_compared, clock_of
 from skill_md.errors import Base, SkillError
+from skill_md.execution.output import as_json
+from skill_md.execution.pauses import MAX_KEPT_CHARACTERS, Pause, Paused, Standing
 from skill_md.execution.scope import Scope
 from skill_md.execution.tool_calls import call_tool
-from skill_md.templates import TemplateError, evaluate, fill
+from skill_md.templates import TemplateError, evaluate, excluded_fields, fill
 from skill_md.values.validation import to_python
 
 MAX_NESTED_CALLS = 10
@@ -19,51 +24,119 @@ RunSkill = Callable[[Skill, Mapping[str, Any]], Awaitable[dict[str, Any]]]
 
 
 class Chain:
-    """`done` names the steps that have run, for when a later one fails."""
+    """`done` names the steps that have run, for when a later one fails.
 
-    def __init__(self, skill: Skill, values: Mapping[str, Any], scope: Scope, run_skill: RunSkill) -> None:
+    With no `standing`, another skill started this one and has put its own questions.
+    """
+
+    def __init__(
+        self, skill: Skill, values: Mapping[str, Any], scope: Scope, run_skill: RunSkill, standing: Standing | None
+    ) -> None:
         self._skill, self._contract, self._scope, self._run_skill = skill, skill.contract, scope, run_skill
-        self._values = values
-        self._fields: dict[str, Any] = {}
-        self._by_step: dict[str, dict[str, Any]] = {}
-        self.done: list[str] = []
+        self._values, self._standing = values, standing
+        self._resumed = standing and standing.pause
+        start = self._resumed or Pause()
+        self._position, self._fields, self._by_step = start.step, dict(start.fields), dict(start.by_step)
+        self._writes_before = scope.writes
+        self._used, self.done = set(start.used), list(start.done)
+        self._agreed = self._visible() if standing and standing.yes else start.agreed
 
     async def run(self) -> dict[str, Any]:
-        if not self._contract.steps:
+        steps = self._contract.steps
+        if not steps:
             return await self._run_tools()
-        waiting = list(self._contract.steps)
-        while waiting:
-            wave = [waiting.pop(0)]
-            while waiting and self._joins(waiting[0], wave):
-                wave.append(waiting.pop(0))
+        while self._position < len(steps):
+            wave = [steps[self._position]]
+            for step in steps[self._position + 1 :]:
+                if not self._joins(step, wave):
+                    break
+                wave.append(step)
+            self._writes_before = self._scope.writes
             results = await asyncio.gather(*map(self._step, wave), return_exceptions=True)
             for step, result in zip(wave, results, strict=True):
                 if isinstance(result, dict):
                     self._by_step[step.name] = result
                     self._fields |= result
                     self.done.append(step.name if not step.name.isdecimal() else step.skill or step.name)
+                if not isinstance(result, BaseException):
+                    self._used |= step.reads | (self._wanted(step) if isinstance(result, dict) else set())
             for result in results:
                 if isinstance(result, BaseException):
                     raise result
+            self._position += len(wave)
         return self._fields
 
+    def pause(self, asking: str | None = None, *, worded: bool = False) -> Pause:
+        try:
+            fields, by_step = as_json([self._fields, self._by_step])
+            if len(json.dumps(by_step)) > MAX_KEPT_CHARACTERS:
+                raise ValueError(f"they are longer than {MAX_KEPT_CHARACTERS:,} characters")
+        except (TypeError, ValueError, RecursionError) as error:
+            raise SkillError(Base.INVALID_OUTPUT, f"the steps' outputs can't be kept: {error}") from None
+        return Pause(
+            step=self._position,
+            asking=asking,
+            worded=worded,
+            values=dict(self._values),
+            used=tuple(sorted(self._used & self._values.keys() | self._unset_and_used())),
+            agreed=self._agreed,
+            fields=fields,
+            by_step=by_step,
+            done=tuple(self.done),
+            wrote=self._scope.wrote,
+        )
+
+    def retry_from(self, name: str) -> Pause | None:
+        """After a step failed for this value: a pause at that step, unless earlier ones or its own write rest on it."""
+        is_clean = self._contract.has_questions and self._writes_before == self._scope.writes
+        pause = self.pause(name) if is_clean and self._position < len(self._contract.steps) else None
+        return pause if pause and name not in pause.used else None
+
+    def _unset_and_used(self) -> set[str]:
+        """A value that a later step asks for was not meant for the earlier ones, though they would have taken it."""
+        return self._used & self._contract.by_name.keys() - {step.asks for step in self._contract.steps}
+
+    def _visible(self) -> dict[str, Any]:
+        return {name: value for name, value in self._values.items() if name not in self._contract.secrets}
+
+    def _put_question(self, step: Step) -> None:
+        """Raises Paused where this step has to wait for the user."""
+        standing, steps = self._standing, self._contract.steps
+        if not (standing and self._contract.has_questions):
+            return
+        waited = self._resumed if self._resumed and self._resumed.step == self._position else None
+        if step.asks:
+            if step.asks not in self._values and not (waited and waited.asking == step.asks):
+                raise Paused(self.pause(step.asks))
+        elif step.confirms:
+            if not (standing.yes and waited and not waited.asking):
+                raise Paused(self.pause(worded=True))
+        elif self._agreed != self._visible():
+            has_own_place, target = any(each.confirms for each in steps), self._target(step)
+            guarded = self._writes(step) or (target and target.confirms) or not (self._skill.writes or has_own_place)
+            if guarded and (self._skill.confirms or (standing.guessed and self._writes(step))):
+                raise Paused(self.pause(worded=not has_own_place))
+
     async def _run_tools(self) -> dict[str, Any]:
-        for position, tool in enumerate(self._skill.tools):
+        for position, tool in enumerate(self._skill.chain):
             lacking = [
                 name for name in tool.needs if self._fields.get(name) is None and name not in self._contract.by_name
             ]
             if position and lacking:
                 self._scope.log.info("%s skipped: earlier tools returned no %s", tool.name, lacking[0])
             else:
-                self._fields |= await call_tool(
-                    self._skill, tool, self._at_hand(), self._scope, partial(self._run_by_name, 1)
-                )
+                run = partial(self.run_by_name, 1)
+                self._fields |= await call_tool(self._skill, tool, self._at_hand(), self._scope, run)
         return self._fields
 
     def _at_hand(self, *, as_python: bool = True) -> dict[str, Any]:
         """What was confirmed stands, whatever has been returned since."""
-        returned = {name: value for name, value in self._fields.items() if value is not None}
         parameters = self._contract.by_name
+        returned = {
+            name: value
+            for name, value in self._fields.items()
+            if value is not None and not (name in parameters and parameters[name].source)
+        }
         return returned | {
             name: to_python(parameters[name].type, value) if as_python else value
             for name, value in self._values.items()
@@ -71,41 +144,68 @@ class Chain:
 
     def _joins(self, step: Step, wave: Sequence[Step]) -> bool:
         """Whether a step can run beside these: all only read, and it uses nothing that they may return."""
-        if not all(map(self._only_reads, (*wave, step))):
+        if not all((each.tool or self._target(each)) and not self._writes(each) for each in (*wave, step)):
             return False
         tool, skill = self._skill.tool(step.tool or ""), self._target(step)
-        wanted = {*(tool.arguments if tool else ()), *(skill.contract.by_name if skill else ())} - {
-            "ctx",
-            *dict(step.arguments),
-        }
         # A name with no value yet may be one of their fields, but the caller may also just have left it out.
         needed = (
-            set(tool.needs) if tool else {name for name in wanted if skill and skill.contract.by_name[name].required}
+            set(tool.needs)
+            if tool
+            else {name for name in self._wanted(step) if skill and skill.contract.by_name[name].required}
         )
         unfilled = {
-            name for name in wanted - self._values.keys() if name in needed or name not in self._contract.by_name
+            name
+            for name in self._wanted(step) - self._values.keys()
+            if name in needed or name not in self._contract.by_name
         }
-        return not unfilled and step.reads <= {*self._values, *self._by_step}
+        # A question in the middle of a wave would have the steps beside it run again.
+        may_ask = self._contract.has_questions and any(
+            each and each.confirms for each in map(self._target, (*wave, step))
+        )
+        return not (unfilled or may_ask) and step.reads <= {*self._values, *self._by_step, *CLOCK}
 
-    def _only_reads(self, step: Step) -> bool:
+    def _wanted(self, step: Step) -> set[str]:
+        """The names that a step takes as they are at hand."""
         tool, skill = self._skill.tool(step.tool or ""), self._target(step)
-        return not (self._skill.may_write(tool) if tool else skill is None or skill.writes)
+        if isinstance(tool, RestTool) and step.arguments:
+            names = set(tool.in_path)
+        elif tool:
+            names = {*tool.arguments, *(self._contract.by_name if tool.takes_everything else ())}
+        else:
+            names = set(skill.contract.by_name if skill else ())
+        return names - {CONTEXT, *dict(step.arguments)}
+
+    def _writes(self, step: Step) -> bool:
+        tool, skill = self._skill.tool(step.tool or ""), self._target(step)
+        return self._skill.may_write(tool) if tool else bool(skill and skill.writes)
 
     def _target(self, step: Step) -> Skill | None:
         return self._scope.catalog.resolve(step.skill, step.versions) if step.skill else None
 
     async def _step(self, step: Step) -> dict[str, Any] | None:
-        names = self._at_hand(as_python=False) | self._by_step
+        names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self._by_step
+        for name, field in excluded_fields(step.when) if step.when else ():
+            if field not in self._by_step.get(name, [field]):
+                raise SkillError(Base.INVALID_OUTPUT, f"step {step.name}: {name} returned no {field}")
         try:
-            if step.when and not evaluate(step.when, names):
+            if step.when and not evaluate(step.when, names | as_compared(self._contract.by_name, self._values)):
                 if step.otherwise:
                     raise SkillError(step.otherwise, f"step {step.name}: {step.when} is false", **names)
                 self._scope.log.info("step %s skipped: %s is false", step.name, step.when)
+                if step.confirms and not (self._standing and self._standing.guessed):
+                    self._agreed = self._visible()  # the author wants no yes in this case
                 return None
             given = {name: self._filled(text, names) for name, text in step.arguments}
         except TemplateError as error:
             raise SkillError(Base.INTERNAL_ERROR, f"step {step.name}: {error}") from None
-        return await self._call(step, given)
+        self._put_question(step)
+        if step.asks or step.confirms:
+            return None
+        fields = await self._call(step, given)
+        try:  # later steps get the same types whether or not a question came between
+            return as_json(fields) if self._contract.has_questions else fields
+        except (TypeError, ValueError, RecursionError) as error:
+            raise SkillError(Base.INVALID_OUTPUT, f"step {step.name} returned what is not JSON: {error}") from None
 
     def _filled(self, template: str, names: Mapping[str, Any]) -> Any:
         name = template.removeprefix("{{").removesuffix("}}").strip()
@@ -114,7 +214,10 @@ class Chain:
 
     async def _call(self, step: Step, given: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
         if tool := self._skill.tool(step.tool or ""):
-            values = self._at_hand() | dict(given)
+            values = self._at_hand()
+            if isinstance(tool, RestTool):  # which would otherwise send all that it may take
+                values = {name: value for name, value in values.items() if name in self._wanted(step)}
+            values |= given
             lacking = [
                 name
                 for name in tool.needs
@@ -122,14 +225,14 @@ class Chain:
             ]
             if lacking:
                 raise SkillError(Base.INVALID_OUTPUT, f"step {step.name} has no value for {lacking[0]}")
-            return await call_tool(self._skill, tool, values, self._scope, partial(self._run_by_name, depth + 1))
+            return await call_tool(self._skill, tool, values, self._scope, partial(self.run_by_name, depth + 1))
         if skill := self._target(step):
             return await self._run_skill(skill, self._at_hand(as_python=False) | dict(given))
         raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} does not run")
 
-    async def _run_by_name(self, depth: int, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    async def run_by_name(self, depth: int, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """`ctx.run`. It reaches only what the contract names."""
-        named = (step for step in self._contract.steps if name in (step.name, step.skill))
+        named = (step for step in self._contract.steps if name in (step.name, step.skill) and (step.tool or step.skill))
         step = Step(name=name, tool=name) if self._skill.tool(name) else next(named, None)
         if step is None or depth > MAX_NESTED_CALLS:
             why = "is nested too deeply" if step else f"is not declared in {self._skill.path}"

@@ -4,10 +4,11 @@ import asyncio
 import copy
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
+from contextvars import ContextVar
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.tools import Tool
 from skill_md.errors import Base, SkillError
 from skill_md.execution.calls import arguments_for, bound, coded, fields_or_raise
 from skill_md.execution.failures import rule_for
@@ -20,6 +21,8 @@ OUTAGES = (Base.TIMEOUT, Base.UNAVAILABLE, Base.OUTCOME_UNKNOWN)
 MAX_PROGRESS = 200
 
 RunByName = Callable[[str, Mapping[str, Any]], Awaitable[dict[str, Any]]]
+# The key of the call whose ctx.run is being served.
+_caller: ContextVar[str] = ContextVar("caller", default="")
 
 
 async def call_tool(
@@ -28,28 +31,38 @@ async def call_tool(
     """`run` serves the tool's `ctx.run`."""
     writes, arguments = skill.may_write(tool), arguments_for(tool, values)
     circuit = scope.runtime.circuits[tool.package.home if tool.package else "", tool.name]
-    scope.calls += 1
-    key, tries = f"{scope.key}-{scope.calls}", 0
+    keys = _caller.get()
+    key, tries = f"{keys or scope.key}-{scope.calls[keys]}", 0
+    scope.calls[keys] += 1
+    unknown: SkillError | None = None
     if not circuit.admits():
         raise SkillError(Base.UNAVAILABLE, f"the circuit of {tool.name} is open")
     while True:
         before = scope.unrepeatable
         scope.unrepeatable += writes and not tool.facts.idempotent
+        scope.calls[key] = 0  # what it starts through ctx.run gets the same keys at each try
         try:
-            fields = await _Call(skill, tool, scope, run).make(arguments, key, writes)
+            fields = await _Call(skill, tool, scope, run, key).make(arguments, writes)
         except SkillError as error:
             base, rule = rule_for(skill.contract, error.code)
             circuit.record(base in OUTAGES)
             if base == Base.OUTCOME_UNKNOWN and not rule:  # to a tool that may be repeated, it is one more outage
                 rule = skill.contract.rule_for(Base.TIMEOUT) or skill.contract.rule_for(Base.UNAVAILABLE)
-            if not rule or tries >= rule.retries or scope.unrepeatable > before or not circuit.admits():
+            if base == Base.OUTCOME_UNKNOWN or (writes and base == Base.TIMEOUT):
+                unknown = error if base == Base.OUTCOME_UNKNOWN else SkillError(Base.OUTCOME_UNKNOWN, str(error))
+            wait = error.facts.get("retry_after")
+            wait = wait if isinstance(wait, int | float) else 0
+            may_retry = rule and tries < rule.retries and wait <= skill.contract.settings.timeout
+            if not may_retry or scope.unrepeatable > before or not circuit.admits():
+                if unknown and unknown is not error:  # a later refusal says nothing of the earlier try
+                    raise unknown from error
                 raise
             scope.log.info("%s failed with %s and is tried again", tool.name, error.code)
-            await asyncio.sleep(backoff(tries))
+            await asyncio.sleep(wait + backoff(tries))
             tries += 1
         else:
             circuit.record(is_outage=False)
-            scope.wrote |= writes
+            scope.writes += writes
             return fields
         finally:
             if writes:
@@ -59,19 +72,20 @@ async def call_tool(
 class _Call:
     """One try, and what its `ctx` asks of the engine while it lasts."""
 
-    def __init__(self, skill: Skill, tool: Tool, scope: Scope, run: RunByName) -> None:
+    def __init__(self, skill: Skill, tool: Tool, scope: Scope, run: RunByName, key: str) -> None:
+        self._key = key
         self._settings, self._tool, self._scope, self._run = skill.contract.settings, tool, scope, run
         self._loop = asyncio.get_running_loop()
         self._serving: set[asyncio.Task[Any]] = set()
         self._is_over = False
 
-    async def make(self, arguments: Mapping[str, Any], key: str, writes: bool) -> dict[str, Any]:
+    async def make(self, arguments: Mapping[str, Any], writes: bool) -> dict[str, Any]:
         scope, tool, timeout = self._scope, self._tool, self._settings.timeout
         context = Context(
             user=dict(scope.user),
             language=scope.language,
             config=copy.deepcopy(scope.runtime.config.tool_settings.get(tool.name.rpartition(".")[0], {})),
-            idempotency_key=key,
+            idempotency_key=self._key,
             logger=scope.log,
             _request=self._request,
         )
@@ -110,15 +124,16 @@ class _Call:
     async def _serve(self, kind: str, text: str, values: Mapping[str, Any] | None = None) -> Any:
         scope = self._scope
         if kind == "progress":
-            return scope.progress and scope.progress(" ".join(text[:MAX_PROGRESS].split()))
+            return scope.progress and scope.progress(" ".join(scope.log.secrets.masked(text)[:MAX_PROGRESS].split()))
         if self._is_over:
             raise SkillError(Base.TIMEOUT, "the call is over")
         self._serving.update(filter(None, [asyncio.current_task()]))
         if kind == "run":
+            _caller.set(self._key)
             return await self._run(text, values or {})
         try:
             if not scope.runtime.llm:
                 raise LlmError("no LLM is set")
-            return await scope.runtime.llm.complete(text, scope.usage)
+            return await scope.runtime.llm.complete(scope.log.secrets.masked(text), scope.usage)
         except LlmError as error:
             raise SkillError(Base.UNAVAILABLE, str(error)) from None

@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any
 
 from skill_md.catalog.modules import Package
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.tools import Tool
 from skill_md.errors import Base, SkillError
 from skill_md.execution.calls import bound, coded, fields_or_raise
 from skill_md.execution.output import as_json

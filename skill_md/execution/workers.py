@@ -13,7 +13,7 @@ from typing import Any
 
 from skill_md.background import in_thread
 from skill_md.catalog.modules import Package
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.tools import Tool
 from skill_md.errors import Base, SkillError
 from skill_md.toolkit import Context
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from skill_md.background import in_thread
-from skill_md.config import LlmConfig
+from skill_md.config import LlmConfig, expanded
 from skill_md.errors import ProjectError
 from skill_md.llm.protocol import Llm, LlmError, Request
 from skill_md.llm.tokens import Count, token_counter
@@ -32,10 +32,10 @@ class Usage:
 class LlmClient:
     def __init__(self, config: LlmConfig) -> None:
         if config.provider == "openai" and not importlib.util.find_spec("openai"):
-            raise ProjectError("llm.provider is openai, which needs an extra: pip install 'skill-md[openai]'.")
+            raise ProjectError("llm.provider openai needs an extra: pip install '.[openai]' in skill-md's folder.")
         if config.provider == "openai" and not config.model:
             raise ProjectError("llm.provider is openai, so config.yaml needs llm.model too.")
-        self.config = config
+        self.config, self._address = config, config.base_url and expanded(config.base_url)
         self.model = config.model or DEFAULT_CLAUDE
         self.key_variable = f"{config.provider.upper()}_API_KEY"
         # A server of one's own often needs no key, but the SDKs insist on one.
@@ -51,7 +51,7 @@ class LlmClient:
         return in_thread(self._prepare)
 
     def _prepare(self) -> tuple[Llm, Count]:
-        settings = self.model, self._key, self.config.base_url, self.config.timeout
+        settings = self.model, self._key, self._address, self.config.timeout
         if self.config.provider == "anthropic":
             from skill_md.llm.anthropic_api import AnthropicLlm
 

@@ -121,7 +121,7 @@ def _files(setting: str, root: Path) -> dict[str, Path]:
 
 def _need_extra(setting: str) -> None:
     if not importlib.util.find_spec("safetensors"):
-        raise EncoderError(f"the encoder {setting} needs the extra skill-md[multilingual]")
+        raise EncoderError(f"the encoder {setting} needs an extra: pip install '.[multilingual]' in skill-md's folder")
 
 
 def _from_hub(model: str, weights: Sequence[str], optional: Sequence[str]) -> dict[str, Path]:

@@ -65,11 +65,11 @@ def command_in(folded: str) -> str | None:
     return command if acts else max(said, default=None)
 
 
-def pick_in(folded: str, count: int) -> int | None:
+def pick_in(folded: str, count: int, *, within_sentence: bool = False) -> int | None:
     """The index of the option that "2", "the second one" or 第二个 means."""
     text = folded.strip(_PUNCTUATION + "()")
-    for language in languages_in(text) if len(text) <= MAX_COMMAND else ():
-        if match := rule(language, "pick").fullmatch(text):
+    for language in languages_in(text) if within_sentence or len(text) <= MAX_COMMAND else ():
+        if match := rule(language, "row").search(text) if within_sentence else rule(language, "pick").fullmatch(text):
             word = match["place"] or str(count)
             place = (
                 int(word)

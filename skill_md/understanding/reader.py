@@ -7,17 +7,19 @@ from functools import cached_property, partial
 from typing import Any, Literal
 
 from skill_md.catalog.skills import Catalog
-from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.model import Contract, Parameter, skill_id
 from skill_md.dialogue import filling
 from skill_md.dialogue.state import Offer, Reading, State, Task
 from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
+from skill_md.extraction.naming import named_among
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
 from skill_md.locales import meanings, phrases
 from skill_md.routing.router import Router, Routing
 from skill_md.understanding.commands import command_in, pick_in, skips
 from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.privacy import without_secrets
 from skill_md.understanding.prompt import write_prompt
 from skill_md.understanding.proposal import Proposal, add_values, read_proposal
 from skill_md.values.choices import spellings
@@ -45,6 +47,8 @@ class Reader:
     hidden: set[str]
     log: logging.LoggerAdapter[logging.Logger]
     usage: Usage
+    catch_all: str | None = None
+    """The skill that answers when nothing fits."""
     by: Literal["local", "llm", "user", "context"] | None = field(default=None, init=False)
     routed: Routing | None = field(default=None, init=False)
 
@@ -55,24 +59,32 @@ class Reader:
         if (offer := self.state.offer) and (skill := self._picked(offer)):
             self.by, self.utterance = "user", Utterance(offer.text, self.utterance.conventions)
             return await self._start(skill)
-        return await self._request()
+        reading, catch_all = await self._request(), skill_id(self.catch_all or "")
+        if reading.skill or reading.offer or reading.command or catch_all not in self.catalog.skills:
+            return reading
+        if catch_all not in self.hidden:
+            self.by, reading = "local", self._all_for(catch_all)
+        return reading
 
     async def read_for(self, skill: str) -> Reading:
         """The rest of a message that starts with /skill-id."""
         self.by = "user"
+        return await self._completed(self._all_for(skill), None)
+
+    def _all_for(self, skill: str) -> Reading:
         contract = self._contract(skill)
         reading = self._opening(skill)
-        required = [parameter for parameter in contract.parameters if parameter.required]
+        required = [parameter for parameter in contract.parameters if parameter.required and not parameter.lookup]
         if len(required) == 1 and is_free_text(required[0].type) and required[0].name not in reading.found.values:
             answered = extract(contract, self.utterance, required[0].name)
             if answered.answer and answered.unexplained:  # `/search lamps` can mean nothing else
                 answered.take(contract, required[0].name, answered.answer, self.utterance)
                 reading.found = answered
         reading.afresh = True
-        return await self._completed(reading, None)
+        return reading
 
     def _contract(self, skill: str) -> Contract:
-        return self.catalog.skills[skill].contract
+        return self.catalog.skills[skill].contract.spoken
 
     @cached_property
     def _command(self) -> str | None:
@@ -85,7 +97,12 @@ class Reader:
     def _points_back(self) -> bool:
         opening = self.utterance.folded[:OPENING]
         pronoun = self.state.recent and phrases("speech", "pronouns").search(opening)
-        return bool(pronoun and not phrases("speech", "something_else").search(opening))
+        return bool(self._row is not None or (pronoun and not phrases("speech", "something_else").search(opening)))
+
+    @cached_property
+    def _row(self) -> int | None:
+        count = len(self.state.listed)
+        return pick_in(self.utterance.folded[:OPENING], count, within_sentence=True) if count else None
 
     def _picked(self, offer: Offer) -> str | None:
         index = (
@@ -140,7 +157,10 @@ class Reader:
 
     def _opening(self, skill: str) -> Reading:
         return Reading(
-            skill=skill, found=extract(self._contract(skill), self.utterance), points_back=self._points_back()
+            skill=skill,
+            found=extract(self._contract(skill), self.utterance),
+            points_back=self._points_back(),
+            row=self._row,
         )
 
     async def _start(self, skill: str) -> Reading:
@@ -159,6 +179,8 @@ class Reader:
             chosen = self._command == "yes"
         elif value_type.kind == "boolean" and (word := meanings("format", "yes_no").get(folded.strip(" .!。"))):
             chosen = word == "yes"
+        elif task.options and task.asking in task.menus:
+            chosen = self._from_menu(task, task.asking)
         elif task.options and not (value_type.kind in NUMERIC and self._is_number()):
             index = pick_in(folded, len(task.options))
             chosen = None if index is None else task.options[index]
@@ -172,23 +194,44 @@ class Reader:
             return Reading(command="skip")
         return Reading(command=self._command) if self._command else None
 
+    def _from_menu(self, task: Task, name: str) -> Any:
+        """By its place in the list, or by its words."""
+        menu, folded = task.menus[name], self.utterance.folded[:OPENING]
+        if (index := pick_in(folded, len(task.options))) is not None:
+            return task.options[index]
+        if self._command or phrases("speech", "denial").search(folded):
+            return None
+        own = cues_of(self._contract(task.skill))[name].tokens
+        index = named_among(tokens(folded), menu.labels)
+        index = (
+            named_among([word for word in tokens(folded) if word not in own], menu.labels) if index is None else index
+        )
+        return None if index is None else menu.values[index]
+
     def _is_number(self) -> bool:
         return any(each.readings and each.start == 0 for each in self.utterance.of_kind("number"))
 
     async def _within(self, task: Task) -> Reading:
         """A skill is running, and the message is no command."""
         contract = self._contract(task.skill)
-        found = extract(contract, self.utterance, task.asking, task.values)
+        found = extract(
+            contract,
+            self.utterance,
+            task.asking,
+            {name: value for name, value in task.values.items() if name in contract.by_name},
+        )
         if wonders := self._only_wonders(contract, found):
             found = Extraction(unexplained=found.unexplained)
-        reading = Reading(found=found, points_back=self._points_back() and not found and not found.answer)
+        reading = Reading(
+            found=found, points_back=self._points_back() and not found and not found.answer, row=self._row
+        )
         routing = self._route() if found.unexplained or not (found or found.named) else None
         wanted = routing.candidates[0].skill if routing and routing.outcome == "confident" else None
         if routing and wanted and wanted != task.skill and (routing.confidence >= SURE or not (found or found.answer)):
             self.by = "local"
             return await self._start(wanted)
         if wanted == task.skill and not found.unexplained and not found:  # the request again is no answer
-            return Reading(skill=wanted, points_back=self._points_back())
+            return Reading(skill=wanted, points_back=self._points_back(), row=self._row)
         if task.asking and found.answer:
             found.take(contract, task.asking, found.answer, self.utterance)
             return reading
@@ -225,7 +268,7 @@ class Reader:
         contract, conventions = self._contract(skill), self.utterance.conventions
         trial, _ = filling.merged(task or Task(skill=skill, digest=""), contract, reading, conventions)
         if reading.points_back:
-            trial = filling.recalled(trial, contract, self.state.recent, conventions)
+            trial = filling.recalled(trial, contract, self.state.recalled(reading.row), conventions)
         lacking = set(filling.missing(filling.with_defaults(trial, contract, conventions), contract))
         understood = bool(reading.skill or found.values or found.candidates or found.denied or found.halves)
         if understood and not lacking - found.candidates.keys():
@@ -247,11 +290,17 @@ class Reader:
         return reading
 
     async def _propose(self, skills: list[str]) -> Proposal | None:
-        if not self.llm:
+        likely = [
+            *skills[:1],
+            *(self.routed.offered if self.routed else ()),
+            *(task.skill for task in self.state.tasks),
+        ]
+        if not self.llm or any(self._contract(skill).secrets for skill in likely):
             return None
         contracts = [self._contract(skill) for skill in skills]
+        text = without_secrets(self.utterance.text, self.catalog, self.utterance.conventions)
         budget = self.llm.config.prompt_tokens
-        write = partial(write_prompt, contracts, self.state, self.utterance.text, self.utterance.conventions, budget)
+        write = partial(write_prompt, contracts, self.state, text, self.utterance.conventions, budget)
         try:
             return await self.llm.ask(write, lambda text: read_proposal(text, skills), self.usage)
         except LlmError as error:

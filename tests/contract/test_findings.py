@@ -8,8 +8,9 @@ from skill_md.locales import LANGUAGES
 
 # These need the file system or the tools, which only the catalog sees.
 OF_THE_CATALOG = """file-unreadable file-too-large file-name folder-missing id-duplicate tool-missing tool-import
-    tool-argument tool-unused-value writes-denied cache-on-write group-missing encoder-english step-skill step-version
-    step-cycle step-depth step-broken step-argument config-default config-skill config-version config-parameter"""
+    tool-argument tool-unused-value writes-denied cache-on-write group-missing step-skill step-version
+    step-cycle step-depth step-broken step-argument config-default config-skill config-version config-parameter
+    lookup-writes service-missing handoff-parameter"""
 
 BAD_ROWS = [
     ("parameter-name", "Name", "order id"),
@@ -26,10 +27,12 @@ BAD_ROWS = [
     ("default-invalid", "Name | Type | Default", "a | int | many"),
     ("example-invalid", "Name | Description | Example", "a | 6 digits | 123"),
     ("parameter-prose", "Name | Description", "a | 与 b 二选一"),
-    ("unsupported", "Name | Type", "a | secret"),
-    ("unsupported", "Name | Source", "a | user.id"),
-    ("unsupported", "Name | Required", 'a | kind == "x"'),
-    ("unsupported", "Name | Values", "a | from shop.find: {{ title }}"),
+    ("source-invalid", "Name | Source", "a | the login"),
+    ("condition-name", "Name | Required", 'a | kind == "x"'),
+    ("condition-invalid", "Name | Required", 'a | kind = "x"'),
+    ("lookup-invalid", "Name | Values", "a | from shop.find title"),
+    ("lookup-invalid", "Name | Type | Values", "a | list | from shop.find: {{ title }}"),
+    ("template-invalid", "Name | Ask", "a | Which {{ of these?"),
 ]
 
 # Each follows a sound step named first.
@@ -45,7 +48,23 @@ BAD_STEPS = [
     ("step-with", "a | shop.pay | id=first.id | |"),
     ("step-with", "a | shop.pay | the order's id | |"),
     ("step-with", "a | shop.pay | id=1, id=2 | |"),
+    ("step-invalid", "a | desk: GET /a b | | |"),
+    ("action-parameter", "a | ask code | | |"),
     ("step-expression", "a | shop.pay | | first.status == |"),
+]
+
+# Each is a row of Rules, over `start`, `nights` and `room`.
+BAD_RULES = [
+    ("rule-incomplete", "nights > 1 |"),
+    ("condition-name", "night > 1 | No."),
+    ("condition-name", "room == suite | No."),
+    ("condition-invalid", 'nights > "1" | No.'),
+    ("condition-invalid", "start > 2027-01-01 | No."),
+    ("condition-invalid", "1 < 2 | No."),
+    ("condition-value", 'room == "Suite" | No.'),
+    ("condition-value", 'room in ["single", "套房"] | No.'),
+    ("condition-value", 'nights == "1" | No.'),
+    ("template-name", "nights > 1 | Not {{ night }}."),
 ]
 
 
@@ -57,6 +76,10 @@ def cases():
         yield rule.removeprefix("+ "), marked.replace(" <<", ""), line
     for rule, header, row in BAD_ROWS:
         text = f"{BASE}## Parameters\n{table(header, row)}"
+        yield rule, text, text.count("\n")
+    for rule, row in BAD_RULES:
+        rows = table("Name | Type | Values", "start | date |", "nights | int |", "room | enum | single, suite (套房)")
+        text = f"{BASE}## Parameters\n{rows}## Rules\n{table('Check | Message', row)}"
         yield rule, text, text.count("\n")
     for rule, row in BAD_STEPS:
         steps = table("Step | Run | With | When | Else", "first | shop.find | | |", row)

@@ -66,7 +66,7 @@ def test_a_tool_that_runs_itself_is_stopped(project):
 
 @pytest.mark.parametrize(
     "idempotent",
-    [False, pytest.param(True, marks=pytest.mark.xfail(strict=True, reason="The inner call gets a new key each try"))],
+    [False, True],
 )
 def test_a_retry_does_not_repeat_a_write_made_through_run(project, probe, idempotent):
     source = f"""

@@ -60,13 +60,11 @@ def test_a_retry_keeps_its_key_and_a_new_run_gets_another(scripted, probe):
     assert probe.calls[0] == probe.calls[1] != probe.calls[2]
 
 
-@pytest.mark.xfail(strict=True, reason="The last try's error hides that an earlier one may have written")
 def test_a_write_stays_unknown_when_its_retry_is_refused(scripted):
     error = scripted(TimeoutError, *[ConnectionRefusedError] * 2, facts=IDEMPOTENT, sections=RETRIES)().error
     assert (error.base, error.retryable) == ("OUTCOME_UNKNOWN", False)
 
 
-@pytest.mark.xfail(strict=True, reason="Only the code TIMEOUT itself becomes OUTCOME_UNKNOWN")
 def test_a_writes_own_timeout_code_is_not_retryable(scripted):
     assert not scripted("GATEWAY_TIMEOUT", facts=WRITE)().error.retryable
 
@@ -146,7 +144,6 @@ def test_a_write_empties_that_users_cache(scripted):
     assert [run(user="ann").output["calls"], run(user="bob").output["calls"]] == [3, 2]
 
 
-@pytest.mark.xfail(strict=True, reason="A result is stored even if a write ended while it was being read")
 def test_a_read_that_a_write_overtook_is_not_cached(project, probe):
     source = """
         import probe

@@ -51,7 +51,6 @@ def test_a_false_condition_skips_or_fails(chain, probe, status, otherwise, code,
     assert (turn.error and turn.error.code, len(probe.calls)) == (code, calls)
 
 
-@pytest.mark.xfail(strict=True, reason="A field that is not there is None, and None differs from any text")
 def test_a_condition_on_a_field_that_no_tool_returned_allows_no_write(chain, probe):
     chain("order | mine.find", 'undo | mine.cancel | | order.stauts != "shipped"', status="shipped")
     assert probe.calls == ["find"]

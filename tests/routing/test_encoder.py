@@ -108,5 +108,5 @@ def test_bert_in_numpy_agrees_with_the_same_model_in_onnx(english, folder):
 def test_multilingual_names_its_extra_before_it_downloads(tmp_path, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     monkeypatch.setattr(hub, "fetch", None)
-    with pytest.raises(EncoderError, match=r"skill-md\[multilingual\]"):
+    with pytest.raises(EncoderError, match=r"\.\[multilingual\]"):
         load_encoder("multilingual", tmp_path)

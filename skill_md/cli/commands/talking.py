@@ -1,6 +1,7 @@
 """`chat` and `run`."""
 
 import sys
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -69,12 +70,13 @@ def run(
     start_log(root, also_stderr=True)
     with results() as out, asyncio.Runner() as runner:
         engine = Engine(root, settings)
-        caller, skill = {"user": user, "roles": roles}, pick_skill(engine.catalog, skill).id
+        caller = {"user": user, "roles": roles, "now": datetime.now(settings.timezone)}  # so both runs mean one day
+        skill = pick_skill(engine.catalog, skill).id
         turn = runner.run(engine.run(skill, values, caller, yes, None))
         if turn.status == "confirm" and sys.stdin.isatty() and not as_json:
             print(inert(turn.reply.rpartition("\n")[0]), file=sys.stderr)
             typer.confirm("Go ahead?", abort=True, err=True)
-            turn = runner.run(engine.run(skill, turn.params, caller, True, None))
+            turn = runner.run(engine.run(skill, values, caller, True, None))
         runner.run(engine.close())
         if as_json or turn.status == "done":
             print(turn.model_dump_json() if as_json else inert(turn.reply), file=out)

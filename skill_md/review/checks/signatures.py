@@ -8,7 +8,7 @@ from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from skill_md.catalog.skills import Skill
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.tools import Tool
 from skill_md.contract.model import Parameter
 from skill_md.review.checks.rule import Fault, Project, rule
 from skill_md.values.types import ValueType

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skill_md.catalog.skills import Skill
-from skill_md.catalog.toolbox import Tool
+from skill_md.catalog.tools import Tool
 from skill_md.locales import words
 from skill_md.review.checks.rule import Fault, Project, rule
 

@@ -1,0 +1,181 @@
+"""Tools with no Python: `itsm: GET /tickets/{ticket}`. The host is the config's, and values stay data."""
+
+import json
+import logging
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from functools import cache
+from ssl import SSLContext
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
+
+from pydantic_core import to_jsonable_python
+
+from skill_md.catalog.tools import RestTool
+from skill_md.config import Config, Service, expanded
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Contract, ToolRef
+from skill_md.contract.tools import endpoint_of
+from skill_md.errors import Base, ProjectError, SkillError
+from skill_md.templates import evaluate
+from skill_md.toolkit import Context, tool
+
+if TYPE_CHECKING:
+    import httpx2
+
+MAX_REDIRECTS = 5
+IN_QUERY = ("GET", "DELETE")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_BASES = {
+    400: Base.INVALID_PARAMS,
+    401: Base.PERMISSION_DENIED,
+    403: Base.PERMISSION_DENIED,
+    404: Base.NOT_FOUND,
+    408: Base.TIMEOUT,
+    410: Base.NOT_FOUND,
+    422: Base.INVALID_PARAMS,
+    429: Base.RATE_LIMITED,
+    503: Base.UNAVAILABLE,
+    504: Base.TIMEOUT,
+}
+_UNREADABLE = object()
+_calling: ContextVar[bool] = ContextVar("calling", default=False)
+
+
+def rest_tool(named: ToolRef, contract: Contract, config: Config, report: Report) -> RestTool:
+    name, method, path = endpoint_of(named.name) or ("", "", "")
+    service = config.services.get(name)
+    if not service:
+        report.add("service-missing", named.line, word=name, among=config.services)
+        service = Service(base_url="http://invalid")
+    endpoint = _Endpoint(
+        service, method, path, frozenset(row.code for row in contract.errors), config.limits.response_bytes
+    )
+
+    @tool(writes=endpoint.writes, idempotent=service.idempotent)
+    async def call(ctx: Context, **values: Any) -> Any:
+        return await endpoint.call(values, ctx.idempotency_key)
+
+    # A query string ends up in the server's logs, so a secret goes there only when the author puts it there.
+    sent = [name for name in contract.by_name if method not in IN_QUERY or name not in contract.secrets]
+    stated = [name for step in contract.steps if step.tool == named.name for name, _ in step.arguments]
+    return RestTool(named.name, call, in_path=tuple(_PLACEHOLDER.findall(path)), others=(*sent, *stated))
+
+
+@dataclass(frozen=True)
+class _Endpoint:
+    service: Service
+    method: str
+    path: str
+    codes: frozenset[str]
+    """Those that the skill has a row for."""
+    max_bytes: int
+
+    @property
+    def writes(self) -> bool:
+        return self.method != "GET"
+
+    async def call(self, values: Mapping[str, Any], key: str) -> Any:
+        import httpx2
+
+        _calling.set(True)
+        # A client for each call, so that no cookie passes from one user to the next. The engine times the call.
+        async with httpx2.AsyncClient(verify=_trusted(), timeout=None) as client:
+            request = first = self._request(client, to_jsonable_python(values), key)
+            for _ in range(MAX_REDIRECTS + 1):
+                response = await client.send(request, stream=True)
+                try:
+                    if not (response.next_request and self._follows(first, response, response.next_request)):
+                        return self._result(response, await self._body(response))
+                finally:
+                    await response.aclose()
+                request = response.next_request
+        raise self._unclear(Base.UNAVAILABLE, f"more than {MAX_REDIRECTS} redirects")
+
+    def _request(self, client: "httpx2.AsyncClient", values: dict[str, Any], key: str) -> "httpx2.Request":
+        try:
+            address = expanded(self.service.base_url).rstrip("/")
+            headers = {name: expanded(value) for name, value in self.service.headers.items()}
+        except ProjectError as error:
+            raise SkillError(Base.UNAVAILABLE, str(error)) from None
+        # httpx2 would quote such a value, credential and all, in its error.
+        if broken := next((name for name, value in headers.items() if not re.fullmatch(r"[ -~]*", value)), None):
+            raise SkillError(Base.UNAVAILABLE, f"the header {broken} holds more than printable ASCII")
+        path = _PLACEHOLDER.sub(lambda place: _segment(place[1], values.get(place[1])), self.path)
+        rest = {name: _whole(value) for name, value in values.items() if f"{{{name}}}" not in self.path}
+        headers = {"Accept": "application/json"} | ({"Idempotency-Key": key} if self.writes else {}) | headers
+        if self.method not in IN_QUERY:
+            return client.build_request(self.method, address + path, headers=headers, json=rest)
+        pairs = [(name, _text(each)) for name, v in rest.items() for each in (v if isinstance(v, list) else [v])]
+        query = ("&" if "?" in path else "?") + urlencode(pairs) if pairs else ""
+        return client.build_request(self.method, address + path + query, headers=headers)
+
+    def _follows(self, first: "httpx2.Request", response: "httpx2.Response", following: "httpx2.Request") -> bool:
+        """Never to another host. After a 301 or 302, a write would go on as a GET and seem to have worked."""
+        here, there = ((url.scheme, url.host, url.port) for url in (first.url, following.url))
+        return here == there and not (self.writes and response.status_code in (301, 302))
+
+    async def _body(self, response: "httpx2.Response") -> Any:
+        content = bytearray()
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > self.max_bytes:
+                raise self._unclear(Base.INVALID_OUTPUT, f"the reply is over limits.response_bytes, {self.max_bytes}")
+        try:
+            text = content.decode(response.charset_encoding or "utf-8").removeprefix("\ufeff")
+            return json.loads(text) if text.strip() else None
+        except (ValueError, LookupError, RecursionError):
+            return _UNREADABLE
+
+    def _result(self, response: "httpx2.Response", body: Any) -> Any:
+        status, fields = response.status_code, body if isinstance(body, dict) else {}
+        detail = f"{self.method} {self.path} answered {status}"
+        if 200 <= status < 300:
+            if body is _UNREADABLE and (self.service.success or status == 200 or not self.writes):
+                raise self._unclear(Base.INVALID_OUTPUT, f"{detail}, but not in JSON")
+            if not self.service.success or (body is None and status == 204) or evaluate(self.service.success, fields):
+                return None if body is _UNREADABLE else body
+        elif status not in _BASES and not 400 <= status < 500:
+            raise self._unclear(Base.UNAVAILABLE, detail)
+        own = (str(fields.get(name)).upper() for name in ("error_code", "code", "error") if status < 500)
+        code = next((each for each in own if each in self.codes), _BASES.get(status, Base.REJECTED))
+        raise SkillError(code, detail, **fields | _retry_after(response.headers.get("retry-after", "")))
+
+    def _unclear(self, base: Base, detail: str) -> SkillError:
+        return SkillError(Base.OUTCOME_UNKNOWN if self.writes else base, detail)
+
+
+def _segment(name: str, value: Any) -> str:
+    text = "" if value is None else _text(_whole(value))
+    if not text.strip("."):  # a server would take these as a step up the path, escaped or not
+        raise SkillError(Base.INVALID_PARAMS, f"{name} can't stand in a path")
+    return quote(text, safe="")
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _retry_after(header: str) -> dict[str, int]:
+    with suppress(ValueError):
+        seconds = int(header) if header.isdecimal() else parsedate_to_datetime(header).timestamp() - time.time()
+        return {"retry_after": max(0, round(seconds))}
+    return {}
+
+
+@cache
+def _trusted() -> SSLContext:
+    import httpx2
+
+    # It logs every address, with the users' values in it.
+    logging.getLogger("httpx2").addFilter(lambda _: not _calling.get())
+    return httpx2.create_ssl_context()

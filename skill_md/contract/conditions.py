@@ -1,0 +1,102 @@
+"""Conditions over the parameters: Required as an expression, and the Rules table. How they are read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from skill_md.contract.columns import read_records
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Parameter, Rule, Wording
+from skill_md.contract.obligations import CLOCK, as_compared, clock_of
+from skill_md.contract.replies import checked
+from skill_md.contract.sections import Section
+from skill_md.contract.settings import ANY_DAY
+from skill_md.contract.table_rule import Table
+from skill_md.contract.vocabulary import is_blank
+from skill_md.templates import TemplateError, comparisons_in, evaluate, names_in_expression
+from skill_md.values.text import narrow
+from skill_md.values.types import NUMERIC, BadValue
+from skill_md.values.validation import validate
+
+MAX_RULES = 100
+_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|[（），＝＜＞！≥≤≠]|&[gl]t;""")
+_SIGNS = {"≥": ">=", "≤": "<=", "≠": "!=", "&gt;": ">", "&lt;": "<"}
+_SAMPLES: dict[str, Any] = {"integer": 3, "number": 3, "boolean": True, "date": "2000-01-05", "duration": "PT1H"}
+
+
+def bare(cell: str) -> str:
+    """Asterisks and underscores are an expression's own, so only backticks and escapes go."""
+    return re.sub(r"\\([_*<>\[\]])", r"\1", re.sub(r"<br ?/?>", "\n", cell).replace("`", "")).strip()
+
+
+def condition_in(cell: str) -> str:
+    """As it would have been typed with a programmer's keyboard."""
+    text = "" if is_blank(cell) else re.sub("[‘’]", "'", re.sub("[“”]", '"', bare(cell)))
+    text = _OUTSIDE_QUOTES.sub(lambda mark: mark[1] or _SIGNS.get(mark[0]) or narrow(mark[0]), text)
+    return text[2:-2].strip() if text.startswith("{{") and text.endswith("}}") else text
+
+
+def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter], report: Report) -> list[Rule]:
+    rules: list[Rule] = []
+    for section in sections:
+        prose = [text for text in section.texts if not (is_blank(text.text) or text.text.endswith((":", "：")))]
+        if prose or not (section.is_empty or any(isinstance(block, Table) for block in section.blocks)):
+            report.add("rules-prose", (prose or section.blocks)[0].line, section=section.heading.text)
+        for record in read_records(section, "rule_columns", "check", report):
+            check, line = condition_in(record.raw("check")), record.line
+            message = record.wording("message" if "message" in record.cells else "description")
+            if not (check and message) or len(rules) == MAX_RULES:
+                report.add("rule-incomplete", line, limit=MAX_RULES)
+                continue
+            reads = checked_condition(check, line, parameters, report, CLOCK)
+            texts = (
+                (each, checked(text, line, {*parameters, *CLOCK}, True, report)) for each, text in message.versions
+            )
+            rules.append(Rule(check=check, message=Wording(versions=tuple(texts)), reads=reads, line=line))
+    return rules
+
+
+def checked_condition(
+    condition: str, line: int, parameters: Mapping[str, Parameter], report: Report, others: Sequence[str] = ()
+) -> frozenset[str]:
+    """The parameters that it reads. A condition that could never hold, or never be worked out, is an error."""
+    try:
+        reads = names_in_expression(condition)
+        for name in sorted(reads - {*parameters, *others}):
+            report.add("condition-name", line, word=name, among=parameters)
+        if reads <= {*parameters, *others}:
+            if reads.isdisjoint(parameters):
+                raise TemplateError("it names no parameter")
+            check_literals(condition, line, parameters, report)
+            if all(parameters[name].type.kind != "object" for name in reads & parameters.keys()):
+                samples = {name: _sample(parameter) for name, parameter in parameters.items() if name in reads}
+                evaluate(condition, clock_of(ANY_DAY) | as_compared(parameters, samples))
+    except TemplateError as error:
+        if not isinstance(error.__cause__, ArithmeticError | ValueError):  # which only the samples may have caused
+            report.add("condition-invalid", line, word=condition, problem=error)
+        return frozenset()
+    return frozenset(reads & parameters.keys())
+
+
+def check_literals(condition: str, line: int, parameters: Mapping[str, Parameter], report: Report) -> None:
+    """`kind == "Company"` is valid, and never true."""
+    for name, literal in comparisons_in(condition):
+        if name not in parameters or literal is None:
+            continue
+        value_type = parameters[name].type.model_copy(update={"many": False})
+        if value_type.kind not in ("enum", "boolean", "date", "time", *NUMERIC):
+            if value_type.kind in ("string", "phone") and not isinstance(literal, str):
+                report.add("condition-value", line, name=name, word=literal, meant=f'"{literal}"')
+            continue
+        try:
+            meant = validate(value_type, literal, ANY_DAY)
+        except BadValue:
+            meant = value_type.choices[0].value if value_type.kind == "enum" and value_type.choices else literal
+        if meant != literal:
+            spelled = f'"{meant}"' if isinstance(meant, str) else str(meant).lower()
+            report.add("condition-value", line, name=name, word=literal, meant=spelled)
+
+
+def _sample(parameter: Parameter) -> Any:
+    sample = _SAMPLES.get(parameter.type.kind, "10:00")
+    return [sample] if parameter.type.many else sample

@@ -1,0 +1,71 @@
+"""Choices that a tool supplies: when to look them up, and what they make of a task's values."""
+
+from collections.abc import Sequence
+
+from skill_md.catalog.skills import Skill
+from skill_md.dialogue import filling
+from skill_md.dialogue.state import Task
+from skill_md.execution.lookups import Menu
+from skill_md.extraction.naming import named_among
+
+
+def current(task: Task, complete: Task, skill: Skill) -> dict[str, Menu]:
+    """The menus that were looked up with the values as they are now."""
+    parameters = skill.contract.by_name
+    return {
+        name: menu
+        for name, menu in task.menus.items()
+        if menu.given == skill.lookup_values(parameters[name], complete.values)
+    }
+
+
+def due(complete: Task, skill: Skill) -> str | None:
+    """A parameter whose choices are needed, and can be looked up now."""
+    contract = skill.contract
+    offered = [parameter for parameter in contract.parameters if parameter.lookup]
+    unsettled = set(filling.open_questions(complete, contract)) if offered else set()
+    for parameter in offered:
+        name = parameter.name
+        if (
+            (name in complete.values or name in unsettled or _stands_in(complete, skill, name))
+            and name not in current(complete, complete, skill)
+            and unsettled.isdisjoint(skill.lookup_inputs(parameter))
+            and skill.lookup_values(parameter, complete.values) is not None
+        ):
+            return name
+    return None
+
+
+def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[str]) -> Task:
+    """`words` are those of the message that nothing else accounts for, which may name a row."""
+    held, old = task.values.get(name), task.menus.get(name)
+    if task.sources.get(name) == "tool" or (old and held in old.values and held not in menu.values):
+        task = filling.without(task, [name])  # it was picked for values that have changed since
+    fitting = [each for each in task.candidates.get(name, ()) if each in menu.values]
+    task = task.but(menus=task.menus | {name: menu}, candidates={n: c for n, c in task.candidates.items() if n != name})
+    named = named_among(words, menu.labels)
+    if name in task.values or (skill.contract.by_name[name].default in menu.values and named is None):
+        return task
+    if len(fitting) == 1 or named is not None:
+        return _filled(task, name, fitting[0] if named is None else menu.values[named])
+    if len(menu.values) == 1 and name not in task.doubted:
+        return _filled(task, name, menu.values[0])
+    return filling.doubting(task, [name])
+
+
+def unoffered(complete: Task, menus: dict[str, Menu]) -> str | None:
+    held = (name for name in menus if name in complete.values)
+    return next((name for name in held if complete.values[name] not in menus[name].values), None)
+
+
+def _filled(task: Task, name: str, value: object) -> Task:
+    """Unlike an answer, it leaves the values that found it in place."""
+    task = filling.without(task, [name])
+    return task.but(values=task.values | {name: value}, sources=task.sources | {name: "tool"})
+
+
+def _stands_in(task: Task, skill: Skill, name: str) -> bool:
+    """As an order number does, when the phone that finds it would have been enough."""
+    contract = skill.contract
+    inclusive = set(filling.alternatives(contract, name)) - set(filling.alternatives(contract, name, exclusive=True))
+    return bool(inclusive) and name not in (*task.skipped, *filling.deferred(task, contract))

@@ -1,0 +1,72 @@
+"""Calls the tool that supplies a parameter's choices, and holds its rows to the contract."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from skill_md.catalog.skills import Skill
+from skill_md.contract.model import Parameter
+from skill_md.contract.output import RESULT
+from skill_md.errors import Base, SkillError
+from skill_md.execution.output import as_json
+from skill_md.execution.scope import Scope
+from skill_md.execution.tool_calls import call_tool
+from skill_md.frozen import Frozen
+from skill_md.templates import TemplateError, render
+from skill_md.values.display import display
+from skill_md.values.types import BadValue
+from skill_md.values.validation import to_python, validate
+
+MAX_ROWS = 1000
+MAX_LABEL = 200
+
+
+class Menu(Frozen):
+    given: dict[str, Any]
+    """What the tool was called with."""
+    values: tuple[Any, ...]
+    labels: tuple[str, ...]
+
+    def label(self, value: Any) -> str:
+        return self.labels[self.values.index(value)] if value in self.values else ""
+
+
+async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], scope: Scope) -> Menu:
+    assert parameter.lookup
+    tool = skill.tool(parameter.lookup.tool)
+    assert tool
+    arguments = {name: to_python(skill.contract.by_name[name].type, value) for name, value in given.items()}
+    fields = await call_tool(skill, tool, arguments, scope, _refuse)
+    labels: dict[Any, str] = {}
+    try:
+        for row in _rows(as_json(fields), parameter.name):
+            row = row if isinstance(row, dict) else {parameter.name: row}
+            value = validate(parameter.type, row[parameter.name], scope.conventions)
+            label = render(parameter.lookup.label, row) or display(parameter.type, value, scope.language)
+            labels.setdefault(value, " ".join(label.split())[:MAX_LABEL])
+    except (KeyError, BadValue):
+        raise SkillError(Base.INVALID_OUTPUT, f"a row of {tool.name} has no valid {parameter.name}") from None
+    except (TypeError, ValueError, RecursionError, TemplateError) as error:
+        raise SkillError(Base.INVALID_OUTPUT, f"the rows of {tool.name} can't be used: {error}") from None
+    if not labels:
+        raise SkillError(Base.NOT_FOUND, f"{tool.name} returned no rows")
+    return Menu(given=dict(given), values=tuple(labels), labels=tuple(labels.values()))
+
+
+def _rows(fields: dict[str, Any], name: str) -> list[Any]:
+    """A list, one row, or an envelope around one list, as REST services answer."""
+    while name not in fields and len(inner := [each for each in fields.values() if isinstance(each, dict)]) == 1:
+        if any(isinstance(each, list) for each in fields.values()):
+            break
+        fields = inner[0]
+    lists = [each for each in fields.values() if isinstance(each, list)]
+    if name in fields and not isinstance(fields[name], list):
+        return [fields]
+    if len(lists) != 1 and fields and fields != {RESULT: None}:
+        raise ValueError("it should return one list")
+    if lists and len(lists[0]) > MAX_ROWS:
+        raise ValueError(f"there are more than {MAX_ROWS}")
+    return lists[0] if lists else []
+
+
+async def _refuse(name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    raise SkillError(Base.INTERNAL_ERROR, f"ctx.run: a tool that supplies choices can't run {name}")

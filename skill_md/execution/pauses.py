@@ -1,0 +1,46 @@
+"""A run that has stopped to put a question, and what lets it go on."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from skill_md.frozen import Frozen
+
+MAX_KEPT_CHARACTERS = 200_000
+
+
+class Pause(Frozen):
+    """All that a run needs to resume, on any replica, without repeating a step."""
+
+    step: int = 0
+    """The position of the step that is next."""
+    asking: str | None = None
+    """The parameter that it waits for. With none, it waits for a yes."""
+    worded: bool = False
+    """Whether the Confirmation template is this question's."""
+    values: dict[str, Any] = Field(default_factory=dict)
+    used: tuple[str, ...] = ()
+    """The parameters that the steps so far depended on."""
+    agreed: dict[str, Any] | None = None
+    """The values that the user last said yes to."""
+    fields: dict[str, Any] = Field(default_factory=dict)
+    by_step: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    done: tuple[str, ...] = ()
+    wrote: bool = False
+
+
+class Paused(Exception):
+    def __init__(self, pause: Pause) -> None:
+        self.pause = pause
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a run that can put questions stands with its user."""
+
+    pause: Pause | None = None
+    yes: bool = False
+    """Whether this very turn said yes to the values."""
+    guessed: bool = False
+    """Whether some value is not in the user's own words."""

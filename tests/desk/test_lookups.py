@@ -1,0 +1,93 @@
+import pytest
+
+TOOLS = """
+ROWS = {"13800138000": [("A1", "Desk lamp"), ("A2", "Steel kettle"), ("A3", "Floor lamp")]}
+ROWS["13900139000"] = [("B1", "水壶")]
+def find(phone):
+    note("find", phone=phone)
+    return {"total": 0, "orders": [{"order_id": id, "title": title} for id, title in ROWS.get(phone, [])]}
+@tool(writes=True)
+def cancel(order_id):
+    note("cancel", order_id=order_id)
+"""
+DROP = """\
+## Parameters
+| Name | Type | Required | Values |
+|---|---|---|---|
+| phone | phone | yes | |
+| order_id | string | yes | from desk.find: {{ title }} |
+## Tools
+- desk.cancel
+"""
+
+
+@pytest.fixture
+def shop(desk):
+    return desk({"drop": DROP}, TOOLS)
+
+
+@pytest.mark.parametrize(
+    "answer", ["2", "the second one", "第二个", "the kettle", "kettles please", "Steel kettle", "A2"]
+)
+def test_a_row_is_picked_by_place_name_or_value(shop, answer):
+    turn = shop.say("/drop 13800138000")
+    assert turn.options == ["A1", "A2", "A3"]
+    assert "2. Steel kettle" in turn.reply
+    assert "Steel kettle (A2)" in shop.say(answer).reply
+    shop.say("yes")
+    assert shop.calls == [("find", {"phone": "13800138000"}), ("cancel", {"order_id": "A2"})]
+
+
+@pytest.mark.parametrize("answer", ["the lamp", "not the kettle", "B1", "7", "the glass kettle"])
+def test_what_names_no_single_row_is_asked_again(shop, answer):
+    turn = shop.say("/drop 13800138000", answer)
+    assert (turn.status, turn.asking, turn.params) == ("ask", "order_id", {"phone": "13800138000"})
+
+
+def test_three_bad_picks_end_it(shop):
+    assert shop.say("/drop 13800138000", "X1", "X2", "X3").status == "error"
+
+
+def test_the_request_may_name_the_row(shop):
+    assert shop.say("/drop the kettle, 13800138000").params["order_id"] == "A2"
+
+
+def test_no_rows_is_not_found(shop):
+    assert shop.say("/drop 13700137000").error.code == "NOT_FOUND"
+
+
+def test_another_phone_drops_the_pick(shop):
+    turn = shop.say("/drop 13800138000", "1", "13900139000")
+    assert (turn.status, turn.params["order_id"], turn.sources["order_id"]) == ("confirm", "B1", "tool")
+
+
+def test_no_entry_point_gets_past_the_rows(desk):
+    outer = '## Steps\n| Run | With |\n|---|---|\n| drop | phone="13900139000", order_id=A1 |\n'
+    shop = desk({"drop": DROP, "outer": outer}, TOOLS)
+    direct = shop.dispatcher.run_sync("drop", {"phone": "13900139000", "order_id": "A1"}, confirmed=True)
+    assert direct.error.code == shop.say("/outer", "yes").error.code == "INVALID_PARAMS"
+    assert "cancel" not in shop.called
+
+
+def test_without_its_optional_input_it_is_an_ordinary_parameter(desk):
+    shop = desk({"drop": DROP.replace("phone | yes", "phone | no")}, TOOLS)
+    assert shop.say("/drop", "Z9").params == {"order_id": "Z9"}
+    assert shop.say("no", "/drop", "13800138000").options == ["A1", "A2", "A3"]
+
+
+def test_a_row_that_the_user_never_saw_is_confirmed(desk):
+    assert desk({"drop": f"## Confirm\nno\n{DROP}"}, TOOLS).say("/drop 13900139000").status == "confirm"
+
+
+def test_a_tool_that_writes_supplies_no_choices(desk):
+    shop = desk({"drop": DROP}, TOOLS.replace("def find", "@tool(writes=True)\ndef find"))
+    assert shop.say("/drop 13800138000").status == "no_match"
+
+
+def test_a_later_request_can_point_into_a_listed_output(desk):
+    listing = "## Parameters\n| Name | Type |\n|---|---|\n| phone | phone |\n## Tools\n- desk.find\n"
+    plain = "## Parameters\n| Name | Required | Pattern |\n|---|---|---|\n| order_id | yes | `[AB]\\d` |\n"
+    plain += "## Tools\n- desk.cancel\n"
+    shop = desk({"mine": listing, "drop": plain}, TOOLS)
+    turn = shop.say("/mine 13800138000", "/drop the second one")
+    assert (turn.status, turn.params, turn.sources) == ("confirm", {"order_id": "A2"}, {"order_id": "history"})

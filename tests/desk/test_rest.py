@@ -1,0 +1,149 @@
+import gzip
+import json
+import logging
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        self.server.seen.append((self.command, self.path, self.headers, json.loads(body) if body else None))
+        script = self.server.script
+        status, content, headers = (*(script.pop(0) if len(script) > 1 else script[0]), {})[:3]
+        if status is None:
+            return
+        content = content if isinstance(content, bytes) else json.dumps(content).encode()
+        self.send_response(status)
+        for name, value in ({"content-length": len(content)} | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = answer
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def serve():
+    started = []
+
+    def serve(*script):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server.script, server.seen, server.url = list(script), [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        started.append(server)
+        return server
+
+    yield serve
+    for server in started:
+        server.shutdown()
+        server.server_close()
+
+
+PARAMETERS = """\
+## Parameters
+| Name | Type | Required |
+|---|---|---|
+| ticket | string | yes |
+| from | date | no |
+| pin | secret | no |
+## Errors
+| Code | Message | Action |
+|---|---|---|
+| CLOSED | Closed on {{ day }}. | |
+| RATE_LIMITED | | retry 1 |
+"""
+
+
+@pytest.fixture
+def call(desk, monkeypatch):
+    monkeypatch.setenv("ITSM_TOKEN", "s3cret")
+
+    def call(server, method="GET", values=None, settings=""):
+        config = f"services:\n  itsm:\n    base_url: {server.url}/api/\n{settings}"
+        config += "    headers:\n      X-Key: ${ITSM_TOKEN}\n"
+        office = desk(
+            {"ticket": f"{PARAMETERS}## Tools\n- `itsm: {method} /tickets/{{ticket}}` (a remark)\n"}, "", config
+        )
+        return office.dispatcher.run_sync("ticket", values or {"ticket": "T1"}, confirmed=True)
+
+    return call
+
+
+def test_values_stay_data(serve, call, caplog):
+    caplog.set_level(logging.INFO)
+    server = serve((200, {"state": "open"}))
+    turn = call(server, values={"ticket": "../a/b?c=d#e {from}票", "from": "2027-03-02", "pin": "4711"})
+    ((_, path, headers, _),) = server.seen
+    assert path == "/api/tickets/..%2Fa%2Fb%3Fc%3Dd%23e%20%7Bfrom%7D%E7%A5%A8?from=2027-03-02"
+    assert (turn.output, headers["x-key"]) == ({"state": "open"}, "s3cret")
+    assert "2027" not in caplog.text
+
+
+def test_dots_are_no_path(serve, call):
+    server = serve((200, {}))
+    assert (call(server, values={"ticket": ".."}).error.code, server.seen) == ("INVALID_PARAMS", [])
+
+
+def test_a_write_sends_the_rest_as_json(serve, call):
+    server = serve((204, b""))
+    assert call(server, "POST", {"ticket": "T1", "from": "2027-03-02", "pin": "4711"}).status == "done"
+    assert server.seen[0][3] == {"from": "2027-03-02", "pin": "4711"}
+    assert server.seen[0][2]["idempotency-key"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "of_read", "of_write"),
+    [
+        ((400, b""), "INVALID_PARAMS", "INVALID_PARAMS"),
+        ((403, b"<html>"), "PERMISSION_DENIED", "PERMISSION_DENIED"),
+        ((404, {"code": "nope"}), "NOT_FOUND", "NOT_FOUND"),
+        ((409, {}), "REJECTED", "REJECTED"),
+        ((409, {"code": "closed", "day": "Monday"}), "CLOSED", "CLOSED"),
+        ((429, {}, {"retry-after": 3600}), "RATE_LIMITED", "RATE_LIMITED"),
+        ((500, b"oops"), "UNAVAILABLE", "OUTCOME_UNKNOWN"),
+        ((503, b""), "UNAVAILABLE", "UNAVAILABLE"),
+        ((504, b""), "TIMEOUT", "OUTCOME_UNKNOWN"),
+        ((None, b""), "UNAVAILABLE", "OUTCOME_UNKNOWN"),
+        ((200, b"<html>Sign in"), "INVALID_OUTPUT", "OUTCOME_UNKNOWN"),
+        ((200, gzip.compress(b" " * 2**22), {"content-encoding": "gzip"}), "INVALID_OUTPUT", "OUTCOME_UNKNOWN"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else str(each[0]),
+)
+def test_failures_map_to_bases(serve, call, answer, of_read, of_write):
+    server = serve(answer)
+    assert [call(server, method).error.code for method in ("GET", "POST")] == [of_read, of_write]
+    assert len(server.seen) == 2
+
+
+def test_a_short_retry_after_is_waited_for(serve, call):
+    assert call(serve((429, {}, {"retry-after": 0}), (200, {"a": 1}))).output == {"a": 1}
+
+
+def test_success_tests_the_body(serve, call):
+    server = serve((200, {"code": 0}), (200, {"code": 7}))
+    assert [call(server, settings="    success: code == 0\n").status for _ in "12"] == ["done", "error"]
+
+
+def test_a_redirect_is_followed_only_at_home(serve, call):
+    other = serve((200, {}))
+    server = serve((302, b"", {"location": "/moved"}), (307, b"", {"location": other.url}))
+    assert call(server).error.code == "UNAVAILABLE"
+    assert ([path for _, path, *_ in server.seen], other.seen) == (["/api/tickets/T1", "/moved"], [])
+
+
+def test_a_write_is_not_turned_into_a_read(serve, call):
+    assert call(serve((301, b"", {"location": "/moved"}), (200, {})), "POST").error.code == "OUTCOME_UNKNOWN"
+
+
+@pytest.mark.parametrize("token", ["", "two\nlines"])
+def test_a_missing_or_broken_variable_is_named_and_not_shown(serve, call, monkeypatch, caplog, token):
+    monkeypatch.setenv("ITSM_TOKEN", token)
+    assert call(serve((200, {}))).error.code == "UNAVAILABLE"
+    assert ("X-Key" if token else "ITSM_TOKEN") in caplog.text
+    assert "lines" not in caplog.text
