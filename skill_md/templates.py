@@ -85,6 +85,17 @@ def comparisons_in(expression: str) -> Iterator[tuple[str, Any]]:
                 yield from ((name.name, item.value) for item in items if isinstance(item, nodes.Const))
 
 
+def fields_in(source: str) -> Iterator[tuple[str, str]]:
+    """Each `name.field` and `name["field"]` of a valid template, but no call of a method."""
+    tree = _sandbox().parse(source)
+    called = {id(call.node) for call in tree.find_all(nodes.Call)}
+    dotted = ((node, node.node, node.attr) for node in tree.find_all(nodes.Getattr))
+    indexed = ((node, node.node, getattr(node.arg, "value", None)) for node in tree.find_all(nodes.Getitem))
+    for node, owner, field in (*dotted, *indexed):
+        if isinstance(owner, nodes.Name) and isinstance(field, str) and id(node) not in called:
+            yield owner.name, field
+
+
 @lru_cache(maxsize=1024)
 def excluded_fields(expression: str) -> list[tuple[str, str]]:
     """Each `name.field` that a valid expression holds to differ from something, as an absent one always would."""

@@ -1,12 +1,12 @@
 """Holds the skills that steps name against the catalog, and passes their facts on to the skills that run them."""
 
 import hashlib
-import re
 from dataclasses import replace
 
 from skill_md.catalog.skills import Catalog, Inherited, Skill
 from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Step
+from skill_md.templates import fields_in
 
 MAX_DEPTH = 20
 
@@ -72,24 +72,25 @@ class Linker:
 
 
 def _check_arguments(step: Step, skill: Skill, target: Skill, report: Report) -> None:
-    parameters = target.contract.by_name
+    parameters = target.contract.spoken.by_name  # a value with a Source can't be given
     for name, _ in step.arguments:
         if name not in parameters:
             report.add("step-argument", step.line, word=name, other=target.id, among=parameters)
     # Later steps also get what earlier ones return, which is not known until they run.
     given = {*skill.contract.by_name, *dict(step.arguments)}
-    for name, parameter in parameters.items() if step is skill.contract.steps[0] else ():
-        if parameter.required and parameter.default is None and name not in given:
+    first = next(each for each in skill.contract.steps if each.tool or each.skill)
+    for name, parameter in parameters.items() if step is first else ():
+        if parameter.must_be_given and name not in given:
             report.add("tool-argument", step.line, tool=target.id, word=name, among=given)
 
 
 def _check_fields(step: Step, skill: Skill, target: Skill, report: Report) -> None:
     """A misspelt field is empty, so `order.stauts != "shipped"` would always hold."""
     fields = {f"{step.name}.{field.name}" for field in target.contract.output}
-    read = re.compile(rf""""[^"]*"|'[^']*'|(?<![\w.])({re.escape(step.name)}\.\w+)""")
     for later in (each for each in skill.contract.steps if fields and step.name in each.reads):
-        inserted = (each for _, text in later.arguments for each in re.findall(r"\{\{.*?\}\}", text))
-        for name in sorted(set(read.findall(" ".join([later.when, *inserted]))) - fields - {""}):
+        templates = [later.when and f"{{{{ {later.when} }}}}", *(text for _, text in later.arguments)]
+        read = {f"{name}.{field}" for text in templates for name, field in fields_in(text) if name == step.name}
+        for name in sorted(read - fields):
             report.add("step-reads", later.line, word=name, among=fields)
 
 

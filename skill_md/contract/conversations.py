@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 
 from skill_md.contract.blocks import Block, Heading, Text
 from skill_md.contract.columns import Record, has_column, read_records
-from skill_md.contract.expectations import read_expect
+from skill_md.contract.expectations import MAX_CELL, read_expect
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, Expectation
 from skill_md.contract.sections import Section
 from skill_md.contract.stubs import read_stubs
 from skill_md.contract.table_rule import Table
-from skill_md.contract.vocabulary import is_blank, plain, unquoted
+from skill_md.contract.vocabulary import is_blank, plain, recognise, unquoted
 
 TEST_RULE = "test-"
+_ATTRIBUTE = re.compile(r"""(?:user\.)?(\w+) ?[=＝:：] ?("[^"]*"|“[^”]*”|[^\s,，;；、"“=＝]+)(?:[\s,，;；、]+|$)""")
 
 
 @dataclass
@@ -80,5 +81,18 @@ def _row(record: Record, title: str, contract: Contract, report: Report) -> Expe
         line=record.line,
         title=title,
         stubs=read_stubs(record.raw("returns"), record.line, report),
+        caller=_caller(record, report),
         **read_expect(plain(record.raw("expect")), record.line, contract, report),
     )
+
+
+def _caller(record: Record, report: Report) -> tuple[tuple[str, str], ...] | None:
+    text = record.text("caller")
+    if not text or recognise("no_caller", text):
+        return () if text else None
+    if re.fullmatch(r"[\w.@+-]+", text):
+        return (("id", text),)
+    attributes = [(name, unquoted(value)) for name, value in _ATTRIBUTE.findall(text[:MAX_CELL])]
+    if len(text) > MAX_CELL or _ATTRIBUTE.sub("", text) or len(dict(attributes)) < len(attributes):
+        report.add("test-caller", record.line, text=text)
+    return tuple(attributes)

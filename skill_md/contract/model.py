@@ -100,6 +100,11 @@ class Parameter(Frozen):
     """The words of the description that became constraints."""
     line: Line = 0
 
+    @property
+    def must_be_given(self) -> bool:
+        """By whoever starts the skill with no one to ask. A lookup may find its only row."""
+        return self.required and self.default is None and not (self.source or self.lookup)
+
     def label(self, language: str) -> str:
         return self.labels.pick(language) or self.name.replace("_", " ")
 
@@ -185,6 +190,8 @@ class Expectation(Frozen):
     """As written, because `today` depends on the test's clock. None stands for no value."""
     words: tuple[str, ...] = ()
     stubs: tuple[Stub, ...] = ()
+    caller: tuple[tuple[str, str], ...] | None = None
+    """The attributes of who says this row and the next. Empty for an anonymous caller, and None for no change."""
 
 
 class Contract(Frozen):

@@ -6,11 +6,13 @@ import re
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Stub
 from skill_md.contract.output import strict_json
+from skill_md.contract.tools import tool_in
 from skill_md.contract.vocabulary import is_blank
 from skill_md.errors import CODE
 from skill_md.locales import phrases
 
-_TOOL = re.compile(r"(?:^|[;；]|<br ?/?>) ?`?([A-Za-z_]\w*(?:\.\w+)+)`? ?[:：]")
+_REST = r"[\w-]+ ?[:：] ?(?i:GET|POST|PUT|PATCH|DELETE) +/(?:\{\{? ?\w+ ?\}\}?|[^\s:：`{]|:(?=[a-z]))*"
+_TOOL = re.compile(rf"(?:^|[;；]|<br ?/?>) ?`?({_REST}|[A-Za-z_]\w*(?:\.\w+)+)`? ?[:：]")
 _JSON_START = re.compile(r"""[{\[｛"“'\d-]|(?:true|false)$""")
 
 
@@ -19,7 +21,8 @@ def read_stubs(cell: str, line: int, report: Report) -> tuple[Stub, ...]:
     if is_blank(cell) and not re.search(r"[{\[\"“\d]", cell):
         return ()
     unnamed, *named = _TOOL.split(cell)
-    written = [("", unnamed)] * bool(unnamed.strip() or not named) + list(zip(named[::2], named[1::2], strict=True))
+    tools = [tool_in(name) or name for name in named[::2]]
+    written = [("", unnamed)] * bool(unnamed.strip() or not named) + list(zip(tools, named[1::2], strict=True))
     stubs = [_stub(tool, text.strip(" ;；").strip("`").strip()) for tool, text in written]
     if None in stubs or len(dict(written)) < len(written):
         report.add("test-stub", line, text=cell)

@@ -89,6 +89,33 @@ def test_an_unclear_stub_is_reported(cell):
     assert [finding.rule for finding in read(with_row("done", cell))[1]] == ["test-stub"]
 
 
+@pytest.mark.parametrize(
+    "name", ["itsm: GET /tickets/{id}", "`itsm: get /tickets/{{ id }}`", "itsm：GET /tickets/{id}"]
+)
+def test_a_stub_may_name_a_rest_tool(name):
+    stubs = row("done", f'{name}: {{"n": 1}}; itsm: POST /tickets:close: GONE').stubs
+    assert [(stub.tool, stub.result, stub.error) for stub in stubs] == [
+        ("itsm: GET /tickets/{id}", '{"n": 1}', ""),
+        ("itsm: POST /tickets:close", "null", "GONE"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "caller"),
+    [
+        ("", None),
+        ("anonymous", ()),
+        ("匿名", ()),
+        ("ann", (("id", "ann"),)),
+        ('user.id=ann, office="New York"', (("id", "ann"), ("office", "New York"))),
+        ("id＝ann，office：上海", (("id", "ann"), ("office", "上海"))),
+    ],
+)
+def test_a_row_may_say_who_is_calling(cell, caller):
+    contract, findings = read(f"{BASE}## Tests\n{table('Say | Expect | Caller', f'hi | done | {cell}')}")
+    assert (contract.tests[0][0].caller, findings) == (caller, [])
+
+
 @pytest.mark.parametrize("say", ["none", "没有", "2"])
 def test_any_word_can_be_said(say):
     assert row("done", say=say).say == say

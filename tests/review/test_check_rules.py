@@ -80,8 +80,8 @@ FIXTURES = {
     "argument-none": ([(TOOL, " | None", "")], "| room", "cafe.count may get None"),
     "argument-choice": ([(SEATS, "garden,", "gardn,")], "| room", "Did you mean garden?"),
     "step-field": (
-        [SEATS_FIRST, SEATS_OUTPUT, (MENU, "## Reply", "| more | seats | guests={{ room.fre }} |\n## Reply")],
-        "| more", "Did you mean room.free?",
+        [SEATS_FIRST, SEATS_OUTPUT, (MENU, "## Reply", "| more | seats | guests={{ fre }} |\n## Reply")],
+        "| more", "Did you mean free?",
     ),
     "step-input": ([SEATS_FIRST, SEATS_OUTPUT, (MENU, "## Reply", "| more | seats | |\n## Reply")], "| more", "guests"),
     "step-roles": ([SEATS_FIRST, (SEATS, 'version: "1.0"', "roles: host")], "| room", "the role host"),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.findings import misspelling_of
 from skill_md.contract.model import Contract, Step
+from skill_md.contract.obligations import CLOCK
 from skill_md.review.checks.rule import Fault, Project, rule
-from skill_md.review.expressions import fields_read
 from skill_md.review.reach import called_by, locks, reached, stricter
 
 Returned = dict[str, set[str] | None]
@@ -15,11 +15,9 @@ Returned = dict[str, set[str] | None]
 
 @rule("step-field", "warning")
 def step_field(project: Project) -> Iterator[Fault]:
+    """Of bare names. Loading refuses a `step.field` that the step's Output lacks."""
     for skill, step, earlier in _steps(project.catalog):
-        for owner, name in dict.fromkeys(fields_read(step)):
-            if (fields := earlier.get(owner)) and name not in fields:
-                yield Fault(skill.path, step.line, word=f"{owner}.{name}", among=[f"{owner}.{f}" for f in fields])
-        named = {*skill.contract.by_name, *earlier}
+        named = {*skill.contract.by_name, *earlier, *CLOCK}
         known = _at_hand(skill, earlier)
         for name in sorted(step.reads - named - {each for fields in earlier.values() for each in fields or ()}):
             if known is not None or misspelling_of(name, named):
@@ -30,7 +28,7 @@ def step_field(project: Project) -> Iterator[Fault]:
 def step_input(project: Project) -> Iterator[Fault]:
     for skill, step, earlier in _steps(project.catalog):
         # Loading holds the first step against the parameters.
-        if earlier and (known := _at_hand(skill, earlier)) is not None:
+        if any(fields != set() for fields in earlier.values()) and (known := _at_hand(skill, earlier)) is not None:
             tool = skill.tool(step.tool or "")
             needs = [[name] for name in tool.needs] if tool else []
             needs += [names for each in called_by(step, project.catalog) for names in inputs_needed(each.contract)]
@@ -50,8 +48,9 @@ def step_roles(project: Project) -> Iterator[Fault]:
 
 def inputs_needed(contract: Contract) -> list[list[str]]:
     """A caller has to give one name from each list."""
-    lists = [[each.name] for each in contract.parameters if each.required] + [[*r.names] for r in contract.one_of]
-    return [names for names in lists if all(contract.by_name[name].default is None for name in names)]
+    spoken = contract.spoken
+    either = [[*rule.names] for rule in spoken.one_of if all(spoken.by_name[n].default is None for n in rule.names)]
+    return [[each.name] for each in spoken.parameters if each.must_be_given] + either
 
 
 def _steps(catalog: Catalog) -> Iterator[tuple[Skill, Step, Returned]]:
@@ -61,7 +60,8 @@ def _steps(catalog: Catalog) -> Iterator[tuple[Skill, Step, Returned]]:
             yield skill, step, earlier
             outputs = [called.contract.output for called in called_by(step, catalog)]
             fields = {field.name for output in outputs for field in output}
-            earlier[step.name] = fields if outputs and all(outputs) else None
+            is_known = step.asks or step.confirms or (outputs and all(outputs))
+            earlier[step.name] = fields if is_known else None
 
 
 def _at_hand(skill: Skill, earlier: Returned) -> set[str] | None:

@@ -33,6 +33,8 @@ from skill_md.values.finding import Utterance
 NOW = datetime(2026, 1, 14, 9)
 USER = "test"
 
+Caller = tuple[tuple[str, str], ...] | None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
@@ -80,22 +82,23 @@ class Bench:
         """A conversation stops at its first row that fails, since the later ones build on it."""
         skill, line = self.engine.catalog.skills[case.skill or ""], case.line
         conversation = str(next(self._conversations))
+        caller: Caller = None
         try:
             if isinstance(case.subject, Trigger):
                 await self._read(case.subject, skill, wanted=case.kind == "trigger")
             for row in case.subject if isinstance(case.subject, tuple) else ():
-                line = row.line
-                await self._say(row, skill, conversation)
+                line, caller = row.line, caller if row.caller is None else row.caller
+                await self._say(row, skill, conversation, caller)
         except Mismatch as mismatch:
             return self._entry(case, mismatch.rule, line, *mismatch.worded(self.language))
         return None
 
-    def _exchange(self, text: str, skill: Skill, conversation: str = "") -> Exchange:
+    def _exchange(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Exchange:
         needed = sorted(frozenset().union(*locks(*reached(skill, self.engine.catalog))))
         message = Message(
             text=text,
             conversation=conversation,
-            user={"id": self._setup.user or USER},
+            user={} if caller == () else {"id": self._setup.user or USER} | dict(caller or ()),
             roles=(*needed, *self._setup.roles),
             now=self._now,
         )
@@ -113,14 +116,14 @@ class Bench:
         elif reading.skill == skill.id:
             raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
 
-    async def _say(self, row: Expectation, skill: Skill, conversation: str) -> None:
+    async def _say(self, row: Expectation, skill: Skill, conversation: str, caller: Caller) -> None:
         known = self._stand_ins.names
         for stub in row.stubs:  # before the turn, or the tool that was meant would run for real
             if stub.tool and stub.tool not in known:
                 meant = closest(stub.tool, known)
                 hint = lookup(self.language, "findings", "did-you-mean").format(meant=meant) if meant else ""
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
-        exchange = self._exchange(row.say, skill, conversation)
+        exchange = self._exchange(row.say, skill, conversation, caller)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
         # The skill says that it writes, and none of the skills that its steps run says so.
         unplaced = skill.writes and bool(skill.contract.steps) and not (skill.tools or skill.inherited.writes)
