@@ -17,12 +17,14 @@ from skill_md.locales import LANGUAGES
 from skill_md.templates import TemplateError, names_in_expression
 from skill_md.yaml_text import Entry, YamlError, read_yaml
 
+MEMORY = "memory"
 # Where pydantic's own words don't say what to write.
 _EXPECTED = {
     "zoneinfo_str": "should be a name such as Asia/Shanghai or UTC",
     "int_parsing": "should be a whole number, in digits only",
-    "float_parsing": "should be a number of seconds",
+    "float_parsing": "should be a number of {unit}",
 }
+_UNITS = ("minutes", "days")
 
 
 def _lower(value: Any) -> Any:
@@ -125,6 +127,12 @@ class LlmConfig(Frozen):
     tokenizer: str = "gpt2"
 
 
+class StoreConfig(Frozen):
+    url: str = ".skill-md/store.db"
+    conversation_minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 60
+    log_days: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 120
+
+
 class CheckConfig(Frozen):
     ignore: Names = ()
 
@@ -154,6 +162,7 @@ class Config(Frozen):
     handoff: str | None = None
     routing: RoutingConfig = Field(default_factory=RoutingConfig)
     llm: LlmConfig = Field(default_factory=LlmConfig)
+    store: StoreConfig = Field(default_factory=StoreConfig)
     check: CheckConfig = Field(default_factory=CheckConfig)
     limits: Limits = Field(default_factory=Limits)
 
@@ -209,7 +218,9 @@ def _explain(error: ErrorDetails, top: Entry, file: str) -> str:
     if error["type"] == "extra_forbidden" and keys[0] == "services":
         return f"{place}: {name} is not a setting. A service has {', '.join(Service.model_fields)}."
     if error["type"] != "extra_forbidden":
-        why = _EXPECTED.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        why = _EXPECTED.get(error["type"], "").format(unit=next((u for u in _UNITS if u in name), "seconds")) or error[
+            "msg"
+        ].removeprefix("Value error, ").removeprefix("Input ")
         return f"{place}: {name} can't be {error['input']!r}: {why}."
     if "key" in name.lower():
         return f"{place}: {name} is not a setting. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY."

@@ -25,6 +25,8 @@ class Caller(TypedDict, total=False):
     roles: Iterable[str]
     now: datetime | None
     """What relative dates count from. The clock by default."""
+    id: str | None
+    """A call that is made again under the same one gets the same turn, and runs nothing."""
 
 
 class Dispatcher:

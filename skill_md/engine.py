@@ -1,22 +1,23 @@
 """Wires one turn together. Every entry point goes through here."""
 
+import os
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
 from skill_md.catalog.watcher import Watcher
-from skill_md.config import Config
+from skill_md.config import MEMORY, Config, StoreConfig
 from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, skill_id
-from skill_md.dialogue.state import Reading, State
-from skill_md.errors import Base
-from skill_md.exchange import Exchange
+from skill_md.dialogue.state import Reading
+from skill_md.errors import Base, StoreDown
+from skill_md.exchange import Exchange, Tell
 from skill_md.execution.scope import Runtime
 from skill_md.extraction.extract import Extraction
 from skill_md.llm.client import LlmClient
@@ -24,12 +25,14 @@ from skill_md.locales import LANGUAGES, say
 from skill_md.routing.encoder import Encoder, EncoderError, load_encoder
 from skill_md.routing.router import Router
 from skill_md.routing.vectors import VECTORS, VectorCache
-from skill_md.store.memory import MemoryStore
 from skill_md.turn import Message, Turn
 from skill_md.understanding.commands import slash_command
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.reader import Reader
 from skill_md.values.finding import Utterance
+
+if TYPE_CHECKING:
+    from skill_md.store.conversations import Store
 
 
 class Engine:
@@ -46,7 +49,6 @@ class Engine:
         self._loader = Loader(root, config)
         self.catalog = self._loader.load()
         self._llm_routes = LlmRoutes()
-        self._store = MemoryStore()
         self.runtime = Runtime(config, self.llm)
         self._swap = threading.Lock()
         self._watcher: Watcher | None = None
@@ -58,6 +60,25 @@ class Engine:
         except EncoderError as error:
             self.notices.append(f"{str(error).rstrip('.')}, so messages are routed on n-grams alone.")
             return None
+
+    @cached_property
+    def store(self) -> "Store":
+        """Only what holds conversations pays for SQLAlchemy's import."""
+        from skill_md.store.conversations import Store
+        from skill_md.store.database import Database
+
+        config, folder = self.config.store, self.root / ".skill-md"
+        if config.url == StoreConfig().url and not os.access(folder if folder.exists() else self.root, os.W_OK):
+            self.notices.append(
+                "The project's folder is read-only, so conversations last only as long as this process."
+            )
+            config = config.model_copy(update={"url": MEMORY})
+        store = Store(Database(self.root, config), config)
+        try:
+            store.database.run_sync(lambda connection: None)
+        except StoreDown as error:
+            self.notices.append(f"The store can't be opened, so messages get UNAVAILABLE until it can: {error}")
+        return store
 
     @cached_property
     def router(self) -> Router:
@@ -84,82 +105,69 @@ class Engine:
 
     def warm_up(self) -> None:
         """Do at the start what the first message would otherwise wait for."""
-        _ = self.router, self.llm and self.llm.preparing
+        _ = self.router, self.store, self.llm and self.llm.preparing
 
-    async def send(self, fields: object, progress: Callable[[str], None] | None = None) -> Turn:
+    async def send(self, fields: object, progress: Tell | None = None, stream: Tell | None = None) -> Turn:
+        """`progress` gets the tools' reports, and `stream` the pieces of an LLM's prose, both on this loop."""
         with self._swap:
             catalog, router, routes = self.catalog, self.router, self._llm_routes
-        return await self._answer(fields, catalog, partial(self._converse, router, routes), progress)
+        message = self._message(fields)
+        if isinstance(message, Turn):
+            return message
+        exchange = Exchange(catalog, self.runtime, message, progress, stream)
+        return await self._kept(exchange, partial(self._converse, router, routes), (message.conversation,))
 
     async def run(
-        self, skill: str, values: Mapping[str, Any], caller: Mapping[str, Any], confirmed: bool, language: str | None
+        self,
+        skill: str,
+        values: Mapping[str, Any],
+        caller: Mapping[str, Any],
+        confirmed: bool,
+        language: str | None,
+        progress: Tell | None = None,
     ) -> Turn:
         """Run a skill on given values, outside any conversation."""
-
-        async def directly(exchange: Exchange) -> Turn:
-            exchange.language = language if language in LANGUAGES else exchange.language
-            return await self._run(exchange, skill_id(skill), values, confirmed)
-
-        return await self._answer({"text": "", **caller}, self.catalog, directly)
+        message, skill = self._message({**caller, "text": ""}), skill_id(skill)
+        if isinstance(message, Turn):
+            return message
+        exchange = Exchange(self.catalog, self.runtime, message, progress)
+        exchange.language = language if language in LANGUAGES else exchange.language
+        # The call that brings the yes is not a repeat of the one that asked for it.
+        place = ("run", skill, str(confirmed), message.id) if message.id else None
+        return await self._kept(exchange, lambda exchange: self._run(exchange, skill, values, confirmed), place)
 
     def refuse(self, problem: str) -> Turn:
         """The turn for input that is no message."""
         exchange = Exchange(self.catalog, self.runtime, Message(text=""))
         return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.malformed", problem=problem))
 
-    async def reset(self, conversation: str, user: str | None = None) -> None:
-        async with self._store.lock((user, conversation)):
-            self._store.save((user, conversation), State().model_dump_json())
-
     async def close(self) -> None:
         if self._watcher:
             self._watcher.stop()
         self.runtime.close()
+        if "store" in vars(self):
+            await self.store.close()
         if self.llm:
             await self.llm.close()
 
-    async def _answer(
-        self,
-        fields: object,
-        catalog: Catalog,
-        answer: Callable[[Exchange], Awaitable[Turn]],
-        progress: Callable[[str], None] | None = None,
-    ) -> Turn:
+    def _message(self, fields: object) -> Message | Turn:
         try:
-            message = Message.model_validate(fields)
+            return Message.model_validate(fields)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             place = str(first["loc"][0])[:100] if first["loc"] else ""
             return self.refuse(f"{place}: {first['msg'].lower()}" if place else 'it should be an object with "text"')
-        exchange = Exchange(catalog, self.runtime, message, progress)
-        try:
-            return await answer(exchange)
-        except Exception:
-            exchange.log.exception("The turn failed")
-            return exchange.error(Base.INTERNAL_ERROR)
+
+    async def _kept(
+        self, exchange: Exchange, answer: Callable[[Exchange], Awaitable[Turn]], place: tuple[str, ...] | None
+    ) -> Turn:
+        from skill_md.keeping import Keeper
+
+        return await Keeper(self.store, exchange, answer).turn(place)
 
     async def _converse(self, router: Router, routes: LlmRoutes, exchange: Exchange) -> Turn:
-        message = exchange.message
-        key = message.user.get("id"), message.conversation
-        async with self._store.lock(key):
-            stored = self._store.load(key)
-            picked = slash_command(message.text, exchange.catalog.skills)
-
-            async def commit(state: State, task: object) -> None:
-                self._store.save(key, state.model_dump_json())
-
-            exchange.open(
-                State.model_validate_json(stored) if stored else State(), picked[1] if picked else message.text, commit
-            )
-            try:
-                return await self._read_and_respond(router, routes, exchange, picked)
-            finally:
-                self._store.save(key, exchange.settled.model_dump_json())
-
-    async def _read_and_respond(
-        self, router: Router, routes: LlmRoutes, exchange: Exchange, picked: tuple[str, str] | None
-    ) -> Turn:
         message, limit = exchange.message, self.config.limits.message_characters
+        picked = slash_command(message.text, exchange.catalog.skills)
         if len(message.text) > limit:
             return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.too_long", limit=f"{limit:,}"))
         if not message.text.strip():

@@ -41,6 +41,10 @@ class ProjectError(Exception):
     """The project can't be opened. The message names the cause and the fix."""
 
 
+class StoreDown(Exception):
+    """The database can't be used just now. The message is for the log."""
+
+
 class Failure(Frozen):
     """A failure as every caller sees it."""
 

@@ -25,6 +25,7 @@ from skill_md.masking import MASK
 from skill_md.routing.router import Routing
 from skill_md.traces import TracedLog
 from skill_md.turn import Candidate, Message, Route, Turn
+from skill_md.understanding.commands import slash_command
 from skill_md.understanding.privacy import without_secrets
 from skill_md.values.finding import is_free_text
 from skill_md.values.types import Conventions, Problem
@@ -32,6 +33,7 @@ from skill_md.values.types import Conventions, Problem
 HISTORY_ENTRIES = 20
 MAX_ABILITIES = 8
 
+Tell = Callable[[str], None]
 Commit = Callable[[State, Task], Awaitable[None]]
 """Stores the state, and that this task is about to run."""
 
@@ -40,17 +42,24 @@ class Exchange:
     """It keeps the catalog that it began with, whatever is edited meanwhile."""
 
     def __init__(
-        self, catalog: Catalog, runtime: Runtime, message: Message, progress: Callable[[str], None] | None = None
+        self,
+        catalog: Catalog,
+        runtime: Runtime,
+        message: Message,
+        progress: Tell | None = None,
+        stream: Tell | None = None,
     ) -> None:
         config = runtime.config
-        self.message, self._runtime, self._progress = message, runtime, progress
+        self.message, self._runtime, self._progress, self._stream = message, runtime, progress, stream
         self.catalog = catalog = catalog.for_user(message.user.get("id", message.conversation))
         self._kept = config.limits.history_characters
         self.language = config.language
         self.hidden = catalog.hidden_from(message.roles)
-        self.usage = Usage()
         self.state = State()
-        self.log = TracedLog(secrets.token_hex(8))
+        self.log = TracedLog(secrets.token_hex(10))
+        self.usage = Usage(self.log)
+        self.is_unmatched = False
+        """Whether the message is a request for which no skill was chosen."""
         now = message.now or datetime.now(config.timezone)
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
         self.conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
@@ -62,11 +71,14 @@ class Exchange:
         self.settled = State()
         """What the conversation keeps if the turn ends here."""
 
-    def open(self, state: State, words: str, commit: Commit) -> None:
+    def open(self, state: State, commit: Commit) -> None:
         """Join a conversation."""
+        picked = slash_command(self.message.text, self._skills)
+        words = picked[1] if picked else self.message.text
         self.state, self._commit = self._dialogue.current(state), commit
         # Unless this turn ends by showing the values again, a yes after it is about something else.
         self.settled = state.unconfirmed()
+        self._is_private = any(self._skills[task.skill].contract.secrets for task in self.state.tasks[-1:])
         for task in self.state.tasks:
             self._note_secrets(task)
         # "ok", a name or a product is no change of language.
@@ -127,6 +139,8 @@ class Exchange:
             self.state.task and self.state.task.skill,
             *(reading.offer.skills if reading.offer else ()),
         ]
+        catch_all = self._route.by == "local" and reading.skill == skill_id(self._runtime.config.routing.no_match or "")
+        self.is_unmatched = catch_all or not (reading.skill or reading.command or self.state.task)
         # Where a secret may be in a message, nothing can tell which words it is.
         self._is_private = not reading.command and any(self._skills[each].contract.secrets for each in touched if each)
         words = () if phrases("speech", "denial").search(self.message.text[: self._kept]) else reading.found.unexplained
@@ -165,6 +179,7 @@ class Exchange:
             log=self.log,
             usage=self.usage,
             progress=self._progress,
+            stream=self._stream,
         )
         return Runner(scope)
 

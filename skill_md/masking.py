@@ -9,6 +9,14 @@ from urllib.parse import quote, quote_plus
 MASK = "••••••"
 # A shorter text is found in too many innocent places. Such a secret is still masked under its own name.
 MIN_SEARCHED = 3
+_EMAIL = re.compile(
+    r"[!#-'*+\-.0-9A-Z_a-z\uff0d-\uff5a]{1,64}[@＠][^\W_][\w-]{0,62}(?:[.．][A-Za-z0-9\uff10-\uff5a-]{1,63})+"
+)
+# Dates, amounts and codes that are longer than any phone number stay.
+_PHONE = re.compile(
+    r"(?<![A-Za-z\d])(?:(?P<kept>\d{4}-\d\d-\d\d(?![\d-])|\d{16,}|\d{1,7}\.\d+(?![.\d]))"
+    r"|[+＋(（]?\d(?:[ ().（）\u3000－-]{0,2}\d){6,14}(?!\d))"
+)
 
 
 class Secrets:
@@ -44,3 +52,15 @@ class Secrets:
         if isinstance(value, str):
             return re.sub("|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True))), MASK, value)
         return MASK if type(value) is int and str(value) in self._spellings else value
+
+
+def without_contacts(value: Any) -> Any:
+    """Text, or JSON of any depth, less whatever looks like a phone number or an email address."""
+    if isinstance(value, dict):
+        return {name: without_contacts(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_contacts(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    text = _EMAIL.sub("[email]", value) if "@" in value or "＠" in value else value
+    return _PHONE.sub(lambda match: match[0] if match["kept"] else "[phone]", text)

@@ -41,6 +41,10 @@ class Message(Frozen):
         tuple[str, ...], BeforeValidator(lambda roles: [roles] if isinstance(roles, str) else roles or ())
     ] = ()
     now: datetime | None = None
+    id: Annotated[Annotated[str, StringConstraints(min_length=1, max_length=200)] | None, BeforeValidator(_as_text)] = (
+        None
+    )
+    """A message that is sent again under the same one gets the same turn."""
 
 
 class Candidate(Frozen):

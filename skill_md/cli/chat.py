@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -19,7 +20,6 @@ from skill_md.turn import Turn
 if TYPE_CHECKING:
     from skill_md.cli.terminal import Terminal
 
-CONVERSATION = "terminal"
 MAX_SUGGESTIONS = 5
 MAX_NAMED = 8
 
@@ -44,6 +44,7 @@ class Chat:
         self._engine, self._caller, self._out = engine, caller, out
         self._language = engine.config.language
         self._last: Turn | None = None
+        self._conversation = _new_conversation()
         self._runner = asyncio.Runner()
         self._terminal: Terminal | None = None
         if sys.stdin.isatty() and sys.stderr.isatty():
@@ -73,7 +74,7 @@ class Chat:
 
     def _reply(self, line: str) -> str:
         self._language = language_of(line) or self._language if not line.startswith("/") else self._language
-        turn = self._engine.send({"text": line, "conversation": CONVERSATION, **self._caller}, _aside)
+        turn = self._engine.send({"text": line, "conversation": self._conversation, **self._caller}, _aside)
         if not self._terminal:
             self._last = self._runner.run(turn)
             return self._last.reply
@@ -104,7 +105,7 @@ class Chat:
             case "/why":
                 return say(language, "terminal.nothing_yet")
             case "/reset":
-                self._runner.run(self._engine.reset(CONVERSATION, self._caller["user"]))
+                self._conversation = _new_conversation()
                 self._last = None
                 return say(language, "terminal.reset")
             case "/help":
@@ -127,6 +128,11 @@ class Chat:
         if rows := [row for row in rows if any(row)]:
             yield from (say(language, "terminal.try"), columns(rows, "  "))
         yield say(language, "terminal.keys")
+
+
+def _new_conversation() -> str:
+    """A yes in one terminal must not answer a question that another has shown."""
+    return f"terminal-{secrets.token_hex(6)}"
 
 
 def _aside(text: str) -> None:

@@ -1,6 +1,5 @@
 """What a run has around it: what lasts as long as the engine, and what lasts for one turn."""
 
-import secrets
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -48,7 +47,8 @@ class Scope:
     log: TracedLog
     usage: Usage
     progress: Callable[[str], None] | None = None
-    key: str = field(default_factory=lambda: secrets.token_hex(12))
+    stream: Callable[[str], None] | None = None
+    """Gets an LLM's prose piece by piece."""
     calls: Counter[str] = field(default_factory=Counter)
     """How many calls were started, by the key of the call that started them."""
     writes: int = 0

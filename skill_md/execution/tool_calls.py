@@ -32,7 +32,7 @@ async def call_tool(
     writes, arguments = skill.may_write(tool), arguments_for(tool, values)
     circuit = scope.runtime.circuits[tool.package.home if tool.package else "", tool.name]
     keys = _caller.get()
-    key, tries = f"{keys or scope.key}-{scope.calls[keys]}", 0
+    key, tries = f"{keys or scope.log.trace_id}-{scope.calls[keys]}", 0
     scope.calls[keys] += 1
     unknown: SkillError | None = None
     if not circuit.admits():
@@ -42,7 +42,8 @@ async def call_tool(
         scope.unrepeatable += writes and not tool.facts.idempotent
         scope.calls[key] = 0  # what it starts through ctx.run gets the same keys at each try
         try:
-            fields = await _Call(skill, tool, scope, run, key).make(arguments, writes)
+            with scope.log.span("tool", tool.name):
+                fields = await _Call(skill, tool, scope, run, key).make(arguments, writes)
         except SkillError as error:
             base, rule = rule_for(skill.contract, error.code)
             circuit.record(base in OUTAGES)

@@ -5,7 +5,7 @@ import importlib.util
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from skill_md.config import LlmConfig, expanded
 from skill_md.errors import ProjectError
 from skill_md.llm.protocol import Llm, LlmError, Request
 from skill_md.llm.tokens import Count, token_counter
+from skill_md.traces import TracedLog
 
 DEFAULT_CLAUDE = "claude-haiku-5-5"
 MAX_ECHO = 500
@@ -24,8 +25,10 @@ Answer = TypeVar("Answer")
 class Usage:
     """What one turn spent."""
 
+    log: TracedLog = field(default_factory=lambda: TracedLog(""))
     calls: int = 0
     prompt_tokens: int = 0
+    answer_tokens: int = 0
     failed: bool = False
 
 
@@ -67,9 +70,14 @@ class LlmClient:
             request = write(count)
 
             async def complete(request: Request) -> str:
-                usage.calls += 1
-                usage.prompt_tokens += sum(map(count, [*request.system, *(text for _, text in request.messages)]))
-                return await llm.complete(request)
+                with usage.log.span("llm", self.model) as facts:
+                    facts["prompt_tokens"] = sum(map(count, [*request.system, *(text for _, text in request.messages)]))
+                    usage.calls += 1
+                    usage.prompt_tokens += facts["prompt_tokens"]
+                    text = await llm.complete(request)
+                    facts["answer_tokens"] = count(text)
+                    usage.answer_tokens += facts["answer_tokens"]
+                    return text
 
             async with asyncio.timeout(self.config.timeout):
                 text = await complete(request)

@@ -1,1 +1,1 @@
-"""Where conversations wait between turns."""
+"""What outlives a process: conversations, answers and the turn log, in SQLite or PostgreSQL."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from skill_md.background import BackgroundLoop
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
-from skill_md.config import Config, LlmConfig
+from skill_md.config import MEMORY, Config, LlmConfig, StoreConfig
 from skill_md.contract.findings import Finding, closest
 from skill_md.contract.model import Expectation, Trigger
 from skill_md.engine import Engine
@@ -55,6 +55,7 @@ class Bench:
             self._now = datetime.fromisoformat(setup.now) if setup.now else NOW
         except ValueError:
             raise ProjectError(lookup(self.language, "testing", "bad_now").format(text=setup.now)) from None
+        config = config.model_copy(update={"store": StoreConfig(url=MEMORY, log_days=0)})
         self.engine = Engine(root, config if setup.llm else config.model_copy(update={"llm": LlmConfig()}))
         if setup.llm and not self.engine.llm:
             raise ProjectError(" ".join(self.engine.notices) or lookup(self.language, "testing", "no_llm"))
@@ -161,8 +162,8 @@ def _faults() -> Iterator[list[str]]:
 
     class Listener(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            cause = record.exc_info and record.exc_info[1]
-            faults.append(repr(cause) if cause else re.sub(r"^\[\w+\] ", "", record.getMessage()))
+            lines = re.sub(r"^\[\w+\] ", "", record.getMessage()).split("\n")
+            faults.append(lines[-1])  # of a traceback, the exception
 
     logger, listener = logging.getLogger("skill_md"), Listener(logging.ERROR)
     logger.addHandler(listener)

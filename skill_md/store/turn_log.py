@@ -1,0 +1,48 @@
+"""What is kept of each turn for `log` and `stats`, with phones, emails and secrets masked."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Select
+
+from skill_md.masking import without_contacts
+from skill_md.store.schema import turns
+
+_ADD = turns.insert()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    trace_id: str
+    at: float
+    status: str
+    skill: str | None
+    version: str | None
+    error: str | None
+    llm_calls: int
+    milliseconds: float
+    unmatched: bool
+    """Whether it was a request for which no skill was chosen."""
+    text: str
+    """Empty for a run outside any conversation."""
+    details: dict[str, Any]
+    """`user`, `conversation`, `reply`, `params`, `sources`, `route`, `calls` and `tokens`."""
+
+
+def add(connection: Connection, records: Sequence[Record]) -> None:
+    rows = [
+        vars(each)
+        # PostgreSQL takes no NUL in a text.
+        | {"text": without_contacts(each.text).replace("\0", ""), "details": json.dumps(without_contacts(each.details))}
+        for each in records
+    ]
+    if rows:
+        connection.execute(_ADD, rows)
+
+
+def read(connection: Connection, query: Select[Any]) -> Iterator[Record]:
+    """`query` selects whole rows of `turns`."""
+    for row in connection.execute(query).mappings():
+        yield Record(**dict(row) | {"details": json.loads(row["details"])})
