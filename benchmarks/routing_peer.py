@@ -56,7 +56,7 @@ def prompt_tokens(engine: Engine, texts: Sequence[str]) -> tuple[float, float]:
 
     def size(contracts: Sequence[Contract], text: str) -> int:
         request = write_prompt(contracts, State(), text, Conventions(datetime(2027, 1, 4)), 10**6, count)
-        return sum(map(count, [*request.system, request.messages[0][1]]))
+        return sum(map(count, [*request.system, request.messages[0].text]))
 
     routings = ((text, engine.router.route(text)) for text in texts)
     unsure = [(text, each.candidates) for text, each in routings if each.outcome == "unsure" and not each.tied]

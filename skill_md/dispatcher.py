@@ -11,7 +11,7 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack
 
 from skill_md.background import BackgroundLoop
 from skill_md.catalog.skills import Catalog
-from skill_md.config import read_project
+from skill_md.config import Config, read_project
 from skill_md.engine import Engine
 from skill_md.turn import Turn
 
@@ -40,7 +40,15 @@ class Dispatcher:
 
         Files that don't load are left out and logged. Saved edits to skills and tools apply by themselves.
         """
-        engine = Engine(*read_project(Path(config)))
+        self._start(Engine(*read_project(Path(config))))
+
+    @classmethod
+    def _of(cls, root: Path, config: Config) -> Self:
+        dispatcher = cls.__new__(cls)
+        dispatcher._start(Engine(root, config))
+        return dispatcher
+
+    def _start(self, engine: Engine) -> None:
         engine.watch(_log_findings)
         for notice in engine.notices:
             log.warning("%s", notice)

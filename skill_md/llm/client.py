@@ -1,18 +1,20 @@
-"""Asks the configured LLM for JSON: one deadline, local validation, one repair."""
+"""Talks to the configured LLM, under a deadline. An answer is validated here, and gets one repair."""
 
 import asyncio
 import importlib.util
+import json
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import Future
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skill_md.background import in_thread
 from skill_md.config import LlmConfig, expanded
-from skill_md.errors import ProjectError
-from skill_md.llm.protocol import Llm, LlmError, Request
+from skill_md.errors import Base, ProjectError
+from skill_md.llm.protocol import Entry, Llm, LlmError, Request, said
 from skill_md.llm.tokens import Count, token_counter
 from skill_md.traces import TracedLog
 
@@ -30,6 +32,28 @@ class Usage:
     prompt_tokens: int = 0
     answer_tokens: int = 0
     failed: bool = False
+
+
+def size_of(entries: Iterable[Entry], count: Count) -> int:
+    return sum(count(entry.text) + sum(count(call.arguments) for call in entry.calls) for entry in entries)
+
+
+def repair(answer: str, error: Exception) -> tuple[Entry, Entry]:
+    """The messages that ask for an answer again."""
+    again = f"That can't be used: {str(error)[:MAX_ECHO]}. Answer again, only in the form that was asked for."
+    return Entry(role="assistant", text=answer[:MAX_ECHO].strip() or "(nothing)"), Entry(role="user", text=again)
+
+
+def json_in(answer: str) -> dict[str, Any]:
+    """Raises ValueError. Servers that ignore the schema wrap the JSON in prose."""
+    answer = answer.rpartition("</think>")[2]
+    if "{" not in answer:
+        raise ValueError("it holds no JSON object")
+    try:
+        fields: dict[str, Any] = json.JSONDecoder().raw_decode(answer, answer.index("{"))[0]
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return fields
 
 
 class LlmClient:
@@ -63,37 +87,60 @@ class LlmClient:
 
         return OpenAiLlm(*settings), token_counter(self.config.tokenizer)
 
+    async def counter(self) -> Count:
+        try:
+            return (await asyncio.wrap_future(self.preparing))[1]
+        except Exception as error:
+            raise LlmError(f"the client can't be set up: {error!r}") from error
+
     async def ask(self, write: Callable[[Count], Request], read: Callable[[str], Answer], usage: Usage) -> Answer:
         """`read` raises ValueError to have the answer repaired. Raises LlmError when there is no usable one."""
+        request = write(await self.counter())
+        async with self._deadline():
+            text = (await self._send(request, usage, None)).text
+            try:
+                return read(text)
+            except ValueError as error:
+                messages = (*request.messages, *repair(text, error))
+                return read((await self._send(replace(request, messages=messages), usage, None)).text)
+
+    async def converse(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
+        """One round of a skill that the LLM runs. While prose is arriving, the time limit is for each gap in it."""
+        async with self._deadline() as deadline:
+            pieces = 0
+
+            def pass_on(text: str) -> None:
+                nonlocal pieces
+                if text and stream and (pieces := pieces + 1) <= request.max_tokens:  # a server may ignore the cap
+                    deadline.reschedule(asyncio.get_running_loop().time() + self.config.timeout)
+                    stream(text)
+
+            return await self._send(request, usage, pass_on if stream else None)
+
+    @asynccontextmanager
+    async def _deadline(self) -> AsyncIterator[asyncio.Timeout]:
         try:
-            llm, count = await asyncio.wrap_future(self.preparing)
-            request = write(count)
-
-            async def complete(request: Request) -> str:
-                with usage.log.span("llm", self.model) as facts:
-                    facts["prompt_tokens"] = sum(map(count, [*request.system, *(text for _, text in request.messages)]))
-                    usage.calls += 1
-                    usage.prompt_tokens += facts["prompt_tokens"]
-                    text = await llm.complete(request)
-                    facts["answer_tokens"] = count(text)
-                    usage.answer_tokens += facts["answer_tokens"]
-                    return text
-
-            async with asyncio.timeout(self.config.timeout):
-                text = await complete(request)
-                try:
-                    return read(text)
-                except ValueError as error:
-                    echo = text[:MAX_ECHO].strip() or "(nothing)"
-                    repair = f"That can't be used: {str(error)[:MAX_ECHO]}. Answer again, with the JSON object alone."
-                    messages = (*request.messages, ("assistant", echo), ("user", repair))
-                    return read(await complete(replace(request, messages=messages)))
+            async with asyncio.timeout(self.config.timeout) as deadline:
+                yield deadline
         except LlmError:
             raise
         except TimeoutError:
-            raise LlmError(f"no answer within llm.timeout, {self.config.timeout:g} s") from None
+            raise LlmError(f"no answer within llm.timeout, {self.config.timeout:g} s", Base.TIMEOUT) from None
         except Exception as error:  # an answer still malformed, or a server that only half speaks the protocol
-            raise LlmError(f"the answer can't be used: {error!r}") from error
+            raise LlmError(f"the answer can't be used: {error!r}", Base.INVALID_OUTPUT) from error
+
+    async def _send(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
+        llm, count = self.preparing.result()
+        with usage.log.span("llm", self.model) as facts:
+            facts["prompt_tokens"] = sum(map(count, request.system)) + size_of(request.messages, count)
+            usage.calls += 1
+            usage.prompt_tokens += facts["prompt_tokens"]
+            answer = await llm.complete(request, stream)
+            facts["answer_tokens"] = size_of([answer], count)
+            usage.answer_tokens += facts["answer_tokens"]
+        # Local models put their reasoning in the text, and half a character can't be stored.
+        text = answer.text.rpartition("</think>")[2] if answer.text.lstrip().startswith("<think>") else answer.text
+        return answer.model_copy(update={"text": text.encode("utf-8", "replace").decode()})
 
     async def complete(self, prompt: str, usage: Usage) -> str:
         """A tool's own question."""
@@ -102,7 +149,7 @@ class LlmClient:
             budget = self.config.prompt_tokens
             if len(prompt) > 20 * budget or count(prompt) > budget:
                 raise LlmError(f"the prompt is longer than llm.prompt_tokens, {budget}")
-            return Request((), (("user", prompt),), None)
+            return Request((), said(prompt), None)
 
         return await self.ask(write, str, usage)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.state import State
-from skill_md.llm.protocol import Request
+from skill_md.llm.protocol import Request, said
 from skill_md.llm.tokens import Count
 from skill_md.values.types import Conventions
 
@@ -63,7 +63,7 @@ def write_prompt(
         if count(_json(turn)) > left:
             del history[0]
             break
-    return Request((INSTRUCTIONS, cards), (("user", _json(turn)),), SCHEMA)
+    return Request((INSTRUCTIONS, cards), said(_json(turn)), SCHEMA)
 
 
 def _card(contract: Contract, triggers: int, characters: int, choices: int) -> dict[str, Any]:

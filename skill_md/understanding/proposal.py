@@ -1,6 +1,5 @@
 """What the LLM answered. It only proposes: its values need the user's words, and pass the same gate as any other."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 from skill_md.contract.model import Contract, Parameter, skill_id
 from skill_md.dialogue.state import Reading
+from skill_md.llm.client import json_in
 from skill_md.understanding.prompt import COMMANDS
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold
@@ -25,11 +25,8 @@ class Proposal:
 
 
 def read_proposal(text: str, skills: Collection[str]) -> Proposal:
-    """Raises ValueError with what the model should mend. Servers that ignore the schema wrap the JSON in prose."""
-    answer = text.rpartition("</think>")[2]
-    if "{" not in answer:
-        raise ValueError("it holds no JSON object")
-    fields, _ = json.JSONDecoder().raw_decode(answer, answer.index("{"))
+    """Raises ValueError with what the model should mend."""
+    fields = json_in(text)
     command, values = str(fields.get("command") or "none").strip().lower(), fields.get("values") or []
     if "skill" not in fields or command not in ("none", *COMMANDS):
         raise ValueError(f"it needs a skill, and a command of none, {', '.join(COMMANDS)}")

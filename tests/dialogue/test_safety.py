@@ -12,7 +12,7 @@ from library_project import BORROW, LIBRARY, loans
 from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
 from skill_md.engine import Engine
-from skill_md.llm.protocol import LlmError
+from skill_md.llm.protocol import Entry, LlmError
 
 YESES = ["yes", "好的", "ok please"]
 PIECES = [
@@ -58,8 +58,11 @@ class RandomLlm:
     def __init__(self, chance):
         self.chance = chance
 
-    async def complete(self, request):
-        pick, message = self.chance.choice, json.loads(request.messages[0][1])["message"]
+    async def complete(self, request, stream):
+        return Entry(role="assistant", text=self.answer(request))
+
+    def answer(self, request):
+        pick, message = self.chance.choice, json.loads(request.messages[0].text)["message"]
         if self.chance.random() < 0.1:
             raise LlmError("down")
         values = [

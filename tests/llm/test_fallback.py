@@ -6,12 +6,13 @@ import os
 
 import pytest
 from library_project import HOURS, LIBRARY, loans, talk
-from llm_server import SILENCE, Stop, proposal
+from llm_server import proposal
 
 from skill_md import ProjectError
 from skill_md.config import read_project
 from skill_md.engine import Engine
 from skill_md.llm.tokens import token_counter
+from skill_md.testing import Failure
 
 VAGUE = "/borrow that whale novel, Moby Dick, on card 1000000001"
 GOOD = proposal("borrow", title="Moby Dick")
@@ -63,16 +64,16 @@ def test_a_malformed_answer_gets_one_repair(desk, llm_server, bad):
         (401, "AuthenticationError"),
         (429, "RateLimitError"),
         (529, "529"),
-        (Stop("refusal", "content_filter"), "stopped with"),
-        (Stop("max_tokens", "length"), "stopped with"),
+        (Failure("refusal"), "stopped with"),
+        (Failure("cut"), "stopped with"),
         ("Happy to help!", "no JSON"),
         (b"<html>", "can't be used"),
         (b"{}", "The LLM gave nothing"),
-        (SILENCE, "llm.timeout"),
+        (Failure("silence"), "llm.timeout"),
     ],
 )
 def test_any_failure_degrades_to_a_question_and_is_logged(desk, caplog, answer, cause):
-    turn = desk(answer, timeout=0.3 if answer is SILENCE else 30).send_sync(VAGUE)
+    turn = desk(answer, timeout=0.3 if answer == Failure("silence") else 30).send_sync(VAGUE)
     assert (turn.status, turn.asking, turn.error, turn.params["card"]) == ("ask", "title", None, "1000000001")
     assert cause in caplog.text
 
