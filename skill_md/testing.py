@@ -147,10 +147,11 @@ class _Anthropic(_Answer):
         message = self.whole()
         yield event("message_start", message=message | {"content": [], "stop_reason": None})
         for index, block in enumerate(message["content"]):
+            empty: dict[str, Any] = {"input": {}} if self.calls else {"text": ""}
             yield event(
                 "content_block_start",
                 index=index,
-                content_block=block | ({"input": {}} if self.calls else {"text": ""}),
+                content_block=block | empty,
             )
             if self.calls:
                 delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}

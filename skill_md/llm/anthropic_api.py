@@ -39,7 +39,7 @@ class AnthropicLlm:
         if message.stop_reason not in ("end_turn", "tool_use"):
             base = Base.REJECTED if message.stop_reason == "refusal" else Base.INVALID_OUTPUT
             raise LlmError(f"the answer stopped with {message.stop_reason}", base)
-        blocks = message.content
+        blocks: Sequence[anthropic.types.ContentBlock] = message.content
         return Entry(
             role="assistant",
             text="".join(block.text for block in blocks if block.type == "text"),

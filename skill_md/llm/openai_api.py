@@ -45,9 +45,9 @@ class OpenAiLlm:
         if request.tools:
             functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools)
             options["tools"] = [{"type": "function", "function": function} for function in functions]
-        return await self._client.chat.completions.create(
-            model=self._model, **options | ({"stream": True} if streams else {})
-        )
+        if streams:
+            options["stream"] = True
+        return await self._client.chat.completions.create(model=self._model, **options)
 
     async def close(self) -> None:
         await self._client.close()
