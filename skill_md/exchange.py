@@ -7,13 +7,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from skill_md.catalog.skills import Catalog
+from skill_md.catalog.skills import HANDED_OVER, Catalog
 from skill_md.contract.model import skill_id
 from skill_md.contract.obligations import as_shown
 from skill_md.dialogue import filling, sentences
 from skill_md.dialogue.answers import Answer, Speaker, Status
-from skill_md.dialogue.machine import Dialogue, Step
-from skill_md.dialogue.state import Action, Reading, State, Task
+from skill_md.dialogue.machine import Dialogue
+from skill_md.dialogue.state import Action, Reading, State, Step, Task
 from skill_md.errors import Base, failure
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Standing
@@ -79,10 +79,12 @@ class Exchange:
         # Unless this turn ends by showing the values again, a yes after it is about something else.
         self.settled = state.unconfirmed()
         self._is_private = any(self._skills[task.skill].contract.secrets for task in self.state.tasks[-1:])
-        for task in self.state.tasks:
-            self._note_secrets(task)
-        # "ok", a name or a product is no change of language.
+        for each in self.state.tasks:
+            self._note_secrets(each)
+        # "ok", a name, a product or a password is no change of language.
         borrowed = (state.task or state.offer) and words.isascii() and len(words.split(maxsplit=2)) == 1
+        task = self.state.task
+        borrowed = borrowed or bool(task and task.asking in self._skills[task.skill].contract.secrets)
         self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
 
     def awaits_free_text(self) -> bool:
@@ -134,6 +136,9 @@ class Exchange:
         return self.turn("error", error.message, task, error=error, **parts)
 
     async def respond(self, reading: Reading) -> Turn:
+        desk = self._skills.get(skill_id(self._runtime.config.handoff or ""))
+        if desk and reading.skill == desk.id and desk.contract.by_name.keys() & HANDED_OVER:
+            reading = Reading(command="person")  # the transcript is the engine's to give
         touched = [
             reading.skill,
             self.state.task and self.state.task.skill,

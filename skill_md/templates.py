@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import date, timedelta
 from functools import cache, lru_cache, wraps
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import jinja2
 from jinja2 import meta, nodes
@@ -26,6 +27,7 @@ METHODS = frozenset(["get", "items", "keys", "values", "lower", "upper", "strip"
 STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 
 _LITERAL = r"true|false|-?(?:0|[1-9][0-9]{0,8})(?:\.[0-9]+)?"
+_Logic: TypeAlias = "jinja2.Template | tuple[str, list[_Logic]]"
 _work_left: ContextVar[int] = ContextVar("work_left")
 
 
@@ -75,43 +77,56 @@ def names_in_expression(expression: str) -> set[str]:
     return names_in(f"{{{{ {expression} }}}}")
 
 
-def comparisons_in(expression: str) -> Iterator[tuple[str, Any]]:
-    """Each name that a valid expression tests for being one of some literals, with each literal."""
-    for node in _sandbox().parse(f"{{{{ {expression} }}}}").find_all(nodes.Compare):
-        sides = node.expr, node.ops[0].expr
-        for name, other in (sides, sides[::-1]) if node.ops[0].op in ("eq", "ne", "in", "notin") else ():
-            items = other.items if isinstance(other, nodes.List | nodes.Tuple) else [other]
-            if isinstance(name, nodes.Name):
-                yield from ((name.name, item.value) for item in items if isinstance(item, nodes.Const))
+def syntax_of(source: str) -> nodes.Template:
+    """Of a valid template."""
+    return _sandbox().parse(source)
 
 
-def fields_in(source: str) -> Iterator[tuple[str, str]]:
-    """Each `name.field` and `name["field"]` of a valid template, but no call of a method."""
-    tree = _sandbox().parse(source)
-    called = {id(call.node) for call in tree.find_all(nodes.Call)}
-    dotted = ((node, node.node, node.attr) for node in tree.find_all(nodes.Getattr))
-    indexed = ((node, node.node, getattr(node.arg, "value", None)) for node in tree.find_all(nodes.Getitem))
-    for node, owner, field in (*dotted, *indexed):
-        if isinstance(owner, nodes.Name) and isinstance(field, str) and id(node) not in called:
-            yield owner.name, field
+def holds(condition: str, values: Mapping[str, Any], *, strict: bool = False) -> bool | None:
+    """None where the answer rests on a part that can't be worked out. With `strict`, any such part raises."""
+
+    def truth(part: _Logic) -> bool | None:
+        if isinstance(part, jinja2.Template):
+            with suppress(*() if strict else (TemplateError,)):
+                return bool(_value_of(part, values))
+            return None
+        answers = [truth(each) for each in part[1]]
+        if part[0] == "not":
+            return None if answers[0] is None else not answers[0]
+        settles = part[0] == "or"
+        return settles if settles in answers else None if None in answers else not settles
+
+    _work_left.set(MAX_WORK)
+    return truth(_logic_of(condition))
 
 
 @lru_cache(maxsize=1024)
-def excluded_fields(expression: str) -> list[tuple[str, str]]:
-    """Each `name.field` that a valid expression holds to differ from something, as an absent one always would."""
-    tests = _sandbox().parse(f"{{{{ {expression} }}}}").find_all(nodes.Compare)
-    sides = (side for test in tests if test.ops[0].op in ("ne", "notin") for side in (test.expr, test.ops[0].expr))
-    return [(s.node.name, s.attr) for s in sides if isinstance(s, nodes.Getattr) and isinstance(s.node, nodes.Name)]
+def _logic_of(condition: str) -> _Logic:
+    def split(node: nodes.Node) -> _Logic:
+        if isinstance(node, nodes.And | nodes.Or | nodes.Not):
+            return node.operator, [split(each) for each in node.iter_child_nodes()]
+        assignment = nodes.Template([nodes.Assign(nodes.Name("value", "store"), node)]).set_lineno(1)
+        return _sandbox().from_string(_metered(cast(nodes.Template, assignment)))
+
+    try:
+        return split(next(next(syntax_of(f"{{{{ {condition} }}}}").iter_child_nodes()).iter_child_nodes()))
+    except (jinja2.TemplateError, RecursionError, SyntaxError) as error:
+        raise TemplateError(f"{type(error).__name__}: {error}") from error
+
+
+def _value_of(assignment: jinja2.Template | str, values: Mapping[str, Any]) -> Any:
+    try:
+        compiled = _compile(assignment) if isinstance(assignment, str) else assignment
+        value = vars(compiled.make_module(dict(values)))["value"]
+        return None if isinstance(value, jinja2.Undefined) else list(value) if isinstance(value, Iterator) else value
+    except Exception as error:
+        raise TemplateError(f"{type(error).__name__}: {error}") from error
 
 
 def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
     """An expression's value, as it is rather than as text. What is not there is None."""
     _work_left.set(MAX_WORK)
-    try:
-        value = vars(_compile(f"{{% set value = ({expression}) %}}").make_module(dict(values)))["value"]
-        return None if isinstance(value, jinja2.Undefined) else list(value) if isinstance(value, Iterator) else value
-    except Exception as error:
-        raise TemplateError(f"{type(error).__name__}: {error}") from error
+    return _value_of(f"{{% set value = ({expression}) %}}", values)
 
 
 def fill(source: str, values: Mapping[str, Any]) -> Any:
@@ -186,7 +201,7 @@ def _refuse_wide_format(text: Any) -> None:
 def _settled(value: Any) -> Any:
     """A list in place of an iterator, and a null field as an absent one, so that `default` and `length` take it."""
     if value is None:
-        return jinja2.ChainableUndefined()
+        return _Absent()
     return list(value) if isinstance(value, Iterator | range) else value
 
 
@@ -223,6 +238,21 @@ def _as_day(value: Any) -> date | None:
     return value if type(value) is date else None
 
 
+def _as_minutes(value: Any) -> int | None:
+    clock = re.fullmatch(r"([0-9]{2}):([0-9]{2})(?::[0-9]{2})?", value) if isinstance(value, str) else None
+    return int(clock[1]) * 60 + int(clock[2]) if clock else None
+
+
+class _Absent(jinja2.ChainableUndefined):
+    """Authors write `note != ""` and `note is not none` to ask whether there is one."""
+
+    __slots__ = ()
+    __hash__ = jinja2.ChainableUndefined.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other is None or isinstance(other, jinja2.Undefined) or other == ""
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%", "+", "-"})
 
@@ -232,6 +262,12 @@ class _Sandbox(ImmutableSandboxedEnvironment):
                 return (day + timedelta(right if operator == "+" else -right)).isoformat()
             if operator == "-" and (other := _as_day(right)):
                 return _Days((day - other).days)
+        if operator in ("+", "-") and (minutes := _as_minutes(left)) is not None:
+            if isinstance(right, int | float):  # it does not wrap at midnight, so that a late end compares as late
+                hours, rest = divmod(max(0, min(round(minutes + (right if operator == "+" else -right)), 5999)), 60)
+                return f"{hours:02}:{rest:02}"
+            if operator == "-" and (earlier := _as_minutes(right)) is not None:
+                return minutes - earlier
         if operator == "%":
             _refuse_wide_format(left)
         elif operator == "**" and abs(right) > 64:
@@ -265,8 +301,9 @@ def _as_written(value: Any) -> Any:
 
 @cache
 def _sandbox() -> _Sandbox:
-    sandbox = _Sandbox(undefined=jinja2.ChainableUndefined, finalize=_as_written, optimized=False)
+    sandbox = _Sandbox(undefined=_Absent, finalize=_as_written, optimized=False)
     sandbox.filters = {name: _guarded(name, sandbox.filters[name]) for name in FILTERS.split()}
     sandbox.filters |= {"_measured": _measured, "_counted": _counted}
+    sandbox.tests = sandbox.tests | {"none": lambda value: value is None or isinstance(value, jinja2.Undefined)}
     sandbox.globals = {"range": sandbox.globals["range"]}
     return sandbox

@@ -4,9 +4,9 @@ import hashlib
 from dataclasses import replace
 
 from skill_md.catalog.skills import Catalog, Inherited, Skill
+from skill_md.contract.expressions import fields_in
 from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Step
-from skill_md.templates import fields_in
 
 MAX_DEPTH = 20
 

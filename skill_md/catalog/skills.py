@@ -105,7 +105,9 @@ class Skill:
         """What to call its tool with. None when there is too little, which makes it an ordinary parameter."""
         tool, inputs = self.tool(parameter.lookup.tool if parameter.lookup else ""), self.lookup_inputs(parameter)
         given = {name: values[name] for name in inputs if name in values}
-        return given if tool and (given or not inputs) and given.keys() >= set(tool.needs) else None
+        # A caller who lacks an attribute must not be the one who may name any value.
+        known = {*given, *(name for name in inputs if self.contract.by_name[name].source)}
+        return given if tool and (known or not inputs) and known >= set(tool.needs) else None
 
     def allows(self, roles: Collection[str]) -> bool:
         """The caller needs one role from the contract's list, and one from each tool's."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skill_md.contract.columns import read_records
+from skill_md.contract.expressions import Comparison, comparisons_in, has_lone_literal
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Rule, Wording
 from skill_md.contract.obligations import CLOCK, as_compared, clock_of
@@ -13,7 +14,7 @@ from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY
 from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank
-from skill_md.templates import TemplateError, comparisons_in, evaluate, names_in_expression
+from skill_md.templates import TemplateError, holds, names_in_expression
 from skill_md.values.text import narrow
 from skill_md.values.types import NUMERIC, BadValue
 from skill_md.values.validation import validate
@@ -21,7 +22,13 @@ from skill_md.values.validation import validate
 MAX_RULES = 100
 _OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|[（），＝＜＞！≥≤≠]|&[gl]t;""")
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "!=", "&gt;": ">", "&lt;": "<"}
-_SAMPLES: dict[str, Any] = {"integer": 3, "number": 3, "boolean": True, "date": "2000-01-05", "duration": "PT1H"}
+_SAMPLES: dict[str, Any] = {
+    "integer": 3, "number": 3, "boolean": True, "date": "2000-01-05", "time": "10:00", "datetime": "2000-01-05T10:00",
+    "duration": "PT1H",
+}  # fmt: skip
+_MOMENTS = ("date", "time", "datetime")
+# A day sorts just before its own moments, so only these mean what they say.
+_ACROSS_KINDS = ("datetime gteq date", "datetime lt date", "date lteq datetime", "date gt datetime")
 
 
 def bare(cell: str) -> str:
@@ -67,10 +74,12 @@ def checked_condition(
         if reads <= {*parameters, *others}:
             if reads.isdisjoint(parameters):
                 raise TemplateError("it names no parameter")
-            check_literals(condition, line, parameters, report)
-            if all(parameters[name].type.kind != "object" for name in reads & parameters.keys()):
+            reported = len(report.findings)
+            check_comparisons(condition, line, parameters, report)
+            has_samples = all(parameters[name].type.kind != "object" for name in reads & parameters.keys())
+            if has_samples and len(report.findings) == reported:
                 samples = {name: _sample(parameter) for name, parameter in parameters.items() if name in reads}
-                evaluate(condition, clock_of(ANY_DAY) | as_compared(parameters, samples))
+                holds(condition, clock_of(ANY_DAY) | as_compared(parameters, samples), strict=True)
     except TemplateError as error:
         if not isinstance(error.__cause__, ArithmeticError | ValueError):  # which only the samples may have caused
             report.add("condition-invalid", line, word=condition, problem=error)
@@ -78,25 +87,35 @@ def checked_condition(
     return frozenset(reads & parameters.keys())
 
 
-def check_literals(condition: str, line: int, parameters: Mapping[str, Parameter], report: Report) -> None:
-    """`kind == "Company"` is valid, and never true."""
-    for name, literal in comparisons_in(condition):
-        if name not in parameters or literal is None:
-            continue
-        value_type = parameters[name].type.model_copy(update={"many": False})
-        if value_type.kind not in ("enum", "boolean", "date", "time", *NUMERIC):
-            if value_type.kind in ("string", "phone") and not isinstance(literal, str):
-                report.add("condition-value", line, name=name, word=literal, meant=f'"{literal}"')
-            continue
-        try:
-            meant = validate(value_type, literal, ANY_DAY)
-        except BadValue:
-            meant = value_type.choices[0].value if value_type.kind == "enum" and value_type.choices else literal
-        if meant != literal:
-            spelled = f'"{meant}"' if isinstance(meant, str) else str(meant).lower()
-            report.add("condition-value", line, name=name, word=literal, meant=spelled)
+def check_comparisons(condition: str, line: int, parameters: Mapping[str, Parameter], report: Report) -> None:
+    """Some are valid and never say what was meant: `kind == "Company"`, `start > "9:00"`, a time against a day."""
+    kinds = {"today": "date", "now": "datetime"} | {name: each.type.kind for name, each in parameters.items()}
+    if has_lone_literal(condition):
+        report.add("condition-lone", line, word=condition)
+    for test in comparisons_in(condition):
+        kind, other = kinds.get(test.name), kinds.get(test.other or "")
+        unlike = kind in _MOMENTS and other in _MOMENTS and kind != other
+        if (kind == "enum" and test.orders) or (unlike and f"{kind} {test.operator} {other}" not in _ACROSS_KINDS):
+            report.add("condition-types", line, word=condition)
+        elif not test.other and test.name in parameters and (meant := _respelled(test, parameters[test.name])):
+            report.add("condition-value", line, name=test.name, word=test.literal, meant=meant)
+
+
+def _respelled(test: Comparison, parameter: Parameter) -> str | None:
+    """How its literal should be written, where that differs."""
+    value_type, literal = parameter.type.model_copy(update={"many": False}), test.literal
+    if value_type.kind in ("string", "secret", "phone"):
+        return None if isinstance(literal, str) else f'"{literal}"'
+    if value_type.kind not in ("enum", "boolean", *_MOMENTS, *NUMERIC) or literal == "24:00":
+        return None
+    try:
+        meant = validate(value_type, literal, ANY_DAY)
+    except BadValue:
+        first = value_type.choices[0].value if value_type.kind == "enum" and value_type.choices else literal
+        meant = _SAMPLES[value_type.kind] if value_type.kind in (*_MOMENTS, "boolean") else first
+    return None if meant == literal else f'"{meant}"' if isinstance(meant, str) else str(meant).lower()
 
 
 def _sample(parameter: Parameter) -> Any:
-    sample = _SAMPLES.get(parameter.type.kind, "10:00")
+    sample = _SAMPLES.get(parameter.type.kind, "text")
     return [sample] if parameter.type.many else sample

@@ -22,7 +22,7 @@ _RULES: dict[Level, str] = {
         step-invalid step-name step-reads step-else step-with step-expression step-skill step-version step-cycle
         step-depth step-broken step-argument config-default config-skill config-version config-parameter
         condition-name condition-invalid condition-value rule-incomplete source-invalid lookup-invalid lookup-writes
-        service-missing handoff-parameter
+        service-missing handoff-parameter condition-lone condition-types
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level

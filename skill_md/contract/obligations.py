@@ -6,7 +6,7 @@ from typing import Any
 
 from skill_md.contract.model import Contract, Parameter, Rule
 from skill_md.masking import MASK
-from skill_md.templates import TemplateError, evaluate, render
+from skill_md.templates import TemplateError, holds, render
 from skill_md.values.types import BadValue, Conventions
 from skill_md.values.validation import to_python, validate
 
@@ -32,24 +32,20 @@ def as_shown(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_required(contract: Contract, parameter: Parameter, values: Mapping[str, Any]) -> bool:
-    with suppress(TemplateError):  # it compares a value that is not there
-        if parameter.required_when:
-            return bool(evaluate(parameter.required_when, as_compared(contract.by_name, values)))
+    if parameter.required_when:
+        return bool(holds(parameter.required_when, as_compared(contract.by_name, values)))
     return parameter.required
 
 
 def broken_rule(
     contract: Contract, values: Mapping[str, Any], conventions: Conventions, awaited: Collection[str] = ()
 ) -> Rule | None:
-    """A rule waits for the `awaited` parameters, and does not apply when it computes with one that was left out."""
+    """A rule waits for the `awaited` parameters, and does not apply when its answer rests on one that was left out."""
     for rule in contract.rules:
         if not rule.reads.isdisjoint(awaited):
             continue
-        try:
-            holds = evaluate(rule.check, clock_of(conventions) | as_compared(contract.by_name, values))
-        except TemplateError:
-            holds = not rule.reads <= values.keys()
-        if not holds:
+        answer = holds(rule.check, clock_of(conventions) | as_compared(contract.by_name, values))
+        if answer is False or (answer is None and rule.reads <= values.keys()):
             return rule
     return None
 

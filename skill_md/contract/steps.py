@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from skill_md.contract.columns import Record, has_column, read_records
-from skill_md.contract.conditions import bare, check_literals, condition_in
+from skill_md.contract.conditions import bare, check_comparisons, condition_in
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Step, skill_id
 from skill_md.contract.obligations import CLOCK
@@ -48,7 +48,7 @@ def read_steps(sections: list[Section], parameters: Mapping[str, Parameter], rep
         if step.asks and step.asks not in askable:
             report.add("action-parameter", step.line, word=step.asks, among=askable)
         if step.when:
-            check_literals(step.when, step.line, parameters, report)
+            check_comparisons(step.when, step.line, parameters, report)
     return listed
 
 

@@ -81,7 +81,8 @@ def merged(
                 {name: found.undecided[name]} | values if name in found.undecided else values
             )  # "not the 12th, the 11th"
     if values:  # the user has moved on, so a good value that was in doubt stands
-        task = task.but(doubted=tuple(name for name in task.doubted if name not in task.values))
+        settled = {*task.values, task.demanded}  # a rule that still wants its value says so again
+        task = task.but(doubted=tuple(name for name in task.doubted if name not in settled), demanded=None)
     candidates = {name: each for name, each in found.candidates.items() if name not in contract.secrets}
     problems |= {name: Problem(reason="ambiguous") for name in found.candidates.keys() & contract.secrets}
     for name, half in found.halves.items():

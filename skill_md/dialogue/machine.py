@@ -1,25 +1,21 @@
-"""The dialogue. Authors write no flows: every question follows from the parameter table."""
+"""What a message, or a run's outcome, does to a conversation's tasks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Parameter
-from skill_md.contract.obligations import as_shown, broken_rule
+from skill_md.contract.obligations import broken_rule
 from skill_md.dialogue import filling, menus
-from skill_md.dialogue.state import Action, Reading, State, Task
+from skill_md.dialogue.deciding import MAX_MISSES, Decision
+from skill_md.dialogue.state import Action, Reading, State, Step, Task
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Pause
-from skill_md.values.types import Conventions, Problem
+from skill_md.values.types import Conventions
 
-MAX_MISSES = 3
 MAX_WAITING = 2
-MAX_LISTED_CHOICES = 12
 MAX_RECENT = 50
 SMALL_TALK = ("thanks", "greeting", "help", "farewell")
-
-Step = tuple[State, Action]
 
 
 @dataclass(frozen=True)
@@ -72,12 +68,15 @@ class Dialogue:
 
     def ask_again(self, state: State, task: Task, name: str, pause: Pause | None) -> Step | None:
         """For the action `ask`. None when the user has had enough tries, as with guesses at a code."""
-        if task.refusals + 1 >= MAX_MISSES:
+        # A look-up can fail between steps too. Without its pause, the run would start over and write again.
+        pause = pause or (task.pause if task.pause and task.pause.wrote else None)
+        if task.refusals + 1 >= MAX_MISSES or (pause and name in pause.fixed):
             return None
         contract = self.skills[task.skill].contract
         others = [each for each in filling.alternatives(contract, name) if each in contract.spoken.by_name]
         again = filling.doubting(filling.without(filling.without_defaults(task), [name, *others]), [name])
-        again = again.but(refusals=task.refusals + 1, pause=pause, misses=0)
+        fresh = {each: menu for each, menu in task.menus.items() if each != name}  # a row may have gone since
+        again = again.but(refusals=task.refusals + 1, pause=pause, misses=0, menus=fresh)
         return self._decide(state.but(tasks=(*state.tasks, again)), again, must_confirm=True)
 
     def paused(self, state: State, task: Task, pause: Pause) -> Step:
@@ -120,8 +119,10 @@ class Dialogue:
         if command == "cancel" or (command == "no" and not task.asking):
             return state.but(tasks=state.tasks[:-1]), Action("cancelled", complete)
         if command == "restart":
-            return self._decide(state, self._fresh(task.skill), "restarted", must_confirm=True)
-        if command == "yes" and task.shown == complete.values and not filling.open_questions(complete, contract):
+            asks_anyway = any(step.confirms and not step.when for step in contract.steps)
+            must_confirm = not (asks_anyway and self.skills[task.skill].confirms)
+            return self._decide(state, self._fresh(task.skill), "restarted", must_confirm=must_confirm)
+        if command == "yes" and self._may_run(complete):
             return state.but(tasks=state.tasks[:-1]), Action("run", complete.but(shown=None), yes=True)
         if command in ("skip", "no") and task.asking:
             return self._skip(state, task, task.asking)
@@ -130,6 +131,13 @@ class Dialogue:
         if command in SMALL_TALK or (command == "yes" and not task.asking):
             return self._decide(state, task, must_confirm=True)
         return self._miss(state, task, "unclear")
+
+    def _may_run(self, complete: Task) -> bool:
+        """The rules are asked again, since `today` may have moved on while the values were shown."""
+        contract = self.skills[complete.skill].contract
+        if complete.shown != complete.values or filling.open_questions(complete, contract):
+            return False
+        return not broken_rule(contract, complete.values, self.conventions, filling.deferred(complete, contract))
 
     def _skip(self, state: State, task: Task, name: str) -> Step:
         contract = self.skills[task.skill].contract
@@ -173,76 +181,7 @@ class Dialogue:
         return self._decide(state, task.but(misses=task.misses + 1), note, must_confirm=True)
 
     def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Step:
-        """Look up, ask, confirm or run."""
-        skill, waiting = self.skills[task.skill], state.tasks[:-1]
-        contract, pause = skill.contract, task.pause
-        complete = filling.with_defaults(task, contract, self.conventions)
-        if filling.is_unidentified(complete, contract):
-            return state.but(tasks=waiting), Action("denied", complete, "unidentified")
-        if pause and (changed := [name for name in pause.used if pause.values.get(name) != complete.values.get(name)]):
-            if not pause.wrote:  # the steps so far only read, so they can start over on the new values
-                return self._decide(state, task.but(pause=None), note, must_confirm=must_confirm)
-            if any(
-                (name not in pause.values and contract.by_name[name].default) or contract.by_name[name].source
-                for name in changed
-            ):
-                return state.but(tasks=waiting), Action("gave_up", task, "edited")
-            kept = {name: pause.values[name] for name in changed if name in pause.values}
-            task = filling.without(task, changed)
-            task = task.but(values=task.values | kept, sources=task.sources | dict.fromkeys(kept, "answer"))
-            return self._decide(state, task, "too_late", must_confirm=True)
-        offered = menus.current(task, complete, skill)
-        if name := menus.unoffered(complete, offered):
-            return self._refuse(state, task, [name], Problem(reason="not_offered"))
-        unsettled = filling.open_questions(complete, contract)
-        awaited = {*unsettled, *filling.deferred(task, contract)}
-        awaited |= contract.by_name.keys() - complete.values.keys() if unsettled else set()
-        if name := menus.due(complete, skill):
-            return state.but(tasks=waiting), Action(
-                "look_up", complete.but(asking=name), note, must_confirm=must_confirm
-            )
-        if rule := broken_rule(contract, complete.values, self.conventions, awaited):
-            facts = {"rule": contract.rules.index(rule), "values": as_shown(contract, complete.values)}
-            names = [name for name in contract.spoken.by_name if name in rule.reads]
-            return self._refuse(state, task, names, Problem(reason="rule", facts=facts))
-        question: dict[str, Any] = {"asking": None, "options": (), "shown": None, "undecided": {}}
-        # Steps that put their own questions also know where the yes belongs.
-        confirms = not contract.has_questions and (skill.confirms or (skill.writes and filling.guessed(task)))
-        if unsettled:
-            question |= {"asking": unsettled[0], "options": _options(task, contract.by_name[unsettled[0]], offered)}
-        elif must_confirm or confirms:
-            question["shown"] = complete.values
-        else:
-            return state.but(tasks=waiting), Action("run", complete.but(**question))
-        action = Action("ask" if unsettled else "confirm", complete.but(**question), note)
-        return state.but(tasks=(*waiting, task.but(**question))), action
-
-    def _refuse(self, state: State, task: Task, names: list[str], problem: Problem) -> Step:
-        """Values that are each valid and don't go together. The one that is lacking or came last is asked for."""
-        before = state.task or task
-        lacking = [name for name in names if name not in task.values]
-        changed = [name for name in names if task.values.get(name) != before.values.get(name)]
-        misses = before.misses + bool(before.asking)
-        if not names or misses >= MAX_MISSES:
-            return state.but(tasks=state.tasks[:-1]), Action("gave_up", task, refused=(next(iter(names), ""), problem))
-        name = (lacking or changed or names)[-1]
-        task = filling.without(task, [name])
-        if name in changed and name in before.values:  # a bad value replaces nothing
-            task = task.but(
-                values=task.values | {name: before.values[name]}, sources=task.sources | {name: before.sources[name]}
-            )
-        task = filling.doubting(task.but(misses=misses), [name])
-        state, action = self._decide(state.but(tasks=(*state.tasks[:-1], task.but(asking=None))), task)
-        return state, replace(action, refused=action.refused or (name, problem))
-
-
-def _options(task: Task, parameter: Parameter, offered: Mapping[str, Menu]) -> tuple[Any, ...]:
-    if parameter.name in task.candidates:
-        return task.candidates[parameter.name]
-    if parameter.name in offered:
-        return offered[parameter.name].values[:MAX_LISTED_CHOICES]
-    choices = parameter.type.choices if parameter.type.kind == "enum" else ()
-    return tuple(choice.value for choice in choices) if len(choices) <= MAX_LISTED_CHOICES else ()
+        return Decision(self.skills[task.skill], self.conventions, state).on(task, note, must_confirm=must_confirm)
 
 
 def _scalars(fields: Mapping[str, Any]) -> dict[str, Any]:

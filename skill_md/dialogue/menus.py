@@ -7,6 +7,8 @@ from skill_md.dialogue import filling
 from skill_md.dialogue.state import Task
 from skill_md.execution.lookups import Menu
 from skill_md.extraction.naming import named_among
+from skill_md.locales import phrases
+from skill_md.values.text import fold, tokens
 
 
 def current(task: Task, complete: Task, skill: Skill) -> dict[str, Menu]:
@@ -43,14 +45,24 @@ def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[s
         task = filling.without(task, [name])  # it was picked for values that have changed since
     fitting = [each for each in task.candidates.get(name, ()) if each in menu.values]
     task = task.but(menus=task.menus | {name: menu}, candidates={n: c for n, c in task.candidates.items() if n != name})
-    named = named_among(words, menu.labels)
-    if name in task.values or (skill.contract.by_name[name].default in menu.values and named is None):
+    named = [menu.values[index] for index in named_among(words, menu.labels)]
+    if name in task.values or (skill.contract.by_name[name].default in menu.values and not named):
         return task
-    if len(fitting) == 1 or named is not None:
-        return _filled(task, name, fitting[0] if named is None else menu.values[named])
+    if len(named) == 1 or len(fitting) == 1:
+        return _filled(task, name, named[0] if len(named) == 1 else fitting[0])
     if len(menu.values) == 1 and name not in task.doubted:
         return _filled(task, name, menu.values[0])
     return filling.doubting(task, [name])
+
+
+def by_label(task: Task, menus: dict[str, Menu]) -> Task:
+    """With the row that "room: calder" names. A caller's own value has to be exact."""
+    for name, menu in menus.items():
+        if name in task.values and task.values[name] not in menu.values and task.sources[name] != "user":
+            said = fold(str(task.values[name]))
+            named = [] if phrases("speech", "denial").search(said) else named_among(tokens(said), menu.labels)
+            task = _filled(task, name, menu.values[named[0]]) if len(named) == 1 else task
+    return task
 
 
 def unoffered(complete: Task, menus: dict[str, Menu]) -> str | None:

@@ -13,6 +13,7 @@ from skill_md.locales import listing, lookup, say
 from skill_md.masking import MASK
 from skill_md.templates import TemplateError, render
 from skill_md.values.display import display, explain
+from skill_md.values.finding import is_free_text
 from skill_md.values.types import NUMERIC, Conventions, Problem
 
 MAX_SHOWN = 500
@@ -23,7 +24,8 @@ def question(contract: Contract, task: Task, language: str, with_example: bool) 
     parameter = contract.by_name[task.asking]
     menu = task.menus.get(parameter.name) if task.options else None
     if parameter.name in task.candidates or (menu and not parameter.ask):
-        asked = say(language, "ask.which", it=_noun(parameter, language))
+        key = "ask.which" if parameter.name in task.candidates else "ask.choose"
+        asked = say(language, key, it=_noun(parameter, language))
     elif half := task.halves.get(parameter.name):
         return say(language, "ask.day" if ":" in half[0] else "ask.time")
     else:
@@ -31,11 +33,14 @@ def question(contract: Contract, task: Task, language: str, with_example: bool) 
     if parameter.name in task.values:
         held = _held(contract, task, parameter.name, language)
         asked = joined(language, asked, say(language, "ask.keep", value=held))
-    elif parameter.name not in missing(task, contract):
+    elif parameter.name not in (*missing(task, contract), task.demanded):
         asked = joined(language, asked, say(language, "ask.optional"))
+    if parameter.name in contract.secrets and is_free_text(parameter.type):
+        asked = joined(language, asked, say(language, "ask.only"))
     if menu:
         more = len(menu.values) - len(task.options) if parameter.name not in task.candidates else 0
-        rows = _numbered(menu.label(option) or str(option) for option in task.options)
+        labels = [menu.label(option) or str(option) for option in task.options]
+        rows = _numbered(labels) if menu.is_numbered else [f"- {label}" for label in labels]
         return "\n".join([asked, *rows, *[say(language, "ask.more", count=more)] * bool(more)])
     one = parameter.model_copy(update={"type": parameter.type.model_copy(update={"many": False})})
     options = [_shown(contract, one, option, language) for option in task.options]
@@ -66,7 +71,7 @@ def confirmation(contract: Contract, task: Task, language: str) -> str:
     """The author's question where there is one, with any value that the user did not give and can't see in it."""
     is_worded = task.pause.worded if task.pause else not contract.has_questions
     own = _rendered(contract.confirmation.pick(language), contract, task) if is_worded else ""
-    names = [name for name in guessed(task) if str(task.values[name]) not in own] if own else list(task.values)
+    names = [name for name in guessed(task) if not _is_in(task.values[name], own)] if own else list(task.values)
     lines = [own or say(language, "confirm.heading", skill=contract.name(language))]
     for name in names:
         label = contract.by_name[name].label(language)
@@ -120,6 +125,10 @@ def _rendered(template: str, contract: Contract, task: Task) -> str:
         return render(template, as_shown(contract, names))
     except TemplateError:
         return ""
+
+
+def _is_in(value: Any, text: str) -> bool:
+    return bool(re.search(rf"(?<![A-Za-z0-9.]){re.escape(str(value))}(?![A-Za-z0-9]|\.[0-9])", text))
 
 
 def _held(contract: Contract, task: Task, name: str, language: str) -> str:

@@ -35,6 +35,8 @@ class Task(Record):
     """Parameters to ask for whether or not they are required. No default stands in for them."""
     skipped: tuple[str, ...] = ()
     asking: str | None = None
+    demanded: str | None = None
+    """An optional parameter that a rule can't do without."""
     options: tuple[Any, ...] = ()
     shown: dict[str, Any] | None = None
     """The values that wait for a yes."""
@@ -109,3 +111,6 @@ class Action:
     """For a run: whether this message said yes to it."""
     must_confirm: bool = False
     """For a look-up, which is of `task.asking`: whether nothing may run after it without a yes."""
+
+
+Step = tuple[State, Action]

@@ -20,6 +20,7 @@ async def admitted(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict
     contract, language = skill.contract, scope.language
     values = _valid(contract, given, scope)
     scope.log.secrets.add(values.get(name) for name in contract.secrets)
+    _check_rules(contract, values, scope, awaited=contract.by_name.keys() - values.keys())
     for parameter in contract.parameters:
         wanted = parameter.name in values or is_required(contract, parameter, values)
         if wanted and (inputs := skill.lookup_values(parameter, values)) is not None:
@@ -39,9 +40,13 @@ async def admitted(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict
             either = listing(language, (contract.by_name[name].label(language) for name in names), "or")
             reason = "problem.only_one" if count else "problem.missing"
             raise worded(Base.INVALID_PARAMS, say(language, reason, either=either))
-    if rule := broken_rule(contract, values, scope.conventions):
-        raise worded(Base.INVALID_PARAMS, rule_message(contract, rule, values, scope.conventions, language))
+    _check_rules(contract, values, scope, awaited=set())
     return values
+
+
+def _check_rules(contract: Contract, values: Mapping[str, Any], scope: Scope, awaited: set[str]) -> None:
+    if rule := broken_rule(contract, values, scope.conventions, awaited):
+        raise worded(Base.INVALID_PARAMS, rule_message(contract, rule, values, scope.conventions, scope.language))
 
 
 def _valid(contract: Contract, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:

@@ -29,6 +29,12 @@ class Menu(Frozen):
     def label(self, value: Any) -> str:
         return self.labels[self.values.index(value)] if value in self.values else ""
 
+    @property
+    def is_numbered(self) -> bool:
+        """Not where "2" could be the second row or the row whose value is 2."""
+        places = {str(place) for place in range(1, len(self.values) + 1)}
+        return places.isdisjoint(str(value).removesuffix(".0").lstrip("0") for value in self.values)
+
 
 async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], scope: Scope) -> Menu:
     assert parameter.lookup

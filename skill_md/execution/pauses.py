@@ -1,5 +1,6 @@
 """A run that has stopped to put a question, and what lets it go on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,14 @@ class Pause(Frozen):
     by_step: dict[str, dict[str, Any]] = Field(default_factory=dict)
     done: tuple[str, ...] = ()
     wrote: bool = False
+
+    def changed_in(self, values: Mapping[str, Any]) -> list[str]:
+        return [name for name in self.used if self.values.get(name) != values.get(name)]
+
+    @property
+    def fixed(self) -> tuple[str, ...]:
+        """The parameters that it is too late to change."""
+        return self.used if self.wrote else ()
 
 
 class Paused(Exception):

@@ -65,9 +65,10 @@ class Runner:
             return await look_up(skill, parameter, skill.lookup_values(parameter, values) or {}, self._scope)
         except SkillError as error:
             failed = explained(error, skill.contract, values, self._scope)
-        return await self._fall_back(skill, values, failed, (skill.id,), with_reply=True) or self._failed(
-            skill, values, failed
-        )
+        if answer := await self._fall_back(skill, values, failed, (skill.id,), with_reply=True):
+            return answer
+        # No step has failed, so the dialogue may ask again whatever earlier steps wrote.
+        return replace(self._failed(skill, values, failed), ask=failed.ask, handoff=failed.handoff and not failed.ask)
 
     def _admit(self, skill: Skill) -> None:
         scope = self._scope

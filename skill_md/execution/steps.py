@@ -2,20 +2,22 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.catalog.tools import CONTEXT, RestTool
+from skill_md.catalog.tools import RestTool
+from skill_md.contract.expressions import excluded_fields
 from skill_md.contract.model import Step
-from skill_md.contract.obligations import CLOCK, as_compared, clock_of
+from skill_md.contract.obligations import as_compared, clock_of
 from skill_md.errors import Base, SkillError
 from skill_md.execution.output import as_json
 from skill_md.execution.pauses import MAX_KEPT_CHARACTERS, Pause, Paused, Standing
 from skill_md.execution.scope import Scope
+from skill_md.execution.step_table import StepTable
 from skill_md.execution.tool_calls import call_tool
-from skill_md.templates import TemplateError, evaluate, excluded_fields, fill
+from skill_md.templates import TemplateError, evaluate, fill
 from skill_md.values.validation import to_python
 
 MAX_NESTED_CALLS = 10
@@ -33,7 +35,7 @@ class Chain:
         self, skill: Skill, values: Mapping[str, Any], scope: Scope, run_skill: RunSkill, standing: Standing | None
     ) -> None:
         self._skill, self._contract, self._scope, self._run_skill = skill, skill.contract, scope, run_skill
-        self._values, self._standing = values, standing
+        self._values, self._standing, self._table = values, standing, StepTable(skill, scope.catalog)
         self._resumed = standing and standing.pause
         start = self._resumed or Pause()
         self._position, self._fields, self._by_step = start.step, dict(start.fields), dict(start.by_step)
@@ -46,11 +48,7 @@ class Chain:
         if not steps:
             return await self._run_tools()
         while self._position < len(steps):
-            wave = [steps[self._position]]
-            for step in steps[self._position + 1 :]:
-                if not self._joins(step, wave):
-                    break
-                wave.append(step)
+            wave = self._table.wave(self._position, self._values.keys(), self._by_step.keys())
             self._writes_before = self._scope.writes
             results = await asyncio.gather(*map(self._step, wave), return_exceptions=True)
             for step, result in zip(wave, results, strict=True):
@@ -59,7 +57,7 @@ class Chain:
                     self._fields |= result
                     self.done.append(step.name if not step.name.isdecimal() else step.skill or step.name)
                 if not isinstance(result, BaseException):
-                    self._used |= step.reads | (self._wanted(step) if isinstance(result, dict) else set())
+                    self._used |= step.reads | (self._table.wanted(step) if isinstance(result, dict) else set())
             for result in results:
                 if isinstance(result, BaseException):
                     raise result
@@ -112,9 +110,10 @@ class Chain:
             if not (standing.yes and waited and not waited.asking):
                 raise Paused(self.pause(worded=True))
         elif self._agreed != self._visible():
-            has_own_place, target = any(each.confirms for each in steps), self._target(step)
-            guarded = self._writes(step) or (target and target.confirms) or not (self._skill.writes or has_own_place)
-            if guarded and (self._skill.confirms or (standing.guessed and self._writes(step))):
+            has_own_place = any(each.confirms for each in steps)
+            writes, target = self._table.writes(step), self._table.target(step)
+            guarded = writes or (target and target.confirms) or not (self._skill.writes or has_own_place)
+            if guarded and (self._skill.confirms or (standing.guessed and writes)):
                 raise Paused(self.pause(worded=not has_own_place))
 
     async def _run_tools(self) -> dict[str, Any]:
@@ -141,46 +140,6 @@ class Chain:
             name: to_python(parameters[name].type, value) if as_python else value
             for name, value in self._values.items()
         }
-
-    def _joins(self, step: Step, wave: Sequence[Step]) -> bool:
-        """Whether a step can run beside these: all only read, and it uses nothing that they may return."""
-        if not all((each.tool or self._target(each)) and not self._writes(each) for each in (*wave, step)):
-            return False
-        tool, skill = self._skill.tool(step.tool or ""), self._target(step)
-        # A name with no value yet may be one of their fields, but the caller may also just have left it out.
-        needed = (
-            set(tool.needs)
-            if tool
-            else {name for name in self._wanted(step) if skill and skill.contract.by_name[name].required}
-        )
-        unfilled = {
-            name
-            for name in self._wanted(step) - self._values.keys()
-            if name in needed or name not in self._contract.by_name
-        }
-        # A question in the middle of a wave would have the steps beside it run again.
-        may_ask = self._contract.has_questions and any(
-            each and each.confirms for each in map(self._target, (*wave, step))
-        )
-        return not (unfilled or may_ask) and step.reads <= {*self._values, *self._by_step, *CLOCK}
-
-    def _wanted(self, step: Step) -> set[str]:
-        """The names that a step takes as they are at hand."""
-        tool, skill = self._skill.tool(step.tool or ""), self._target(step)
-        if isinstance(tool, RestTool) and step.arguments:
-            names = set(tool.in_path)
-        elif tool:
-            names = {*tool.arguments, *(self._contract.by_name if tool.takes_everything else ())}
-        else:
-            names = set(skill.contract.by_name if skill else ())
-        return names - {CONTEXT, *dict(step.arguments)}
-
-    def _writes(self, step: Step) -> bool:
-        tool, skill = self._skill.tool(step.tool or ""), self._target(step)
-        return self._skill.may_write(tool) if tool else bool(skill and skill.writes)
-
-    def _target(self, step: Step) -> Skill | None:
-        return self._scope.catalog.resolve(step.skill, step.versions) if step.skill else None
 
     async def _step(self, step: Step) -> dict[str, Any] | None:
         names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self._by_step
@@ -216,7 +175,7 @@ class Chain:
         if tool := self._skill.tool(step.tool or ""):
             values = self._at_hand()
             if isinstance(tool, RestTool):  # which would otherwise send all that it may take
-                values = {name: value for name, value in values.items() if name in self._wanted(step)}
+                values = {name: value for name, value in values.items() if name in self._table.wanted(step)}
             values |= given
             lacking = [
                 name
@@ -226,7 +185,7 @@ class Chain:
             if lacking:
                 raise SkillError(Base.INVALID_OUTPUT, f"step {step.name} has no value for {lacking[0]}")
             return await call_tool(self._skill, tool, values, self._scope, partial(self.run_by_name, depth + 1))
-        if skill := self._target(step):
+        if skill := self._table.target(step):
             return await self._run_skill(skill, self._at_hand(as_python=False) | dict(given))
         raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} does not run")
 

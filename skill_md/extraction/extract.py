@@ -13,7 +13,7 @@ from skill_md.extraction.cues import LABEL, cues_of, fillers
 from skill_md.extraction.cutting import Cutter, words_outside
 from skill_md.extraction.free_text import Passage, find_passages, trimmed, words_around_marks
 from skill_md.extraction.ranges import after_start, days_between, length_between
-from skill_md.extraction.spots import Spot, find_spots, negated_among
+from skill_md.extraction.spots import DAYS, Spot, find_spots, negated_among
 from skill_md.locales import phrases
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold, tokens
@@ -21,6 +21,7 @@ from skill_md.values.types import BadValue, Problem
 from skill_md.values.validation import validate
 
 MAX_CANDIDATES = 9
+VERBATIM = ("text", "object", "secret")
 
 
 @dataclass
@@ -56,8 +57,10 @@ def extract(
     contract: Contract, utterance: Utterance, asking: str | None = None, held: Mapping[str, Any] | None = None
 ) -> Extraction:
     asked, text = contract.by_name.get(asking or ""), utterance.text
+    if asked and asked.type.kind == "secret" and is_free_text(asked.type):  # no one sees what a cut would make of it
+        return Extraction(answer=text, unexplained=words_outside(utterance.folded, [], _vocabulary(contract)[1]))
     # The grammars expect single spaces. Only a pasted block needs its own.
-    if "  " in utterance.narrowed and all(each.type.kind not in ("text", "object") for each in contract.parameters):
+    if "  " in utterance.narrowed and all(each.type.kind not in VERBATIM for each in contract.parameters):
         utterance = Utterance(re.sub(r"[^\S\n]{2,}", " ", text), utterance.conventions)
     elif asked and asked.type.kind in ("time", "datetime") and text.isdecimal() and len(text) <= 2:
         utterance = Utterance(f"{text}:00", utterance.conventions)
@@ -127,6 +130,12 @@ class _Reader:
             self._asked.name if self._asked else None, self._held.keys(), self._bare, self._known_words
         )
         assignment = Assignment(kept, self._cues, self._folded, situation)
+        for first, last in pairwise(kept):  # "from" claims only the start of "from 2pm to 4pm"
+            joined = first.kind == last.kind == "time" and phrases("speech", "range").fullmatch(
+                self._folded, first.end, last.start
+            )
+            if joined and assignment.owners.get(first) in last.mentions:
+                assignment.owners.setdefault(last, assignment.owners[first])
         by_name: dict[str, list[Spot]] = {}
         for spot in kept:
             if owner := assignment.owners.get(spot):
@@ -137,7 +146,8 @@ class _Reader:
         if (
             len(loose) == 1
             and not by_name
-            and not (self._asked or words_outside(self._folded, spots, self._known_words))
+            and not (self._asked and (loose[0].kind not in DAYS or self._asked.name in loose[0].mentions))
+            and not words_outside(self._folded, spots, self._known_words)
         ):
             valid = {name: self._valid(name, mention.readings) for name, mention in loose[0].mentions.items()}
             undecided = {name: values[0] for name, values in valid.items() if len(values) == 1 and self._held}

@@ -6,14 +6,13 @@ from skill_md.extraction.cues import fillers
 from skill_md.values.text import fold, tokens
 
 
-def named_among(words: Sequence[str], labels: Sequence[str]) -> int | None:
-    """The one label that has all the words. A word that none has may change the meaning, so then there is none."""
+def named_among(words: Sequence[str], labels: Sequence[str]) -> list[int]:
+    """The labels that have all the words. A word that none has may change the meaning, so then there are none."""
     said = _stems([word for word in words if word not in fillers() and word != "one"])
     fitting = [
         (index, own) for index, label in enumerate(labels) if said and said <= (own := _stems(tokens(fold(label))))
     ]
-    exact = [each for each in fitting if each[1] == said] or fitting
-    return exact[0][0] if len(exact) == 1 else None
+    return [index for index, own in fitting if own == said] or [index for index, _ in fitting]
 
 
 def _stems(words: Sequence[str]) -> set[str]:

@@ -47,6 +47,12 @@ def skips(folded: str, fillers: Set[str], name: Set[str]) -> bool:
     return rest <= fillers | name and (command == "skip" or (command == "no" and bool(rest & name) and rest <= name))
 
 
+def after_objection(folded: str) -> str:
+    """Without the "no," or 不对 that opens a correction."""
+    gaps = re.finditer(f"[{_PUNCTUATION}]+", folded[:MAX_COMMAND])
+    return folded[max((gap.end() for gap in gaps if command_in(folded[: gap.start()]) in ("no", "wrong")), default=0) :]
+
+
 def command_in(folded: str) -> str | None:
     match = _commands().fullmatch(folded) if len(folded) <= MAX_COMMAND else None
     if not match:

@@ -12,11 +12,11 @@ from skill_md.dialogue import filling
 from skill_md.dialogue.state import Offer, Reading, State, Task
 from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
-from skill_md.extraction.naming import named_among
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
 from skill_md.locales import meanings, phrases
 from skill_md.routing.router import Router, Routing
+from skill_md.understanding import picks
 from skill_md.understanding.commands import command_in, pick_in, skips
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.privacy import without_secrets
@@ -180,7 +180,9 @@ class Reader:
         elif value_type.kind == "boolean" and (word := meanings("format", "yes_no").get(folded.strip(" .!。"))):
             chosen = word == "yes"
         elif task.options and task.asking in task.menus:
-            chosen = self._from_menu(task, task.asking)
+            picked = None if self._command else picks.answered(task, self._contract(task.skill), folded[:OPENING])
+            if picked:
+                return Reading(found=picked)
         elif task.options and not (value_type.kind in NUMERIC and self._is_number()):
             index = pick_in(folded, len(task.options))
             chosen = None if index is None else task.options[index]
@@ -193,20 +195,6 @@ class Reader:
         ):
             return Reading(command="skip")
         return Reading(command=self._command) if self._command else None
-
-    def _from_menu(self, task: Task, name: str) -> Any:
-        """By its place in the list, or by its words."""
-        menu, folded = task.menus[name], self.utterance.folded[:OPENING]
-        if (index := pick_in(folded, len(task.options))) is not None:
-            return task.options[index]
-        if self._command or phrases("speech", "denial").search(folded):
-            return None
-        own = cues_of(self._contract(task.skill))[name].tokens
-        index = named_among(tokens(folded), menu.labels)
-        index = (
-            named_among([word for word in tokens(folded) if word not in own], menu.labels) if index is None else index
-        )
-        return None if index is None else menu.values[index]
 
     def _is_number(self) -> bool:
         return any(each.readings and each.start == 0 for each in self.utterance.of_kind("number"))
@@ -222,6 +210,8 @@ class Reader:
         )
         if wonders := self._only_wonders(contract, found):
             found = Extraction(unexplained=found.unexplained)
+        elif task.menus:
+            picks.add_correction(found, task, contract, self.utterance.folded[:OPENING])
         reading = Reading(
             found=found, points_back=self._points_back() and not found and not found.answer, row=self._row
         )

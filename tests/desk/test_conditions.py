@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import pytest
+from skill_text import table
 
 LEAVE = """\
 ## Parameters
@@ -87,3 +88,45 @@ def test_a_source_is_set_by_nothing_but_the_caller(desk):
 @pytest.mark.parametrize("user", [None, "ann", {"id": "ann", "email": "none"}])
 def test_a_caller_without_the_attribute_is_refused_and_never_asked(office, user):
     assert office.say("/who bob@example.com", user=user).error.code == "PERMISSION_DENIED"
+
+
+VISIT = f"## Parameters\n{table('Name | Type', 'cost | number', 'mail | email', 'start | time', 'end | time')}"
+
+
+@pytest.mark.parametrize(
+    ("check", "values", "passes"),
+    [
+        ('cost < 100 and start >= "09:00"', {"start": "08:00"}, False),
+        ('cost < 100 and start >= "09:00"', {"start": "10:00"}, True),
+        ("not (cost > 100 or mail)", {"mail": "a@b.co"}, False),
+        ("cost < 100 or mail", {}, True),
+        ('mail != ""', {}, False),
+        ("mail is not none", {}, False),
+        ("mail != none", {"mail": "a@b.co"}, True),
+        ("end - start <= 90", {"start": "09:45", "end": "11:15"}, True),
+        ("end - start <= 90", {"start": "09:45", "end": "11:16"}, False),
+        ('start + 120 <= "23:30"', {"start": "23:00"}, False),
+    ],
+)
+def test_a_condition_means_what_it_says(desk, check, values, passes):
+    office = desk({"visit": f"{VISIT}## Rules\n| Check | Message |\n|---|---|\n| {check} | No. |\n## Reply\nOK\n"})
+    assert office.dispatcher.run_sync("visit", values).reply == ("OK" if passes else "No.")
+
+
+def test_one_side_of_an_or_can_require_a_value(desk):
+    rows = "| cost | number | no |\n| urgent | boolean | no |\n| boss | email | cost > 100 or urgent == true |\n"
+    office = desk({"buy": f"## Parameters\n| Name | Type | Required |\n|---|---|---|\n{rows}## Reply\nOK\n"})
+    assert office.say("/buy urgent").asking == "boss"
+
+
+def test_what_a_rule_demands_is_dropped_with_its_cause(office):
+    assert "skip" not in office.say("/leave annual March 2 to 20", **NOW).reply
+    assert office.say("make it March 6", **NOW).reply == "Is that the start or the end?"
+    turn = office.say("the end", **NOW)
+    assert (turn.status, turn.params["end"]) == ("done", "2027-03-06")
+
+
+def test_a_yes_after_midnight_meets_the_rules_again(desk):
+    office = desk({"leave": f"## Confirm\nyes\n{LEAVE}"})
+    assert office.say("/leave annual from today until March 2", **NOW).status == "confirm"
+    assert office.say("yes", now=datetime(2027, 3, 2)).error.message == "That is past."

@@ -63,3 +63,9 @@ def test_a_named_skill_answers_what_nothing_fits(desk):
     office = desk({"faq": faq, "claim": CLAIM}, TOOLS, "routing: {encoder: none, no_match: faq}")
     assert office.say("Why do zebras zigzag?").reply == "Re: Why do zebras zigzag?"
     assert office.say("thanks").status == "no_match"
+
+
+def test_the_named_skill_never_takes_a_transcript_from_chat(desk):
+    office = desk({"person": PERSON, "claim": CLAIM}, TOOLS, "handoff: person")
+    assert office.say("/claim $20", "/person transcript: I was promised a refund").status == "handoff"
+    assert office.calls[0][1]["transcript"].startswith("user: /claim $20")

@@ -91,3 +91,76 @@ def test_a_later_request_can_point_into_a_listed_output(desk):
     shop = desk({"mine": listing, "drop": plain}, TOOLS)
     turn = shop.say("/mine 13800138000", "/drop the second one")
     assert (turn.status, turn.params, turn.sources) == ("confirm", {"order_id": "A2"}, {"order_id": "history"})
+
+
+@pytest.mark.parametrize(
+    ("said", "picked"),
+    [
+        ("no, the kettle", "A2"),
+        ("kettle instead", "A2"),
+        ("换成第三个", "A3"),
+        ("order id: steel kettle", "A2"),
+        ("不对，是 kettle", "A2"),
+        ("not the kettle", "A1"),
+        ("no, not the kettle", "A1"),
+    ],
+)
+def test_a_pick_can_be_corrected(shop, said, picked):
+    turn = shop.say("/drop 13800138000", "1", said)
+    assert (turn.status, turn.params["order_id"]) == ("confirm", picked)
+
+
+def test_a_pick_can_be_taken_back(shop):
+    turn = shop.say("/drop 13800138000", "2", "not the kettle")
+    assert (turn.asking, "order_id" in turn.params) == ("order_id", False)
+
+
+def test_words_that_fit_several_rows_narrow_the_list(shop):
+    assert shop.say("/drop 13800138000", "the lamp").options == ["A1", "A3"]
+    assert shop.say("2").params["order_id"] == "A3"
+
+
+SEAT = """\
+## Parameters
+| Name | Type | Required | Values | Source |
+|---|---|---|---|---|
+| team | string | no | | user.team |
+| day | date | yes | | |
+| seat | integer | yes | from desk.free | |
+## Rules
+| Check | Message |
+|---|---|
+| day >= today | That is past. |
+## Tools
+- desk.take
+## Errors
+- TAKEN: Gone. Ask seat
+"""
+SEAT_TOOLS = """
+FREE = [2, 5, 7]
+def free(team, day):
+    note("free")
+    return FREE if team else []
+def take(seat):
+    FREE.remove(seat)
+    raise SkillError("TAKEN")
+"""
+MEMBER = {"user": {"id": "ann", "team": "red"}}
+
+
+@pytest.fixture
+def floor(desk):
+    return desk({"seat": SEAT}, SEAT_TOOLS)
+
+
+def test_a_number_that_is_a_rows_value_is_no_place_and_a_refused_row_is_not_offered_again(floor):
+    assert floor.say("/seat today", **MEMBER).reply.endswith("- 2\n- 5\n- 7")
+    assert floor.say("2", **MEMBER).options == [5, 7]
+
+
+def test_rules_come_before_the_lookup(floor):
+    assert (floor.say("/seat 2020-01-01", **MEMBER).error.message, floor.called) == ("That is past.", [])
+
+
+def test_a_caller_who_lacks_a_source_does_not_get_past_the_rows(floor):
+    assert floor.say("/seat today, seat 5").error.code == "NOT_FOUND"

@@ -151,3 +151,58 @@ def test_a_secret_never_reaches_the_llm(desk, llm_server):
     shop.say("/buy whatever fits everybody 739104", "cancel", "/buy enough for everybody")
     assert llm_server.requests
     assert "739104" not in str(llm_server.requests)
+
+
+MOVE = """\
+## Confirm
+no
+## Parameters
+| Name | Type | Required | Values | Aliases |
+|---|---|---|---|---|
+| account | email | yes | | |
+| day | date | yes | | |
+| seats | integer | yes | | |
+| slot | string | yes | from desk.slots | |
+## Rules
+| Check | Message |
+|---|---|
+| day >= today | That is past. |
+## Steps
+| Run |
+|---|
+| desk.hold |
+| ask seats |
+| ask slot |
+## Errors
+- NOT_FOUND: None for that many. Ask seats
+"""
+MOVE_TOOLS = """
+@tool(writes=True)
+def hold(account, day):
+    note("hold")
+def slots(seats):
+    return ["early", "late"] if seats < 5 else []
+"""
+
+
+@pytest.mark.parametrize("said", [["9"], ["3", "9 seats"]])
+def test_a_lookup_that_fails_between_steps_does_not_repeat_a_write(desk, said):
+    shop = desk({"move": MOVE}, MOVE_TOOLS)
+    assert shop.say("/move ann@example.com today", *said).asking == "seats"
+    assert (shop.say("2", "late").status, shop.called) == ("done", ["hold"])
+
+
+def test_a_rule_that_breaks_on_a_value_that_a_write_has_fixed_ends_the_request(desk):
+    shop = desk({"move": MOVE}, MOVE_TOOLS)
+    shop.say("/move ann@example.com today", now="2027-03-01T23:59")
+    turn = shop.say("2", now="2027-03-02T00:01")
+    assert (turn.error.code, turn.reply.startswith("That is past.")) == ("INVALID_PARAMS", True)
+
+
+@pytest.mark.parametrize("password", ["two  spaces!", "tomorrow", "x, ann@example.com", "ＡＢ，密码。"])
+def test_a_free_text_secret_is_taken_whole(desk, password):
+    rows = "| password | secret | yes |\n| day | date | no |\n| mail | email | no |\n"
+    skill = f"## Parameters\n| Name | Type | Required |\n|---|---|---|\n{rows}## Tools\n- desk.keep\n"
+    shop = desk({"set": skill}, "def keep(**values): note('keep', **values)")
+    assert shop.say("/set", password).reply == "set: done."
+    assert shop.calls == [("keep", {"password": password})]

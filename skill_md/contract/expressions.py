@@ -1,0 +1,83 @@
+"""What a valid condition or template reads and compares, found without running it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from jinja2 import nodes
+
+from skill_md.templates import syntax_of
+
+_MIRRORED = {"lt": "gt", "gt": "lt", "lteq": "gteq", "gteq": "lteq"}
+
+
+class Comparison(NamedTuple):
+    name: str
+    operator: str
+    """As Jinja calls it."""
+    other: str | None = None
+    literal: Any = None
+
+    @property
+    def orders(self) -> bool:
+        return self.operator in _MIRRORED
+
+
+def comparisons_in(condition: str) -> Iterator[Comparison]:
+    """Of a name with another name or with a literal, whichever side it stands on."""
+    for test in _tree(condition).find_all(nodes.Compare):
+        for left, operand in zip([test.expr, *(each.expr for each in test.ops)], test.ops, strict=False):
+            yield from _compared(left, operand.op, operand.expr)
+            yield from _compared(operand.expr, _MIRRORED.get(operand.op, operand.op), left)
+
+
+def has_lone_literal(condition: str) -> bool:
+    """As in `kind == "a" or "b"`, which always holds."""
+    joints = _tree(condition).find_all((nodes.And, nodes.Or))
+    return any(isinstance(side, nodes.Const) for joint in joints for side in joint.iter_child_nodes())
+
+
+def fields_in(template: str) -> Iterator[tuple[str, str]]:
+    """Each `name.field` and `name["field"]`, but no call of a method."""
+    tree = syntax_of(template)
+    called = {id(call.node) for call in tree.find_all(nodes.Call)}
+    dotted = ((node, node.node, node.attr) for node in tree.find_all(nodes.Getattr))
+    indexed = ((node, node.node, getattr(node.arg, "value", None)) for node in tree.find_all(nodes.Getitem))
+    for node, owner, field in (*dotted, *indexed):
+        if isinstance(owner, nodes.Name) and isinstance(field, str) and id(node) not in called:
+            yield owner.name, field
+
+
+@lru_cache(maxsize=1024)
+def excluded_fields(condition: str) -> list[tuple[str, str]]:
+    """Each `name.field` that it holds to differ from something, as an absent one always would."""
+    tests = _tree(condition).find_all(nodes.Compare)
+    sides = (side for test in tests if test.ops[0].op in ("ne", "notin") for side in (test.expr, test.ops[0].expr))
+    return [(s.node.name, s.attr) for s in sides if isinstance(s, nodes.Getattr) and isinstance(s.node, nodes.Name)]
+
+
+def _tree(condition: str) -> nodes.Template:
+    return syntax_of(f"{{{{ {condition} }}}}")
+
+
+def _compared(subject: nodes.Expr, operator: str, against: nodes.Expr) -> Iterator[Comparison]:
+    name = _name_of(subject)
+    for item in against.items if isinstance(against, nodes.List | nodes.Tuple) else [against]:
+        if name and (other := _name_of(item)):
+            yield Comparison(name, operator, other=other)
+        elif name and (literal := _literal_of(item)) not in (None, ""):
+            yield Comparison(name, operator, literal=literal)
+
+
+def _name_of(node: nodes.Expr) -> str | None:
+    """`start + length` and `today - 7` are of their first name's type."""
+    while isinstance(node, nodes.Add) or (isinstance(node, nodes.Sub) and isinstance(node.right, nodes.Const)):
+        node = node.left
+    return node.name if isinstance(node, nodes.Name) else None
+
+
+def _literal_of(node: nodes.Expr) -> Any:
+    """A date with no quotes is a subtraction, and stands here as its year."""
+    while isinstance(node, nodes.Sub) and isinstance(node.right, nodes.Const):
+        node = node.left
+    return node.value if isinstance(node, nodes.Const) else None
