@@ -1,0 +1,1 @@
+"""Moves skills between projects, with their tools and the skills that they use."""
