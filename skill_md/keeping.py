@@ -11,7 +11,8 @@ from skill_md.contract.obligations import as_shown
 from skill_md.dialogue.state import State, Task
 from skill_md.errors import Base, StoreDown
 from skill_md.exchange import Exchange
-from skill_md.locales import say
+from skill_md.locales import language_of, say
+from skill_md.masking import MASK, without_contacts
 from skill_md.store.conversations import Busy, Lease, Store, key_of
 from skill_md.store.turn_log import Record
 from skill_md.turn import Turn
@@ -25,6 +26,7 @@ class Keeper:
     def __init__(self, store: Store, exchange: Exchange, answer: Callable[[Exchange], Awaitable[Turn]]) -> None:
         self._store, self._exchange, self._answer = store, exchange, answer
         self._began = time.perf_counter()
+        self._lease: Lease | None = None
 
     async def turn(self, place: tuple[str, ...] | None) -> Turn:
         """`place` names the conversation, which belongs to its user. With none, there is only the log to keep."""
@@ -36,17 +38,28 @@ class Keeper:
                     self._store.log_later(self._record(turn))
                 else:
                     async with self._store.hold(key_of(message.user.get("id"), *place), message.id) as lease:
+                        self._lease = lease
                         turn = Turn.model_validate_json(lease.answer) if lease.answer else await self._held(lease)
             except StoreDown as error:
                 exchange.log.error("The store is down: %s", error)
-                turn = exchange.error(Base.UNAVAILABLE)
+                turn = self._failed(Base.UNAVAILABLE)
             except Busy:
-                turn = exchange.error(Base.RATE_LIMITED, say(exchange.language, "input.busy"))
+                turn = self._failed(Base.RATE_LIMITED, "input.busy")
             except Exception:
                 exchange.log.exception("The turn could not be stored")
-                turn = exchange.error(Base.INTERNAL_ERROR)
+                turn = self._failed(Base.INTERNAL_ERROR)
             facts |= {"status": turn.status, "skill": turn.skill, "version": turn.version, "llm_calls": turn.llm_calls}
             facts["error"] = turn.error.code if turn.error and turn.status == "error" else None
+        return turn
+
+    def _failed(self, base: Base, sentence: str | None = None) -> Turn:
+        """The turn that could not be stored. After a write, it must not invite another try."""
+        exchange = self._exchange
+        if not self._lease:  # or else the conversation has set it
+            exchange.language = language_of(exchange.message.text) or exchange.language
+        base = Base.OUTCOME_UNKNOWN if self._lease and self._lease.has_run else base
+        turn = exchange.error(base, say(exchange.language, sentence) if sentence else "")
+        self._store.log_later(self._record(turn))
         return turn
 
     async def _held(self, lease: Lease) -> Turn:
@@ -92,6 +105,8 @@ class Keeper:
 
     def _record(self, turn: Turn) -> Record:
         exchange, usage = self._exchange, self._exchange.usage
+        # Until a message has been read, nothing says whether it holds a secret.
+        is_unread = turn.status == "error" and not turn.route.by and not exchange.is_unmatched
         return Record(
             trace_id=turn.trace_id,
             at=time.time(),
@@ -102,11 +117,11 @@ class Keeper:
             llm_calls=turn.llm_calls,
             milliseconds=round((time.perf_counter() - self._began) * 1000, 2),
             unmatched=exchange.is_unmatched,
-            text=exchange.heard,
+            text=exchange.message.text and (MASK if is_unread else exchange.heard),
             details={
                 "user": exchange.message.user.get("id", "")[:MAX_LOGGED] or None,
                 "conversation": exchange.message.conversation if exchange.message.text else None,
-                "reply": turn.reply[:MAX_LOGGED],
+                "reply": _short(turn.reply),
                 "params": {name: _short(value) for name, value in turn.params.items()},
                 "sources": turn.sources,
                 "route": turn.route.model_dump(),
@@ -117,4 +132,6 @@ class Keeper:
 
 
 def _short(value: object) -> object:
-    return value if len(str(value)) <= MAX_LOGGED else f"{str(value)[:MAX_LOGGED]}…"
+    """A contact is masked before the cut, since half of one is not recognised."""
+    text = str(value)
+    return value if len(text) <= MAX_LOGGED else f"{without_contacts(text[: MAX_LOGGED + 200])[:MAX_LOGGED]}…"

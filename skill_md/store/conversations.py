@@ -8,10 +8,13 @@ import asyncio
 import hashlib
 import logging
 import secrets
+import threading
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -19,19 +22,18 @@ from sqlalchemy import Connection, bindparam, select
 
 from skill_md.config import StoreConfig
 from skill_md.errors import StoreDown
-from skill_md.store import turn_log
+from skill_md.store import expiry, turn_log
 from skill_md.store.database import Database
-from skill_md.store.schema import answers, conversations, turns
+from skill_md.store.schema import answers, conversations
 from skill_md.store.turn_log import Record
 
 LEASE_SECONDS = 6.0
 RENEW_SECONDS = 1.5
 WAIT_SECONDS = 60
-ANSWER_SECONDS = 24 * 3600
 SWEEP_SECONDS = 300
-SWEPT_AT_ONCE = 5000
 MAX_UNLOGGED = 10_000
-LOG_DELAY_SECONDS = 0.25
+LOGGED_AT_ONCE = 500
+CHORE_SECONDS = 0.25
 log = logging.getLogger(__name__)
 Work = Callable[[Connection], object]
 
@@ -56,6 +58,7 @@ class Lease:
     follows_a_break: bool = False
     """Whether the turn before ended without being stored."""
     has_run: bool = False
+    """Whether a write may have been called."""
     is_finished: bool = False
 
 
@@ -67,9 +70,11 @@ class Store:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._held: dict[str, str] = {}
         self._unsaved: dict[str, Work] = {}
-        self._unlogged: list[Record] = []
-        self._keeper: asyncio.Task[None] | None = None
-        self._swept_at = -float("inf")
+        self._unlogged: deque[Record] = deque()
+        # A thread, since the loop may be busy, or stand still between two messages.
+        self._keeper = threading.Thread(target=self._keep_house, name="skill-md housekeeping", daemon=True)
+        self._closing, self._saving = threading.Event(), threading.Lock()
+        self._renewed_at = self._swept_at = -float("inf")
         self._sql = _Statements(database)
 
     @asynccontextmanager
@@ -82,14 +87,13 @@ class Store:
         except TimeoutError:
             raise Busy from None
         try:
+            self._keep()
             await self._acquire(lease, message_id, deadline)
             self._held[key] = lease.holder
-            self._keep()
             yield lease
         finally:
             if self._held.pop(key, None) and not (lease.is_finished or lease.answer):
-                self._unsaved[key] = lambda connection: connection.execute(self._sql.abandon, _of(lease))
-                self._keep()
+                self._save_later(key, partial(self._abandon, lease))
             lock.release()
 
     async def begin_write(self, lease: Lease, state: str, running: str) -> None:
@@ -106,7 +110,9 @@ class Store:
             is_held = connection.execute(self._sql.finish, _of(lease) | {"new_state": state}).rowcount
             for each in ids if is_held else ():
                 connection.execute(self._sql.answer, {"key": key_of(lease.key, each), "turn": turn})
-            turn_log.add(connection, [record] if is_held and self._config.log_days else [])
+            # The log is where to learn what became of a write that another replica has called unknown.
+            if self._config.log_days and (is_held or lease.has_run):
+                turn_log.add(connection, [record])
             return bool(is_held)
 
         try:
@@ -115,21 +121,20 @@ class Store:
         except StoreDown:
             if not lease.has_run:
                 raise
-            self._unsaved[lease.key] = save
+            self._save_later(lease.key, save)
         lease.is_finished = True
 
     def log_later(self, record: Record) -> None:
         """For a turn that has nothing else to store, and so need not wait."""
+        self._keep()
         if self._config.log_days and len(self._unlogged) < MAX_UNLOGGED:
             self._unlogged.append(record)
-            self._keep()
 
     async def close(self) -> None:
-        if self._keeper:
-            self._keeper.cancel()
-        with suppress(StoreDown):
-            await self._catch_up()
-        self.database.close()
+        self._closing.set()
+        if self._keeper.is_alive():
+            await asyncio.to_thread(self._keeper.join)
+        await asyncio.to_thread(self.database.close)
 
     async def _acquire(self, lease: Lease, message_id: str | None, deadline: float) -> None:
         def acquire(connection: Connection) -> bool:
@@ -150,56 +155,65 @@ class Store:
             if asyncio.get_running_loop().time() > deadline:
                 raise Busy
             await asyncio.sleep(pause := min(pause * 2, 0.2))
-        self._unsaved.pop(lease.key, None)
+        with self._saving:
+            self._unsaved.pop(lease.key, None)
+
+    def _abandon(self, lease: Lease, connection: Connection) -> None:
+        """A write that was never called is taken back: its mark may be stored although `begin_write` failed."""
+        before = {} if lease.has_run else {"state": lease.state, "running": lease.running}
+        connection.execute(self._sql.abandon, _of(lease) | before)
+
+    def _save_later(self, key: str, work: Work) -> None:
+        with self._saving:
+            self._unsaved[key] = work
 
     def _keep(self) -> None:
-        if not self._keeper or self._keeper.done():
-            self._keeper = asyncio.create_task(self._keep_house())
+        if not self._keeper.ident:
+            self._keeper.start()
 
-    async def _keep_house(self) -> None:
-        """Runs while there is anything to renew or to store."""
-        renewed_at = time.monotonic()
-        while True:
-            await asyncio.sleep(LOG_DELAY_SECONDS)
+    def _keep_house(self) -> None:
+        """Each chore may be done twice, and is tried again until the database is back."""
+        is_last = False
+        while not is_last:
+            is_last = self._closing.wait(CHORE_SECONDS)
             try:
-                if self._held and time.monotonic() - renewed_at >= RENEW_SECONDS:
-                    renewed_at, held = time.monotonic(), {"keys": [*self._held], "holders": [*self._held.values()]}
-                    await self.database.run(lambda connection, held=held: connection.execute(self._sql.renew, held))  # type: ignore[misc]
-                await self._catch_up()
-                if time.monotonic() - self._swept_at > SWEEP_SECONDS and not await self.database.run(self._sweep):
-                    self._swept_at = time.monotonic()
+                self._catch_up()
+                if time.monotonic() - self._swept_at > SWEEP_SECONDS:
+                    sweep = partial(expiry.sweep, clock=self.database.now, config=self._config)
+                    self._swept_at = self._swept_at if self._do(sweep) else time.monotonic()
             except StoreDown as error:
                 log.debug("The store is down: %s", error)
-                await asyncio.sleep(RENEW_SECONDS)
-            if not (self._held or self._unsaved or self._unlogged):
-                return
+            except Exception:
+                if not threading.main_thread().is_alive():  # Python is exiting, and nobody closed the store
+                    return
+                log.exception("The store's housekeeping failed")
 
-    async def _catch_up(self) -> None:
-        for key, work in list(self._unsaved.items()):
-            await self.database.run(work)
-            if self._unsaved.get(key) is work:
-                del self._unsaved[key]
-        records, self._unlogged = self._unlogged, []
-        if records:  # lost if the store is down: a record must not be stored twice
-            await asyncio.shield(self.database.run(lambda connection: turn_log.add(connection, records)))
+    def _catch_up(self) -> None:
+        self._renew()
+        for key, work in self._unsaved.copy().items():
+            self._do(work)
+            with self._saving:
+                if self._unsaved.get(key) is work:
+                    del self._unsaved[key]
+        for _ in range(0, len(self._unlogged), LOGGED_AT_ONCE):
+            records = [self._unlogged.popleft() for _ in range(min(LOGGED_AT_ONCE, len(self._unlogged)))]
+            try:
+                self._do(partial(turn_log.add, records=records))
+            except StoreDown:
+                self._unlogged.extendleft(records)
+                raise
 
-    def _sweep(self, connection: Connection) -> bool:
-        """Delete what has expired, and say whether more is left."""
-        now, row, days = self.database.now, conversations.c, self._config.log_days
-        idle = (row.saved_at < now - self._config.conversation_minutes * 60) & (row.held_until < now)
-        expired = (
-            # An unfinished write is reported to a user who comes back much later, too.
-            (row.key, idle & (row.running.is_(None) | (row.saved_at < now - 30 * ANSWER_SECONDS))),
-            (answers.c.key, answers.c.saved_at < now - ANSWER_SECONDS),
-            (turns.c.trace_id, turns.c.at < now - days * 24 * 3600),
-        )
-        counts = (
-            connection.execute(
-                key.table.delete().where(old, key.in_(select(key).where(old).limit(SWEPT_AT_ONCE)))
-            ).rowcount
-            for key, old in expired
-        )
-        return max(counts) >= SWEPT_AT_ONCE
+    def _do(self, chore: Work) -> object:
+        self._renew()
+        return self.database.run_sync(chore, briefly=True)
+
+    def _renew(self) -> None:
+        began = time.monotonic()
+        if began - self._renewed_at >= RENEW_SECONDS:
+            if held := self._held.copy():
+                values = {"keys": [*held], "holders": [*held.values()]}
+                self.database.run_sync(lambda connection: connection.execute(self._sql.renew, values), briefly=True)
+            self._renewed_at = began
 
 
 def _of(lease: Lease) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """The connection: opened and migrated on first use, and again after an outage."""
 
 import asyncio
-import importlib.util
+import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,53 +15,73 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.pool import StaticPool
 
-from skill_md.config import MEMORY, StoreConfig, expanded
+from skill_md.config import StoreConfig, expanded
 from skill_md.errors import ProjectError, StoreDown
+from skill_md.store.address import UNREADABLE, read_url
 from skill_md.store.schema import REVISION, versions
 
 POSTGRES_CONNECTIONS = 8
 PATIENCE_SECONDS = 5
 MIGRATION_LOCK = 0x736B696C6C
 Result = TypeVar("Result")
+_migrating = threading.Lock()  # Alembic keeps its connection in a global
 
 
 class Database:
     def __init__(self, root: Path, config: StoreConfig) -> None:
-        url = _url(root, expanded(config.url))
+        url = read_url(root, expanded(config.url))
         self.is_postgres = url.get_backend_name() == "postgresql"
         self.file = None if self.is_postgres or not url.database else Path(url.database)
         # SQLite writes one at a time anyway, and one connection never waits for its own process.
         self._threads = ThreadPoolExecutor(POSTGRES_CONNECTIONS if self.is_postgres else 1, "skill-md store")
-        self._engine = _postgres(url) if self.is_postgres else _sqlite(url)
+        try:
+            self._engine = _postgres(url) if self.is_postgres else _sqlite(url)
+        except ArgumentError:
+            raise ProjectError(UNREADABLE) from None
         self.insert: Callable[..., Any] = postgresql.insert if self.is_postgres else sqlite.insert
         clock = (
-            "extract(epoch from clock_timestamp())" if self.is_postgres else "(julianday('now') - 2440587.5) * 86400"
+            "date_part('epoch', clock_timestamp())" if self.is_postgres else "(julianday('now') - 2440587.5) * 86400"
         )
         self.now: ColumnElement[Any] = literal_column(f"({clock})", Double)
         """By the database's clock, which is the one that replicas agree on."""
-        self._opening, self._is_open = threading.Lock(), False
+        self._is_open = False
 
     async def run(self, work: Callable[[Connection], Result], *, durably: bool = False) -> Result:
-        """In one transaction. Every commit survives a killed process, and one made `durably` a power cut too."""
+        """In one transaction. Every commit survives a killed process, and one made `durably` a power cut too.
+
+        After StoreDown, the work may have been committed or not.
+        """
         try:
             async with asyncio.timeout(2 * PATIENCE_SECONDS):
                 return await asyncio.wrap_future(self._threads.submit(self._run, work, durably))
         except TimeoutError:
             raise StoreDown(f"no answer in {2 * PATIENCE_SECONDS} s") from None
 
-    def run_sync(self, work: Callable[[Connection], Result]) -> Result:
-        return self._threads.submit(self._run, work, False).result()
+    def run_sync(self, work: Callable[[Connection], Result], *, briefly: bool = False) -> Result:
+        """As `run`. A reader may take its time, but work that locks rows is done `briefly`, under a turn's limits."""
+
+        def at_leisure(connection: Connection) -> Result:
+            if self.is_postgres:
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            return work(connection)
+
+        future = self._threads.submit(self._run, work if briefly else at_leisure, False)
+        try:
+            return future.result(2 * PATIENCE_SECONDS if briefly else None)
+        except TimeoutError:
+            future.cancel()
+            raise StoreDown(f"no answer in {2 * PATIENCE_SECONDS} s") from None
 
     def close(self) -> None:
-        self._threads.submit(self._engine.dispose)
         self._threads.shutdown()
+        self._engine.dispose()
 
     def _run(self, work: Callable[[Connection], Result], durably: bool) -> Result:
         try:
             if not self._is_open:
                 self._open()
             with self._engine.connect() as connection:
-                syncs = durably and not self.is_postgres
+                syncs = durably and self.file
                 if syncs:
                     connection.exec_driver_sql("PRAGMA synchronous = FULL")
                 result = work(connection)
@@ -69,19 +90,24 @@ class Database:
                     connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
                 return result
         except (SQLAlchemyError, OSError) as error:
-            raise StoreDown(" ".join(str(getattr(error, "orig", None) or error).split())) from None
+            # What comes back may be another file, or an empty database.
+            self._is_open = False
+            if self.file:
+                self._engine.dispose()
+            why = " ".join(str(getattr(error, "orig", None) or error).split())
+            raise StoreDown(f"{self.file}: {why}" if self.file else why) from None
 
     def _open(self) -> None:
-        if self.file:
+        if self.file and not self.file.exists():
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            if not self.file.exists():
-                self.file.touch(0o600)  # it holds what users said
-        with self._engine.connect() as connection, self._opening:
+            self.file.touch(0o600)  # it holds what users said
+        with self._engine.connect() as connection:
             has_tables = sqlalchemy.inspect(connection).has_table(versions.name)
             if not has_tables or connection.scalar(versions.select()) != REVISION:
                 connection.rollback()
-                self._migrate(connection)
-            self._is_open = True
+                with _migrating:
+                    self._migrate(connection)
+        self._is_open = True
 
     def _migrate(self, connection: Connection) -> None:
         from alembic import command
@@ -101,43 +127,51 @@ class Database:
         connection.commit()
 
 
-def _url(root: Path, text: str) -> URL:
-    if text == MEMORY:
-        return URL.create("sqlite")
-    try:
-        url = sqlalchemy.make_url(text) if "://" in text else URL.create("sqlite", database=text)
-    except (ArgumentError, ValueError):
-        raise ProjectError("store.url can't be read. Write postgresql://USER:PASSWORD@HOST/DATABASE.") from None
-    if url.get_backend_name() == "sqlite":
-        return URL.create(
-            "sqlite", database=None if url.database in (None, "", ":memory:") else str(root / str(url.database))
-        )
-    if url.get_backend_name() not in ("postgresql", "postgres"):
-        raise ProjectError(f"store.url names {url.get_backend_name()}. The store is a SQLite file or PostgreSQL.")
-    if not importlib.util.find_spec("psycopg"):
-        raise ProjectError("PostgreSQL needs an extra: pip install '.[postgres]' in skill-md's folder.")
-    return url.set(drivername="postgresql+psycopg")
-
-
 def _postgres(url: URL) -> sqlalchemy.Engine:
-    patience = {"connect_timeout": PATIENCE_SECONDS, "tcp_user_timeout": PATIENCE_SECONDS * 1000}
-    return sqlalchemy.create_engine(
+    patience = PATIENCE_SECONDS * 1000
+    options = {
+        "connect_timeout": PATIENCE_SECONDS,
+        "tcp_user_timeout": patience,
+        "keepalives_idle": PATIENCE_SECONDS,
+        "keepalives_interval": 1,
+        "client_encoding": "utf8",
+        "application_name": "skill-md",
+    }
+    engine = sqlalchemy.create_engine(
         url,
         pool_size=POSTGRES_CONNECTIONS,
         pool_pre_ping=True,
         hide_parameters=True,
-        connect_args={name: value for name, value in patience.items() if name not in url.query},
-    )
-
-
-def _sqlite(url: URL) -> sqlalchemy.Engine:
-    engine = sqlalchemy.create_engine(
-        url, poolclass=StaticPool, hide_parameters=True, connect_args={"timeout": PATIENCE_SECONDS}
+        isolation_level="READ COMMITTED",
+        connect_args={name: value for name, value in options.items() if name not in url.query},
     )
 
     @event.listens_for(engine, "connect")
     def prepare(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
-            connection.execute(f"PRAGMA {pragma}")
+        # A replica that stalls inside a transaction would keep its rows locked, and the others' threads waiting.
+        connection.execute(f"SET idle_in_transaction_session_timeout = {patience}")
+        connection.execute(f"SET lock_timeout = {round(1.5 * patience)}")
+        connection.commit()
+
+    return engine
+
+
+def _sqlite(url: URL) -> sqlalchemy.Engine:
+    options = {"timeout": PATIENCE_SECONDS, "check_same_thread": False}
+    engine = sqlalchemy.create_engine(url, poolclass=StaticPool, hide_parameters=True, connect_args=options)
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _: object) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:  # SQLite doesn't wait for this lock by itself
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")
 
     return engine

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Select
+from sqlalchemy.dialects import postgresql, sqlite
 
 from skill_md.masking import without_contacts
 from skill_md.store.schema import turns
 
-_ADD = turns.insert()
+_ADD = {
+    "postgresql": postgresql.insert(turns).on_conflict_do_nothing(),
+    "sqlite": sqlite.insert(turns).on_conflict_do_nothing(),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +36,7 @@ class Record:
 
 
 def add(connection: Connection, records: Sequence[Record]) -> None:
+    """A record that is there already is left as it is, so a commit in doubt can be tried again."""
     rows = [
         vars(each)
         # PostgreSQL takes no NUL in a text.
@@ -39,7 +44,7 @@ def add(connection: Connection, records: Sequence[Record]) -> None:
         for each in records
     ]
     if rows:
-        connection.execute(_ADD, rows)
+        connection.execute(_ADD[connection.dialect.name], rows)
 
 
 def read(connection: Connection, query: Select[Any]) -> Iterator[Record]:

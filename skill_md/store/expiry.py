@@ -1,0 +1,31 @@
+"""Deletes what has been kept long enough."""
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from skill_md.config import StoreConfig
+from skill_md.store.schema import answers, conversations, turns
+
+DAY = 24 * 3600
+ANSWER_SECONDS = DAY
+UNFINISHED_SECONDS = 30 * DAY
+SWEPT_AT_ONCE = 2000
+
+
+def sweep(connection: Connection, clock: ColumnElement[float], config: StoreConfig) -> bool:
+    """One short batch. Says whether more is left."""
+    # As a number, since PostgreSQL uses no index to compare with a running clock.
+    now, row = connection.execute(select(clock)).scalar_one(), conversations.c
+    idle = (row.saved_at < now - config.conversation_minutes * 60) & (row.held_until < now)
+    # An unfinished write is reported to a user who comes back much later, too. The rest of its conversation goes.
+    is_over = row.running.is_(None) | (row.saved_at < now - UNFINISHED_SECONDS)
+    chores = (
+        (conversations.delete(), row.key, idle & is_over),
+        (conversations.update().values(state=None), row.key, idle & row.state.is_not(None)),
+        (answers.delete(), answers.c.key, answers.c.saved_at < now - ANSWER_SECONDS),
+        (turns.delete(), turns.c.trace_id, turns.c.at < now - config.log_days * DAY),
+    )
+    counts = []
+    for statement, key, expired in chores:
+        batch = select(key).where(expired).limit(SWEPT_AT_ONCE).with_for_update(skip_locked=True)
+        counts.append(connection.execute(statement.where(key.in_(batch))).rowcount)
+    return max(counts) >= SWEPT_AT_ONCE
