@@ -146,6 +146,11 @@ class Step(Frozen):
     reads: frozenset[str] = Field(default=frozenset(), exclude=True)
     line: Line = 0
 
+    @property
+    def run(self) -> str:
+        """As it is written under Run."""
+        return self.tool or self.skill or (f"ask {self.asks}" if self.asks else "confirm")
+
 
 class OutputField(Frozen):
     name: str
@@ -219,7 +224,7 @@ class Contract(Frozen):
     notes: tuple[str, ...] = Field(default=(), exclude=True)
     """The headings of the sections that are only for people."""
     lines: tuple[tuple[str, int], ...] = Field(default=(), exclude=True)
-    """The line of the name and of each setting that the file gives."""
+    """The line of the name, of the Confirmation and of each setting that the file gives."""
 
     def __hash__(self) -> int:
         return hash(self.digest)

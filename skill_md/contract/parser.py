@@ -64,7 +64,11 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
         settings=settings.build(group),
         triggers=tuple(purpose.triggers),
         not_for=tuple(purpose.not_for),
-        lines=(("name", name.line), *settings.lines.items()),
+        lines=(
+            ("name", name.line),
+            *settings.lines.items(),
+            *(("confirmation", section.line) for section in document.of("confirmation")[:1]),
+        ),
         **(_terms(document, purpose, report) if enforced else {"prompt": body.strip()}),
     )
     if enforced:

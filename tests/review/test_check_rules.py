@@ -1,4 +1,5 @@
 import pytest
+from skill_text import table as drawn
 from test_locales import placeholders
 
 from skill_md.catalog.loader import Loader
@@ -73,6 +74,16 @@ SEATS_FIRST = (
     "## Steps\n| Step | Run | With |\n|---|---|---|\n| room | seats | guests=2 |\n## Reply",
 )
 SEATS_OUTPUT = (SEATS, "## Errors", '## Output\n{"free": 8}\n## Errors')
+CONFIG = "config.yaml"
+TILL = (CONFIG, "routing", "services: {till: {base_url: 'http://till.example', headers: {}}}\nrouting")
+ASKS = (SEATS, "## Errors", "## Confirmation\nA table for {{ guests }}?\n## Errors")
+PARTY = "guests | int | yes | user.party", "room | string | no | user.room"
+COUNTS = "## Tools\n- cafe.count\n## Errors\n- SOLD_OUT: Full.\n## Reply"
+
+
+def with_row(row):
+    return SEATS, "garden, hall |\n", f"garden, hall |\n| {row}\n"
+
 
 # rule: the edits that break it, a part of the line that it points at, and a part of what it says
 FIXTURES = {
@@ -105,6 +116,23 @@ FIXTURES = {
         "english", "57%",
     ),
     "standard-front-matter": ([(MENU, "name: menu\n", "")], "---", "--fix --standard"),
+    "secret-unmarked": ([with_row("door_pin | string | no | |")], "| door_pin", "the type secret"),
+    "secret-in-address": (
+        [with_row("key | secret | yes | |"), (SEATS, "- cafe.count", "- cafe.count\n- till: GET /{key}"), TILL],
+        "- till", "The secret key",
+    ),
+    "service-credential": ([TILL, (CONFIG, "headers: {}", "headers: {X-Api-Key: abc}")], "services", "${NAME}"),
+    "source-disputed": (
+        [(MENU, "## Reply", f"## Parameters\n{drawn('Name | Type | Required | Source', *PARTY)}{COUNTS}")],
+        "| guests", "in skills/menu/SKILL.md",
+    ),
+    "lookup-optional": (
+        [with_row("seat | string | no | from cafe.seats |"), (TOOL, "def c", "def seats(room): return []\ndef c")],
+        "| seat ", "Without room",
+    ),
+    "confirmation-unused": ([ASKS], "## Confirmation", "asks for no yes"),
+    "confirmation-omits": ([ASKS, (SEATS, 'version: "1.0"', "writes: yes")], "## Confirmation", "not show room,"),
+    "handoff-unset": ([(SEATS, "full. |", "full. | handoff")], "| SOLD", "no one is available"),
     "standard-yaml": ([(SEATS, 'version: "1.0"', "roles: [host]")], "roles: [host]", "brackets"),
     "standard-key": ([(MENU, "name: menu", "name: menu\nversion: 2")], "version: 2", ": version."),
     "standard-name": ([(MENU, "name: menu", "name: Menu")], "name: Menu", "the name Menu"),

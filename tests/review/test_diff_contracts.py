@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from library_project import BORROW, FINES
 
 from skill_md.catalog.skills import Catalog, Skill
+from skill_md.catalog.tools import Tool
 from skill_md.contract.findings import Report
 from skill_md.contract.parser import parse
 from skill_md.dialogue.machine import Dialogue
@@ -25,7 +26,7 @@ GUARDED = FINES + "## Roles\nclerk, manager\n"
 
 def skill(text):
     contract = parse(text, Report("test"), "test")
-    return contract and Skill(contract)
+    return contract and Skill(contract, tools=tuple(Tool(each.name, lambda: None) for each in contract.tools))
 
 
 def rules(old, new):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skill_md.catalog.skills import Skill
+from skill_md.catalog.tools import RestTool
 from skill_md.contract.findings import misspelling_of
 from skill_md.errors import Base, base_of
 from skill_md.review.checks.rule import Fault, Project, rule
@@ -66,10 +67,14 @@ def fallback_input(project: Project) -> Iterator[Fault]:
 def _sources(skill: Skill) -> Iterator[tuple[str, int, Codes]]:
     """Each tool, and each step that has a code under Else, with its line."""
     for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
-        yield reference.name, reference.line, codes_of(tool.function)
+        yield (
+            reference.name,
+            reference.line,
+            Codes(complete=False) if isinstance(tool, RestTool) else codes_of(tool.function),
+        )
     for step in skill.contract.steps:
         if step.otherwise:
-            yield step.tool or step.skill or step.name, step.line, Codes({step.otherwise})
+            yield step.run, step.line, Codes({step.otherwise})
 
 
 def _fallbacks(project: Project) -> Iterator[tuple[Skill, str, int]]:

@@ -49,7 +49,7 @@ def argument_none(project: Project) -> Iterator[Fault]:
         may_lack = not parameter.required and parameter.default is None
         if (
             may_lack
-            and _runs_first(tool, skill)
+            and (_runs_first(tool, skill) or parameter.source)
             and parameter.name in tool.needs
             and not _accepts(annotation, NoneType)
         ):
@@ -78,9 +78,9 @@ def _arguments(project: Project) -> Iterator[Argument]:
 
 def _runs_first(tool: Tool, skill: Skill) -> bool:
     """A later tool may get a value from an earlier one, and a When may wait for it."""
-    if steps := skill.contract.steps:
+    if steps := [step for step in skill.contract.steps if step.tool or step.skill]:
         return skill.tool(steps[0].tool or "") is tool and not steps[0].when
-    return tool is skill.tools[0]
+    return any(tool is first for first in skill.chain[:1])
 
 
 def _annotation(tool: Tool, name: str) -> Any:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skill_md.catalog.skills import Skill
-from skill_md.catalog.tools import Tool
+from skill_md.catalog.tools import RestTool, Tool
 from skill_md.locales import words
 from skill_md.review.checks.rule import Fault, Project, rule
 
@@ -30,7 +30,7 @@ def write_disputed(project: Project) -> Iterator[Fault]:
 def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:
     for skill in project.catalog.loaded:
         for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
-            if not skill.may_write(tool):
+            if not (skill.may_write(tool) or isinstance(tool, RestTool)):  # whose method says what it does
                 yield skill, tool, reference.line
 
 
@@ -42,7 +42,9 @@ def _writers(project: Project) -> dict[int, Skill]:
         if skill.contract.settings.writes
         for tool in skill.tools
         if skill.may_write(tool)
-        and (_named_like_a_write(tool) or max(len(skill.tools), len(skill.contract.steps)) == 1)
+        and (
+            _named_like_a_write(tool) or len(skill.chain) + sum(bool(step.skill) for step in skill.contract.steps) == 1
+        )
     }
 
 

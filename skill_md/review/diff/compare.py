@@ -11,6 +11,7 @@ from skill_md.catalog.skills import Skill
 from skill_md.contract.model import OneOf
 from skill_md.locales import listing, lookup
 from skill_md.review.diff.changes import BREAKS, BROKEN, GONE, LEVELS, Change, change
+from skill_md.review.diff.configs import config_changes
 from skill_md.review.diff.contracts import skill_changes
 from skill_md.review.diff.replay import moves, sayings
 from skill_md.review.diff.sides import Side
@@ -41,9 +42,10 @@ class Comparison:
     def review(self, messages: Iterable[str]) -> Review:
         entries = [*self._broken_files(), *self._skills()]
         texts = list(dict.fromkeys([*sayings(self.old.catalog), *sayings(self.new.catalog), *messages]))
-        if self.old.catalog.skills and self.old.config.routing != self.new.config.routing:
-            encoders = {"old": self.old.config.routing.encoder, "new": self.new.config.routing.encoder}
-            entries.append(self._entry(change("encoder-changed", 1, **encoders), self.new, "config.yaml"))
+        if self.old.catalog.skills:
+            entries += [
+                self._entry(each, self.new, "config.yaml") for each in config_changes(self.old.config, self.new.config)
+            ]
         moved = moves((self.old.catalog, self.new.catalog), self._encoders(), texts, self.project / VECTORS)
         entries += [*self._dependants(entries), *self._moved(moved)]
         entries.sort(key=lambda entry: ("breaking", "warning", "info").index(entry.level))

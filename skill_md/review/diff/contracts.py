@@ -6,6 +6,7 @@ from typing import Any
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, ErrorRule, Trigger
 from skill_md.review.diff.changes import Change, change
+from skill_md.review.diff.demands import demand_changes
 from skill_md.review.diff.inputs import input_changes
 from skill_md.review.diff.steps import step_changes
 from skill_md.review.reach import locks, reached, stricter
@@ -18,17 +19,18 @@ def skill_changes(old: Skill, new: Skill, catalogs: tuple[Catalog, Catalog]) -> 
     yield from _guard_changes(old, new)
     yield from _role_changes(reached(old, catalogs[0]), reached(new, catalogs[1]))
     yield from input_changes(before, after)
+    yield from demand_changes(before, after)
     yield from _output_changes(before, after)
     yield from _setting_changes(before, after)
     yield from step_changes(old, new)
     stepped = {tool.name for each in (old, new) for step in each.contract.steps if (tool := each.tool(step.tool or ""))}
-    old_tools, new_tools = ([tool.name for tool in each.tools if tool.name not in stepped] for each in (old, new))
+    old_tools, new_tools = ([tool.name for tool in each.chain if tool.name not in stepped] for each in (old, new))
     if old_tools != new_tools:
         yield change("tools-changed", after.tools[0].line if after.tools else 0, old=old_tools, new=new_tools)
     yield from _error_changes(before, after)
     yield from _saying_changes("triggers", before.triggers, after.triggers)
     yield from _saying_changes("counterexamples", before.not_for, after.not_for)
-    for part in ("title", "description", "reply"):
+    for part in ("title", "description", "reply", "confirmation"):
         if added := set(getattr(before, part).texts) ^ set(getattr(after, part).texts):
             yield change(
                 "wording-changed", near=next(iter(sorted(added & set(getattr(after, part).texts))), ""), part=part
@@ -90,7 +92,9 @@ def _error_changes(old: Contract, new: Contract) -> Iterator[Change]:
         before = old.rule_for(rule.code)
         if not before:
             yield change("error-added", rule.line, code=rule.code)
-        if _actions(rule) != (_actions(before) if before else []) and (before or rule.retries or rule.fallback):
+        if _actions(rule) != (_actions(before) if before else []) and (
+            before or rule.retries or rule.fallback or rule.handoff
+        ):
             yield change(
                 "action-changed", rule.line, code=rule.code, old=before and _actions(before), new=_actions(rule)
             )

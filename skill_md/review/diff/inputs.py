@@ -41,9 +41,9 @@ def input_changes(old: Contract, new: Contract) -> Iterator[Change]:
         )
         if _is_needed(parameter, new) and not was_needed:
             yield change("input-required", line, name=name)
-        elif not before:
+        elif not before and not parameter.required_when:
             yield change("input-added", line, name=name)
-        elif before.required != parameter.required and not parameter.required:
+        elif before and _eased(before, parameter):
             yield change("input-optional", line, name=name)
         if before:
             yield from _type_changes(before, parameter)
@@ -60,6 +60,10 @@ def _is_needed(parameter: Parameter, contract: Contract, *, surely: bool = False
     # Under "exactly one", a default is withheld when the caller gives the other.
     rivalled = not surely and any(rule.exactly and parameter.name in rule.names for rule in contract.one_of)
     return parameter.required and (parameter.default is None or rivalled)
+
+
+def _eased(before: Parameter, after: Parameter) -> bool:
+    return not after.required and bool(before.required or (before.required_when and not after.required_when))
 
 
 def _key(rule: OneOf) -> tuple[frozenset[str], bool]:
@@ -87,7 +91,7 @@ def _line_after(contract: Contract) -> int:
 
 
 def _type_changes(before: Parameter, after: Parameter) -> Iterator[Change]:
-    old, new, line = before.type, after.type, after.line
+    old, new, line = _unmasked(before.type), _unmasked(after.type), after.line
     if _meaning(old) == _meaning(new):
         return
     facts: dict[str, Any] = {"name": after.name, "old": old, "new": new}
@@ -102,6 +106,11 @@ def _type_changes(before: Parameter, after: Parameter) -> Iterator[Change]:
     else:
         narrows = new.choices or not _within(old, new) or not _shape_holds(old, new)
         yield change("input-narrowed" if narrows else "input-widened", line, **facts)
+
+
+def _unmasked(value_type: ValueType) -> ValueType:
+    """A secret takes what a string takes."""
+    return value_type.model_copy(update={"kind": "string"}) if value_type.kind == "secret" else value_type
 
 
 def _meaning(value_type: ValueType) -> tuple[Any, ...]:

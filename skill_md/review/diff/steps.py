@@ -20,6 +20,9 @@ class _Meaning(NamedTuple):
 def step_changes(old: Skill, new: Skill) -> Iterator[Change]:
     before, after = _meanings(old), _meanings(new)
     table = new.contract.steps[0].line if after else 0
+    still_confirms = old.confirms and new.confirms  # else it is confirm-dropped
+    if still_confirms and (lost := next(_lost_confirmations(before, after), None)):
+        yield change("confirm-step-dropped", after[lost].step.line if lost in after else table)
     for key in (key for key in before if key not in after):
         yield change("step-removed", table, run=before[key].run)
     for key, (step, run, when, values) in after.items():
@@ -42,11 +45,23 @@ def step_changes(old: Skill, new: Skill) -> Iterator[Change]:
         yield change("steps-reordered", table, old=" → ".join(runs[0]), new=" → ".join(runs[1]))
 
 
+def _lost_confirmations(before: dict[str, _Meaning], after: dict[str, _Meaning]) -> Iterator[str]:
+    """A confirm step with a condition may waive the yes, so a new one counts too."""
+    old_order, new_order = list(before), list(after)
+    for key in (key for key, each in before.items() if each.step.confirms):
+        guarded = {each for each in old_order[old_order.index(key) :] if not before[each].step.asks}
+        if key not in after or not guarded.isdisjoint(new_order[: new_order.index(key)]):
+            yield key
+    for key, (step, _, when, _) in after.items():
+        if step.confirms and when and not step.otherwise and not (key in before and before[key].when == when):
+            yield key
+
+
 def _meanings(skill: Skill) -> dict[str, _Meaning]:
     meanings, keys, seen = {}, dict[str, str](), Counter[str]()
     for step in skill.contract.steps:
         tool = skill.tool(step.tool or "")
-        run = tool.name if tool else step.skill or ""
+        run = tool.name if tool else step.run
         seen[run] += 1
         values = {name: tokens(text, keys) for name, text in step.arguments}
         meanings[key := f"{run} {seen[run]}"] = _Meaning(step, run, tokens(condition(step), keys), values)

@@ -82,12 +82,16 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
     errors = ([rule.code, rule.message.pick(language), terms.actions(rule, language)] for rule in contract.errors)
     output = ([field.name, field.type or word(language, "terms.any")] for field in contract.output)
     settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
+    rules = [terms.one_of(rule, language) for rule in contract.one_of]
+    rules += [terms.rule(rule, language, language) for rule in contract.rules]
+    question = contract.confirmation.pick(language)
     sections = {
         "triggers": _phrases(contract.triggers, language),
         "not_for": _phrases(contract.not_for, language),
         "parameters": tabled("parameter", (_parameter(each, language) for each in contract.parameters)),
-        "rules": _list("list", (literal(terms.one_of(rule, language)) for rule in contract.one_of)),
+        "rules": _list("list", map(literal, rules)),
         "steps": tabled("step", (terms.step_cells(step, language) for step in contract.steps)),
+        "confirmation": question and rendered(literal(question)),
         "output": tabled("output", output),
         "errors": tabled("error", errors),
         "tools": _list("list", (literal(tool.name) for tool in contract.tools)),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import ErrorRule, OneOf, Parameter, Step
+from skill_md.contract.model import ErrorRule, OneOf, Parameter, Rule, Step
 from skill_md.review.reports.outline import word
 
 
@@ -12,6 +12,8 @@ def type_name(parameter: Parameter) -> str:
 
 
 def need(parameter: Parameter, language: str) -> str:
+    if parameter.required_when:
+        return word(language, "terms.required_when", fact=parameter.required_when)
     return word(language, "terms.required" if parameter.required else "terms.optional")
 
 
@@ -24,6 +26,8 @@ def constraints(parameter: Parameter, language: str) -> str:
         "pattern": kind.pattern,
         "minimum": kind.minimum,
         "maximum": kind.maximum,
+        "source": parameter.source or None,
+        "lookup": parameter.lookup and ": ".join(filter(None, (parameter.lookup.tool, parameter.lookup.label))),
         "default": parameter.default,
         "aliases": _series(parameter.aliases, language) or None,
     }
@@ -35,6 +39,11 @@ def one_of(rule: OneOf, language: str) -> str:
     return word(language, "terms.exactly" if rule.exactly else "terms.at_least", fact=_series(rule.names, language))
 
 
+def rule(stated: Rule, language: str, wording: str) -> str:
+    """`wording` is the language of the author's message."""
+    return word(language, "terms.rule", check=stated.check, message=stated.message.pick(wording))
+
+
 def actions(rule: ErrorRule, language: str) -> str:
     facts = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback, "handoff": rule.handoff}
     return _series((word(language, f"terms.{key}", fact=fact) for key, fact in facts.items() if fact), language)
@@ -44,7 +53,7 @@ def step_cells(step: Step, language: str) -> list[str]:
     """Its name, what it runs, the values, the condition, and what happens when that is false."""
     values = _series((f"{name}={text}" for name, text in step.arguments), language)
     otherwise = step.otherwise or word(language, "terms.skip") * bool(step.when)
-    return [step.name, f"{step.tool or step.skill} {step.versions}".strip(), values, step.when, otherwise]
+    return [step.name, f"{step.run} {step.versions}".strip(), values, step.when, otherwise]
 
 
 def settings(skill: Skill, language: str) -> Iterator[tuple[str, str]]:

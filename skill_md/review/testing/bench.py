@@ -127,7 +127,7 @@ class Bench:
         exchange = self._exchange(row.say, skill, conversation, caller)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
         # The skill says that it writes, and none of the skills that its steps run says so.
-        unplaced = skill.writes and bool(skill.contract.steps) and not (skill.tools or skill.inherited.writes)
+        unplaced = skill.writes and bool(skill.contract.steps) and not (skill.chain or skill.inherited.writes)
         script = self._stand_ins.script = Script(row.stubs, all_may_write=unplaced)
         with _faults() as faults:
             turn = await self.engine.send(exchange.message)
