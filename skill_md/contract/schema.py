@@ -1,28 +1,36 @@
 """A contract's inputs and output as JSON Schemas. They are flat, since providers refuse a root anyOf."""
 
+from contextlib import suppress
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter
 from skill_md.contract.settings import ANY_DAY
-from skill_md.values.types import NUMERIC, BadValue, ValueType
+from skill_md.locales import lookup
+from skill_md.values.patterns import shape_of
+from skill_md.values.types import NUMERIC, TEXTUAL, BadValue, ValueType
 from skill_md.values.validation import validate
 
-_FORMATS = {"date": "date", "duration": "duration", "email": "email", "url": "uri", "secret": "password"}
 # JSON Schema's own time and date-time demand a zone, and ours have none.
-_LAYOUTS = {"time": "As in 18:30.", "datetime": "As in 2027-03-02T18:30.", "phone": "A phone number."}
+_FORMATS = {"date": "date", "duration": "duration", "email": "email", "url": "uri", "secret": "password"}
 _CLOCKED = ("date", "datetime", "time")
 
 
 def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:
     """What a caller may give. The rules that a flat schema can't hold are stated in its description."""
-    contract = contract.spoken
-    rules = [f"{'Exactly' if each.exactly else 'At least'} one of {', '.join(each.names)}." for each in contract.one_of]
-    rules += [f"Must hold: {rule.check}." for rule in contract.rules]
+    contract, words = contract.spoken, lookup(language, "usage", "schema")
+    rules = [
+        words["exactly" if each.exactly else "at_least"].format(names=", ".join(each.names)) for each in contract.one_of
+    ]
+    rules += [words["rule"].format(check=rule.check) for rule in contract.rules]
+    # A caller can't be asked part way, so it gives at the start what a step would always ask for.
+    asked = {step.asks for step in contract.steps if not step.when}
     schema = {
         "type": "object",
         "properties": {each.name: _property(each, language) for each in contract.parameters},
         "required": [
-            each.name for each in contract.parameters if each.required and each.default is None and not each.lookup
+            each.name
+            for each in contract.parameters
+            if (each.required or each.name in asked) and each.default is None and not each.lookup
         ],
         "additionalProperties": False,
     }
@@ -37,36 +45,48 @@ def output_schema(contract: Contract) -> dict[str, Any]:
 
 def _property(parameter: Parameter, language: str) -> dict[str, Any]:
     value_type = parameter.type
-    notes = [parameter.description.pick(language), _LAYOUTS.get(value_type.kind, "")]
-    notes += [f"Required when {parameter.required_when}."] * bool(parameter.required_when)
-    notes += [f"Matches {value_type.pattern}"] * bool(value_type.pattern)  # in a dialect that JSON Schema lacks
-    notes += ["Left out, it is looked up."] * bool(parameter.lookup)
     schema = {"type": "array", "items": _item(value_type), "minItems": 1} if value_type.many else _item(value_type)
-    if parameter.default is not None and value_type.kind in _CLOCKED:
-        notes.append(f"Default: {parameter.default}.")
-    elif parameter.default is not None and value_type.kind != "secret":
-        schema["default"] = _value(value_type, parameter.default)
-    if parameter.example and value_type.kind not in _CLOCKED:
-        schema["examples"] = [_value(value_type, parameter.example)]
-    description = " ".join(filter(None, notes))
+    # "tomorrow" has no fixed value, and a secret's is not for callers.
+    if value_type.kind not in (*_CLOCKED, "secret"):
+        with suppress(BadValue):
+            schema |= {} if parameter.default is None else {"default": validate(value_type, parameter.default, ANY_DAY)}
+            schema |= {"examples": [validate(value_type, parameter.example, ANY_DAY)]} if parameter.example else {}
+    description = _description(parameter, language)
     return {"title": parameter.label(language)} | schema | ({"description": description} if description else {})
 
 
+def _description(parameter: Parameter, language: str) -> str:
+    value_type, words = parameter.type, lookup(language, "usage", "schema")
+    meanings = [f"{each.value}: {', '.join(each.synonyms)}" for each in value_type.choices if each.synonyms]
+    notes = [
+        parameter.description.pick(language),
+        "; ".join(meanings),
+        words["layout"].get(value_type.kind),
+        value_type.kind not in TEXTUAL and value_type.digits and words["digits"].format(count=value_type.digits),
+        # An author's pattern is in a dialect that JSON Schema lacks.
+        value_type.pattern and words["pattern"].format(pattern=value_type.pattern),
+        parameter.required_when and words["required_when"].format(condition=parameter.required_when),
+        parameter.lookup and words["looked_up"],
+        value_type.kind in _CLOCKED and parameter.default and words["default"].format(value=parameter.default),
+    ]
+    return "\n".join(note for note in notes if note)
+
+
 def _item(value_type: ValueType) -> dict[str, Any]:
-    kind = value_type.kind
-    schema: dict[str, Any] = {"type": kind if kind in (*NUMERIC, "boolean", "object") else "string"}
-    schema["format"], schema["minimum"], schema["maximum"] = _FORMATS.get(kind), value_type.minimum, value_type.maximum
-    if value_type.choices:
-        schema["enum"] = [float(each.value) if kind in NUMERIC else each.value for each in value_type.choices]
-    if kind in ("string", "secret") and (value_type.digits or value_type.characters):
-        schema["pattern"] = (
-            f"^[0-9]{{{value_type.digits}}}$" if value_type.digits else f"^[A-Za-z0-9]{{{value_type.characters}}}$"
-        )
+    kind, choices = value_type.kind, [each.value for each in value_type.choices]
+    is_counted = kind in TEXTUAL and (value_type.digits or value_type.characters)
+    schema = {
+        "type": kind if kind in (*NUMERIC, "boolean", "object") else "string",
+        "format": _FORMATS.get(kind),
+        "minimum": None if value_type.minimum is None else _whole(value_type.minimum),
+        "maximum": None if value_type.maximum is None else _whole(value_type.maximum),
+        "enum": [_whole(float(each)) if kind in NUMERIC else each for each in choices] or None,
+        "pattern": f"^{shape_of(value_type)}$" if is_counted else None,
+        "minLength": 1 if kind in TEXTUAL and not is_counted else None,
+    }
     return {key: value for key, value in schema.items() if value is not None}
 
 
-def _value(value_type: ValueType, text: str) -> Any:
-    try:
-        return validate(value_type, text, ANY_DAY)
-    except BadValue:
-        return text
+def _whole(number: float) -> int | float:
+    """A model that is shown 2.0 writes 2.0."""
+    return int(number) if float(number).is_integer() else number
