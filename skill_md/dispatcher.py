@@ -7,13 +7,14 @@ from collections.abc import Coroutine, Iterable, Mapping
 from concurrent.futures import Future
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
+from skill_md import exports
 from skill_md.background import BackgroundLoop
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config, read_project
 from skill_md.engine import Engine
-from skill_md.turn import Turn
+from skill_md.turn import Message, Turn
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -87,6 +88,45 @@ class Dispatcher:
         **caller: Unpack[Caller],
     ) -> Turn:
         return self._submit(self._engine.run(skill, values or {}, caller, confirmed, language)).result()
+
+    def tools(
+        self,
+        provider: Literal["anthropic", "openai"],
+        *,
+        single: bool = False,
+        language: str | None = None,
+        **caller: Unpack[Caller],
+    ) -> list[dict[str, Any]]:
+        """The skills that this caller may use, as the `tools` of a request: one each, or a `single` call_skill."""
+        return exports.tools(self._engine, provider, single, Message.model_validate({**caller, "text": ""}), language)
+
+    async def call_tool(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str | None,
+        *,
+        agreed: Turn | None = None,
+        language: str | None = None,
+        **caller: Unpack[Caller],
+    ) -> Turn:
+        """Run a model's call of one of `tools`. No argument can say yes, or say who is calling.
+
+        A skill that needs a yes returns `confirm`. Once the user has agreed, call again with that turn as `agreed`.
+        """
+        return await asyncio.wrap_future(
+            self._submit(exports.call(self._engine, name, arguments, caller, agreed, language))
+        )
+
+    def call_tool_sync(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str | None,
+        *,
+        agreed: Turn | None = None,
+        language: str | None = None,
+        **caller: Unpack[Caller],
+    ) -> Turn:
+        return self._submit(exports.call(self._engine, name, arguments, caller, agreed, language)).result()
 
     def close(self) -> None:
         if self._loop:
