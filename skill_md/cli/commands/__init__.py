@@ -1,14 +1,28 @@
 """The commands. Each imports what it needs when it runs, so that none pays for another's start."""
 
 from skill_md.cli.app import app
-from skill_md.cli.commands import checking, diffing, publishing, reading, routing, sharing, starting, talking, testing
+from skill_md.cli.commands import (
+    checking,
+    diffing,
+    offering,
+    publishing,
+    reading,
+    reporting,
+    routing,
+    sharing,
+    starting,
+    talking,
+    testing,
+)
 
 __all__ = [
     "app",
     "checking",
     "diffing",
+    "offering",
     "publishing",
     "reading",
+    "reporting",
     "routing",
     "sharing",
     "starting",

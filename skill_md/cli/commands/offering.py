@@ -1,0 +1,54 @@
+"""`mcp`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from skill_md.cli.app import ConfigPath, Roles, User, app, project
+from skill_md.cli.streams import inert, results, start_log, typed
+from skill_md.errors import ProjectError
+
+
+@app.command()
+def mcp(
+    context: typer.Context,
+    config: ConfigPath = None,
+    user: User = None,
+    roles: Roles = None,
+    elicit_only: Annotated[
+        bool, typer.Option("--elicit-only", help="Take a yes only from the client's own dialog, never from its model.")
+    ] = False,
+) -> None:
+    """Offer the skills as MCP tools, over stdio."""
+    import asyncio
+    import importlib.util
+
+    if not importlib.util.find_spec("mcp"):
+        raise ProjectError("MCP needs an extra: pip install '.[mcp]' in skill-md's folder.")
+
+    from skill_md.catalog.skills import Catalog
+    from skill_md.cli.views import left_out
+    from skill_md.engine import Engine
+    from skill_md.exports import needs_conversation
+    from skill_md.mcp_server import McpServer
+
+    def warn(catalog: Catalog) -> None:
+        lines = left_out(catalog, "en")
+        if kept_back := [skill.id for skill in catalog.skills.values() if needs_conversation(skill, catalog)]:
+            lines.append(f"These run only in a conversation, so they are not offered: {', '.join(kept_back)}")
+        for line in lines:
+            print(inert(line), file=sys.stderr)
+
+    root, settings = project(context, config)
+    # The client's model does the routing, so no start waits for an encoder.
+    settings = settings.model_copy(update={"routing": settings.routing.model_copy(update={"encoder": "none"})})
+    start_log(root, also_stderr=True)
+    with results() as out:
+        engine = Engine(root, settings)
+        engine.warm_up()
+        for notice in engine.notices:
+            print(inert(notice), file=sys.stderr)
+        warn(engine.catalog)
+        caller = {"user": user and typed(user), "roles": [*map(typed, roles or ())]}
+        asyncio.run(McpServer(engine, caller, elicit_only=elicit_only).serve(out, warn))

@@ -1,0 +1,83 @@
+"""`log` and `stats`."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+import typer
+
+from skill_md.cli.app import ConfigPath, Format, app, project
+from skill_md.cli.streams import inert
+from skill_md.errors import ProjectError
+from skill_md.locales import lookup
+
+LISTED, EXPORTED, MAX_ROWS = 10, 1000, 50_000
+Language = Annotated[Literal["en", "zh"] | None, typer.Option("--lang", help="Default: the config's.")]
+
+
+@app.command()
+def log(
+    context: typer.Context,
+    trace: Annotated[str | None, typer.Argument(help="A trace id, or its start. Default: the latest turn.")] = None,
+    config: ConfigPath = None,
+    last: Annotated[int | None, typer.Option(min=1, max=MAX_ROWS, help="List this many of the latest turns.")] = None,
+    form: Format = "text",
+    language: Language = None,
+) -> None:
+    """Show a logged turn: its message, candidates, values, calls and tokens."""
+    from skill_md.cli.usage_views import turn_list, turn_text
+    from skill_md.usage.turns import from_log, latest, traced
+
+    if trace is not None and last:
+        raise ProjectError("Give a trace or --last, not both.")
+    root, settings = project(context, config)
+    spoken = language or settings.language
+    records = from_log(root, settings.store, lambda on: latest(on, last or 1) if trace is None else [traced(on, trace)])
+    if not records:
+        print(lookup(spoken, "usage", "log.empty"), file=sys.stderr)
+    elif form == "json":
+        print("\n".join(json.dumps(asdict(record), ensure_ascii=False) for record in records))
+    else:
+        zone = settings.timezone
+        print(inert(turn_list(records, zone) if last else turn_text(records[0], zone, spoken)))
+
+
+@app.command()
+def stats(
+    context: typer.Context,
+    config: ConfigPath = None,
+    days: Annotated[int, typer.Option(min=1, max=36_500, help="How far back to count.")] = 30,
+    only_unmatched: Annotated[
+        bool, typer.Option("--unmatched", help="Print only the unmatched messages, for `eval` and `diff --messages`.")
+    ] = False,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=MAX_ROWS, help=f"How many of those. Default: {LISTED}, or {EXPORTED} with --unmatched."
+        ),
+    ] = None,
+    form: Annotated[Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")] = "text",
+    language: Language = None,
+) -> None:
+    """Show how each skill is used, and which messages found none. No tool code runs."""
+    from skill_md.catalog.loader import Loader
+    from skill_md.cli.usage_views import figures_csv, figures_text, unmatched_export
+    from skill_md.contract.model import skill_id
+    from skill_md.usage.figures import figures, unmatched
+    from skill_md.usage.turns import from_log
+
+    root, settings = project(context, config)
+    if only_unmatched:
+        messages = from_log(root, settings.store, lambda on: unmatched(on, days, top or EXPORTED))
+        exported = unmatched_export(messages, form)
+        print(inert(exported) if form == "text" else exported, end="")
+        return
+    catalog, handoff = Loader(root, settings, untrusted=lambda path: True).load(), skill_id(settings.handoff or "")
+    found = from_log(root, settings.store, lambda on: figures(on, catalog, handoff, days, top or LISTED))
+    if form == "json":
+        print(json.dumps(asdict(found), ensure_ascii=False, indent=2))
+    elif form == "csv":
+        print(figures_csv(found), end="")
+    else:
+        print(inert(figures_text(found, language or settings.language)))

@@ -1,0 +1,1 @@
+"""What the turn log says about how skills are used."""

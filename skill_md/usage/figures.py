@@ -1,0 +1,150 @@
+"""The figures of `stats`. The database counts, so memory does not grow with the log."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, case, func, literal_column, select
+
+from skill_md.catalog.skills import Catalog
+from skill_md.errors import Base
+from skill_md.masking import MASK
+from skill_md.store.schema import turns
+
+DAY = 24 * 3600
+UNUSED_DAYS = 90
+_turn = turns.c
+
+
+@dataclass(frozen=True)
+class SkillFigures:
+    skill: str
+    version: str
+    calls: int
+    success: float
+    """In percent."""
+    median_ms: float
+    p95_ms: float
+    errors: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    text: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Figures:
+    days: int
+    turns: int
+    no_llm: float | None
+    """In percent."""
+    skills: list[SkillFigures]
+    unused: list[str]
+    unused_days: int
+    """Fewer than UNUSED_DAYS while the log is younger than that."""
+    unmatched_turns: int
+    unmatched: list[Unmatched]
+
+
+def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, top: int) -> Figures:
+    now = time.time()
+    kinds = _turn.skill, _turn.version, _turn.status, _turn.error, _turn.unmatched
+    query = (
+        select(
+            *kinds,
+            _rounded().label("took"),
+            func.count().label("turns"),
+            func.count().filter(_turn.llm_calls == 0).label("no_llm"),
+            func.max(_turn.at).label("latest"),
+        )
+        .where(_turn.at >= now - days * DAY)
+        .group_by(*kinds, literal_column("took"))
+    )
+    groups = connection.execute(query).all()
+    total, calls = sum(group.turns for group in groups), defaultdict(list)
+    for group in groups:
+        if _is_call(group):
+            calls[group.skill, group.version or ""].append(group)
+
+    used = {group.skill for group in groups if group.latest >= now - UNUSED_DAYS * DAY}
+    used |= {handoff} if any(group.status == "handoff" for group in groups) else set()
+    if days < UNUSED_DAYS and (quiet := _unused(catalog, used)):
+        earlier = _turn.at.between(now - UNUSED_DAYS * DAY, now - days * DAY)
+        seen = select(_turn.skill, _turn.status).where(earlier, _turn.skill.in_(quiet) | (_turn.status == "handoff"))
+        for skill, status in connection.execute(seen.distinct()):
+            used |= {skill, handoff if status == "handoff" else skill}
+    began = connection.scalar(select(func.min(_turn.at)))
+    return Figures(
+        days=days,
+        turns=total,
+        no_llm=_percent(sum(group.no_llm for group in groups), total) if total else None,
+        skills=sorted(
+            (_of_skill(*key, rows) for key, rows in calls.items()), key=lambda s: (-s.calls, s.skill, s.version)
+        ),
+        unused=[] if began is None else _unused(catalog, used),
+        unused_days=min(UNUSED_DAYS, max(0, int((now - (began or now)) / DAY))),
+        unmatched_turns=sum(group.turns for group in groups if group.unmatched),
+        unmatched=unmatched(connection, days, top),
+    )
+
+
+def unmatched(connection: Connection, days: int, top: int) -> list[Unmatched]:
+    """Messages that differ only in case, or in the spaces around them, count as one."""
+    text, count = func.trim(_turn.text), func.count()
+    query = (
+        select(func.min(text), count)
+        .where(_turn.at >= time.time() - days * DAY, _turn.unmatched, text.not_in(["", MASK]))
+        .group_by(func.lower(text))
+        .order_by(count.desc(), func.max(_turn.at).desc())
+        .limit(top)
+    )
+    return [Unmatched(text.strip(), count) for text, count in connection.execute(query) if text.strip()]
+
+
+def _rounded() -> ColumnElement[Any]:
+    """A turn's time to two significant digits, which leaves few enough groups to take percentiles from."""
+    took = _turn.milliseconds
+    steps = [(took < 100 * unit, func.round(took / unit) * unit) for unit in (0.1, 1.0, 10.0, 100.0)]
+    return case(*steps, else_=func.round(took / 1000.0) * 1000.0)
+
+
+def _is_call(group: Row[*tuple[Any, ...]]) -> bool:
+    """A question is no call, not even after a bad value. One that follows a tool's refusal is a failed one."""
+    is_question = group.status in ("ask", "confirm") and group.error == Base.INVALID_PARAMS
+    return bool(group.skill and (group.status == "done" or (group.error and not is_question)))
+
+
+def _of_skill(skill: str, version: str, groups: list[Row[*tuple[Any, ...]]]) -> SkillFigures:
+    groups = sorted(groups, key=lambda group: group.took)
+    reached = [*accumulate(group.turns for group in groups)]
+    calls, errors = reached[-1], Counter[str]()
+    for group in groups:
+        if group.error:
+            errors[group.error] += group.turns
+    median, p95 = (
+        next(
+            round(group.took, 1) for group, count in zip(groups, reached, strict=True) if 100 * count >= percent * calls
+        )
+        for percent in (50, 95)
+    )
+    return SkillFigures(
+        skill, version, calls, _percent(calls - errors.total(), calls), median, p95, dict(errors.most_common())
+    )
+
+
+def _unused(catalog: Catalog, used: Iterable[str]) -> list[str]:
+    """A skill that a used one can start, as a step or a fallback, is not safe to delete."""
+    left, waiting = dict(catalog.versions), list(used)
+    while waiting:
+        waiting += [name for skill in left.pop(waiting.pop(), ()) for name in skill.uses]
+    return sorted(left.keys() & catalog.skills.keys())
+
+
+def _percent(part: int, whole: int) -> float:
+    """Rounded down, so that 100 means all."""
+    return 1000 * part // whole / 10

@@ -1,0 +1,29 @@
+"""CSV in which text stays text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}+"
+# A formula, or what would become a number, a date or a truth value. An apostrophe of the user's own would be eaten.
+_CONVERTED = re.compile(
+    rf"[=+\-@'#].*|true|false|(?=.*\d)(?:[\d\W]|{_MONTH}|[ap]m|[et年月日时分秒])++", re.IGNORECASE | re.DOTALL
+)
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+    """Excel reads it as UTF-8 only with the mark at its start."""
+    out = io.StringIO()
+    out.write(f"\ufeff{','.join(header)}\n")
+    cells = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(cells)
+    return out.getvalue()
+
+
+def _as_text(text: str) -> str:
+    """On one line, since an import that ignores quotes would start a row, and perhaps a formula, at a break."""
+    text = " ".join("".join(" " if unicodedata.category(each) == "Cc" else each for each in text).split())
+    seen = "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
+    return f"'{text}" if _CONVERTED.fullmatch(seen.strip()) else text
