@@ -83,6 +83,8 @@ class Keeper:
             ids.add(running["id"])
         else:
             turn = await self._guarded()
+            if turn.error and turn.error.retryable and not exchange.message.text:
+                ids.clear()  # a run that invites another try must not answer it with this failure
         state_json, turn_json = exchange.settled.model_dump_json(), turn.model_dump_json()
         await self._store.finish(lease, state_json, turn_json, {each for each in ids if each}, self._record(turn))
         return turn
