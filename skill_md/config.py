@@ -63,6 +63,12 @@ def expanded(text: str) -> str:
     return re.sub(r"\$\{(\w+)\}", value, text)
 
 
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"\$\{\w+\}", text):
+        raise ValueError("should name an environment variable, as in ${HELPDESK_KEY}, and never hold the key itself")
+    return text
+
+
 def _folders(value: Any) -> list[str]:
     names = [value] if isinstance(value, str) else value
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) and name.strip() for name in names):
@@ -133,6 +139,21 @@ class StoreConfig(Frozen):
     log_days: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 120
 
 
+class ApiKey(Frozen):
+    key: Annotated[str, AfterValidator(_variable)]
+    roles: Names = ()
+    speaks_for_users: bool = False
+    operator: bool = False
+
+
+class ServerConfig(Frozen):
+    keys: dict[str, ApiKey] = Field(default_factory=dict)
+    requests_per_minute: PositiveInt | None = None
+    body_bytes: PositiveInt = 1024 * 1024
+    open_turns: PositiveInt = 1000
+    shutdown_seconds: Seconds = 25
+
+
 class CheckConfig(Frozen):
     ignore: Names = ()
 
@@ -163,6 +184,7 @@ class Config(Frozen):
     routing: RoutingConfig = Field(default_factory=RoutingConfig)
     llm: LlmConfig = Field(default_factory=LlmConfig)
     store: StoreConfig = Field(default_factory=StoreConfig)
+    server: ServerConfig = Field(default_factory=ServerConfig)
     check: CheckConfig = Field(default_factory=CheckConfig)
     limits: Limits = Field(default_factory=Limits)
 
@@ -217,12 +239,16 @@ def _explain(error: ErrorDetails, top: Entry, file: str) -> str:
         return f"{place}: {'.'.join(keys[:-1])} needs {keys[-1]}."
     if error["type"] == "extra_forbidden" and keys[0] == "services":
         return f"{place}: {name} is not a setting. A service has {', '.join(Service.model_fields)}."
+    if keys[:2] == ["server", "keys"]:  # what stands here may be a key, so it is not quoted
+        why = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        unknown = f"is not a setting. A key has {', '.join(ApiKey.model_fields)}"
+        return f"{place}: {name} {unknown if error['type'] == 'extra_forbidden' else why}."
     if error["type"] != "extra_forbidden":
         why = _EXPECTED.get(error["type"], "").format(unit=next((u for u in _UNITS if u in name), "seconds")) or error[
             "msg"
         ].removeprefix("Value error, ").removeprefix("Input ")
         return f"{place}: {name} can't be {error['input']!r}: {why}."
-    if "key" in name.lower():
+    if "key" in name.lower() and keys[0] != "server":
         return f"{place}: {name} is not a setting. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY."
     known = setting_names()
     meant = [each for each in known if each.endswith(f".{name}")] or difflib.get_close_matches(name.lower(), known, 1)

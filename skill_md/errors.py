@@ -20,6 +20,18 @@ class Base(StrEnum):
     INTERNAL_ERROR = "INTERNAL_ERROR"
 
 
+HTTP_STATUS = {
+    Base.INVALID_PARAMS: 400,
+    Base.NOT_FOUND: 404,
+    Base.REJECTED: 422,
+    Base.PERMISSION_DENIED: 403,
+    Base.RATE_LIMITED: 429,
+    Base.TIMEOUT: 504,
+    Base.UNAVAILABLE: 503,
+    Base.OUTCOME_UNKNOWN: 424,  # clients and proxies repeat a 5xx by themselves
+    Base.INVALID_OUTPUT: 502,
+    Base.INTERNAL_ERROR: 500,
+}
 RETRYABLE = frozenset({Base.RATE_LIMITED, Base.TIMEOUT, Base.UNAVAILABLE})
 CODE = re.compile(r"[A-Z0-9][A-Z0-9_]{0,63}")
 

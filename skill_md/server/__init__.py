@@ -1,0 +1,1 @@
+"""`skill-md serve`: the HTTP API and the web page."""

@@ -1,0 +1,132 @@
+"""Who is calling, and what they may claim."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from ipaddress import ip_address
+from typing import Any
+
+from fastapi import Request
+
+from skill_md.config import ApiKey, ServerConfig, expanded
+from skill_md.errors import ProjectError
+from skill_md.execution.policies import RateLimit
+from skill_md.server.refusals import Refusal
+from skill_md.turn import Message
+
+REQUESTS_PER_MINUTE = 6000
+MIN_KEY_CHARACTERS = 16
+MAX_NAME = 200
+_HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d+)?")
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+
+
+@dataclass(frozen=True)
+class Client:
+    """The holder of a key. With no key it is someone on this machine, who is trusted as standard input is."""
+
+    name: str | None = None
+    roles: tuple[str, ...] = ()
+    speaks_for_users: bool = True
+    is_operator: bool = True
+
+    def roles_for(self, stated: Sequence[str] | None) -> tuple[str, ...]:
+        """A key may leave out roles that it has, and add none."""
+        if stated is None:
+            return self.roles
+        if self.name is not None and not set(stated) <= set(self.roles):
+            raise Refusal("ROLE_NOT_HELD")
+        return tuple(stated)
+
+    def vouched(self, message: Message) -> dict[str, Any]:
+        """The message's fields as the engine may trust them."""
+        if self.name is None:
+            return dict(message)
+        # Whoever sets the clock gets past every rule about dates.
+        if not self.speaks_for_users and (message.user or message.now):
+            raise Refusal("NOT_FOR_USERS")
+        return dict(message) | {
+            "user": message.user if self.speaks_for_users else {"id": self.name},
+            "roles": self.roles_for(message.roles if "roles" in message.model_fields_set else None),
+            "conversation": self._own(message.conversation),
+            "id": message.id and self._own(message.id),
+        }
+
+    def _own(self, name: str) -> str:
+        """No key can spell another's, since a key's name holds neither / nor #."""
+        own = f"{self.name}/{name}"
+        return own if len(own) <= MAX_NAME else f"{self.name}#{_digest(name).hex()}"
+
+
+class Gate:
+    def __init__(self, config: ServerConfig) -> None:
+        self._clients: dict[bytes, Client] = {}
+        for name, key in config.keys.items():
+            client = Client(name, key.roles, key.speaks_for_users, key.operator)
+            if (first := self._clients.setdefault(_digest(_secret(name, key)), client)) is not client:
+                raise ProjectError(f"server.keys.{name} has the same value as {first.name}. Give each its own.")
+        self.has_keys = bool(self._clients)
+        self._per_minute = config.requests_per_minute or (REQUESTS_PER_MINUTE if self.has_keys else None)
+        self._rate = RateLimit(self._per_minute)
+
+    def admit(self, request: Request) -> Client:
+        self.admit_anyone(request)
+        client = self._holder(request) if self.has_keys else Client()
+        if not self._rate.admits(client.name):
+            raise Refusal("TOO_MANY_REQUESTS", limit=f"{self._per_minute:,}")
+        return client
+
+    def admit_operator(self, request: Request) -> None:
+        if not self.admit(request).is_operator:
+            raise Refusal("NOT_OPERATOR")
+
+    def admit_anyone(self, request: Request) -> None:
+        """A browser sends no key by itself, so only a server with none has to mind where a request comes from."""
+        if not self.has_keys:
+            require_local(request)
+
+    def _holder(self, request: Request) -> Client:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        given = _digest(secret.strip())
+        holders = [client for digest, client in self._clients.items() if hmac.compare_digest(digest, given)]
+        if not holders or scheme.lower() != "bearer":
+            raise Refusal("KEY_NEEDED")
+        return holders[0]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def require_local(request: Request) -> None:
+    """Keeps out other sites' pages, names that were rebound to this machine, and whoever a proxy lets in."""
+    headers = request.headers
+    host = headers.get("host", "").lower()
+    named = _HOST.fullmatch(host)
+    if (
+        not (named and is_loopback(named[1] or named[2]))
+        or headers.get("origin", f"http://{host}").lower() != f"http://{host}"
+        or any(name in headers for name in _PROXY_HEADERS)
+    ):
+        raise Refusal("NOT_LOCAL")
+
+
+def _secret(name: str, key: ApiKey) -> str:
+    if not re.fullmatch(r"[\w.@-]{1,100}", name):
+        raise ProjectError("A name under server.keys may hold up to 100 letters, digits and the marks . @ - _")
+    secret = expanded(key.key)
+    if len(secret) < MIN_KEY_CHARACTERS or not re.fullmatch("[!-~]+", secret):
+        raise ProjectError(
+            f"{key.key} should hold at least {MIN_KEY_CHARACTERS} ASCII characters and no space. "
+            "`openssl rand -hex 24` makes a key."
+        )
+    return secret
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()

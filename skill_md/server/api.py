@@ -1,0 +1,91 @@
+"""The routes that programs call."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.contract.model import skill_id
+from skill_md.contract.schema import input_schema, output_schema
+from skill_md.engine import Engine
+from skill_md.server.access import Client, Gate
+from skill_md.server.monitoring import Health
+from skill_md.server.openapi import document
+from skill_md.server.refusals import Refusal, language_asked
+from skill_md.server.turns import Turns
+
+
+def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
+    router, health = APIRouter(), Health(engine)
+
+    def seen_by(request: Request) -> tuple[dict[str, Skill], str]:
+        return visible(engine.catalog, gate.admit(request), request), language_asked(request, engine.config.language)
+
+    @router.post("/v1/chat")
+    async def chat(request: Request) -> Response:
+        return await turns.chat(request)
+
+    @router.post("/v1/skills/{name}")
+    async def run(request: Request, name: str) -> Response:
+        return await turns.run(request, name)
+
+    @router.get("/v1/skills")
+    async def skills(request: Request) -> Response:
+        skills, language = seen_by(request)
+        return JSONResponse({"skills": [described(skill, language) for skill in skills.values()]})
+
+    @router.get("/v1/skills/{name}")
+    async def skill(request: Request, name: str) -> Response:
+        skills, language = seen_by(request)
+        return JSONResponse(described(named(skills, name), language))
+
+    @router.get("/openapi.json")
+    async def openapi(request: Request) -> Response:
+        skills, language = seen_by(request)
+        return JSONResponse(document([described(skill, language) for skill in skills.values()], gate.has_keys))
+
+    @router.api_route("/health", methods=["GET", "HEAD"])
+    async def report(request: Request) -> Response:
+        is_stranger = gate.has_keys and "authorization" not in request.headers
+        report = await health.report(in_full=not is_stranger and gate.admit(request).is_operator)
+        return JSONResponse(report, 503 if report["status"] == "down" else 200)
+
+    @router.get("/metrics")
+    async def metrics(request: Request) -> Response:
+        gate.admit_operator(request)
+        return Response(generate_latest(turns.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+def visible(catalog: Catalog, client: Client, request: Request) -> dict[str, Skill]:
+    stated = request.query_params.getlist("role")
+    hidden = catalog.hidden_from(client.roles_for([role for role in stated if role] if stated else None))
+    return {name: skill for name, skill in sorted(catalog.skills.items()) if name not in hidden}
+
+
+def named(skills: dict[str, Skill], name: str) -> Skill:
+    if skill_id(name) not in skills:
+        raise Refusal("NOT_FOUND")
+    return skills[skill_id(name)]
+
+
+def summary(skill: Skill, language: str) -> dict[str, Any]:
+    contract = skill.contract
+    return {
+        "id": skill.id,
+        "title": contract.name(language),
+        "description": contract.description.pick(language),
+        "version": contract.settings.version,
+        "group": contract.settings.group,
+        "kind": contract.kind,
+        "writes": skill.writes,
+        "confirms": skill.confirms,
+    }
+
+
+def described(skill: Skill, language: str) -> dict[str, Any]:
+    schemas = {"input_schema": input_schema(skill.contract, language), "output_schema": output_schema(skill.contract)}
+    return summary(skill, language) | schemas

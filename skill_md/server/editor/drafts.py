@@ -1,0 +1,124 @@
+"""Checks and diffs text that is not saved yet. A copy in a scratch folder stands in for the file."""
+
+import os
+import shutil
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from difflib import unified_diff
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from skill_md.catalog.discovery import printable
+from skill_md.catalog.loader import Loader, Snapshot
+from skill_md.catalog.skills import Catalog
+from skill_md.engine import Engine
+from skill_md.errors import ProjectError
+from skill_md.review.checks.rule import LINE_END, Project
+from skill_md.review.checks.run import checked
+from skill_md.review.diff import git
+from skill_md.review.diff.compare import Comparison
+from skill_md.review.diff.sides import Side, open_side
+from skill_md.review.reports.outline import grade
+
+MAX_DIFF_LINES = 2000
+MAX_BESIDE_BYTES = 2_000_000
+
+
+class Drafts:
+    def __init__(self, engine: Engine, project: Path) -> None:
+        self._engine, self._root, self._config, self._project = engine, engine.root, engine.config, project
+        self._scratch = tempfile.TemporaryDirectory(prefix="skill-md-", ignore_cleanup_errors=True)
+        self._checking, self._diffing = threading.Lock(), threading.Lock()
+        self._loaders: dict[str, Loader] = {}
+        self._edits = count()
+        self._committed: tuple[str, Side] | None = None
+
+    def check(self, path: Path, text: str, language: str) -> list[dict[str, Any]]:
+        """The draft's findings, and the errors that it would cause in other files."""
+        with self._checking:
+            loader = self._loaders.setdefault(language, Loader(self._root, self._config, language))
+            catalog, draft = self._load(loader, "check", path, text)
+            # With an error, the rules would judge an earlier draft.
+            if not _fails(catalog, draft):
+                catalog = checked(Project(self._root, self._config, catalog), language)
+        known = {(each.file, each.rule, each.line) for each in self._engine.catalog.findings}
+        return [
+            each.model_dump() | {"file": self._name(path) if each.file == draft else each.file}
+            for each in catalog.findings
+            if each.file == draft
+            or (each.level == "error" and (each.file, each.rule, each.line) not in known and not _fails(catalog, draft))
+        ]
+
+    def diff(self, path: Path, text: str, language: str) -> dict[str, Any] | None:
+        """Against the latest commit, if there is one: the lines, what they change, and the messages that move."""
+        with self._diffing:
+            if not (old := self._head(language)):
+                return None
+            name = self._name(path)
+            before = LINE_END.split("\n".join(old.lines(name))) if old.lines(name) else []
+            lines = [*unified_diff(before, LINE_END.split(text), lineterm="", n=2)][2:]
+            diff: dict[str, Any] = {"lines": lines[:MAX_DIFF_LINES], "changes": [], "moved": []}
+            if not lines:
+                return diff
+            # As in `diff`, neither side imports its tools.
+            loader = Loader(self._root, self._config, language, untrusted=lambda _: True)
+            catalog, draft = self._load(loader, "diff", path, text)
+            if _fails(catalog, draft):
+                return diff
+            review = Comparison(old, Side(self._root, self._config, catalog), self._root, language, False).review([])
+        ids = {skill.id for skill in (*old.catalog.loaded, *catalog.loaded) if skill.path in (name, draft)}
+        own = (each for each in review.entries if each.skill in ids or each.file == draft)
+        return diff | {
+            "changes": [asdict(each) | {"level": grade(each), "file": name} for each in own],
+            "moved": [asdict(move) for move in review.moved if ids & {move.before, move.after}],
+        }
+
+    def _load(self, loader: Loader, purpose: str, path: Path, text: str) -> tuple[Catalog, str]:
+        """The catalog with the draft in the file's place, and the name that the draft has in it."""
+        seen = loader.look()
+        skills = seen.skills[str(path)][0] if str(path) in seen.skills else path.parent
+        # The folders above a file give it its id and its group.
+        folder = Path(self._scratch.name, purpose, Path(os.path.normpath(skills)).name)
+        draft = folder / path.relative_to(skills)
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(shutil.Error):  # a file beside it that can't be read is lacking for the engine too
+            shutil.copytree(path.parent, draft.parent, ignore=_unneeded, copy_function=shutil.copyfile)
+        draft.parent.chmod(0o700)
+        draft.write_bytes(text.encode())
+        files = {name: place for name, place in seen.skills.items() if name != str(path)}
+        files[str(draft)] = folder, (next(self._edits), 0, 0)
+        return loader.load(Snapshot(files, seen.code)), self._name(draft)
+
+    def _head(self, language: str) -> Side | None:
+        try:
+            top = git.repository(self._root)
+            if not (commit := top and git.commit_of(top, "HEAD")):
+                return None
+            if not self._committed or self._committed[0] != commit:
+                self._committed, folder = None, Path(self._scratch.name, "commit")
+                shutil.rmtree(folder, ignore_errors=True)
+                self._committed = commit, open_side(self._project, commit, folder, language)
+        except ProjectError:
+            return None
+        return self._committed[1]
+
+    def _name(self, path: Path) -> str:
+        return printable(os.path.relpath(path, self._root))
+
+
+def _fails(catalog: Catalog, file: str) -> bool:
+    return any(each.file == file and each.level == "error" for each in catalog.findings)
+
+
+def _unneeded(folder: str, names: list[str]) -> list[str]:
+    """What lies beside a skill is copied for its tools, and at each keystroke, so large files stay behind."""
+
+    def is_needed(path: Path) -> bool:
+        if path.is_dir():
+            return not (path.is_symlink() or path.name.startswith(".") or path.name in ("node_modules", "__pycache__"))
+        return path.is_file() and path.stat().st_size <= MAX_BESIDE_BYTES
+
+    return [name for name in names if not is_needed(Path(folder, name))]

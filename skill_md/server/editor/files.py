@@ -1,0 +1,94 @@
+"""Opens and saves a project's SKILL.md files, and no others."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import threading
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from skill_md.catalog.discovery import FILE_NAME, printable
+from skill_md.catalog.loader import Loader
+from skill_md.config import Config
+from skill_md.review.checks.rule import LINE_END
+from skill_md.server.refusals import Refusal
+
+BOM = "\ufeff"
+
+
+class Files:
+    def __init__(self, root: Path, config: Config) -> None:
+        self._root, self._limit = root, config.limits.skill_bytes
+        self._loader, self._saving = Loader(root, config), threading.Lock()
+
+    def paths(self) -> dict[str, Path]:
+        """By the names that findings give them. A request only ever picks from these."""
+        found = map(Path, self._loader.look().skills)
+        return {printable(os.path.relpath(path, self._root)): path for path in found if self._is_own(path)}
+
+    def path(self, name: str) -> Path:
+        if not (path := self.paths().get(name)):
+            raise Refusal("NOT_FOUND")
+        return path
+
+    def open(self, name: str) -> tuple[str, str]:
+        """The text as a browser holds it, and its version."""
+        text = self._read(self.path(name))
+        return LINE_END.sub("\n", text.removeprefix(BOM)), _version(text)
+
+    def save(self, name: str, text: str, version: str) -> str:
+        """Returns the new version."""
+        with self._saving:
+            path = self.path(name).resolve()
+            saved = _spelt_like(self._read(path), text)
+            self.refuse_too_large(saved)
+            if not os.access(path, os.W_OK):
+                raise Refusal("FILE_UNUSABLE", problem="read-only")
+            try:
+                # The engine and git never see half a file.
+                with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as scratch:
+                    draft = Path(scratch, "draft")
+                    draft.write_bytes(saved.encode())
+                    shutil.copymode(path, draft)
+                    if _version(self._read(path)) != version:
+                        raise Refusal("FILE_CHANGED")
+                    draft.replace(path)
+            except OSError as error:
+                raise Refusal("FILE_UNUSABLE", problem=error.strerror) from None
+            return _version(saved)
+
+    def refuse_too_large(self, text: str) -> None:
+        if len(text.encode()) > self._limit:
+            raise Refusal("FILE_TOO_LARGE", limit=f"{self._limit:,}")
+
+    def _is_own(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        return (
+            path.name.lower() == real.name.lower() == FILE_NAME and real.is_relative_to(self._root) and real.is_file()
+        )
+
+    def _read(self, path: Path) -> str:
+        try:
+            if path.stat().st_size > self._limit:
+                raise Refusal("FILE_TOO_LARGE", limit=f"{self._limit:,}")
+            return path.read_bytes().decode()
+        except UnicodeDecodeError:
+            raise Refusal("FILE_NOT_UTF8") from None
+        except OSError as error:
+            raise Refusal("FILE_UNUSABLE", problem=error.strerror) from None
+
+
+def _version(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _spelt_like(old: str, new: str) -> str:
+    """With the old text's BOM. A line that stays keeps its ending, and the others get the commonest."""
+    endings, lines = LINE_END.findall(old), LINE_END.split(new.removeprefix(BOM))
+    chosen = [max(dict.fromkeys(endings), key=endings.count, default="\n")] * (len(lines) - 1)
+    if len(set(endings)) > 1:
+        matcher = SequenceMatcher(None, LINE_END.split(old.removeprefix(BOM))[:-1], lines[:-1])
+        for before, after, count in matcher.get_matching_blocks():
+            chosen[after : after + count] = endings[before : before + count]
+    return BOM * old.startswith(BOM) + "".join(line + end for line, end in zip(lines, [*chosen, ""], strict=True))

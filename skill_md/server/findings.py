@@ -1,0 +1,44 @@
+"""What `check` says of the running catalog, as far as a caller may know it."""
+
+import re
+import threading
+from collections.abc import Collection
+from dataclasses import replace
+
+from skill_md.catalog.loader import Loader
+from skill_md.catalog.skills import Catalog
+from skill_md.contract.findings import Finding
+from skill_md.engine import Engine
+from skill_md.review.checks.rule import Project
+from skill_md.review.checks.run import checked
+
+
+class Findings:
+    """A large project takes seconds to check, so this runs off the loop, and once for each catalog."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._lock = engine, threading.Lock()
+        self._latest: dict[str, tuple[Catalog, tuple[Finding, ...]]] = {}
+
+    def about(self, catalog: Catalog, visible: Collection[str], language: str, is_operator: bool) -> list[Finding]:
+        """Nobody knows the roles of a file that does not load, so only an operator hears of it."""
+        hidden = catalog.skills.keys() - visible
+        owners = {skill.path: skill.id for skill in catalog.loaded}
+        names = [*hidden, *(path for path, owner in owners.items() if owner in hidden)]
+        mention = re.compile(rf"(?a)(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])")
+        return [
+            each
+            for each in self._all(catalog, language)
+            if owners.get(each.file) in visible or (is_operator and owners.get(each.file) not in hidden)
+            if not (hidden and mention.search(f"{each.message} {each.fix}"))
+        ]
+
+    def _all(self, catalog: Catalog, language: str) -> tuple[Finding, ...]:
+        root, config = self._engine.root, self._engine.config
+        with self._lock:
+            if language not in self._latest or self._latest[language][0] is not catalog:
+                worded = catalog
+                if catalog.findings and language != "en":  # the engine words its own for the log
+                    worded = replace(catalog, findings=Loader(root, config, language).load().findings)
+                self._latest[language] = catalog, checked(Project(root, config, worded), language).findings
+            return self._latest[language][1]

@@ -1,0 +1,74 @@
+"""Health, and Prometheus metrics. No label holds anything that a caller typed."""
+
+import asyncio
+import time
+from collections.abc import Sized
+from typing import Any
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from skill_md.catalog.skills import Catalog
+from skill_md.contract.findings import Finding
+from skill_md.engine import Engine
+from skill_md.errors import StoreDown
+from skill_md.turn import Turn
+
+BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+PROBE_SECONDS = 1
+
+
+class Metrics:
+    def __init__(self, engine: Engine, open_turns: Sized) -> None:
+        self.registry = CollectorRegistry()
+        own: dict[str, Any] = {"namespace": "skill_md", "registry": self.registry}
+        ProcessCollector(registry=self.registry)
+        self._turns = Counter("turns", "Turns answered.", ["entry", "skill", "status", "base"], **own)
+        self._seconds = Histogram("turn_seconds", "The time of a turn.", ["entry"], buckets=BUCKETS, **own)
+        self._llm_calls = Counter("llm_calls", "Calls to the LLM.", **own)
+        self.refusals = Counter("refusals", "Requests turned away before the engine saw them.", ["code"], **own)
+        Gauge("open_turns", "Turns at work.", **own).set_function(lambda: len(open_turns))
+        Gauge("skills", "Skills that run.", **own).set_function(lambda: len(engine.catalog.skills))
+        Gauge("failed_files", "Files with an error.", **own).set_function(lambda: len(failures(engine.catalog)))
+
+    def count(self, entry: str, turn: Turn, seconds: float) -> None:
+        self._turns.labels(entry, turn.skill or "", turn.status, turn.error.base if turn.error else "").inc()
+        self._seconds.labels(entry).observe(seconds)
+        self._llm_calls.inc(turn.llm_calls)
+
+
+class Health:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._probe: asyncio.Task[bool] | None = None
+        self._probed_at = 0.0
+
+    async def report(self, *, in_full: bool) -> dict[str, Any]:
+        catalog, has_store = self._engine.catalog, await self._has_store()
+        failed = failures(catalog)
+        summary = {"status": "down" if not has_store else "degraded" if failed else "ok"}
+        details = {
+            "store": "up" if has_store else "down",
+            "skills": len(catalog.skills),
+            "failed": [each.model_dump() for each in failed],
+            "notices": self._engine.notices,
+        }
+        return summary | details if in_full else summary
+
+    async def _has_store(self) -> bool:
+        """Anyone may ask, so callers share one query."""
+        if not self._probe or (self._probe.done() and time.monotonic() - self._probed_at > PROBE_SECONDS):
+            self._probe, self._probed_at = asyncio.create_task(self._ask_store()), time.monotonic()
+        return await asyncio.shield(self._probe)
+
+    async def _ask_store(self) -> bool:
+        try:
+            await self._engine.store.database.run(lambda connection: connection.exec_driver_sql("SELECT 1").all())
+        except StoreDown:
+            return False
+        return True
+
+
+def failures(catalog: Catalog) -> list[Finding]:
+    """The first error of each file that has one."""
+    firsts = {each.file: each for each in reversed(catalog.findings) if each.level == "error"}
+    return [*reversed(firsts.values())]

@@ -1,0 +1,95 @@
+"""The web page's files, and the routes that only it calls."""
+
+import asyncio
+import json
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from skill_md.engine import Engine
+from skill_md.locales import LANGUAGES, lookup
+from skill_md.review import reports
+from skill_md.server import views
+from skill_md.server.access import Gate
+from skill_md.server.api import named, visible
+from skill_md.server.findings import Findings
+from skill_md.server.refusals import Refusal, language_asked
+from skill_md.server.turns import Turns, Wording
+
+MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRouter:
+    router, findings = APIRouter(), Findings(engine)
+    paths = [*Path(__file__).with_name("static").iterdir(), Path(reports.__file__).with_name("page.css")]
+    files = {path.name: (path.read_bytes(), MEDIA[path.suffix]) for path in paths if path.suffix in MEDIA}
+
+    def language_of(request: Request) -> str:
+        return language_asked(request, engine.config.language)
+
+    def shown(request: Request) -> Wording:
+        return lambda turn: json.dumps(views.shown(turn, engine.catalog, language_of(request)))
+
+    @router.get("/")
+    async def index(request: Request) -> Response:
+        return await static(request, "index.html")
+
+    @router.get("/static/{name}")
+    async def static(request: Request, name: str) -> Response:
+        gate.admit_anyone(request)
+        if name not in files:
+            raise Refusal("NOT_FOUND")
+        return Response(files[name][0], media_type=files[name][1])
+
+    @router.get("/page/words")
+    async def words(request: Request) -> Response:
+        gate.admit_anyone(request)
+        language = language_of(request)
+        borrowed = {name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")}
+        return JSONResponse(
+            {
+                "language": language,
+                "languages": {each: lookup(each, "web", "name") for each in LANGUAGES},
+                "needs_key": gate.has_keys,
+                "words": lookup(language, "web", "page") | borrowed | {"why": lookup(language, "chat", "why")},
+            }
+        )
+
+    @router.get("/page/project")
+    async def project(request: Request) -> Response:
+        client, language = gate.admit(request), language_of(request)
+        skills = visible(engine.catalog, client, request).values()
+        return JSONResponse(
+            {
+                "name": engine.root.name.encode(errors="replace").decode(),
+                "key": client.name,
+                "speaks_for_users": client.speaks_for_users,
+                "can_edit": can_edit and client.is_operator,
+                "skills": [views.listed(skill, language) for skill in skills],
+            }
+        )
+
+    @router.get("/page/findings")
+    async def listed(request: Request) -> Response:
+        client, catalog = gate.admit(request), engine.catalog
+        skills = visible(catalog, client, request)
+        found = await asyncio.to_thread(findings.about, catalog, skills, language_of(request), client.is_operator)
+        return JSONResponse([each.model_dump() for each in found])
+
+    @router.get("/page/skills/{name}")
+    async def card(request: Request, name: str) -> Response:
+        skills, language = visible(engine.catalog, gate.admit(request), request), language_of(request)
+        skill = named(skills, name)
+        described = {"skill": views.listed(skill, language), "card": views.card(skill, skills.values(), language)}
+        return JSONResponse(described | views.form(skill, language))
+
+    @router.post("/page/skills/{name}")
+    async def run(request: Request, name: str) -> Response:
+        return await turns.run(request, name, shown(request))
+
+    @router.post("/page/chat")
+    async def chat(request: Request) -> Response:
+        return await turns.chat(request, shown(request))
+
+    return router

@@ -1,0 +1,31 @@
+// Text reaches the page only as text. The one exception is HTML that the server has rendered and escaped.
+
+const policy = window.trustedTypes?.createPolicy("rendered", { createHTML: (html) => html });
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+/** el("p.note", {title: "…"}, "text", child): the properties are optional, and empty children are left out. */
+export function el(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes);
+  if (children[0]?.constructor === Object) Object.assign(element, children.shift());
+  element.append(...present(children));
+  return element;
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...present(children));
+}
+
+export function rendered(name, html) {
+  return el(name, { innerHTML: policy ? policy.createHTML(html) : html });
+}
+
+export const button = (name, label, onclick) => el(`button${name}`, { type: "button", onclick }, label);
+export const badge = (tone, text) => el(`span.badge${tone ? `.${tone}` : ""}`, text);
+export const problem = (text) => el("p.problem", { role: "alert" }, text);
+
+// randomUUID exists only on HTTPS and loopback.
+export function freshId() {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

@@ -1,0 +1,41 @@
+// Why a turn went as it did.
+
+import { badge, el } from "./dom.js";
+import { session, t } from "./server.js";
+
+const TONES = { done: "good", ask: "info", clarify: "info", confirm: "warning", handoff: "accepted", error: "error" };
+
+export const statusBadge = (turn) => badge(TONES[turn.status], t(`status.${turn.status}`));
+
+const titleOf = (id) => session.project.skills.find((skill) => skill.id === id)?.title ?? id;
+
+export function explanation({ turn, values, output }) {
+  const { by, confidence, candidates } = turn.route;
+  const part = (heading, ...content) => el("section", el("h3", heading), content);
+  const candidate = ({ skill, score }) =>
+    el(
+      `li${skill === turn.skill ? ".chosen" : ""}`,
+      el("span", titleOf(skill)),
+      el("code", score.toFixed(2)),
+      el("progress", { max: 1, value: Math.max(score, 0), ariaHidden: true }),
+    );
+  const value = (each) => el("li", el("span.faint", each.label), el("strong", each.value), el("small", t(`why.source.${each.source}`)));
+  const fact = (name, text) => [el("dt", t(`explain.${name}`)), el("dd", el("code", String(text)))];
+  return el(
+    ".reasons",
+    el(
+      "section",
+      el(".badges", statusBadge(turn), turn.version && badge("", `${turn.skill} v${turn.version}`)),
+      el("p", t(`why.by.${(turn.skill && by) || "nobody"}`, { skill: titleOf(turn.skill) })),
+      turn.error && el("p.problem", t("why.error", turn.error)),
+    ),
+    candidates.length > 0 &&
+      part(
+        [t("explain.candidates"), el("small", t("explain.confidence", { confidence: confidence.toFixed(2) }))],
+        el("ol.candidates", candidates.map(candidate)),
+      ),
+    values.length > 0 && part(t("explain.values"), el("ul.values", values.map(value))),
+    output && el("details", el("summary", t("explain.output")), el("pre", el("code", output))),
+    el("dl", turn.asking && fact("asking", turn.asking), fact("llm_calls", turn.llm_calls), fact("trace", turn.trace_id)),
+  );
+}

@@ -1,0 +1,153 @@
+"""A request's way to the engine and back. The turn is a task of its own, so it outlives a client that leaves."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Annotated, Any
+
+from fastapi import Request, Response
+from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
+from pydantic import BeforeValidator, Field, StrictBool
+
+from skill_md.engine import Engine
+from skill_md.errors import HTTP_STATUS, Base
+from skill_md.exchange import Tell
+from skill_md.frozen import Frozen
+from skill_md.locales import LANGUAGES
+from skill_md.server.access import Gate
+from skill_md.server.monitoring import Metrics
+from skill_md.server.refusals import Refusal, language_asked, read_object, validated
+from skill_md.turn import Message, Turn
+
+NEEDS_YES = 428
+PING_SECONDS = 15
+MAX_UNSENT = 20_000
+RETRY_SECONDS = "5"
+
+Work = Callable[[Tell | None, Tell | None], Awaitable[Turn]]
+Wording = Callable[[Turn], str]
+"""A turn as the JSON that the client gets."""
+
+
+class Run(Frozen):
+    """A request to run a skill."""
+
+    params: Annotated[dict[str, Any], BeforeValidator(lambda given: {} if given is None else given)] = Field(
+        default_factory=dict
+    )
+    confirmed: StrictBool = False
+    language: str | None = Field(default=None, pattern=f"^({'|'.join(LANGUAGES)})$")
+    # These are checked as a message's are.
+    user: Any = None
+    roles: Any = None
+    now: Any = None
+    id: Any = None
+
+
+CALLER = ("user", "roles", "now", "id")
+
+
+class Turns:
+    def __init__(self, engine: Engine, gate: Gate) -> None:
+        self._engine, self._gate, self._config = engine, gate, engine.config.server
+        self._open: set[asyncio.Task[Turn]] = set()
+        self.metrics = Metrics(engine, self._open)
+
+    async def chat(self, request: Request, worded: Wording = Turn.model_dump_json) -> Response:
+        client = self._gate.admit(request)
+        fields = client.vouched(_message(request, await read_object(request, self._config.body_bytes)))
+        return await self._answer(request, "chat", lambda *tell: self._engine.send(fields, *tell), worded)
+
+    async def run(self, request: Request, skill: str, worded: Wording = Turn.model_dump_json) -> Response:
+        client = self._gate.admit(request)
+        fields = await read_object(request, self._config.body_bytes)
+        stated = {name: fields[name] for name in CALLER if name in fields}
+        run, caller = validated(Run, fields), client.vouched(_message(request, stated | {"text": ""}))
+        language = run.language or language_asked(request, self._engine.config.language)
+
+        def work(progress: Tell | None, _: Tell | None) -> Awaitable[Turn]:
+            return self._engine.run(skill, run.params, caller, run.confirmed, language, progress)
+
+        return await self._answer(request, "run", work, worded)
+
+    async def finish(self) -> None:
+        """Wait for the open turns, and stop those that outlast `shutdown_seconds`."""
+        deadline = time.monotonic() + self._config.shutdown_seconds
+        while self._open and (left := deadline - time.monotonic()) > 0:
+            await asyncio.wait(self._open, timeout=left)
+        await self.stop()
+
+    async def stop(self) -> None:
+        for task in self._open:
+            task.cancel()
+        await asyncio.gather(*self._open, return_exceptions=True)
+
+    async def _answer(self, request: Request, entry: str, work: Work, worded: Wording) -> Response:
+        if len(self._open) >= self._config.open_turns:
+            raise Refusal("TOO_MANY_TURNS")
+        events = _Events() if "text/event-stream" in request.headers.get("accept", "") else None
+        tell = (events.teller("progress"), events.teller("text")) if events else (None, None)
+        task = asyncio.create_task(self._counted(request, entry, work, tell))
+        self._open.add(task)
+        task.add_done_callback(self._open.discard)
+        if events:
+            return EventSourceResponse(events.until(task, worded), headers={"X-Accel-Buffering": "no"})
+        turn = await asyncio.shield(task)
+        return response(turn, _status(turn, entry), worded)
+
+    async def _counted(self, request: Request, entry: str, work: Work, tell: tuple[Tell | None, Tell | None]) -> Turn:
+        began = time.perf_counter()
+        try:
+            turn = await work(*tell)
+        except asyncio.CancelledError:
+            turn = Refusal("STOPPED").turn(language_asked(request, self._engine.config.language))
+        self.metrics.count(entry, turn, time.perf_counter() - began)
+        return turn
+
+
+class _Events:
+    def __init__(self) -> None:
+        self._unsent: asyncio.Queue[bytes | None] = asyncio.Queue()
+
+    def teller(self, event: str) -> Tell:
+        def tell(text: str) -> None:
+            if self._unsent.qsize() < MAX_UNSENT:  # a client that is this far behind still gets the whole turn
+                self._unsent.put_nowait(format_sse_event(event=event, data_str=json.dumps({"text": text})))
+
+        return tell
+
+    async def until(self, task: asyncio.Task[Turn], worded: Wording) -> AsyncIterator[bytes]:
+        task.add_done_callback(lambda _: self._unsent.put_nowait(None))
+        while event := await self._next():
+            yield event
+        yield format_sse_event(event="turn", data_str=worded(task.result()))
+
+    async def _next(self) -> bytes | None:
+        try:
+            async with asyncio.timeout(PING_SECONDS):
+                return await self._unsent.get()
+        except TimeoutError:
+            return KEEPALIVE_COMMENT
+
+
+def response(turn: Turn, status: int, worded: Wording = Turn.model_dump_json) -> Response:
+    headers = {"Retry-After": RETRY_SECONDS} if status in (429, 503) and turn.error and turn.error.retryable else {}
+    headers |= {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    return Response(worded(turn), status, headers, "application/json")
+
+
+def _status(turn: Turn, entry: str) -> int:
+    """In a chat, a skill's failure is an answer like any other."""
+    if entry == "chat" and (turn.status != "error" or turn.skill):
+        return 200
+    return HTTP_STATUS[Base(turn.error.base)] if turn.error else NEEDS_YES if turn.status == "confirm" else 200
+
+
+def _message(request: Request, fields: dict[str, Any]) -> Message:
+    if (header := request.headers.get("idempotency-key")) is not None:
+        header = header.removeprefix('"').removesuffix('"')  # the IETF draft quotes it, and most clients don't
+        if fields.get("id") is not None and str(fields["id"]) != header:
+            raise Refusal("BAD_REQUEST", problem="id and Idempotency-Key differ")
+        fields = fields | {"id": header}
+    return validated(Message, fields)

@@ -1,0 +1,147 @@
+"""A skill and a turn, as the page shows them."""
+
+import json
+import re
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import mistune
+
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.contract.model import Contract, Parameter
+from skill_md.locales import language_of, lookup, say
+from skill_md.review.site import terms
+from skill_md.review.site.pages import INDEX, pages
+from skill_md.server.api import summary
+from skill_md.turn import Turn
+from skill_md.values.display import choice_name, display_json
+from skill_md.values.types import NUMERIC
+
+MAX_SHOWN = 200
+MAX_MARKDOWN = 20_000
+_MARKUP = re.compile(r"(?m)\*\*|`|^\s*(?:#+ |\|)")
+_OPTION = re.compile(r"(?:(\d+)\.|-) (.+)")
+
+
+class _Prose(mistune.HTMLRenderer):
+    """An LLM or a tool may have been told what to write, so no address hides behind words or loads by itself."""
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        return text if text == escape(url) else f"{text} ({escape(url)})"
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        return self.link(text, url)
+
+
+_markdown = mistune.create_markdown(renderer=_Prose(escape=True), hard_wrap=True, plugins=["table"])
+
+
+def card(skill: Skill, visible: Iterable[Skill], language: str) -> str:
+    """The sections of its page in the static catalog."""
+    related = sorted([skill, *(each for each in visible if each is not skill and skill.id in each.uses)], key=_id)
+    cards = [html for path, html in pages(related, language).items() if path != INDEX]
+    return cards[[*map(_id, related)].index(skill.id)].partition("</header>")[2].rpartition("</main>")[0]
+
+
+def form(skill: Skill, language: str) -> dict[str, Any]:
+    contract = skill.contract.spoken
+    labelled = (
+        rule.model_copy(update={"names": tuple(contract.by_name[name].label(language) for name in rule.names)})
+        for rule in contract.one_of
+    )
+    return {
+        "fields": [_field(each, language) for each in contract.parameters],
+        "rules": [terms.one_of(rule, language) for rule in labelled],
+    }
+
+
+def listed(skill: Skill, language: str) -> dict[str, Any]:
+    example = next((each.text for each in skill.contract.triggers if language_of(each.text) == language), "")
+    return summary(skill, language) | {"file": skill.path, "example": example}
+
+
+def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
+    versions = catalog.versions.get(turn.skill or "", [])
+    contract = next((each.contract for each in versions if each.contract.settings.version == turn.version), None)
+    parameters, secrets = (contract.by_name, contract.secrets) if contract else ({}, frozenset())
+    asked = parameters.get(turn.asking or "")
+    reply, options = _offered(turn, asked, language)
+    offered = (
+        catalog.skills[name].contract for name in turn.options if turn.status == "clarify" and name in catalog.skills
+    )
+    return {
+        "turn": turn.model_dump(mode="json"),
+        "html": _html(reply, contract if turn.status == "done" else None),
+        "options": options,
+        "asks_secret": turn.asking in secrets,
+        # Where a secret may be in a message, nothing can tell which words it is.
+        "is_private": bool(secrets) or any(each.secrets for each in offered),
+        "values": [
+            {
+                "label": parameters[name].label(language) if name in parameters else name,
+                "value": display_json(value, language)[:MAX_SHOWN],
+                "source": turn.sources.get(name, "user"),
+            }
+            for name, value in turn.params.items()
+        ],
+        # As text, since JavaScript would round a long number.
+        "output": json.dumps(turn.output, ensure_ascii=False, indent=2, default=str) if turn.output else "",
+        "choices": [each if isinstance(each, str) else display_json(each, language) for each in turn.options],
+    }
+
+
+def _id(skill: Skill) -> str:
+    return skill.id
+
+
+def _field(parameter: Parameter, language: str) -> dict[str, Any]:
+    kind, label = parameter.type.kind, parameter.label(language)
+    description = parameter.description.pick(language)
+    choices = [(each.value, choice_name(each, language)) for each in parameter.type.choices]
+    if kind == "boolean":
+        choices = [(word, say(language, f"value.{word}")) for word in ("yes", "no")]
+    default = None if kind == "secret" else parameter.default
+    return {
+        "name": parameter.name,
+        "label": label[:1].upper() + label[1:],
+        "hint": "" if description.lower() == label.lower() else description,
+        "kind": kind,
+        "many": parameter.type.many,
+        "required": parameter.must_be_given,
+        "choices": choices,
+        "default": dict(choices).get(default or "", default),
+        "example": None if kind == "secret" else parameter.example,
+    }
+
+
+def _offered(turn: Turn, asked: Parameter | None, language: str) -> tuple[str, list[dict[str, str]]]:
+    """The reply less the lines that become buttons, and what each button shows and says."""
+    lines, spoken = turn.reply.split("\n"), language_of(turn.reply.rpartition("\n")[2]) or language
+
+    def buttons(*names: str) -> list[dict[str, str]]:
+        return [dict(zip(("label", "say"), lookup(spoken, "web", f"answer.{name}"), strict=True)) for name in names]
+
+    if turn.status == "confirm":
+        is_shown = lines[-1] in (say(spoken, "confirm.question"), say(spoken, "confirm.bare"))
+        return ("\n".join(lines[:-1]), buttons("confirm", "cancel")) if is_shown else (turn.reply, buttons("cancel"))
+    if turn.status not in ("ask", "clarify"):
+        return turn.reply, []
+    rows = [(place, row) for place, line in enumerate(lines) if (row := _OPTION.fullmatch(line))]
+    if turn.options and len(rows) >= len(turn.options):
+        rows = rows[-len(turn.options) :]
+        taken, by_value = {place for place, _ in rows}, asked and asked.type.kind in NUMERIC
+        return "\n".join(line for place, line in enumerate(lines) if place not in taken), [
+            {"label": row[2], "say": str(option) if by_value and not row[1] else row[1] or row[2]}
+            for (_, row), option in zip(rows, turn.options, strict=True)
+        ]
+    is_closed = turn.status == "clarify" or (asked and asked.type.kind == "boolean")
+    return turn.reply, buttons("yes", "no") if is_closed else []
+
+
+def _html(reply: str, contract: Contract | None) -> str:
+    """Only an LLM's prose, or a template that uses Markdown, is Markdown. Elsewhere a user's * must stay a *."""
+    is_markdown = contract and (contract.prompt or any(map(_MARKUP.search, contract.reply.texts)))
+    if is_markdown and len(reply) <= MAX_MARKDOWN:
+        return str(_markdown(reply))
+    return f'<p class="plain">{escape(reply)}</p>'

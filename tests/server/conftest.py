@@ -1,0 +1,45 @@
+import threading
+from contextlib import ExitStack
+
+import httpx2
+import pytest
+from served_project import KEYS, PROJECT, configured, secret
+
+from skill_md.config import read_project
+from skill_md.engine import Engine
+from skill_md.server.access import Gate
+from skill_md.server.running import Server, address_of, listen
+
+
+@pytest.fixture(autouse=True)
+def dummy_keys(monkeypatch):
+    for name in KEYS:
+        monkeypatch.setenv(f"{name.upper()}_KEY", secret(name))
+
+
+@pytest.fixture
+def serve(write, tmp_path):
+    """Serves the project and these files on a free loopback port, and returns a client, which has the `engine`."""
+
+    def serve(files=None, *, base=PROJECT, edit=False, **settings):
+        root, config = read_project(write(base | (configured(**settings) if settings else {}) | (files or {})))
+        engine, gate = Engine(root, config), Gate(config.server)
+        engine.watch(lambda catalog: None)
+        listener = listen("127.0.0.1", 0, has_keys=gate.has_keys, edit=edit)
+        server = Server(engine, gate, root if edit else None)
+        client = httpx2.Client(base_url=address_of(listener), timeout=60, trust_env=False)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        stack.callback((tmp_path / "release").touch)
+        client.engine = engine
+        return stack.enter_context(client)
+
+    with ExitStack() as stack:
+        yield serve
+
+
+@pytest.fixture
+def http(serve):
+    return serve()
