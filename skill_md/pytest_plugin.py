@@ -104,8 +104,11 @@ class SkillTest(pytest.Item):
     def runtest(self) -> None:
         from skill_md.review.testing.outcomes import explained
 
-        if failure := self._bench.run(self._case).failure:
-            pytest.fail(explained(failure), pytrace=False)
+        result = self._bench.run(self._case)
+        if result.failure:
+            pytest.fail(explained(result.failure), pytrace=False)
+        if result.skip:
+            pytest.skip(explained(result.skip))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._case.line - 1, self.name

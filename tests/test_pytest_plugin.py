@@ -28,6 +28,11 @@ def test_each_test_is_an_item_and_the_project_loads_once(write):
     assert "1 passed" in run_pytest(root / "skills", "greet/SKILL.md::conversation: Greet Bob")
 
 
+def test_a_row_that_needs_a_judge_is_skipped(write):
+    tests = f"## Tests\n{table('Say | Expect | Judge', 'Greet Bob | done | Is warm')}"
+    assert "1 passed, 1 skipped" in run_pytest(write(FILES | {"skills/greet/SKILL.md": SKILL + tests}))
+
+
 @pytest.mark.parametrize("config", [None, "model: big\n"])
 def test_another_tools_skills_are_left_alone(write, config):
     root = write(FILES | {"test_light.py": NO_ENGINE, "config.yaml": config or ""})

@@ -81,6 +81,7 @@ def _row(record: Record, title: str, contract: Contract, report: Report) -> Expe
         line=record.line,
         title=title,
         stubs=read_stubs(record.raw("returns"), record.line, report),
+        judge=record.text("judge"),
         caller=_caller(record, report),
         **read_expect(plain(record.raw("expect")), record.line, contract, report),
     )

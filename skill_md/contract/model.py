@@ -194,6 +194,8 @@ class Expectation(Frozen):
     values: tuple[tuple[str, str | None], ...] = ()
     """As written, because `today` depends on the test's clock. None stands for no value."""
     words: tuple[str, ...] = ()
+    judge: str = ""
+    """What the reply should be like, in plain language."""
     stubs: tuple[Stub, ...] = ()
     caller: tuple[tuple[str, str], ...] | None = None
     """The attributes of who says this row and the next. Empty for an anonymous caller, and None for no change."""

@@ -222,8 +222,19 @@ def test_a_new_skill_passes_its_own_tests(write, language):
 
 def test_the_manuals_example_passes(write):
     page = (Path(__file__).parents[2] / "docs/testing.md").read_text("utf-8")
-    (skill,) = re.findall(r"(?s)````markdown\n(.*?)````", page)
-    assert failures(write({"skills/book-a-desk/SKILL.md": skill, "tools/desks.py": "def book(day): 1 / 0"})) == []
+    skill, judged = re.findall(r"(?s)````markdown\n(.*?)````", page)
+    assert (
+        failures(
+            write(
+                {
+                    "skills/book-a-desk/SKILL.md": skill,
+                    "skills/returns/SKILL.md": judged,
+                    "tools/desks.py": "def book(day): 1 / 0",
+                }
+            )
+        )
+        == []
+    )
 
 
 def test_both_languages_have_every_failure():

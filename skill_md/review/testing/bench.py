@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -19,14 +19,17 @@ from skill_md.contract.model import Expectation, Trigger
 from skill_md.engine import Engine
 from skill_md.errors import ProjectError
 from skill_md.exchange import Exchange
-from skill_md.locales import lookup
+from skill_md.locales import LANGUAGES, lookup, say
+from skill_md.masking import MASK
 from skill_md.review.reach import locks, reached
 from skill_md.review.reports.model import Entry
 from skill_md.review.testing.judging import judge_content, judge_ending, judge_trigger
 from skill_md.review.testing.stand_ins import Script, StandIns
-from skill_md.review.testing.suite import Case, Mismatch, Result
+from skill_md.review.testing.suite import Case, Mismatch, Result, Skip
+from skill_md.review.testing.verdicts import judge_reply
 from skill_md.turn import Message
 from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.privacy import without_secrets
 from skill_md.values.finding import Utterance
 
 # A Wednesday in the middle of a month, so that "tomorrow" and "Friday" have no edge to fall over.
@@ -46,6 +49,14 @@ class Setup:
     allow_writes: bool = False
     llm: bool = False
     language: str | None = None
+
+
+@dataclass
+class _Conversation:
+    id: str
+    caller: Caller = None
+    talk: list[tuple[str, str]] = field(default_factory=list)
+    """Each message and its reply, with no secret."""
 
 
 class Bench:
@@ -72,26 +83,32 @@ class Bench:
             return Result(case, self._entry(case, finding.rule, finding.line, finding.message, finding.fix))
         self.engine.warm_up()
         start = time.perf_counter()
-        failure = self._loop.submit(self._failure(case)).result()
-        return Result(case, failure, time.perf_counter() - start)
+        entry = self._loop.submit(self._outcome(case)).result()
+        return Result(case, entry, time.perf_counter() - start)
 
     def close(self) -> None:
         self._loop.submit(self.engine.close()).result()
         self._loop.close()
 
-    async def _failure(self, case: Case) -> Entry | None:
+    async def _outcome(self, case: Case) -> Entry | None:
         """A conversation stops at its first row that fails, since the later ones build on it."""
         skill, line = self.engine.catalog.skills[case.skill or ""], case.line
-        conversation = str(next(self._conversations))
-        caller: Caller = None
+        conversation = _Conversation(str(next(self._conversations)))
+        rows = case.subject if isinstance(case.subject, tuple) else ()
         try:
             if isinstance(case.subject, Trigger):
                 await self._read(case.subject, skill, wanted=case.kind == "trigger")
-            for row in case.subject if isinstance(case.subject, tuple) else ():
-                line, caller = row.line, caller if row.caller is None else row.caller
-                await self._say(row, skill, conversation, caller)
+            for row in rows:
+                line = row.line
+                await self._say(row, skill, conversation)
+                if row.judge and self.engine.llm:
+                    await judge_reply(self.engine.llm, row.judge, conversation.talk)
+            if unjudged := next((row for row in rows if row.judge and not self.engine.llm), None):
+                line = unjudged.line
+                raise Skip("skipped-judge", wanted=unjudged.judge)
         except Mismatch as mismatch:
-            return self._entry(case, mismatch.rule, line, *mismatch.worded(self.language))
+            entry = self._entry(case, mismatch.rule, line, *mismatch.worded(self.language))
+            return replace(entry, level="info") if isinstance(mismatch, Skip) else entry
         return None
 
     def _exchange(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Exchange:
@@ -117,14 +134,15 @@ class Bench:
         elif reading.skill == skill.id:
             raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
 
-    async def _say(self, row: Expectation, skill: Skill, conversation: str, caller: Caller) -> None:
+    async def _say(self, row: Expectation, skill: Skill, conversation: _Conversation) -> None:
         known = self._stand_ins.names
         for stub in row.stubs:  # before the turn, or the tool that was meant would run for real
             if stub.tool and stub.tool not in known:
                 meant = closest(stub.tool, known)
                 hint = lookup(self.language, "findings", "did-you-mean").format(meant=meant) if meant else ""
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
-        exchange = self._exchange(row.say, skill, conversation, caller)
+        conversation.caller = conversation.caller if row.caller is None else row.caller
+        exchange = self._exchange(row.say, skill, conversation.id, conversation.caller)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
         # The skill says that it writes, and none of the skills that its steps run says so.
         unplaced = skill.writes and bool(skill.contract.steps) and not (skill.chain or skill.inherited.writes)
@@ -133,10 +151,18 @@ class Bench:
             turn = await self.engine.send(exchange.message)
         if script.held_back:
             raise Mismatch("write-not-stubbed", text=row.say, tool=script.held_back[0])
+        needs_llm = turn.error and turn.error.message in [say(each, "needs_llm") for each in LANGUAGES]
+        if needs_llm and turn.skill == (row.skill or skill.id) and row.ending in ("done", "confirm"):
+            raise Skip("skipped-skill", text=row.say, skill=turn.skill)
         judge_ending(row, turn, skill.id, next(iter(faults), ""))
-        judge_content(row, turn, self.engine.catalog.skills[turn.skill or skill.id].contract, exchange.conventions)
+        contract = self.engine.catalog.skills[turn.skill or skill.id].contract
+        judge_content(row, turn, contract, exchange.conventions)
         if unused := next((stub for stub in row.stubs if stub not in script.used), None):
             raise Mismatch("stub-skipped" if unused.tool else "stub-unused", text=row.say, tool=unused.tool)
+        # Where a secret may be in a message, nothing can tell which words it is.
+        is_private = contract.secrets or skill.contract.secrets
+        heard = MASK if is_private else without_secrets(row.say, exchange.catalog, exchange.conventions)
+        conversation.talk.append((heard, turn.reply))
 
     def _entry(self, case: Case, rule: str, line: int, message: str, fix: str) -> Entry:
         source, path = "", self.engine.root / case.file

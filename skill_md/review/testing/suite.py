@@ -29,8 +29,17 @@ class Case:
 @dataclass(frozen=True)
 class Result:
     case: Case
-    failure: Entry | None
+    entry: Entry | None
+    """Why it did not pass."""
     seconds: float = 0
+
+    @property
+    def failure(self) -> Entry | None:
+        return self.entry if self.entry and self.entry.level == "error" else None
+
+    @property
+    def skip(self) -> Entry | None:
+        return None if self.failure else self.entry
 
 
 class Mismatch(Exception):
@@ -45,6 +54,10 @@ class Mismatch(Exception):
         facts = {name: one_line(str(fact), MAX_QUOTE) for name, fact in self.facts.items()}
         message, fix = (text.format(**facts) for text in lookup(language, "testing", f"failure.{self.rule}"))
         return message, fix.strip()
+
+
+class Skip(Mismatch):
+    """A test can't be settled without an LLM."""
 
 
 def collect(catalog: Catalog, only: Sequence[Skill] = ()) -> list[Case]:
