@@ -35,9 +35,8 @@ TRIGGERS = (
 MESSAGE = "could someone {} that {} {} of ours in {}"
 
 
-def measure(root: Path, size: int) -> tuple[Router, list[str], float]:
-    """The project's router, messages for it, and the seconds that an edit takes."""
-    chance = random.Random(0)
+def generate(root: Path, size: int, chance: random.Random) -> dict[str, tuple[str, ...]]:
+    """Writes the skills, and gives the words of each for MESSAGE."""
     subjects = chance.sample(list(product(*map(str.split, (ACTIONS, KINDS, THINGS, PLACES)))), size)
     skills = {"-".join(words).lower(): words for words in subjects}
     write_project(
@@ -47,6 +46,13 @@ def measure(root: Path, size: int) -> tuple[Router, list[str], float]:
             for name, words in skills.items()
         ),
     )
+    return skills
+
+
+def measure(root: Path, size: int) -> tuple[Router, list[str], float]:
+    """The project's router, messages for it, and the seconds that an edit takes."""
+    chance = random.Random(0)
+    skills = generate(root, size, chance)
     cold, warm = start_seconds(root), start_seconds(root)
     engine = Engine(*read_project(root))
     engine.warm_up()
