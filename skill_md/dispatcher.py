@@ -112,6 +112,7 @@ class Dispatcher:
         """Run a model's call of one of `tools`. No argument can say yes, or say who is calling.
 
         A skill that needs a yes returns `confirm`. Once the user has agreed, call again with that turn as `agreed`.
+        A repeat of that call gets the same turn, and runs nothing.
         """
         return await asyncio.wrap_future(
             self._submit(exports.call(self._engine, name, arguments, caller, agreed, language))

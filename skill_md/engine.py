@@ -122,18 +122,18 @@ class Engine:
         skill: str,
         values: Mapping[str, Any],
         caller: Mapping[str, Any],
-        confirmed: bool,
+        confirmed: bool | Turn,
         language: str | None,
         progress: Tell | None = None,
     ) -> Turn:
-        """Run a skill on given values, outside any conversation."""
+        """Run a skill on given values, outside any conversation. A turn as `confirmed` is a yes to that one."""
         message, skill = self._message({**caller, "text": ""}), skill_id(skill)
         if isinstance(message, Turn):
             return message
         exchange = Exchange(self.catalog, self.runtime, message, progress)
         exchange.language = language if language in LANGUAGES else exchange.language
         # The call that brings the yes is not a repeat of the one that asked for it.
-        place = ("run", skill, str(confirmed), message.id) if message.id else None
+        place = ("run", skill, str(bool(confirmed)), message.id) if message.id else None
         return await self._kept(exchange, lambda exchange: self._run(exchange, skill, values, confirmed), place)
 
     def refuse(self, problem: str) -> Turn:
@@ -204,7 +204,7 @@ class Engine:
             reply += say(exchange.language, "space") + say(exchange.language, "note.did_you_mean", name=meant)
         return exchange.turn("no_match", reply)
 
-    async def _run(self, exchange: Exchange, skill: str, values: Mapping[str, Any], confirmed: bool) -> Turn:
+    async def _run(self, exchange: Exchange, skill: str, values: Mapping[str, Any], confirmed: bool | Turn) -> Turn:
         if refusal := self._unreachable(exchange, skill):
             return refusal if refusal.error else exchange.error(Base.NOT_FOUND, refusal.reply)
         if not isinstance(values, Mapping):

@@ -156,16 +156,23 @@ class Exchange:
             answer = replace(answer, reply=f"{answer.reply}\n\n{self._speaker.back_to(task, waiting.reply)}")
         return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)
 
-    async def respond_at_once(self, reading: Reading, confirmed: bool) -> Turn:
+    async def respond_at_once(self, reading: Reading, confirmed: bool | Turn) -> Turn:
         """With no one to ask, a question is an error."""
         answer = await self._carry_out(self._dialogue.step(State(), reading))
-        while answer.status == "confirm" and confirmed is True:
+        while answer.status == "confirm" and (confirmed is True or self._was_shown(answer, confirmed)):
+            confirmed = confirmed is True  # a yes to one question is spent on it
             answer = await self._carry_out(self._dialogue.step(self.state, Reading(command="yes")))
         if answer.status == "ask" and (task := answer.task):
             lack = self._speaker.reason(Action("ask", task, refused=(task.asking or "", Problem(reason="missing"))))
             error = answer.error or failure(Base.INVALID_PARAMS, self.language, lack)
             return self.turn("error", error.message, task, error=error, asking=task.asking, options=task.options)
         return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)
+
+    def _was_shown(self, question: Answer, agreed: object) -> bool:
+        """Whether `agreed` is a turn that put this very question."""
+        turn = self.turn(question.status, question.reply, question.task)
+        shown = {"status", "skill", "version", "params", "reply"}
+        return isinstance(agreed, Turn) and agreed.model_dump(include=shown) == turn.model_dump(include=shown)
 
     @property
     def _speaker(self) -> Speaker:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -45,28 +45,29 @@ def portable(name: str) -> str:
 
 
 def needs_conversation(skill: Skill, catalog: Catalog) -> bool:
-    """A call starts from the first step, with one yes. So a second yes would be taken for granted, and a write that
-    comes before a question would be repeated.
+    """A call starts from the first step, with one yes. So it would never get past a second question, a write that
+    comes before a question would be repeated, and no write that an LLM comes up with could be shown beforehand.
     """
 
     def writes(step: Step) -> bool:
         tool, other = skill.tool(step.tool or ""), catalog.resolve(step.skill or "", step.versions)
         return skill.may_write(tool) if tool else bool(other and other.writes)
 
-    steps = skill.contract.steps
+    contract, steps = skill.contract, skill.contract.steps
+    if contract.kind != "contract" or (contract.prompt and not steps and any(map(skill.may_write, skill.tools))):
+        return True
     last = max((position for position, step in enumerate(steps) if step.asks or step.confirms), default=0)
-    return (
-        skill.contract.kind != "contract" or sum(step.confirms for step in steps) > 1 or any(map(writes, steps[:last]))
-    )
+    return sum(step.confirms for step in steps) > 1 or any(map(writes, steps[:last]))
 
 
 def catalog_for(engine: Engine, caller: Message) -> Catalog:
     return engine.catalog.for_user(caller.user.get("id", caller.conversation))
 
 
-def offered(catalog: Catalog, roles: Iterable[str]) -> list[Skill]:
-    hidden = catalog.hidden_from(tuple(roles))
-    return [each for each in catalog.skills.values() if not (each.id in hidden or needs_conversation(each, catalog))]
+def offered(engine: Engine, caller: Message) -> list[Skill]:
+    catalog = catalog_for(engine, caller)
+    runnable = (each for each in catalog.skills.values() if engine.llm or not each.contract.prompt)
+    return [each for each in runnable if each.allows(caller.roles) and not needs_conversation(each, catalog)]
 
 
 def named(catalog: Catalog, name: str) -> Skill | None:
@@ -92,7 +93,7 @@ def tools(engine: Engine, provider: str, single: bool, caller: Message, language
     if provider not in _SHAPES:
         raise ValueError(f"The provider should be {' or '.join(_SHAPES)}, not {provider!r}.")
     language = _language(engine, language)
-    definitions = [definition(skill, language) for skill in offered(catalog_for(engine, caller), caller.roles)]
+    definitions = [definition(skill, language) for skill in offered(engine, caller)]
     return [*map(_SHAPES[provider], [_single(definitions, language)] if single and definitions else definitions)]
 
 
@@ -117,10 +118,11 @@ async def call(
     except _Refused as refused:
         exchange = Exchange(engine.catalog, engine.runtime, message)
         return exchange.error(refused.base, lookup(language, "usage", f"tool.{refused.why}").format(**refused.facts))
-    turn = await engine.run(skill, values, caller, False, language, progress)
-    if agreed and turn.status == "confirm" and _question(turn) == _question(agreed):
-        return await engine.run(skill, values, caller, True, language, progress)
-    return turn
+    if agreed:
+        # Under this id the store spends the yes once. No secret goes into it, since a short one could be guessed back.
+        given = sorted(ascii(pair) for pair in values.items() if pair[0] not in skill.contract.secrets)
+        caller["id"] = hashlib.sha256(ascii([agreed.trace_id, given]).encode()).hexdigest()
+    return await engine.run(skill.id, values, caller, agreed or False, language, progress)
 
 
 class _Refused(Exception):
@@ -128,7 +130,7 @@ class _Refused(Exception):
         self.base, self.why, self.facts = base, why, facts
 
 
-def _understood(catalog: Catalog, name: str, arguments: Any, roles: tuple[str, ...]) -> tuple[str, dict[str, Any]]:
+def _understood(catalog: Catalog, name: str, arguments: Any, roles: tuple[str, ...]) -> tuple[Skill, dict[str, Any]]:
     values = _object(arguments)
     if name == SINGLE:
         if not isinstance(values.get("skill"), str) or values.keys() - {"skill", "values"}:
@@ -140,7 +142,7 @@ def _understood(catalog: Catalog, name: str, arguments: Any, roles: tuple[str, .
         raise _Refused(Base.REJECTED, "needs_conversation", skill=skill.id)
     # A value given under both its names keeps the odd one, which the engine refuses.
     real = {portable(each): each for each in skill.contract.by_name if each not in values}
-    return skill.id, {real.get(key, key): value for key, value in values.items()}
+    return skill, {real.get(key, key): value for key, value in values.items()}
 
 
 def _object(arguments: Any) -> Mapping[str, Any]:
@@ -152,10 +154,6 @@ def _object(arguments: Any) -> Mapping[str, Any]:
     if not isinstance(values, Mapping | None):
         raise _Refused(Base.INVALID_PARAMS, "not_an_object")
     return values or {}
-
-
-def _question(turn: Turn) -> tuple[object, ...]:
-    return turn.status, turn.skill, turn.version, turn.params, turn.reply
 
 
 def _language(engine: Engine, language: str | None) -> str:

@@ -22,6 +22,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from skill_md import exports
 from skill_md.catalog.skills import Catalog, Skill
+from skill_md.contract.model import skill_id
 from skill_md.contract.output import json_type
 from skill_md.contract.schema import output_schema
 from skill_md.engine import Engine
@@ -99,7 +100,7 @@ class McpServer:
         if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             self._older_client = context.session
         takes_code = not (_can_elicit(context) or self._elicit_only)
-        skills = exports.offered(exports.catalog_for(self._engine, self._who), self._who.roles)
+        skills = exports.offered(self._engine, self._who)
         return types.ListToolsResult(tools=[self._tool(skill, takes_code) for skill in skills])
 
     def _tool(self, skill: Skill, takes_code: bool) -> types.Tool:
@@ -108,6 +109,7 @@ class McpServer:
         if takes_code and (skill.confirms or (skill.writes and any(p.lookup for p in skill.contract.parameters))):
             description += "\n" + self._words["two_calls"].format(argument=CODE) if skill.confirms else ""
             schema["properties"][CODE] = {"type": "string", "description": self._words["code"]}
+        writes = skill.writes or self._may_call_a_person(skill)
         return types.Tool(
             name=name,
             title=skill.contract.name(self._language),
@@ -116,12 +118,19 @@ class McpServer:
             output_schema=output_schema(skill.contract),
             # A contract does not say what a write destroys, or how far a tool reaches, so these assume the worst.
             annotations=types.ToolAnnotations(
-                read_only_hint=not skill.writes,
+                read_only_hint=not writes,
                 destructive_hint=skill.writes,
-                idempotent_hint=not skill.writes,
+                idempotent_hint=not writes,
                 open_world_hint=bool(skill.tools or skill.uses or skill.contract.prompt),
             ),
         )
+
+    def _may_call_a_person(self, skill: Skill) -> bool:
+        """A failure that is handed off runs the desk's skill, which may open a ticket, with no yes."""
+        catalog = self._engine.catalog
+        desk = catalog.skills.get(skill_id(self._engine.config.handoff or ""))
+        reached = (each for name in catalog.reached_from([skill.id]) for each in catalog.versions[name])
+        return bool(desk and desk.writes) and any(rule.handoff for each in reached for rule in each.contract.errors)
 
     async def _call(self, context: Context, request: types.CallToolRequestParams) -> Result:
         skill = exports.named(exports.catalog_for(self._engine, self._who), request.name)

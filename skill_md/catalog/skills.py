@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import ChainMap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -175,6 +175,15 @@ class Catalog:
         """Whatever `resolve` can give, for any user."""
         shared = [skill for skill, _ in self._shares(name) if is_within(skill.contract.settings.release, versions)]
         return shared or list(filter(None, [self.resolve(name, versions)]))
+
+    def reached_from(self, names: Iterable[str]) -> set[str]:
+        """These skills, and all that any version of them can start."""
+        reached, waiting = set[str](), list(names)
+        while waiting:
+            if (name := waiting.pop()) in self.versions and name not in reached:
+                reached.add(name)
+                waiting += [used for skill in self.versions[name] for used in skill.uses]
+        return reached
 
     def hidden_from(self, roles: Collection[str]) -> set[str]:
         return {name for name in self._guarded if not self.skills[name].allows(roles)}

@@ -9,6 +9,7 @@ from openai.types.chat import ChatCompletionFunctionToolParam
 from pydantic import TypeAdapter
 from ticket_project import OFFICE, paid
 
+from skill_md import Turn
 from skill_md.exports import portable
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
@@ -91,9 +92,25 @@ def test_a_price_that_changed_since_the_question_is_asked_about_again(office, tm
     assert office.call_tool_sync("buy", {"count": 2}, agreed=again).output["paid"] == 2
 
 
+def test_the_price_that_is_paid_is_the_one_that_was_compared(start, tmp_path):
+    rising = "import itertools\nprices = itertools.chain([10, 10], itertools.repeat(50))\n"
+    tools = OFFICE["tools/office.py"] + rising + "def quote(count):\n    return {'price': next(prices)}\n"
+    office = start(OFFICE | {"tools/office.py": tools})
+    asked = office.call_tool_sync("buy", {"count": 1})
+    assert office.call_tool_sync("buy", {"count": 1}, agreed=asked).output == {"price": 10, "paid": 1}
+
+
+def test_a_yes_is_spent_once_even_on_another_replica(office, start, tmp_path):
+    asked = office.call_tool_sync("donate", {"count": 2})
+    kept = Turn.model_validate_json(asked.model_dump_json())
+    turns = [each.call_tool_sync("donate", {"count": 2}, agreed=kept) for each in (office, office, start({}))]
+    assert (turns, paid(tmp_path)) == ([turns[0]] * 3, [2])
+    office.call_tool_sync("donate", {"count": 2}, agreed=office.call_tool_sync("donate", {"count": 2}))
+    assert paid(tmp_path) == [2, 2]
+
+
 def test_a_repeat_under_one_id_writes_once(office, tmp_path):
-    asked = office.call_tool_sync("donate", {"count": 2}, id="call-1")
-    turns = [office.call_tool_sync("donate", {"count": 2}, agreed=asked, id="call-1") for _ in range(2)]
+    turns = [office.call_tool_sync("tip", {"count": 2}, id="call-1") for _ in range(2)]
     assert (turns[0], paid(tmp_path)) == (turns[1], [2])
 
 

@@ -148,6 +148,26 @@ async def test_tools_are_typed_and_annotated(connect):
     assert "Only if they say yes" in tools["buy"].description
 
 
+async def test_a_read_that_may_open_a_ticket_is_not_called_read_only(connect, write):
+    errors = "## Errors\n| Code | Action |\n|---|---|\n| UNAVAILABLE | handoff |\n"
+    desk = "# Desk\n## Description\nA person.\n## Writes\nyes\n## Tools\n- office.guess\n"
+    guess = "skills/guess/SKILL.md"
+    write({guess: OFFICE[guess] + errors, "skills/desk/SKILL.md": desk, "config.yaml": "handoff: desk"})
+    async with connect() as client:
+        hints = {name: tool.annotations for name, tool in (await listed(client)).items()}
+    assert [hints[name].read_only_hint for name in ("guess", "seats", "trip")] == [False, False, True]
+    assert not hints["guess"].destructive_hint
+
+
+async def test_chinese_and_dotted_ids_are_called_by_names_that_every_client_takes(connect):
+    async with connect() as client:
+        tools = {tool.title: tool for tool in (await listed(client)).values()}
+        assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name) for tool in tools.values())
+        (city,) = tools["查天气"].input_schema["required"]
+        assert (await client.call_tool(tools["查天气"].name, {city: "武汉"})).structured_content == {"city": "武汉"}
+        assert text(await client.call_tool(tools["hours.v2"].name)) == "Nine to five."
+
+
 async def test_failures_are_results_with_a_code(connect):
     async with connect() as client:
         for name, arguments, code in [
