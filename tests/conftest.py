@@ -1,10 +1,14 @@
 import os
+import secrets
 import textwrap
 
 import pytest
+import sqlalchemy
 from llm_server import LlmServer
 
 from skill_md import Dispatcher
+
+POSTGRES = "SKILL_MD_TEST_POSTGRES"
 
 
 @pytest.fixture(autouse=True)
@@ -48,3 +52,20 @@ def llm_server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     with LlmServer() as server:
         yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, tmp_path):
+    """Of an empty store."""
+    if request.param == "sqlite":
+        yield sqlalchemy.URL.create("sqlite", database=str(tmp_path / "store.db"))
+        return
+    if not os.environ.get(POSTGRES):
+        pytest.skip(f"needs PostgreSQL: set {POSTGRES} to its URL")
+    server = sqlalchemy.make_url(os.environ[POSTGRES]).set(drivername="postgresql+psycopg")
+    engine, schema = sqlalchemy.create_engine(server, isolation_level="AUTOCOMMIT"), f"test_{secrets.token_hex(6)}"
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE SCHEMA {schema}")
+        yield server.update_query_dict({"options": f"-csearch_path={schema}"})
+        connection.exec_driver_sql(f"DROP SCHEMA {schema} CASCADE")
+    engine.dispose()

@@ -8,9 +8,9 @@ from typing import Any
 
 from skill_md.cli.views import MAX_SUMMARY, columns
 from skill_md.locales import lookup, say
+from skill_md.spreadsheet import as_csv
 from skill_md.store.turn_log import Record
 from skill_md.usage.figures import UNUSED_DAYS, Figures, SkillFigures, Unmatched
-from skill_md.usage.spreadsheet import as_csv
 
 
 def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
@@ -60,7 +60,7 @@ def figures_text(figures: Figures, language: str) -> str:
         parts.append(columns([words["columns"], *rows]))
     if figures.unused:
         unused = words["unused" if figures.unused_days == UNUSED_DAYS else "unused_so_far"]
-        parts.append(unused.format(days=figures.unused_days, skills=", ".join(figures.unused)))
+        parts.append(unused.format(days=UNUSED_DAYS, skills=", ".join(figures.unused)))
     if figures.unmatched:
         listed = columns(([f"{each.count:,}", _short(each.text)] for each in figures.unmatched), "  ")
         parts.append(f"{words['unmatched'].format(count=f'{figures.unmatched_turns:,}')}\n{listed}")

@@ -10,6 +10,7 @@ from pathlib import Path
 from skill_md.contract.model import skill_id
 from skill_md.contract.vocabulary import is_blank, recognise
 from skill_md.errors import ProjectError
+from skill_md.spreadsheet import unmarked
 
 MAX_BYTES = 50_000_000
 DELIMITERS = ",;\t"
@@ -92,7 +93,7 @@ def _from_csv(text: str, path: Path, needed: Sequence[str]) -> Iterator[Case]:
             elif any(cells.values()) and not cells.keys() >= set(needed):
                 yield Case(line, cells.get("text", ""), None, "it has too few cells")
             elif any(cells.values()) and _columns(delimiter.join(row), delimiter) != columns:
-                yield _case(line, cells["text"], cells.get("skill", ""))
+                yield _case(line, unmarked(cells["text"]), cells.get("skill", ""))
             line = start + rows.line_num + 1
     except csv.Error as error:
         raise ProjectError(f"{path}:{line}: {error}. Is a quote left open?") from None

@@ -16,6 +16,7 @@ from skill_md.store.schema import turns
 
 DAY = 24 * 3600
 UNUSED_DAYS = 90
+_ENDINGS = " \t\r\n\u3000?!.~？！。～…"
 _turn = turns.c
 
 
@@ -94,12 +95,12 @@ def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, t
 
 
 def unmatched(connection: Connection, days: int, top: int) -> list[Unmatched]:
-    """Messages that differ only in case, or in the spaces around them, count as one."""
+    """Messages that differ only in case, or in the spaces and stops at their ends, count as one."""
     text, count = func.trim(_turn.text), func.count()
     query = (
         select(func.min(text), count)
         .where(_turn.at >= time.time() - days * DAY, _turn.unmatched, text.not_in(["", MASK]))
-        .group_by(func.lower(text))
+        .group_by(func.lower(func.rtrim(text, literal_column(f"'{_ENDINGS}'"))))
         .order_by(count.desc(), func.max(_turn.at).desc())
         .limit(top)
     )
@@ -139,10 +140,7 @@ def _of_skill(skill: str, version: str, groups: list[Row[*tuple[Any, ...]]]) -> 
 
 def _unused(catalog: Catalog, used: Iterable[str]) -> list[str]:
     """A skill that a used one can start, as a step or a fallback, is not safe to delete."""
-    left, waiting = dict(catalog.versions), list(used)
-    while waiting:
-        waiting += [name for skill in left.pop(waiting.pop(), ()) for name in skill.uses]
-    return sorted(left.keys() & catalog.skills.keys())
+    return sorted(catalog.skills.keys() - catalog.reached_from(used))
 
 
 def _percent(part: int, whole: int) -> float:

@@ -1,8 +1,6 @@
 """A shop whose replicas share a store. Each test that takes it runs on SQLite, and on PostgreSQL if there is one."""
 
 import json
-import os
-import secrets
 import socket
 import subprocess
 import threading
@@ -16,7 +14,6 @@ from command_line import COMMAND
 
 from skill_md import Dispatcher
 
-POSTGRES = "SKILL_MD_TEST_POSTGRES"
 TOOLS = """
 import pathlib, time
 from skill_md import tool
@@ -149,22 +146,6 @@ class Shop:
         for each in self.opened:
             each.close()
         self.threads.shutdown()
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        yield sqlalchemy.URL.create("sqlite", database=str(tmp_path / "store.db"))
-        return
-    if not os.environ.get(POSTGRES):
-        pytest.skip(f"needs PostgreSQL: set {POSTGRES} to its URL")
-    server = sqlalchemy.make_url(os.environ[POSTGRES]).set(drivername="postgresql+psycopg")
-    engine, schema = sqlalchemy.create_engine(server, isolation_level="AUTOCOMMIT"), f"test_{secrets.token_hex(6)}"
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"CREATE SCHEMA {schema}")
-        yield server.update_query_dict({"options": f"-csearch_path={schema}"})
-        connection.exec_driver_sql(f"DROP SCHEMA {schema} CASCADE")
-    engine.dispose()
 
 
 @pytest.fixture

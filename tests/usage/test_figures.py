@@ -13,10 +13,10 @@ from skill_md import ProjectError
 from skill_md.catalog.loader import Loader
 from skill_md.config import StoreConfig, read_project
 from skill_md.masking import MASK
+from skill_md.spreadsheet import as_csv, unmarked
 from skill_md.store import turn_log
 from skill_md.store.database import Database
 from skill_md.usage.figures import DAY, SkillFigures, Unmatched, figures
-from skill_md.usage.spreadsheet import as_csv
 from skill_md.usage.turns import from_log, latest, traced
 
 
@@ -27,9 +27,9 @@ def record(skill="seats", status="done", error=None, *, days_ago=0, **others):
 
 
 @pytest.fixture
-def query(tmp_path):
+def query(tmp_path, url):
     def query(records, work):
-        config = StoreConfig(url="store.db")
+        config = StoreConfig(url=url.render_as_string(hide_password=False))
         with closing(Database(tmp_path, config)) as database:
             database.run_sync(lambda connection: turn_log.add(connection, records))
         return from_log(tmp_path, config, work)
@@ -83,15 +83,15 @@ def test_a_young_log_says_its_age_and_an_empty_one_blames_no_skill(count):
 
 
 def test_the_commonest_unmatched_messages_come_first(count):
-    texts = ["once", "parking?", " parking? ", "PARKING?", "有停车场吗", "有停车场吗", *[MASK, ""] * 4]
+    texts = ["once", "parking?", " parking? ", "PARKING ?!", "有停车场吗", "有停车场吗？", *[MASK, ""] * 4]
     found = count(
         [
             *(record(None, "no_match", unmatched=True, text=text) for text in texts),
             *(record(text="hi") for _ in range(5)),
         ]
     )
-    assert [Unmatched(each.text.lower(), each.count) for each in found.unmatched] == [
-        Unmatched("parking?", 3),
+    assert [Unmatched(each.text.lower().strip(" ?!"), each.count) for each in found.unmatched] == [
+        Unmatched("parking", 3),
         Unmatched("有停车场吗", 2),
     ]
 
@@ -131,6 +131,11 @@ def cell(text):
 )
 def test_what_a_spreadsheet_would_convert_is_marked_as_text(text):
     assert cell(text) == cell(f"\t {text}") == f"'{text}"
+    assert unmarked(cell(text)) == text
+
+
+def test_an_apostrophe_of_the_writers_own_is_read_as_it_is():
+    assert unmarked("'tis late") == "'tis late"
 
 
 def test_other_text_is_kept_on_one_line():

@@ -56,7 +56,7 @@ def test_stats_in_each_format(used, tmp_path):
     assert ("imported" in shown.stdout + shown.stderr, "\x1b" in shown.stdout) == (False, False)
     assert "Turns in the last 30 days: 6. 100% needed no LLM." in shown.stdout
     assert re.search(r"seats +1\.0 +2 +50% .* ROW_NOT_FOUND 1", shown.stdout)
-    assert "Unused since the log began, 0 days ago: buy, " in shown.stdout
+    assert "Unused so far, in a log of under 90 days: buy, " in shown.stdout
     found = json.loads(skill_md(tmp_path, "stats", "--format", "json").stdout)
     assert found["unmatched"][0] == {"text": LOST[0], "count": 2}
     header, row = skill_md(tmp_path, "stats", "--format", "csv").stdout.splitlines()
@@ -72,7 +72,7 @@ def test_eval_and_diff_read_the_unmatched_messages(used, tmp_path, tmp_path_fact
         (text, None, None) for text in LOST
     }
     one_line = LOST[0].replace("\n", " ")
-    assert {case.text for case in read_cases(folder / "lost.csv")} == {one_line, "'=HYPERLINK(1)", "zebra [2J"}
+    assert {case.text for case in read_cases(folder / "lost.csv")} == {one_line, "=HYPERLINK(1)", "zebra [2J"}
     assert {*read_messages(folder / "lost.txt")} == {one_line, "=HYPERLINK(1)", "zebra [2J"}
     assert json.loads(skill_md(tmp_path, "eval", folder / "lost.csv", "--format", "json").stdout)["messages"] == 3
 

@@ -22,8 +22,17 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
     return out.getvalue()
 
 
+def unmarked(cell: str) -> str:
+    """A cell's text, without the apostrophe that kept it text."""
+    return cell[1:] if cell.startswith("'") and _would_convert(cell[1:]) else cell
+
+
 def _as_text(text: str) -> str:
     """On one line, since an import that ignores quotes would start a row, and perhaps a formula, at a break."""
     text = " ".join("".join(" " if unicodedata.category(each) == "Cc" else each for each in text).split())
+    return f"'{text}" if _would_convert(text) else text
+
+
+def _would_convert(text: str) -> bool:
     seen = "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
-    return f"'{text}" if _CONVERTED.fullmatch(seen.strip()) else text
+    return bool(_CONVERTED.fullmatch(seen.strip()))
