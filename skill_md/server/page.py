@@ -47,12 +47,13 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         gate.admit_anyone(request)
         language = language_of(request)
         borrowed = {name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")}
+        borrowed |= {"why": lookup(language, "chat", "why"), "answer": lookup(language, "web", "answer")}
         return JSONResponse(
             {
                 "language": language,
                 "languages": {each: lookup(each, "web", "name") for each in LANGUAGES},
                 "needs_key": gate.has_keys,
-                "words": lookup(language, "web", "page") | borrowed | {"why": lookup(language, "chat", "why")},
+                "words": lookup(language, "web", "page") | borrowed,
             }
         )
 
@@ -79,10 +80,11 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
 
     @router.get("/page/skills/{name}")
     async def card(request: Request, name: str) -> Response:
-        skills, language = visible(engine.catalog, gate.admit(request), request), language_of(request)
+        catalog, language = engine.catalog, language_of(request)
+        skills = visible(catalog, gate.admit(request), request)
         skill = named(skills, name)
         described = {"skill": views.listed(skill, language), "card": views.card(skill, skills.values(), language)}
-        return JSONResponse(described | views.form(skill, language))
+        return JSONResponse(described | {"form": views.form(skill, catalog, language)})
 
     @router.post("/page/skills/{name}")
     async def run(request: Request, name: str) -> Response:

@@ -10,6 +10,7 @@ import mistune
 
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, Parameter
+from skill_md.exports import needs_conversation
 from skill_md.locales import language_of, lookup, say
 from skill_md.review.site import terms
 from skill_md.review.site.pages import INDEX, pages
@@ -44,7 +45,9 @@ def card(skill: Skill, visible: Iterable[Skill], language: str) -> str:
     return cards[[*map(_id, related)].index(skill.id)].partition("</header>")[2].rpartition("</main>")[0]
 
 
-def form(skill: Skill, language: str) -> dict[str, Any]:
+def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None:
+    if needs_conversation(skill, catalog):
+        return None
     contract = skill.contract.spoken
     labelled = (
         rule.model_copy(update={"names": tuple(contract.by_name[name].label(language) for name in rule.names)})
@@ -67,16 +70,14 @@ def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
     parameters, secrets = (contract.by_name, contract.secrets) if contract else ({}, frozenset())
     asked = parameters.get(turn.asking or "")
     reply, options = _offered(turn, asked, language)
-    offered = (
-        catalog.skills[name].contract for name in turn.options if turn.status == "clarify" and name in catalog.skills
-    )
     return {
         "turn": turn.model_dump(mode="json"),
         "html": _html(reply, contract if turn.status == "done" else None),
         "options": options,
         "asks_secret": turn.asking in secrets,
-        # Where a secret may be in a message, nothing can tell which words it is.
-        "is_private": bool(secrets) or any(each.secrets for each in offered),
+        # The message may have held it, and nothing can tell which words it was.
+        "has_secret": not secrets.isdisjoint(turn.params),
+        "asking": asked and asked.label(language),
         "values": [
             {
                 "label": parameters[name].label(language) if name in parameters else name,
@@ -110,6 +111,7 @@ def _field(parameter: Parameter, language: str) -> dict[str, Any]:
         "many": parameter.type.many,
         "required": parameter.must_be_given,
         "choices": choices,
+        "is_looked_up": bool(parameter.lookup and parameter.required),
         "default": dict(choices).get(default or "", default),
         "example": None if kind == "secret" else parameter.example,
     }

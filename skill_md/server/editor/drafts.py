@@ -59,7 +59,7 @@ class Drafts:
                 return None
             name = self._name(path)
             before = LINE_END.split("\n".join(old.lines(name))) if old.lines(name) else []
-            lines = [*unified_diff(before, LINE_END.split(text), lineterm="", n=2)][2:]
+            lines = [*unified_diff(before, LINE_END.split(text), lineterm="", n=1)][2:]
             diff: dict[str, Any] = {"lines": lines[:MAX_DIFF_LINES], "changes": [], "moved": []}
             if not lines:
                 return diff

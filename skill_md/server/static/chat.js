@@ -55,7 +55,7 @@ async function send(exchange) {
   try {
     exchange.answer = await turn("chat", exchange.message, listeners);
     exchange.message = null;
-    if (exchange.isTyped && exchange.answer.is_private) exchange.label = MASK;
+    if (exchange.isTyped && exchange.answer.has_secret) exchange.label = MASK;
     if (exchanges.includes(exchange)) explained = exchange;
   } catch (error) {
     exchange.failure = error.message;

@@ -123,8 +123,8 @@ function difference(diff, place) {
   const goal = (skill) => skill ?? t("report.nowhere");
   const move = ({ text, before, after }) => el("li", el("q", text), el("small", `${goal(before)} → ${goal(after)}`));
   return [
-    el(".diff", diff.lines.map((line) => el(`div.${tones[line[0]] ?? "same"}`, line))),
     diff.changes.map((each) => entry(each, place(each))),
+    el(".diff", diff.lines.map((line) => el(`div.${tones[line[0]] ?? "same"}`, line))),
     diff.moved.length > 0 && [el("h3", t("report.moved")), el("ul.values", diff.moved.map(move))],
   ];
 }

@@ -9,7 +9,7 @@ export const statusBadge = (turn) => badge(TONES[turn.status], t(`status.${turn.
 
 const titleOf = (id) => session.project.skills.find((skill) => skill.id === id)?.title ?? id;
 
-export function explanation({ turn, values, output }) {
+export function explanation({ turn, values, output, asking }) {
   const { by, confidence, candidates } = turn.route;
   const part = (heading, ...content) => el("section", el("h3", heading), content);
   const candidate = ({ skill, score }) =>
@@ -36,6 +36,6 @@ export function explanation({ turn, values, output }) {
       ),
     values.length > 0 && part(t("explain.values"), el("ul.values", values.map(value))),
     output && el("details", el("summary", t("explain.output")), el("pre", el("code", output))),
-    el("dl", turn.asking && fact("asking", turn.asking), fact("llm_calls", turn.llm_calls), fact("trace", turn.trace_id)),
+    el("dl", asking && fact("asking", asking), fact("llm_calls", turn.llm_calls), fact("trace", turn.trace_id)),
   );
 }

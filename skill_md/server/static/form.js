@@ -29,14 +29,15 @@ export function skillForm(skill, { fields, rules }) {
   function show(answer, params) {
     const { status, asking } = answer.turn;
     const asked = controls.get(asking);
-    const [yes, no] = answer.options;
     const confirm = () => run({ params, confirmed: true, id: freshId() });
-    const choose = (choice) => button("", choice, () => (asked.write(choice), fill(result)));
+    const choose = (choice) => button("", choice, () => (asked.write(choice), oninput()));
     const actions =
       status === "confirm"
-        ? [button(".primary", yes.label, confirm), button("", no.label, () => fill(result))]
+        ? [button(".primary", t("answer.confirm.0"), confirm), button("", t("answer.cancel.0"), () => fill(result))]
         : asked ? answer.choices.map(choose) : [];
-    fill(result, statusBadge(answer.turn), rendered(".prose", answer.html), actions.length > 0 && el(".options", actions));
+    // To a run, a question is a failure. Here someone can answer it.
+    const outcome = statusBadge(asked ? { status: "ask" } : answer.turn);
+    fill(result, outcome, rendered(".prose", answer.html), actions.length > 0 && el(".options", actions));
     asked?.node.classList.add("refused");
     if (status === "done") for (const each of controls.values()) if (each.isSecret) each.write("");
   }
@@ -44,21 +45,24 @@ export function skillForm(skill, { fields, rules }) {
   const onsubmit = (event) => {
     event.preventDefault();
     const given = [...controls].map(([name, each]) => [name, each.read()]).filter(([, value]) => value.length);
-    for (const each of controls.values()) each.node.classList.remove("refused");
+    oninput();
     run({ params: Object.fromEntries(given), id: freshId() });
   };
   // A yes is for the values that were shown, so an edit takes the question back.
-  const oninput = () => fill(result);
+  function oninput() {
+    fill(result);
+    for (const each of controls.values()) each.node.classList.remove("refused");
+  }
   const notes = (fields.length ? rules : [t("form.nothing")]).map((text) => el("p.faint", text));
   return el("form.panel.run", { onsubmit, oninput, autocomplete: "off" }, el("h2", t("form.title")), notes, inputs, result);
 }
 
 function control(field) {
-  const { name, kind, many, choices, required } = field;
+  const { name, kind, many, choices, required, is_looked_up } = field;
   const isSecret = kind === "secret";
   const hasLines = many && !isSecret && !choices.length && kind !== "object";
-  const hints = [field.hint, hasLines && t("form.lines"), field.default && t("form.default", { value: field.default })];
-  const caption = el("span", field.label, !required && el("em", t("terms.optional")));
+  const hints = [field.hint, hasLines && t("form.lines"), is_looked_up && t("form.looked_up"), field.default && t("form.default", { value: field.default })];
+  const caption = el("span", field.label, !required && !is_looked_up && el("em", t("terms.optional")));
   const hint = hints.some(Boolean) && el("small", hints.filter(Boolean).join(" · "));
   if (many && choices.length) {
     const boxes = choices.map(([value]) => el("input", { type: "checkbox", name, value }));

@@ -79,14 +79,14 @@ export function listView() {
 export function skillView(id) {
   const view = el(".sheet");
   const findings = el("section");
-  const draw = ({ skill, card, ...form }) => {
+  const draw = ({ skill, card, form }) => {
     const actions = el(
       ".actions",
       el("a.button", { href: `#/chat/${encodeURIComponent(skill.id)}` }, t("skills.chat")),
       session.project.can_edit && el("a.button", { href: editorLink(skill.file) }, t("skills.edit")),
     );
     const top = el("header.top", el(".title", el("h1", skill.title), el("code", skill.id), actions), el("p.plain", skill.description), traits(skill));
-    fill(view, top, el(".columns", el(".card", findings, rendered("", card)), skillForm(skill, form)));
+    fill(view, top, el(".columns", el(".card", findings, rendered("", card)), form ? skillForm(skill, form) : el("p.panel.run.faint", t("form.chat_only"))));
     if (view.isConnected) (redraw = () => fill(findings, findingsSection(findingsOf(skill.file))))();
   };
   const fail = (error) => fill(view, problem(error.code === "NOT_FOUND" ? t("skills.missing") : error.message));
