@@ -1,3 +1,4 @@
+import subprocess
 import threading
 from contextlib import ExitStack
 
@@ -43,3 +44,12 @@ def serve(write, tmp_path):
 @pytest.fixture
 def http(serve):
     return serve()
+
+
+@pytest.fixture
+def commit(tmp_path):
+    def commit():
+        for words in ("init", "add skills tools config.yaml", "-c user.name=a -c user.email=a@example.com commit -m a"):
+            subprocess.run(["git", *words.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    return commit

@@ -1,7 +1,5 @@
 """The routes of `serve --edit`."""
 
-import subprocess
-
 import pytest
 from library_project import BORROW, HOURS
 from served_project import BROKEN, KEYS, eventually, key, refusal
@@ -92,10 +90,9 @@ def test_a_draft_is_checked_and_changes_nothing(editor, tmp_path):
     assert (tmp_path / "skills/borrow/SKILL.md").read_text() == BORROW
 
 
-def test_a_draft_is_compared_with_the_last_commit(editor, tmp_path):
+def test_a_draft_is_compared_with_the_last_commit(editor, commit):
     assert review(editor, "diff", HOURS) is None
-    for command in ("init", "add skills tools config.yaml", "-c user.name=a -c user.email=a@example.com commit -m a"):
-        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    commit()
     assert review(editor, "diff", HOURS)["lines"] == []
     diff = review(editor, "diff", BORROW.replace("1-6", "1-4"), "skills/borrow/SKILL.md")
     assert [line[0] for line in diff["lines"] if "Weeks" in line] == ["-", "+"]

@@ -1,0 +1,243 @@
+"""The web page, in a real browser."""
+
+import re
+import shutil
+
+import pytest
+from library_project import HOURS, loans
+from playwright.sync_api import expect, sync_playwright
+from served_project import BROKEN, KEYS, secret, skill
+
+BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = pytest.mark.skipif(not BROWSER, reason="the web page's tests need Chromium or Chrome on PATH")
+MARKUP = "<img src=x><b>*bold*</b>"
+HOURS_FILE = "skills/hours/SKILL.md"
+EDITOR = "#/editor/skills%2Fhours%2FSKILL.md"
+SEAT = """\
+---
+description: Reserve a seat.
+---
+## Parameters
+| Name | Type | Required | Description | Values |
+|---|---|---|---|---|
+| floor | enum | yes | Floor | ground, attic |
+| day | date | no | Day | |
+| extras | list[enum] | no | Extras | lamp, socket, locker |
+| quiet | boolean | no | Quiet | |
+## Reply
+{{ floor }}; {{ day }}; {{ extras | join("+") }}; {{ "hush" if quiet else "chat" }}
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=BROWSER, args=[only_loopback])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page. A script's error, a breach of the CSP or a request to another host fails the test."""
+    faults = []
+
+    def visit(http, place="", locale="en-GB"):
+        page = browser.new_page(locale=locale, viewport={"width": 1280, "height": 800})
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith(str(http.base_url)) or faults.append(request.url))
+        page.goto(f"{http.base_url}{place}")
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        context.close()
+    assert faults == []
+
+
+def say(page, text):
+    page.locator(".composer input").fill(text)
+    page.locator(".composer button").click()
+    return page.locator(".reply").last
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).last.click()
+
+
+def test_a_chat_asks_confirms_by_a_click_and_says_why(http, visit, tmp_path):
+    page = visit(http)
+    expect(say(page, "Lend me Emma")).to_contain_text("Needs an answer")
+    expect(page.locator(".candidates .chosen")).to_contain_text("Borrow a book")
+    expect(say(page, "1000000001")).to_contain_text("Needs a yes")
+    expect(page.locator(".values li", has_text="1000000001")).to_contain_text("answer")
+    assert loans(tmp_path) == []
+    press(page, "Confirm")
+    expect(page.locator(".reply").last).to_contain_text("Lent Emma for 2 weeks.")
+    expect(page.get_by_role("button", name="Confirm")).to_be_disabled()
+    assert len(loans(tmp_path)) == 1
+    page.get_by_role("button", name="Why?").first.click()
+    expect(page.locator(".why")).to_contain_text("Needs an answer")
+
+
+def test_options_are_buttons_and_a_new_conversation_forgets_the_old(serve, visit):
+    page = visit(serve({"skills/seat/SKILL.md": SEAT}))
+    expect(say(page, "/seat").locator(".options button")).to_have_text(["ground", "attic"])
+    press(page, "attic")
+    expect(page.locator(".reply").last).to_contain_text("attic;")
+    expect(say(page, "Lend me Emma")).to_contain_text("Needs an answer")
+    press(page, "New conversation")
+    expect(say(page, "When is the reading room open?").locator(".prose")).to_have_text("From 10 to 20.")
+
+
+def test_it_speaks_the_browsers_language_and_remembers_another(http, visit):
+    page = visit(http, locale="zh-CN")
+    page.get_by_role("button", name="我欠了多少罚款").click()
+    expect(page.locator(".reply")).to_contain_text("等待回答")
+    expect(say(page, "1000000001")).to_contain_text("您欠款1.5元。")
+    press(page, "English")
+    expect(page.locator(".why")).to_contain_text("Why this answer")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+
+
+def test_progress_shows_and_a_retry_after_a_lost_answer_repeats_nothing(http, visit, tmp_path):
+    page = visit(http)
+    expect(say(page, "/reshelve")).to_contain_text("Fetching the trolley")
+    page.evaluate("window.stop()")
+    expect(page.get_by_role("alert")).to_have_text("The server can't be reached.")
+    (tmp_path / "release").touch()
+    press(page, "Try again")
+    expect(page.locator(".reply .prose")).to_have_text("Done.")
+    assert (tmp_path / "began").read_text() == "x"
+
+
+def test_users_and_authors_text_stays_text(serve, visit):
+    page = visit(serve({"skills/odd/SKILL.md": skill(f"Show {MARKUP}", "office.who")}))
+    expect(say(page, f"/echo {MARKUP}").locator(".prose")).to_have_text(MARKUP)
+    expect(page.locator("main :is(img, b, em)")).to_have_count(0)
+    page.get_by_role("link", name="odd").click()
+    expect(page.locator(".top")).to_contain_text(MARKUP)
+    expect(page.locator("main :is(img, b)")).to_have_count(0)
+
+
+def test_a_secret_is_typed_unseen_and_shown_nowhere(serve, visit):
+    unlock = skill("Unlock my locker", "office.who", "| pin | secret | yes | PIN |")
+    page = visit(serve({"skills/unlock/SKILL.md": unlock}))
+    say(page, "Unlock my locker")
+    expect(page.locator(".composer input")).to_have_attribute("type", "password")
+    expect(say(page, "hunter2")).to_contain_text("Done.")
+    expect(page.locator(".said")).to_have_text(["Unlock my locker", "••••••"])
+    assert "hunter2" not in page.content()
+
+
+def test_the_list_shows_findings_and_the_search_narrows_it(serve, visit):
+    page = visit(serve(BROKEN), "#/skills")
+    expect(page.locator(".tile")).to_have_count(7)
+    expect(page.locator(".entry.error")).to_contain_text("skills/broken/SKILL.md")
+    page.get_by_role("searchbox").fill("owes")
+    page.locator(".links a").click()
+    expect(page.locator(".card")).to_contain_text("Show my late fees")
+
+
+def test_a_form_is_judged_by_the_contract_and_a_yes_holds_for_what_was_shown(http, visit, tmp_path):
+    page = visit(http, "#/skills/borrow")
+    for name, value in {"card": "1000000001", "title": "Emma", "weeks": "7"}.items():
+        page.locator(f"[name={name}]").fill(value)
+    press(page, "Run")
+    expect(page.locator(".refused input")).to_have_attribute("name", "weeks")
+    for weeks in ("5", "6"):
+        page.locator("[name=weeks]").fill(weeks)
+        expect(page.locator(".result")).to_be_empty()
+        press(page, "Run")
+        expect(page.locator(".result")).to_contain_text("Needs a yes")
+    assert loans(tmp_path) == []
+    press(page, "Confirm")
+    expect(page.locator(".result")).to_contain_text("Lent Emma for 6 weeks.")
+    assert loans(tmp_path) == [["1000000001", "Emma", 6, "central"]]
+
+
+def test_a_form_has_a_control_for_each_type(serve, visit):
+    page = visit(serve({"skills/seat/SKILL.md": SEAT}), "#/skills/seat")
+    page.get_by_label("Floor").select_option("attic")
+    page.locator("[type=date]").fill("2031-03-02")
+    page.get_by_label("lamp").check()
+    page.get_by_label("locker").check()
+    page.get_by_label("Quiet").select_option("yes")
+    press(page, "Run")
+    expect(page.locator(".result .prose")).to_have_text("attic; 2031-03-02; lamp+locker; hush")
+
+
+def test_a_form_offers_what_a_lookup_finds(serve, visit):
+    files = {
+        "skills/seat/SKILL.md": SEAT.replace("| enum |", "| string |").replace("ground, attic", "from a.floors"),
+        "tools/a.py": "def floors(): return ['ground', 'attic']",
+    }
+    page = visit(serve(files), "#/skills/seat")
+    press(page, "Run")
+    expect(page.locator(".result")).to_contain_text("Needs an answer")
+    press(page, "attic")
+    press(page, "Run")
+    expect(page.locator(".result .prose")).to_contain_text("attic;")
+
+
+def test_a_skill_with_a_second_yes_has_no_form(serve, visit):
+    steps = "| Step | Run |\n|---|---|\n| a | confirm |\n| b | office.who |\n| c | confirm |\n| d | office.who |\n"
+    twice = f"---\ndescription: Ask twice\n---\n## Steps\n{steps}"
+    page = visit(serve({"skills/twice/SKILL.md": twice}), "#/skills/twice")
+    expect(page.locator(".run")).to_contain_text("needs a conversation")
+    page.get_by_role("link", name="Use in chat").click()
+    expect(page.locator(".composer input")).to_have_value("/twice ")
+
+
+def test_a_key_signs_in_and_roles_decide_what_is_listed(serve, visit):
+    page = visit(serve(keys=KEYS))
+    for name in ("unknown", "portal"):
+        page.get_by_label("API key").fill(secret(name))
+        press(page, "Sign in")
+        expect(page.locator("body")).to_contain_text("vault" if name in KEYS else "not valid")
+    press(page, "Anonymous")
+    page.get_by_label("User").fill("ann")
+    page.get_by_label("Roles").fill("member")
+    press(page, "Apply")
+    expect(page.locator(".who")).to_have_text("ann · member")
+    expect(page.locator(".links")).not_to_contain_text("vault")
+    say(page, "/who")
+    expect(page.locator(".why details")).to_contain_text('"id": "ann"')
+    press(page, "Sign out")
+    page.reload()
+    expect(page.get_by_label("API key")).to_be_empty()
+
+
+def test_the_editor_checks_while_one_types_shows_the_diff_and_saves(serve, visit, tmp_path, commit):
+    http = serve(edit=True)
+    commit()
+    page = visit(http, EDITOR)
+    page.get_by_role("textbox").fill(HOURS + "## Tools\n- desk.nothing\n")
+    expect(page.locator(".found .entry.error")).to_contain_text("desk.nothing")
+    expect(page.locator(".gutter .error")).to_have_text("10")
+    page.get_by_role("textbox").fill(edited := HOURS.replace("20", "22"))
+    expect(page.locator(".found .entry.error")).to_have_count(0)
+    expect(page.locator(".diff .good")).to_have_text(["+From 10 to 22."])
+    assert (tmp_path / HOURS_FILE).read_text() == HOURS
+    page.keyboard.press("Control+s")
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    assert (tmp_path / HOURS_FILE).read_text() == edited
+
+
+def test_the_editor_loses_neither_side_of_a_conflict(serve, visit, tmp_path):
+    page = visit(serve(edit=True), EDITOR)
+    page.get_by_role("textbox").fill(mine := HOURS.replace("20", "22"))
+    (tmp_path / HOURS_FILE).write_text(theirs := HOURS.replace("20", "18"))
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("the file has changed")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="Chat").click()
+    expect(page).to_have_url(re.compile("editor"))
+    expect(page.get_by_role("textbox")).to_have_value(mine)
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Load their version")
+    expect(page.get_by_role("textbox")).to_have_value(theirs)
+    assert (tmp_path / HOURS_FILE).read_text() == theirs
