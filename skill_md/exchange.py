@@ -164,6 +164,9 @@ class Exchange:
             answer = await self._carry_out(self._dialogue.step(self.state, Reading(command="yes")))
         if answer.status == "ask" and (task := answer.task):
             lack = self._speaker.reason(Action("ask", task, refused=(task.asking or "", Problem(reason="missing"))))
+            if menu := task.menus.get(task.asking or ""):  # a caller can't choose among bare ids
+                labels = ((option, menu.label(option)) for option in task.options)
+                lack += "".join(f"\n- {option}: {label}" for option, label in labels if label not in ("", str(option)))
             error = answer.error or failure(Base.INVALID_PARAMS, self.language, lack)
             return self.turn("error", error.message, task, error=error, asking=task.asking, options=task.options)
         return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)

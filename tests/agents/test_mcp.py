@@ -136,6 +136,26 @@ def test_stdout_holds_nothing_else_and_stderr_names_what_is_kept_back(root):
     assert "not offered: deposit" in ended.stderr
 
 
+async def test_the_caller_has_attributes_and_one_that_is_lacking_is_named(root, write):
+    source = "## Parameters\n| Name | Required | Source |\n|---|---|---|\n| town | yes | user.town |\n"
+    write({"skills/home/SKILL.md": f"# Home\n## Description\nHome.\n{source}## Reply\nIn {{{{ town }}}}.\n"})
+    assert "--user gives no town" in skill_md(root, "mcp", "--user", "ann").stderr
+    refused = skill_md(root, "mcp", "--user", '{"town": "武汉"}')
+    assert (refused.returncode, "--user takes an id" in refused.stderr) == (2, True)
+    async with Client(launch(root, "--user", '{"id": "ann", "town": "武汉"}')) as client:
+        assert text(await client.call_tool("home")) == "In 武汉."
+
+
+async def test_choices_come_with_their_labels(connect, write):
+    choices = (
+        "## Parameters\n| Name | Required | Values |\n|---|---|---|\n| show | yes | from bill.shows: {{ name }} |\n"
+    )
+    tool = "def shows():\n    return [{'show': 'a7', 'name': 'Hamlet'}, {'show': 'b9', 'name': 'Cats'}]\n"
+    write({"skills/see/SKILL.md": f"# See\n## Description\nA show.\n{choices}## Reply\nOK\n", "tools/bill.py": tool})
+    async with connect() as client:
+        assert '- a7: Hamlet\n- b9: Cats\nChoices for show: ["a7", "b9"]' in text(await client.call_tool("see"))
+
+
 async def test_tools_are_typed_and_annotated(connect):
     async with connect() as client:
         tools = await listed(client)

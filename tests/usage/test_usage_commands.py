@@ -87,6 +87,7 @@ def test_looking_at_no_log_creates_none(write):
     root = write(OFFICE)
     assert skill_md(root, "stats").stdout == "No turns in the last 30 days.\n"
     assert skill_md(root, "log").stderr == "The log holds no turns.\n"
+    assert "No unmatched messages" in skill_md(root, "stats", "--unmatched").stderr
     assert not (root / ".skill-md").exists()
 
 

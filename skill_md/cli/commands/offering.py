@@ -1,11 +1,12 @@
 """`mcp`."""
 
+import json
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Roles, User, app, project
+from skill_md.cli.app import ConfigPath, Roles, app, project
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.errors import ProjectError
 
@@ -14,7 +15,7 @@ from skill_md.errors import ProjectError
 def mcp(
     context: typer.Context,
     config: ConfigPath = None,
-    user: User = None,
+    user: Annotated[str | None, typer.Option(help="The caller's id, or a JSON object with id and attributes.")] = None,
     roles: Roles = None,
     elicit_only: Annotated[
         bool, typer.Option("--elicit-only", help="Take a yes only from the client's own dialog, never from its model.")
@@ -33,10 +34,20 @@ def mcp(
     from skill_md.exports import needs_conversation
     from skill_md.mcp_server import McpServer
 
+    caller: dict[str, Any] = {"user": _attributes(typed(user or "")), "roles": [*map(typed, roles or ())]}
+
     def warn(catalog: Catalog) -> None:
         lines = left_out(catalog, "en")
         if kept_back := [skill.id for skill in catalog.skills.values() if needs_conversation(skill, catalog)]:
             lines.append(f"These run only in a conversation, so they are not offered: {', '.join(kept_back)}")
+        needed = {
+            each.source
+            for skill in catalog.skills.values()
+            for each in skill.contract.parameters
+            if each.source and each.required and each.default is None
+        }
+        if lacking := sorted(needed - caller["user"].keys()):
+            lines.append(f"Some skills will refuse this caller, since --user gives no {', '.join(lacking)}.")
         for line in lines:
             print(inert(line), file=sys.stderr)
 
@@ -50,5 +61,14 @@ def mcp(
         for notice in engine.notices:
             print(inert(notice), file=sys.stderr)
         warn(engine.catalog)
-        caller = {"user": user and typed(user), "roles": [*map(typed, roles or ())]}
         asyncio.run(McpServer(engine, caller, elicit_only=elicit_only).serve(out, warn))
+
+
+def _attributes(user: str) -> dict[str, Any]:
+    from skill_md.turn import Message
+
+    try:
+        given = json.loads(user) if user.lstrip().startswith("{") else user or None
+        return Message.model_validate({"text": "", "user": given}).user
+    except ValueError:
+        raise ProjectError('--user takes an id, or a JSON object such as {"id": "ann", "office": "Leeds"}.') from None

@@ -72,6 +72,8 @@ def stats(
         messages = from_log(root, settings.store, lambda on: unmatched(on, days, top or EXPORTED))
         exported = unmatched_export(messages, form)
         print(inert(exported) if form == "text" else exported, end="")
+        if not messages:
+            print(lookup(language or settings.language, "usage", "stats.none").format(days=days), file=sys.stderr)
         return
     catalog, handoff = Loader(root, settings, untrusted=lambda path: True).load(), skill_id(settings.handoff or "")
     found = from_log(root, settings.store, lambda on: figures(on, catalog, handoff, days, top or LISTED))
