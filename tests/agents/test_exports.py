@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+from pathlib import Path
 
 import pytest
 from anthropic.types import ToolParam
@@ -10,7 +11,9 @@ from pydantic import TypeAdapter
 from ticket_project import OFFICE, paid
 
 from skill_md import Turn
+from skill_md.cli.scaffold import copy_demo
 from skill_md.exports import portable
+from skill_md.testing import ToolCall
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
@@ -141,3 +144,16 @@ def test_the_hosts_slips_are_named(office):
     assert "user" in office.call_tool_sync("guess", {}, user={"name": "Ann"}).reply
     with pytest.raises(ValueError, match="anthropic or openai"):
         office.tools("other")
+
+
+@pytest.mark.parametrize(("answer", "told"), [("yes", '"refunded":129'), ("no", "did not confirm")])
+def test_the_manuals_agent_runs_through_the_real_sdk(tmp_path, write, monkeypatch, llm_server, answer, told):
+    page = (Path(__file__).parents[2] / "docs/agents.md").read_text("utf-8")
+    copy_demo(tmp_path)
+    monkeypatch.chdir(write({"config.yaml": "routing: {encoder: none}"}))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", llm_server.url)
+    llm_server.script = [ToolCall("refund", {"order_id": "202611280000001001", "reason": "late"}), "That is all."]
+    typed = iter(["Refund my lamp", answer])
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], {"input": lambda prompt: next(typed)})
+    assert told in llm_server.requests[1]["messages"][-1]["content"][0]["content"]
+    assert all(f"| `{name}` | `{portable(name)}` |" in page for name in ("hours.v2", "查天气"))
