@@ -43,11 +43,15 @@ class DeclaredTools:
         return Tool(".".join([*module, function]), tool(**facts)(lambda: None))
 
 
-def _facts_in(file: Path) -> dict[str, dict[str, Any]]:
+def tree_of(file: Path) -> ast.Module:
     try:
-        tree = ast.parse(file.read_bytes() if file.stat().st_size <= MAX_SOURCE_BYTES else "")
+        return ast.parse(file.read_bytes() if file.stat().st_size <= MAX_SOURCE_BYTES else "")
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
-        return {}  # `check` reports a module that can't load
+        return ast.parse("")  # `check` reports a module that can't load
+
+
+def _facts_in(file: Path) -> dict[str, dict[str, Any]]:
+    tree = tree_of(file)
     aliases = {"tool", *(each.asname for each in ast.walk(tree) if isinstance(each, ast.alias) and each.name == "tool")}
     methods = {id(inner) for each in ast.walk(tree) if isinstance(each, ast.ClassDef) for inner in each.body}
     functions = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef))

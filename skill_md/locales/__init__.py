@@ -3,7 +3,7 @@
 Read: format.toml has the words of a SKILL.md, speech.toml those of a message, and routing.toml the router's.
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
-starter.md is a new skill.
+sharing.toml is for `pack` and `install`, drafting.toml for `new`, and starter.md is a new skill.
 """
 
 import re

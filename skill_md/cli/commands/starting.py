@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from skill_md.cli.app import ConfigPath, app, project
-from skill_md.cli.streams import results
+from skill_md.cli.streams import inert, results, typed
+from skill_md.errors import ProjectError
 
 
 @app.command()
@@ -44,13 +45,48 @@ def init(
 @app.command()
 def new(
     context: typer.Context,
-    skill: Annotated[str, typer.Argument(metavar="ID", help="Such as gift-card.")],
+    skill: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Such as gift-card. A draft can name itself.")
+    ] = None,
+    function: Annotated[
+        str | None, typer.Option("--from", metavar="MODULE.FUNCTION", help="Draft it from this tool, with no LLM.")
+    ] = None,
+    describe: Annotated[str | None, typer.Option(metavar="TEXT", help="Have the LLM draft it from this.")] = None,
     config: ConfigPath = None,
 ) -> None:
-    """Write a SKILL.md and a tool to start from."""
-    from skill_md.cli.scaffold import write_skill
+    """Write a SKILL.md and a tool to start from, or draft a SKILL.md. No file is overwritten."""
+    import asyncio
+
+    from skill_md.cli.scaffold import create
+    from skill_md.contract.model import skill_id
+    from skill_md.drafting.drafts import Desk, NoDraft
+    from skill_md.drafting.from_description import draft_described
+    from skill_md.drafting.from_function import draft_from
+    from skill_md.drafting.starter import starter
 
     root, settings = project(context, config)
+    skill = skill and skill_id(typed(skill))
     with results() as out:
-        for path in write_skill(root, settings, skill):
-            print(os.path.relpath(path), file=out)
+        desk = Desk(root, settings)
+        try:
+            if function is not None and describe is None:
+                draft = draft_from(desk, typed(function), skill)
+            elif describe is not None and function is None:
+                draft = asyncio.run(draft_described(desk, typed(describe), skill, _tell))
+            elif skill and function is None:
+                draft = starter(desk, skill)
+            else:
+                raise ProjectError(desk.worded("usage"))
+        except NoDraft as error:
+            _tell(str(error))
+            raise typer.Exit(1) from None
+        create(files := desk.files(draft))
+        print(*(typed(os.path.relpath(path)) for path in files), sep="\n", file=out)
+        if draft.findings:
+            _tell(desk.report(draft))
+        for note in draft.notes:
+            _tell(note)
+
+
+def _tell(text: str) -> None:
+    print(inert(text), file=sys.stderr)

@@ -14,11 +14,11 @@ from skill_md.review.checks.rule import Fault, Project, rule
 from skill_md.values.types import ValueType
 
 # Every other kind arrives as a str.
-_ARRIVES_AS: dict[str, type] = {
+ARRIVES_AS: dict[str, type] = {
     "integer": int, "number": float, "boolean": bool, "date": date, "time": time, "datetime": datetime,
     "duration": timedelta, "object": dict,
 }  # fmt: skip
-_JUDGED = (*_ARRIVES_AS.values(), str, bytes, list, tuple, set, Decimal, NoneType)
+_JUDGED = (*ARRIVES_AS.values(), str, bytes, list, tuple, set, Decimal, NoneType)
 
 
 class Argument(NamedTuple):
@@ -37,7 +37,7 @@ class Argument(NamedTuple):
 def argument_type(project: Project) -> Iterator[Fault]:
     for argument in _arguments(project):
         value_type = argument.parameter.type
-        given = _ARRIVES_AS.get(value_type.kind, str)
+        given = ARRIVES_AS.get(value_type.kind, str)
         if not _accepts(argument.annotation, given, value_type.many):
             yield argument.fault(given=f"list[{given.__name__}]" if value_type.many else given.__name__)
 
@@ -73,7 +73,9 @@ def _arguments(project: Project) -> Iterator[Argument]:
             for parameter in skill.contract.parameters:
                 replaced = steps and all(parameter.name in dict(step.arguments) for step in steps)
                 if parameter.name in tool.arguments and not replaced:
-                    yield Argument(skill, tool, parameter, _annotation(tool, parameter.name))
+                    yield Argument(
+                        skill, tool, parameter, annotation_of(tool, tool.arguments[parameter.name].annotation)
+                    )
 
 
 def _runs_first(tool: Tool, skill: Skill) -> bool:
@@ -83,19 +85,18 @@ def _runs_first(tool: Tool, skill: Skill) -> bool:
     return any(tool is first for first in skill.chain[:1])
 
 
-def _annotation(tool: Tool, name: str) -> Any:
-    written = tool.arguments[name].annotation
+def annotation_of(tool: Tool, written: Any) -> Any:
     if written is inspect.Parameter.empty:
         return Any
     # One at a time, so that a name imported only for type checkers doesn't hide the other arguments.
     scope = getattr(inspect.unwrap(tool.function), "__globals__", {})
     try:
-        return get_type_hints(SimpleNamespace(__annotations__={name: written}), scope)[name]
+        return get_type_hints(SimpleNamespace(__annotations__={"it": written}), scope)["it"]
     except Exception:
         return Any
 
 
-def _options(annotation: Any) -> tuple[Any, ...]:
+def options_of(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
 
 
@@ -110,12 +111,12 @@ def _accepts(annotation: Any, given: type, many: bool = False) -> bool:
             return wanted is list and (not inner or _accepts(inner[0], given))
         return issubclass(given, wanted) or (given, wanted) == (int, float)
 
-    return any(map(fits, _options(annotation)))
+    return any(map(fits, options_of(annotation)))
 
 
 def _literals(annotation: Any, value_type: ValueType) -> list[str]:
     """The only texts that the annotation allows, if it lists them."""
-    options = [option for option in _options(annotation) if option is not NoneType]
+    options = [option for option in options_of(annotation) if option is not NoneType]
     if value_type.many:
         options = [inner for option in options for inner in get_args(option) or (Any,)]
     if any(get_origin(option) is not Literal for option in options):

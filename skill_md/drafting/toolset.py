@@ -1,0 +1,57 @@
+"""The tools that a draft may name: those that the project has, and placeholders for those that it lacks."""
+
+import ast
+import keyword
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from skill_md.catalog.declared import tree_of
+from skill_md.catalog.discovery import python_files
+from skill_md.catalog.modules import Package
+from skill_md.catalog.tools import CONTEXT
+from skill_md.contract.model import Contract
+from skill_md.contract.tools import tool_in
+
+MAX_SUMMARY = 200
+
+
+def tool_lines(folders: Sequence[Path]) -> Iterator[str]:
+    """Each tool's signature and summary. No module is imported, and no default is shown, as one may be a key."""
+    for folder in filter(Path.is_dir, folders):
+        for file in map(Path, python_files(folder)):
+            module = ".".join(file.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
+            for node in (
+                each for each in tree_of(file).body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
+            ):
+                if node.name[0] != "_" and tool_in(name := f"{module}.{node.name}") == name:
+                    summary = (ast.get_docstring(node) or "").partition("\n")[0][:MAX_SUMMARY]
+                    yield f"{name}({', '.join(_arguments(node.args))}) {summary}".strip()
+
+
+def placeholders(contract: Contract, folders: Sequence[Path]) -> dict[str, str]:
+    """A module for each one that the contract names and the project lacks. None of it is the LLM's code."""
+    names = [each.name for each in contract.parameters]
+    functions: dict[str, list[str]] = {}
+    for tool in contract.tools:
+        module, _, function = tool.name.partition(".")
+        if _are_names(module, function) and not Package(folders).has(module):
+            is_known = _are_names(*names) and not (contract.steps or tool.only_looks_up)
+            functions.setdefault(module, []).append(
+                f"def {function}({', '.join(names) if is_known else '**values'}):\n"
+                f'    """Return the fields under Output in the SKILL.md, or raise skill_md.SkillError("CODE")."""\n'
+                f'    raise NotImplementedError("{tool.name} is yet to be written")\n'
+            )
+    return {module: "\n\n".join(sources) for module, sources in functions.items()}
+
+
+def _are_names(*names: str) -> bool:
+    return all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in names)
+
+
+def _arguments(arguments: ast.arguments) -> Iterator[str]:
+    in_order = [*arguments.posonlyargs, *arguments.args]
+    defaults = [*[None] * (len(in_order) - len(arguments.defaults)), *arguments.defaults, *arguments.kw_defaults]
+    for argument, default in zip([*in_order, *arguments.kwonlyargs], defaults, strict=True):
+        if argument.arg != CONTEXT:
+            annotation = f": {ast.unparse(argument.annotation)}" if argument.annotation else ""
+            yield f"{argument.arg}{annotation}{' = ...' if default else ''}"
