@@ -18,6 +18,7 @@ from skill_md.templates import TemplateError, names_in_expression
 from skill_md.yaml_text import Entry, YamlError, read_yaml
 
 MEMORY = "memory"
+AGENT_FOLDERS = (".agents/skills", ".claude/skills")
 # Where pydantic's own words don't say what to write.
 _EXPECTED = {
     "zoneinfo_str": "should be a name such as Asia/Shanghai or UTC",
@@ -130,6 +131,9 @@ class LlmConfig(Frozen):
     base_url: Annotated[str, AfterValidator(_web_address)] | None = None
     timeout: Seconds = 15
     prompt_tokens: Annotated[int, Field(ge=500)] = 3000
+    skill_tokens: Annotated[int, Field(ge=500)] = 32_000
+    answer_tokens: PositiveInt = 2048
+    rounds: PositiveInt = 6
     tokenizer: str = "gpt2"
 
 
@@ -163,6 +167,7 @@ class Limits(Frozen):
     message_characters: PositiveInt = 100_000
     regex_ms: PositiveInt = 100
     history_characters: PositiveInt = 500
+    result_characters: PositiveInt = 8000
     runs_per_minute: PositiveInt | None = None
     response_bytes: PositiveInt = 1024 * 1024
     workers: PositiveInt = 8
@@ -172,6 +177,7 @@ class Limits(Frozen):
 class Config(Frozen):
     skills: Folders = ("skills",)
     tools: Folders = ("tools",)
+    agent_skills: bool = False
     groups: Names = ()
     language: Annotated[str, AfterValidator(_language)] = "en"
     timezone: ZoneInfo | None = None
@@ -187,6 +193,10 @@ class Config(Frozen):
     server: ServerConfig = Field(default_factory=ServerConfig)
     check: CheckConfig = Field(default_factory=CheckConfig)
     limits: Limits = Field(default_factory=Limits)
+
+    @property
+    def skill_folders(self) -> tuple[str, ...]:
+        return (*self.skills, *(AGENT_FOLDERS if self.agent_skills else ()))
 
 
 def read_project(path: Path) -> tuple[Path, Config]:

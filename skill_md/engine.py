@@ -49,7 +49,7 @@ class Engine:
         self._loader = Loader(root, config)
         self.catalog = self._loader.load()
         self._llm_routes = LlmRoutes()
-        self.runtime = Runtime(config, self.llm)
+        self.runtime = Runtime(root, config, self.llm)
         self._swap = threading.Lock()
         self._watcher: Watcher | None = None
 
@@ -180,7 +180,7 @@ class Engine:
         reader = self.reader(exchange, utterance, router, routes)
         reading = await (reader.read_for(picked[0]) if picked else reader.read())
         exchange.note_route(reader.by, reader.routed)
-        return exchange.close(await exchange.respond(reading))
+        return exchange.close(await exchange.respond(reading, reader.utterance.text))
 
     def reader(self, exchange: Exchange, utterance: Utterance, router: Router, routes: LlmRoutes) -> Reader:
         means = exchange.catalog, router, self.llm, routes
@@ -210,7 +210,8 @@ class Engine:
         if not isinstance(values, Mapping):
             return self.refuse("the values should be a mapping")
         contract = exchange.catalog.skills[skill].contract.spoken
-        found = Extraction()
+        found, values = Extraction(), dict(values)
+        request = str(values.pop("request", "")) if contract.prompt and not contract.parameters else ""
         for name, value in values.items():
             if name not in contract.by_name:
                 reply = say(exchange.language, "input.unknown_parameter", skill=skill, name=name)
@@ -219,4 +220,4 @@ class Engine:
                 found.take(contract, name, value, Utterance("", exchange.conventions))
         exchange.note_route("user", None)
         reading = Reading(skill=skill, found=found, sources=dict.fromkeys(found.values, "user"))
-        return await exchange.respond_at_once(reading, confirmed)
+        return await exchange.respond_at_once(reading, confirmed, request)

@@ -2,15 +2,17 @@
 
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from skill_md.catalog.plans import PLAN, PlannedStep, plan_skill
 from skill_md.catalog.skills import HANDED_OVER, Catalog
 from skill_md.contract.model import skill_id
 from skill_md.contract.obligations import as_shown
-from skill_md.dialogue import filling, sentences
+from skill_md.dialogue import filling, sentences, threads
 from skill_md.dialogue.answers import Answer, Speaker, Status
 from skill_md.dialogue.machine import Dialogue
 from skill_md.dialogue.state import Action, Reading, State, Step, Task
@@ -19,7 +21,9 @@ from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Standing
 from skill_md.execution.runner import Outcome, Runner
 from skill_md.execution.scope import Runtime, Scope
+from skill_md.extraction.extract import Extraction
 from skill_md.llm.client import Usage
+from skill_md.llm.protocol import Entry
 from skill_md.locales import language_of, phrases, say
 from skill_md.masking import MASK
 from skill_md.routing.router import Routing
@@ -51,7 +55,7 @@ class Exchange:
     ) -> None:
         config = runtime.config
         self.message, self._runtime, self._progress, self._stream = message, runtime, progress, stream
-        self.catalog = catalog = catalog.for_user(message.user.get("id", message.conversation))
+        catalog = catalog.for_user(message.user.get("id", message.conversation))
         self._kept = config.limits.history_characters
         self.language = config.language
         self.hidden = catalog.hidden_from(message.roles)
@@ -63,8 +67,7 @@ class Exchange:
         now = message.now or datetime.now(config.timezone)
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
         self.conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
-        self._skills = catalog.skills
-        self._dialogue = Dialogue(catalog.skills, self.conventions, message.user)
+        self._use(catalog)
         self._route = Route()
         self._commit: Commit | None = None
         self._is_private = False
@@ -75,6 +78,9 @@ class Exchange:
         """Join a conversation."""
         picked = slash_command(self.message.text, self._skills)
         words = picked[1] if picked else self.message.text
+        if any(task.skill == PLAN for task in state.tasks):
+            with suppress(ValueError):  # else a skill in it has gone or changed too much, and the task goes too
+                self._adopt(state.plan)
         self.state, self._commit = self._dialogue.current(state), commit
         # Unless this turn ends by showing the values again, a yes after it is about something else.
         self.settled = state.unconfirmed()
@@ -86,6 +92,16 @@ class Exchange:
         task = self.state.task
         borrowed = borrowed or bool(task and task.asking in self._skills[task.skill].contract.secrets)
         self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
+
+    def _use(self, catalog: Catalog) -> None:
+        self.catalog, self._skills = catalog, catalog.skills
+        self._dialogue = Dialogue(catalog.skills, self.conventions, self.message.user)
+
+    def _adopt(self, plan: Sequence[PlannedStep]) -> dict[str, Any]:
+        """Make a plan one of this turn's skills. Returns its values."""
+        skill, values = plan_skill(plan, self._skills)
+        self._use(self.catalog.including({PLAN: skill}))
+        return values
 
     def awaits_free_text(self) -> bool:
         task = self.state.task
@@ -135,7 +151,12 @@ class Exchange:
         error = failure(base, self.language, message)
         return self.turn("error", error.message, task, error=error, **parts)
 
-    async def respond(self, reading: Reading) -> Turn:
+    async def respond(self, reading: Reading, request: str) -> Turn:
+        """`request` is the text that was read, which after a pick from skills is the message before."""
+        if reading.plan:
+            values, self.state = self._adopt(reading.plan), self.state.but(plan=reading.plan)
+            reading = replace(reading, found=Extraction(values), sources=dict.fromkeys(values, "llm"))
+        self.state = threads.begun(self.state, reading, self._skills, self._for_llm(request) if reading.skill else "")
         desk = self._skills.get(skill_id(self._runtime.config.handoff or ""))
         if desk and reading.skill == desk.id and desk.contract.by_name.keys() & HANDED_OVER:
             reading = Reading(command="person")  # the transcript is the engine's to give
@@ -154,10 +175,14 @@ class Exchange:
             task = self.state.task
             waiting = await self._carry_out(self._dialogue.resume(self.state))
             answer = replace(answer, reply=f"{answer.reply}\n\n{self._speaker.back_to(task, waiting.reply)}")
+        if reading.skill and reading.left:
+            answer = replace(answer, reply=f"{self._speaker.one_of(reading.skill, reading.left)}\n\n{answer.reply}")
+        self.state = threads.settled(self.state, answer.task if answer.status == "done" else None)
         return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)
 
-    async def respond_at_once(self, reading: Reading, confirmed: bool | Turn) -> Turn:
+    async def respond_at_once(self, reading: Reading, confirmed: bool | Turn, request: str = "") -> Turn:
         """With no one to ask, a question is an error."""
+        self._scope.request = self._for_llm(request)
         answer = await self._carry_out(self._dialogue.step(State(), reading))
         while answer.status == "confirm" and (confirmed is True or self._was_shown(answer, confirmed)):
             confirmed = confirmed is True  # a yes to one question is spent on it
@@ -183,7 +208,16 @@ class Exchange:
 
     @cached_property
     def _runner(self) -> Runner:
-        scope = Scope(
+        return Runner(self._scope)
+
+    def _for_llm(self, text: str) -> str:
+        return (
+            without_secrets(self.log.secrets.masked(text), self.catalog, self.conventions) if self._runtime.llm else ""
+        )
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return Scope(
             runtime=self._runtime,
             catalog=self.catalog,
             user=self.message.user,
@@ -196,7 +230,6 @@ class Exchange:
             progress=self._progress,
             stream=self._stream,
         )
-        return Runner(scope)
 
     async def _carry_out(self, step: Step, words: Sequence[str] = ()) -> Answer:
         """Do what the dialogue decides, until it has something to say."""
@@ -214,10 +247,21 @@ class Exchange:
                 return await self._carry_out(self._dialogue.offered(self.state, action, outcome, words), words)
         else:
             await self._before_run(task)
-            outcome = await self._runner.run(
-                skill, task.values, Standing(task.pause, action.yes, bool(filling.guessed(task)))
-            )
+            outcome = await self._run(task, action.yes)
         return await self._after_run(task, outcome)
+
+    async def _run(self, task: Task, yes: bool) -> Outcome:
+        scope, thread = self._scope, self.state.thread
+        thread = thread if thread and thread.skill == task.skill else None
+        if self._runtime.llm and self.message.text:
+            scope.request = thread.request if thread else self.heard
+            scope.history = tuple(Entry(role=role, text=text) for role, text in self._history() if text.strip())
+            scope.thread = list(thread.talk if thread else ())
+        standing = Standing(task.pause, yes, bool(filling.guessed(task)), can_ask=bool(self._commit))
+        outcome = await self._runner.run(self._skills[task.skill], task.values, standing)
+        if thread and outcome.output is not None:
+            self.state = threads.answered(self.state, task, self._skills[task.skill], scope.thread)
+        return outcome
 
     async def _before_run(self, task: Task) -> None:
         """The yes is spent before the call, whatever becomes of this turn."""
@@ -235,7 +279,8 @@ class Exchange:
                 else answer
             )
         if outcome.pause and not outcome.error:
-            return await self._carry_out(self._dialogue.paused(self.state, task, outcome.pause))
+            answer = await self._carry_out(self._dialogue.paused(self.state, task, outcome.pause))
+            return replace(answer, reply=f"{outcome.reply}\n\n{answer.reply}".lstrip())
         if outcome.output is not None:
             kept = _short(self.log.secrets.masked(outcome.output), self._kept)
             self.state = self._dialogue.after_run(self.state, task, kept)
@@ -274,7 +319,7 @@ class Exchange:
 
     def _abilities(self) -> list[str]:
         if len(self._skills) - len(self.hidden) <= MAX_ABILITIES:
-            return [skill for skill in self._skills if skill not in self.hidden]
+            return [skill for skill in self._skills if skill not in self.hidden and skill != PLAN]
         return [candidate.skill for candidate in self._route.candidates]
 
 

@@ -29,6 +29,7 @@ STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 _LITERAL = r"true|false|-?(?:0|[1-9][0-9]{0,8})(?:\.[0-9]+)?"
 _Logic: TypeAlias = "jinja2.Template | tuple[str, list[_Logic]]"
 _work_left: ContextVar[int] = ContextVar("work_left")
+_mark: ContextVar[Callable[[str], str] | None] = ContextVar("mark", default=None)
 
 
 class TemplateError(Exception):
@@ -61,9 +62,11 @@ def names_in(source: str) -> set[str]:
         raise TemplateError("it is nested too deeply or holds too long a number") from None
 
 
-def render(source: str, values: Mapping[str, Any]) -> str:
+def render(source: str, values: Mapping[str, Any], mark: Callable[[str], str] | None = None) -> str:
+    """`mark` is applied to each text that is filled in."""
     if "{" not in source:
         return source
+    _mark.set(mark)
     _work_left.set(MAX_WORK)
     try:
         return str(_measure("".join(map(_measure, _compile(source).generate(values))))).strip()
@@ -299,9 +302,15 @@ def _as_written(value: Any) -> Any:
     return f"{value:.15g}" if isinstance(value, float) else value
 
 
+@jinja2.pass_context
+def _filled_in(_: Context, value: Any) -> Any:
+    mark = _mark.get()
+    return mark(str(_as_written(value))) if mark else _as_written(value)
+
+
 @cache
 def _sandbox() -> _Sandbox:
-    sandbox = _Sandbox(undefined=_Absent, finalize=_as_written, optimized=False)
+    sandbox = _Sandbox(undefined=_Absent, finalize=_filled_in, optimized=False)
     sandbox.filters = {name: _guarded(name, sandbox.filters[name]) for name in FILTERS.split()}
     sandbox.filters |= {"_measured": _measured, "_counted": _counted}
     sandbox.tests = sandbox.tests | {"none": lambda value: value is None or isinstance(value, jinja2.Undefined)}

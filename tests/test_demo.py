@@ -27,7 +27,7 @@ def shop(tmp_path):
 
 def test_the_demo_is_clean_and_every_suggested_line_works(shop, tmp_path):
     catalog = Loader(*read_project(tmp_path)).load()
-    assert (len(catalog.skills), catalog.findings) == (6, ())
+    assert (len(catalog.skills), catalog.findings) == (8, ())
     for skill in catalog.skills.values():
         for language in LANGUAGES:
             turn = shop.send_sync(line := suggestion(skill.contract, language), conversation=line)

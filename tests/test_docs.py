@@ -41,3 +41,10 @@ def test_the_config_page_has_every_setting_and_valid_examples():
     examples = [parse_config(text, "example") for text in blocks("docs/config.md", "yaml")]
     assert Config() not in examples
     assert {example.llm.provider for example in examples} == {"none", "anthropic", "openai"}
+
+
+def test_the_llm_page_runs(write, monkeypatch):
+    monkeypatch.chdir(write({"skills/mood/SKILL.md": blocks("docs/llm.md", "markdown")[0]}))
+    scope = {}
+    exec(blocks("docs/llm.md", "python")[0], scope)
+    assert scope["turn"].params == {"review": "Great, broken again"}

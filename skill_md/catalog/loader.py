@@ -56,7 +56,7 @@ class Loader:
     def look(self) -> Snapshot:
         seen: set[tuple[int, int]] = set()
         beside: list[str] = []
-        folders = [folder for name in self._config.skills if (folder := self._root / name).is_dir()]
+        folders = [folder for name in self._config.skill_folders if (folder := self._root / name).is_dir()]
         paths = [
             (path, folder) for folder in folders for path in skill_files(str(folder), seen, beside, self._may_read)
         ]

@@ -53,6 +53,14 @@ class Skill:
         implied = self.writes or self.inherited.confirms or any(step.confirms for step in self.contract.steps)
         return implied if stated is None else stated
 
+    @property
+    def asks_itself(self) -> bool:
+        """Whether the yes comes during the run: at a step, or when the LLM wants to write."""
+        contract = self.contract
+        return contract.has_questions or bool(
+            contract.prompt and not contract.steps and any(map(self.may_write, self.tools))
+        )
+
     @cached_property
     def chain(self) -> tuple[Tool, ...]:
         """Its tools, but for those that only supply choices."""
@@ -149,6 +157,10 @@ class Catalog:
     def secret_types(self) -> set[ValueType]:
         return {skill.contract.by_name[name].type for skill in self.loaded for name in skill.contract.secrets}
 
+    @cached_property
+    def takes_material(self) -> bool:
+        return any(skill.contract.material for skill in self.loaded)
+
     def for_user(self, user: str) -> "Catalog":
         """With the versions that this user gets, which stay the same while the shares do."""
         own: dict[str, Skill] = {}
@@ -156,18 +168,20 @@ class Catalog:
             place = int.from_bytes(hashlib.sha256(ascii([name, user]).encode()).digest()[:4]) / 2**32
             edges = list(accumulate(percent for _, percent in shares))
             own |= next(({name: s} for (s, _), edge in zip(shares, edges, strict=True) if place * edges[-1] < edge), {})
-        if not own:
-            return self
+        return self.including(own) if own else self
+
+    def including(self, own: dict[str, Skill]) -> "Catalog":
         view = replace(self)
         # A large catalog's tables are shared, not built again for each turn.
-        vars(view).update(versions=self.versions, secret_types=self.secret_types, _guarded=self._guarded)
+        shared = "versions", "secret_types", "takes_material", "_guarded"
+        vars(view).update({name: getattr(self, name) for name in shared})
         vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
         return view
 
     def resolve(self, name: str, versions: str = "") -> Skill | None:
         """What a step runs: the version that runs anyway if it is in the range, else the highest that is."""
         running = self.skills.get(name)
-        choices = [running, *(() if name in self.pins else self.versions[name])] if running else []
+        choices = [running, *(() if name in self.pins else self.versions.get(name, ()))] if running else []
         choices += [skill for skill, _ in self._shares(name)]
         return next((skill for skill in choices if is_within(skill.contract.settings.release, versions)), None)
 

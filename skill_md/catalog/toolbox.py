@@ -108,7 +108,7 @@ def _check_lookups(contract: Contract, tools: Mapping[str, Tool], report: Report
 
 def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
     first = next((named for named in contract.tools if not named.only_looks_up), None)
-    if not first:
+    if not first or contract.prompt:  # the LLM gives what the parameters don't
         return
     # Later tools also get what earlier ones return, which is not known until they run.
     for name in tools[first.name].needs:
@@ -117,9 +117,7 @@ def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Rep
     conditions = [*(rule.check for rule in contract.rules), *(each.required_when for each in contract.parameters)]
     for parameter in contract.spoken.parameters:
         taken = any(tool.takes_everything or parameter.name in tool.arguments for tool in tools.values())
-        if not (
-            taken or contract.prompt or any(parameter.name in text for text in (*contract.reply.texts, *conditions))
-        ):
+        if not (taken or any(parameter.name in text for text in (*contract.reply.texts, *conditions))):
             report.add("tool-unused-value", parameter.line, word=parameter.name)
 
 

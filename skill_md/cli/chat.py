@@ -74,12 +74,13 @@ class Chat:
 
     def _reply(self, line: str) -> str:
         self._language = language_of(line) or self._language if not line.startswith("/") else self._language
-        turn = self._engine.send({"text": line, "conversation": self._conversation, **self._caller}, _aside)
+        message, prose = {"text": line, "conversation": self._conversation, **self._caller}, _Prose(self._out)
         if not self._terminal:
-            self._last = self._runner.run(turn)
+            self._last = self._runner.run(self._engine.send(message, _aside))
             return self._last.reply
         try:
-            self._last = self._runner.run(self._terminal.with_spinner(turn))
+            turn = self._engine.send(message, _aside, prose.write)
+            self._last = self._runner.run(self._terminal.with_spinner(turn, prose.begun))
         except KeyboardInterrupt:
             return say(self._language, "terminal.interrupted")
         skills, last = self._engine.catalog.skills, self._last
@@ -89,7 +90,7 @@ class Chat:
         if not (self._terminal.hides_typing or any(contract.secrets for contract in touched)):
             self._terminal.remember(line)
         self._terminal.hides_typing = any(last.asking in contract.secrets for contract in touched)
-        return self._last.reply
+        return prose.rest_of(self._last.reply)
 
     def _command(self, line: str) -> str | None:
         language = self._language
@@ -128,6 +129,26 @@ class Chat:
         if rows := [row for row in rows if any(row)]:
             yield from (say(language, "terminal.try"), columns(rows, "  "))
         yield say(language, "terminal.keys")
+
+
+class _Prose:
+    """Prints an LLM's words as they come."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out, self._text = out, ""
+        self.begun = asyncio.Event()
+
+    def write(self, piece: str) -> None:
+        self._text += piece
+        self.begun.set()
+        # After the spinner has left the line.
+        asyncio.get_running_loop().call_soon(partial(print, inert(piece), end="", file=self._out, flush=True))
+
+    def rest_of(self, reply: str) -> str:
+        """What the reply says besides."""
+        shown = self._text.rstrip()
+        same = next((size for size in range(min(len(reply), len(shown)), 0, -1) if shown.endswith(reply[:size])), 0)
+        return reply[same:] if same or not shown else f"\n{reply}"
 
 
 def _new_conversation() -> str:

@@ -51,8 +51,8 @@ class Terminal:
     def _hidden(self) -> str:
         return PromptSession[str]([("bold", "> ")], is_password=True, output=self._session.output).prompt()
 
-    async def with_spinner(self, work: Coroutine[Any, Any, Turn]) -> Turn:
-        spinner = asyncio.create_task(_spin())
+    async def with_spinner(self, work: Coroutine[Any, Any, Turn], until: asyncio.Event) -> Turn:
+        spinner = asyncio.create_task(_spin(until))
         try:
             return await work
         finally:
@@ -60,9 +60,10 @@ class Terminal:
             await asyncio.wait([spinner])
 
 
-async def _spin() -> None:
+async def _spin(until: asyncio.Event) -> None:
     await asyncio.sleep(SLOW_SECONDS)
     from rich.console import Console
 
-    with Console(stderr=True).status(""):
-        await asyncio.Event().wait()
+    if not until.is_set():
+        with Console(stderr=True).status(""):
+            await until.wait()

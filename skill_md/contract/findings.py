@@ -28,7 +28,7 @@ _RULES: dict[Level, str] = {
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
         heading-spelling heading-missing table-drawing table-short-row column-spelling column-unknown almost-contract
         description-missing text-ignored parameter-prose example-invalid output-unclear template-braces error-no-code
-        action-unknown rules-prose writes-denied not-enforced file-name tool-unused-value reply-verbatim
+        action-unknown rules-prose writes-denied file-name tool-unused-value reply-verbatim
         test-table test-prose test-empty test-say test-expect test-ending test-ask test-name test-value test-stub
         test-caller
     """,

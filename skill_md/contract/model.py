@@ -155,6 +155,7 @@ class Step(Frozen):
 class OutputField(Frozen):
     name: str
     type: JsonType | None = None
+    choices: tuple[str, ...] = ()
 
 
 class ErrorRule(Frozen):
@@ -216,11 +217,15 @@ class Contract(Frozen):
     """Those under Tools, then those that only steps or Values name."""
     steps: tuple[Step, ...] = ()
     output: tuple[OutputField, ...] = ()
+    output_example: str = Field(default="", exclude=True)
+    """As written and cut short, to show a planner what is inside the fields."""
     reply: Wording = Field(default_factory=Wording)
     confirmation: Wording = Field(default_factory=Wording)
     errors: tuple[ErrorRule, ...] = ()
     prompt: str = ""
     """Instructions for the LLM: the Prompt section, or a free-form skill's body."""
+    examples: str = ""
+    """For the LLM: the Output and Examples sections beside a Prompt, as written."""
     tests: tuple[tuple[Expectation, ...], ...] = Field(default=(), exclude=True)
     """One conversation a table. They are about the contract, and no part of it."""
     notes: tuple[str, ...] = Field(default=(), exclude=True)
@@ -247,6 +252,12 @@ class Contract(Frozen):
     def has_questions(self) -> bool:
         """Whether its steps put their own questions."""
         return any(step.asks or step.confirms for step in self.steps)
+
+    @property
+    def material(self) -> str | None:
+        """The parameter that takes a pasted text for the LLM to work on."""
+        texts = [each.name for each in self.parameters if each.type.kind == "text" and not each.source]
+        return texts[0] if self.prompt and len(texts) == 1 else None
 
     @property
     def spoken(self) -> "Contract":

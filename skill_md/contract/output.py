@@ -7,6 +7,7 @@ from typing import Any
 
 from skill_md.contract.blocks import Fence, Text
 from skill_md.contract.columns import read_records
+from skill_md.contract.constraints import read_choices
 from skill_md.contract.findings import Report
 from skill_md.contract.model import JsonType, OutputField
 from skill_md.contract.parameters import read_type
@@ -46,7 +47,30 @@ def read_output(sections: list[Section], report: Report) -> list[OutputField]:
             types.setdefault(name, set()).update([kind] if kind else [])
         if not types and before == (0, len(report.findings)) and not section.is_empty:
             report.add("output-unclear", section.blocks[0].line)
-    return [OutputField(name=name, type=kinds.pop() if len(kinds) == 1 else None) for name, kinds in types.items()]
+    choices = dict(pair for section in sections for pair in _choices(section, report))
+    return [
+        OutputField(name=name, type="string", choices=choices[name])
+        if name in choices
+        else OutputField(name=name, type=kinds.pop() if len(kinds) == 1 else None)
+        for name, kinds in types.items()
+    ]
+
+
+def _choices(section: Section, report: Report) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for record in read_records(section, "output_columns", "name", report):
+        if record.text("values"):
+            values = tuple(choice.value for choice in read_choices(record.text("values")))
+            field = _FIELD.fullmatch(narrow(record.text("name")))
+            if (
+                field
+                and not field[2]
+                and len(values) > 1
+                and all(values)
+                and _typed(record.text("type")) in (None, "string")
+            ):
+                yield field[1], values
+            else:
+                report.add("text-ignored", record.line, section=section.heading.text)
 
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:

@@ -14,12 +14,12 @@ from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
 from skill_md.contract.parameters import read_parameters
 from skill_md.contract.replies import body_of, checked, read_reply
-from skill_md.contract.sections import NOTES, Document, Outline
+from skill_md.contract.sections import NOTES, Document, Outline, Section
 from skill_md.contract.settings import GivenSettings
 from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
 from skill_md.contract.triggers import Purpose, read_purpose
-from skill_md.contract.vocabulary import bilingual, plain
+from skill_md.contract.vocabulary import bilingual, plain, recognise
 from skill_md.yaml_text import Entry
 
 # Editors and web pages leave these behind, and none can be seen.
@@ -120,7 +120,10 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
             if mark.parameter not in askable:
                 report.add("mark-unknown", trigger.line, word=mark.parameter, among=askable)
     warn_of_lost_sections(document, report)
-    for section in document.of("prompt"):
+    prompts = document.of("prompt")
+    shown = [*document.of("output"), *(each for each in document.of(NOTES) if recognise("examples", each.heading.text))]
+    examples = shown if prompts else []
+    for section in prompts:
         if section.is_empty:
             report.add("section-empty", section.line, section=section.heading.text)
     return {
@@ -130,14 +133,20 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         "tools": tuple(tools),
         "steps": tuple(steps),
         "output": tuple(output),
+        "output_example": " ".join(" ".join(each.source[:2000] for each in document.of("output")).split())[:400],
         "reply": read_reply(document.of("reply"), known, closed, report),
         "confirmation": read_reply(document.of("confirmation"), names, before_run, report),
         "errors": tuple(
             _checked_rule(rule, names, askable, report) for rule in read_errors(document.of("errors"), report)
         ),
-        "prompt": "\n\n".join(body_of(section)[0] for section in document.of("prompt")),
-        "notes": tuple(plain(section.heading.text) for section in document.of(NOTES)),
+        "prompt": "\n\n".join(_prompt(section, names, not (steps or report.failed), report) for section in prompts),
+        "examples": "\n\n".join(f"## {plain(each.heading.text)}\n{each.source.strip()}" for each in examples),
+        "notes": tuple(plain(section.heading.text) for section in document.of(NOTES) if section not in examples),
     }
+
+
+def _prompt(section: Section, names: set[str], closed: bool, report: Report) -> str:
+    return checked(*body_of(section), names, closed, report)
 
 
 def _checked_rule(rule: ErrorRule, names: set[str], askable: set[str], report: Report) -> ErrorRule:
@@ -154,8 +163,6 @@ def _report_what_does_not_run(contract: Contract, document: Document, report: Re
     for section in document.of("steps"):
         if not (has_steps(section) or section.is_empty):
             report.add("rules-prose", section.blocks[0].line, section=section.heading.text)
-    for section in document.of("prompt"):
-        report.add("not-enforced", section.line, feature=section.heading.text)
     runs_tools = any(not tool.only_looks_up for tool in contract.tools)
     if not (report.failed or runs_tools or contract.steps or contract.reply or contract.prompt):
         report.add("section-empty", contract.line_of("contract"), section="Tools")

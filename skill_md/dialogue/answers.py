@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
 from skill_md.dialogue import sentences
+from skill_md.dialogue.plans import next_write
 from skill_md.dialogue.state import Action, Offer, Task
 from skill_md.errors import Base, Failure, failure
 from skill_md.locales import listing, say
@@ -65,14 +67,18 @@ class Speaker:
     def question(self, task: Task, lead: str, error: Failure | None) -> Answer:
         language, contract = self.language, self.skills[task.skill].contract
         if not task.asking:
-            return Answer(
-                "confirm", sentences.joined(language, lead, sentences.confirmation(contract, task, language)), task
-            )
+            shown = (task.skill == PLAN and next_write(task, self.skills, self.conventions)) or task
+            confirmation = sentences.confirmation(self.skills[shown.skill].contract, shown, language)
+            return Answer("confirm", sentences.joined(language, lead, confirmation), task)
         # An author's message that ends in a question has asked already.
         asked = lead.endswith(("?", "？")) and not task.options
         with_example = bool(error and error.code == Base.INVALID_PARAMS)
         question = "" if asked else sentences.question(contract, task, language, with_example)
         return Answer("ask", sentences.joined(language, lead, question), task, error)
+
+    def one_of(self, taken: str, left: Sequence[str]) -> str:
+        names = [self.skills[skill].contract.name(self.language) for skill in (taken, *left)]
+        return say(self.language, "plan.one_at_a_time", taken=names[0], left=listing(self.language, names[1:]))
 
     def back_to(self, task: Task, question: str) -> str:
         name = self.skills[task.skill].contract.name(self.language)

@@ -1,7 +1,7 @@
 """The engine's side of the dialogue, in the user's language."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter
@@ -12,7 +12,7 @@ from skill_md.extraction.cues import cues_of
 from skill_md.locales import listing, lookup, say
 from skill_md.masking import MASK
 from skill_md.templates import TemplateError, render
-from skill_md.values.display import display, explain
+from skill_md.values.display import display, display_json, explain
 from skill_md.values.finding import is_free_text
 from skill_md.values.types import NUMERIC, Conventions, Problem
 
@@ -69,6 +69,8 @@ def what_changes(contract: Contract, task: Task, language: str) -> str:
 
 def confirmation(contract: Contract, task: Task, language: str) -> str:
     """The author's question where there is one, with any value that the user did not give and can't see in it."""
+    if task.pause and task.pause.proposal:
+        return _proposal(contract, task, *task.pause.proposal, language)
     is_worded = task.pause.worded if task.pause else not contract.has_questions
     own = _rendered(contract.confirmation.pick(language), contract, task) if is_worded else ""
     names = [name for name in guessed(task) if not _is_in(task.values[name], own)] if own else list(task.values)
@@ -78,6 +80,17 @@ def confirmation(contract: Contract, task: Task, language: str) -> str:
         shown = _held(contract, task, name, language)
         lines.append("- " + say(language, "pair", label=label[:1].upper() + label[1:], value=shown))
     return "\n".join([*lines, say(language, "confirm.question" if task.values and not own else "confirm.bare")])
+
+
+def _proposal(contract: Contract, task: Task, tool: str, arguments: Mapping[str, Any], language: str) -> str:
+    """A write that the LLM wants, with all that it chose, uncut."""
+    pairs = [(contract.by_name[name].label(language), _held(contract, task, name, language)) for name in task.values]
+    pairs += [
+        (name.replace("_", " "), " ".join(display_json(value, language).split())) for name, value in arguments.items()
+    ]
+    rows = ("- " + say(language, "pair", label=label[:1].upper() + label[1:], value=value) for label, value in pairs)
+    heading = say(language, "confirm.heading", skill=f"{contract.name(language)} ({tool})")
+    return "\n".join([heading, *rows, say(language, "confirm.bare")])
 
 
 def clarification(contracts: Sequence[Contract], language: str) -> str:

@@ -5,10 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from skill_md.catalog.plans import PlannedStep
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Pause
 from skill_md.extraction.extract import Extraction
 from skill_md.frozen import Frozen
+from skill_md.llm.protocol import Entry
 from skill_md.values.types import Problem
 
 Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool"]
@@ -56,10 +58,22 @@ class Offer(Record):
     text: str
 
 
+class Thread(Record):
+    """The latest request to a skill that the LLM runs. Once it is answered, a follow-up may continue it."""
+
+    skill: str
+    request: str = ""
+    values: dict[str, Any] = Field(default_factory=dict)
+    talk: tuple[Entry, ...] = ()
+
+
 class State(Record):
     tasks: tuple[Task, ...] = ()
     """The last one is running. The others wait for a detour to end."""
     offer: Offer | None = None
+    thread: Thread | None = None
+    plan: tuple[PlannedStep, ...] = ()
+    """That of the task which runs several skills."""
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
     listed: tuple[dict[str, Any], ...] = ()
@@ -95,6 +109,11 @@ class Reading:
     points_back: bool = False
     row: int | None = None
     """Which of the listed rows it points at."""
+    follows: bool = False
+    """Whether it continues the thread."""
+    plan: tuple[PlannedStep, ...] = ()
+    left: tuple[str, ...] = ()
+    """The other skills that it asks for, which are not taken up."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,9 @@ def checked_output(contract: Contract, fields: Mapping[str, Any]) -> dict[str, A
     for name, value in output.items():
         if value is not None and types.get(name) not in (None, json_type(value)):
             raise SkillError(Base.INVALID_OUTPUT, f"{name} is {json_type(value)}, and Output says {types[name]}")
+    for field in contract.output:
+        if field.choices and output.get(field.name) not in (None, *field.choices):
+            raise SkillError(Base.INVALID_OUTPUT, f"{field.name} should be one of {', '.join(field.choices)}")
     return output
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from skill_md.frozen import Frozen
+from skill_md.llm.protocol import Call, Entry
 
 MAX_KEPT_CHARACTERS = 200_000
 
@@ -29,6 +30,10 @@ class Pause(Frozen):
     by_step: dict[str, dict[str, Any]] = Field(default_factory=dict)
     done: tuple[str, ...] = ()
     wrote: bool = False
+    talk: tuple[Entry, ...] = ()
+    """Of a skill that the LLM runs: its messages so far, the write that it wants, and that one's tool and values."""
+    proposed: Call | None = None
+    proposal: tuple[str, dict[str, Any]] | None = None
 
     def changed_in(self, values: Mapping[str, Any]) -> list[str]:
         return [name for name in self.used if self.values.get(name) != values.get(name)]
@@ -53,3 +58,5 @@ class Standing:
     """Whether this very turn said yes to the values."""
     guessed: bool = False
     """Whether some value is not in the user's own words."""
+    can_ask: bool = True
+    """False outside a conversation, where a yes is given beforehand and can't be for what an LLM comes up with."""

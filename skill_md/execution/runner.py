@@ -3,16 +3,20 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
 from skill_md.contract.obligations import as_shown
+from skill_md.contract.output import RESULT
 from skill_md.errors import Base, Failure, SkillError, failure
 from skill_md.execution.admission import admitted
-from skill_md.execution.failures import FAULTS, Failed, explained, rule_for, worded
+from skill_md.execution.failures import FAULTS, Failed, explained, rule_for
 from skill_md.execution.lookups import Menu, look_up
 from skill_md.execution.output import checked_output
 from skill_md.execution.pauses import Pause, Paused, Standing
+from skill_md.execution.prompting.rounds import Rounds, llm_of
 from skill_md.execution.replies import listed
 from skill_md.execution.scope import Scope
 from skill_md.execution.steps import Chain
@@ -43,6 +47,7 @@ class Runner:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._language = scope, scope.language
         self._is_admitted = False
+        self._replies: list[str] = []
 
     async def run(self, skill: Skill, values: Mapping[str, Any], standing: Standing | None) -> Outcome:
         """With a `standing`, the dialogue has seen to the values. With none, nobody can be asked."""
@@ -52,11 +57,15 @@ class Runner:
             self._admit(skill)
             values = values if standing else await admitted(skill, values, scope)
             answer = await self._answer(skill, values, (), standing)
-            return replace(answer, reply=self._reply(answer))
+            outcome = replace(answer, reply="" if skill.id == PLAN else self._reply(answer))
         except Paused as paused:
-            return Outcome(skill, values, pause=paused.pause)
+            outcome = Outcome(skill, values, pause=paused.pause)
         except SkillError as error:
-            return self._failed(skill, values, error)
+            outcome = self._failed(skill, values, error)
+        replies, self._replies = list(filter(None, [*self._replies, outcome.reply])), []
+        if skill.id == PLAN and not outcome.pause and not (outcome.error or scope.wrote) and skill.writes:
+            replies.append(say(self._language, "plan.nothing_written"))
+        return replace(outcome, reply="\n\n".join(replies))
 
     async def look_up(self, skill: Skill, name: str, values: Mapping[str, Any]) -> Menu | Outcome:
         parameter = skill.contract.by_name[name]
@@ -103,14 +112,20 @@ class Runner:
         scope, before, trail = self._scope, self._scope.unrepeatable, (*trail, skill.id)
 
         async def run_step(target: Skill, given: Mapping[str, Any]) -> dict[str, Any]:
-            return (await self._nested(target, given, trail)).output or {}
+            answer = await self._nested(target, given, trail)
+            if skill.id == PLAN:  # which has no words of its own
+                self._replies.append(self._reply(answer))
+            return answer.output or {}
 
         chain = Chain(skill, values, scope, run_step, standing)
+        rounds = (
+            Rounds(skill, values, scope, partial(chain.run_by_name, 1), standing) if skill.contract.prompt else None
+        )
         try:
-            return Outcome(skill, values, output=await self._output(skill, values, chain))
+            return Outcome(skill, values, output=await self._output(skill, values, chain, rounds))
         except SkillError as error:
             failed = explained(error, skill.contract, values, scope)
-        failed.done = [*chain.done, *failed.done]
+        failed.done = [*chain.done, *(rounds.done if rounds else ()), *failed.done]
         failed.pause = chain.retry_from(failed.ask) if standing and failed.ask else None
         if scope.unrepeatable == before and (answer := await self._fall_back(skill, values, failed, trail)):
             return answer
@@ -138,12 +153,21 @@ class Runner:
             scope.log.warning("The fallback %s failed with %s", other.id, error)
             return None
 
-    async def _output(self, skill: Skill, values: Mapping[str, Any], chain: Chain) -> dict[str, Any]:
+    async def _output(
+        self, skill: Skill, values: Mapping[str, Any], chain: Chain, rounds: Rounds | None
+    ) -> dict[str, Any]:
         scope, contract = self._scope, skill.contract
-        if contract.kind == "free-form" or not (skill.tools or contract.steps or contract.reply):
-            raise worded(Base.UNAVAILABLE, say(self._language, "needs_llm"))
-        if not contract.settings.cache or skill.writes:
-            return checked_output(contract, await chain.run())
+
+        async def work() -> dict[str, Any]:
+            if rounds:
+                llm_of(scope)  # before any step runs
+                return await rounds.run(await chain.run() if contract.steps else {})
+            fields = await chain.run()
+            return dict(chain.by_step) if skill.id == PLAN else checked_output(contract, fields)
+
+        reads_message = rounds and (scope.thread or not contract.spoken.parameters)
+        if not contract.settings.cache or skill.writes or reads_message:
+            return await work()
         # Whatever a tool can see is in the key. Callers with no id are told apart by their conversation.
         seen = [scope.user or scope.conversation, sorted(scope.roles), self._language, values]
         key, cache = (
@@ -152,7 +176,7 @@ class Runner:
         )
         if (output := cache.get(key)) is None:
             writes = cache.writes
-            output = checked_output(contract, await chain.run())
+            output = await work()
             if cache.writes == writes:
                 cache.put(key, output, contract.settings.cache)
         return output
@@ -168,4 +192,6 @@ class Runner:
             # An error here would invite the user to write again.
             self._scope.log.error("%s: the Reply template failed: %s", contract.id, error)
             reply = ""
+        if contract.prompt and not contract.output:
+            return reply or output[RESULT]
         return reply or listed(contract, as_shown(contract, output), self._language)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from skill_md.catalog.skills import Catalog
@@ -11,13 +12,14 @@ from skill_md.execution.in_process import InProcess
 from skill_md.execution.policies import Circuit, RateLimit, ResultCache
 from skill_md.execution.workers import Workers
 from skill_md.llm.client import LlmClient, Usage
+from skill_md.llm.protocol import Entry
 from skill_md.traces import TracedLog
 from skill_md.values.types import Conventions
 
 
 class Runtime:
-    def __init__(self, config: Config, llm: LlmClient | None) -> None:
-        self.config, self.llm = config, llm
+    def __init__(self, root: Path, config: Config, llm: LlmClient | None) -> None:
+        self.root, self.config, self.llm = root, config, llm
         self.in_process = InProcess()
         self.workers = Workers(config.limits.workers, config.limits.worker_megabytes)
         self.rate_limit = RateLimit(config.limits.runs_per_minute)
@@ -49,6 +51,10 @@ class Scope:
     progress: Callable[[str], None] | None = None
     stream: Callable[[str], None] | None = None
     """Gets an LLM's prose piece by piece."""
+    request: str = ""
+    """For a skill that the LLM runs: the user's message, the conversation before it, and the skill's earlier talk."""
+    history: tuple[Entry, ...] = ()
+    thread: list[Entry] = field(default_factory=list)
     calls: Counter[str] = field(default_factory=Counter)
     """How many calls were started, by the key of the call that started them."""
     writes: int = 0

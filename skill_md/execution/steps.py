@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
+from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool
 from skill_md.contract.expressions import excluded_fields
@@ -38,7 +39,7 @@ class Chain:
         self._values, self._standing, self._table = values, standing, StepTable(skill, scope.catalog)
         self._resumed = standing and standing.pause
         start = self._resumed or Pause()
-        self._position, self._fields, self._by_step = start.step, dict(start.fields), dict(start.by_step)
+        self._position, self._fields, self.by_step = start.step, dict(start.fields), dict(start.by_step)
         self._writes_before = scope.writes
         self._used, self.done = set(start.used), list(start.done)
         self._agreed = self._visible() if standing and standing.yes else start.agreed
@@ -48,14 +49,15 @@ class Chain:
         if not steps:
             return await self._run_tools()
         while self._position < len(steps):
-            wave = self._table.wave(self._position, self._values.keys(), self._by_step.keys())
+            wave = self._table.wave(self._position, self._values.keys(), self.by_step.keys())
             self._writes_before = self._scope.writes
             results = await asyncio.gather(*map(self._step, wave), return_exceptions=True)
             for step, result in zip(wave, results, strict=True):
                 if isinstance(result, dict):
-                    self._by_step[step.name] = result
+                    self.by_step[step.name] = result
                     self._fields |= result
-                    self.done.append(step.name if not step.name.isdecimal() else step.skill or step.name)
+                    is_named = not (step.name.isdecimal() or self._skill.id == PLAN)  # by an author
+                    self.done.append(step.name if is_named else step.skill or step.name)
                 if not isinstance(result, BaseException):
                     self._used |= step.reads | (self._table.wanted(step) if isinstance(result, dict) else set())
             for result in results:
@@ -66,7 +68,7 @@ class Chain:
 
     def pause(self, asking: str | None = None, *, worded: bool = False) -> Pause:
         try:
-            fields, by_step = as_json([self._fields, self._by_step])
+            fields, by_step = as_json([self._fields, self.by_step])
             if len(json.dumps(by_step)) > MAX_KEPT_CHARACTERS:
                 raise ValueError(f"they are longer than {MAX_KEPT_CHARACTERS:,} characters")
         except (TypeError, ValueError, RecursionError) as error:
@@ -142,9 +144,9 @@ class Chain:
         }
 
     async def _step(self, step: Step) -> dict[str, Any] | None:
-        names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self._by_step
+        names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self.by_step
         for name, field in excluded_fields(step.when) if step.when else ():
-            if field not in self._by_step.get(name, [field]):
+            if field not in self.by_step.get(name, [field]):
                 raise SkillError(Base.INVALID_OUTPUT, f"step {step.name}: {name} returned no {field}")
         try:
             if step.when and not evaluate(step.when, names | as_compared(self._contract.by_name, self._values)):

@@ -17,6 +17,8 @@ OPENING = 2000
 ANCHOR_WORDS = 2
 _IN_SENTENCE = r"(?:(?!\.(?: |$))[^\n。!?;])"
 _QUOTED = re.compile(r'"([^"\n]+)"|「([^」\n]+)」|《([^》\n]+)》')
+# A request, and the material for it: "Sum this up: …".
+PASTED = re.compile(r"([^\n]{1,150}?)(?:\n|:(?![/\d]))\s*(?=\S)")
 
 
 class Passage(NamedTuple):
@@ -33,6 +35,10 @@ def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:
     if not free:
         return []
     passages = [*_named(contract, utterance)] or [*_marked(contract, utterance)]
+    if (block := contract.material) and (pasted := PASTED.match(utterance.folded)):
+        before = [each for each in passages if each.name != block and each.start < pasted.end()]
+        before = [each._replace(end=min(each.end, pasted.end(1))) for each in before]
+        return [*before, Passage(block, pasted.end(), len(utterance.text), by="name")]
     quotes = [quote.span(quote.lastindex or 0) for quote in _QUOTED.finditer(utterance.folded, 0, OPENING)]
     if not passages and len(quotes) == len(free) == 1:
         return [Passage(free[0].name, *quotes[0], by="quotes")]

@@ -1,8 +1,8 @@
-"""The one prompt for understanding, cut to its token budget."""
+"""The prompt for understanding a message, cut to its token budget."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.state import State
@@ -24,28 +24,46 @@ quote: the user's own words for the value, copied exactly.
 Write dates as 2026-12-26, times as 18:30, lists as JSON arrays."""
 
 
-def _object(**properties: Any) -> dict[str, Any]:
+def strict_object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-_TEXT = {"type": "string"}
+TEXT = {"type": "string"}
 # One schema for every skill: providers compile each new one, and a change voids their prompt cache.
-SCHEMA = _object(
+SCHEMA = strict_object(
     command={"type": "string", "enum": ["none", *COMMANDS]},
-    skill=_TEXT,
-    values={"type": "array", "items": _object(name=_TEXT, value=_TEXT, quote=_TEXT)},
+    skill=TEXT,
+    values={"type": "array", "items": strict_object(name=TEXT, value=TEXT, quote=TEXT)},
 )
+
+
+class Form(NamedTuple):
+    instructions: str
+    schema: dict[str, Any]
+    with_outputs: bool = False
+
+
+READING = Form(INSTRUCTIONS, SCHEMA)
 # (triggers, characters of a description, choices) on a skill's card, from generous to terse.
 _CARD_SIZES = ((3, 400, 50), (1, 120, 20), (0, 40, 5))
 
 
 def write_prompt(
-    contracts: Sequence[Contract], state: State, text: str, conventions: Conventions, budget: int, count: Count
+    contracts: Sequence[Contract],
+    state: State,
+    text: str,
+    conventions: Conventions,
+    budget: int,
+    count: Count,
+    form: Form = READING,
 ) -> Request:
     """The message comes before the history, and skills' cards shrink before either is cut."""
-    left = budget - count(INSTRUCTIONS)
+    left = budget - count(form.instructions)
     for size in _CARD_SIZES:
-        cards = "\n".join(_json(_card(contract, *size)) for contract in sorted(contracts, key=lambda each: each.id))
+        cards = "\n".join(
+            _json(_card(contract, *size) | (_outputs(contract) if form.with_outputs else {}))
+            for contract in sorted(contracts, key=lambda each: each.id)
+        )
         if count(cards) <= left * 0.6:
             break
     cards = _cut(cards, int(left * 0.6), count)
@@ -63,7 +81,7 @@ def write_prompt(
         if count(_json(turn)) > left:
             del history[0]
             break
-    return Request((INSTRUCTIONS, cards), said(_json(turn)), SCHEMA)
+    return Request((form.instructions, cards), said(_json(turn)), form.schema)
 
 
 def _card(contract: Contract, triggers: int, characters: int, choices: int) -> dict[str, Any]:
@@ -75,6 +93,11 @@ def _card(contract: Contract, triggers: int, characters: int, choices: int) -> d
         "parameters": {each.name: _describe(each, characters, choices) for each in contract.parameters},
     }
     return {key: value for key, value in card.items() if value}
+
+
+def _outputs(contract: Contract) -> dict[str, Any]:
+    required = [each.name for each in contract.parameters if each.required]
+    return {"required": required, "output": contract.output_example or [field.name for field in contract.output]}
 
 
 def _describe(parameter: Parameter, characters: int, choices: int) -> str:

@@ -1,17 +1,20 @@
 """Reads one message. The first way that fits wins, and the LLM comes last."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+from skill_md.catalog.plans import PLAN, PlannedStep, can_be_planned
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.model import Contract, Parameter, skill_id
 from skill_md.dialogue import filling
 from skill_md.dialogue.state import Offer, Reading, State, Task
 from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
+from skill_md.extraction.free_text import PASTED
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
 from skill_md.locales import meanings, phrases
@@ -19,9 +22,11 @@ from skill_md.routing.router import Router, Routing
 from skill_md.understanding import picks
 from skill_md.understanding.commands import command_in, pick_in, skips
 from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.planning import PLANNING, read_plan
 from skill_md.understanding.privacy import without_secrets
-from skill_md.understanding.prompt import write_prompt
+from skill_md.understanding.prompt import READING, Form, write_prompt
 from skill_md.understanding.proposal import Proposal, add_values, read_proposal
+from skill_md.understanding.requests import Requests, requests_in
 from skill_md.values.choices import spellings
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold, tokens
@@ -34,6 +39,7 @@ SURE = 0.9
 SHORT_ANSWER = 4
 WORDED = ("enum", "boolean", "date", "time", "datetime", "duration")
 OPENING = 500
+Answer = TypeVar("Answer")
 
 
 @dataclass
@@ -59,7 +65,7 @@ class Reader:
         if (offer := self.state.offer) and (skill := self._picked(offer)):
             self.by, self.utterance = "user", Utterance(offer.text, self.utterance.conventions)
             return await self._start(skill)
-        reading, catch_all = await self._request(), skill_id(self.catch_all or "")
+        reading, catch_all = await self._follow_up() or await self._request(), skill_id(self.catch_all or "")
         if reading.skill or reading.offer or reading.command or catch_all not in self.catalog.skills:
             return reading
         if catch_all not in self.hidden:
@@ -91,8 +97,16 @@ class Reader:
         return command_in(self.utterance.folded)
 
     def _route(self) -> Routing:
-        self.routed = self.routed or self.router.route(self.utterance.text, self.hidden)
+        self.routed = self.routed or self._before_material or self.router.route(self.utterance.text, self.hidden)
         return self.routed
+
+    @cached_property
+    def _before_material(self) -> Routing | None:
+        """A ticket that is pasted to be classified reads like a request itself, so only the words before it count."""
+        if not (self.catalog.takes_material and (pasted := PASTED.match(self.utterance.folded))):
+            return None
+        routing = self.router.route(self.utterance.text[: pasted.end(1)], self.hidden)
+        return routing if routing.choice and self._contract(routing.choice).material else None
 
     def _points_back(self) -> bool:
         opening = self.utterance.folded[:OPENING]
@@ -117,10 +131,65 @@ class Reader:
                 index = position
         return None if index is None else offer.skills[index]
 
+    async def _follow_up(self) -> Reading | None:
+        """After a skill that the LLM ran, a message that asks for nothing new goes on with it."""
+        thread = self.state.thread
+        if not (thread and thread.talk and thread.skill in self.catalog.skills) or thread.skill in self.hidden:
+            return None
+        if self._command not in (None, "yes", "no", "wrong"):
+            return None
+        routing, contract = self._route(), self._contract(thread.skill)
+        wanted = routing.choice
+        if routing.outcome == "unsure" and not self._command and routing.offered != (thread.skill,):
+            candidates = list(dict.fromkeys([thread.skill, *(match.skill for match in routing.candidates)]))
+            proposal = await self._propose(candidates)
+            if proposal and proposal.skill not in (None, thread.skill):
+                self.by = "llm"
+                return self._with(proposal, self._opening(proposal.skill or ""), None)
+        found = extract(contract, self.utterance)
+        brings_text = any(is_free_text(contract.by_name[name].type) for name in found.values)
+        if wanted not in (None, thread.skill) or (wanted and (brings_text or routing.confidence == 1)):
+            return None
+        self.by, reading = "context", Reading(skill=thread.skill, afresh=True, follows=True)
+        for name in thread.values.keys() & contract.by_name.keys():
+            reading.found.take(contract, name, thread.values[name], self.utterance)
+            reading.sources[name] = "history"
+        return reading
+
+    async def _one_of_several(self, routing: Routing) -> Reading | None:
+        """A plan where the LLM gives one. Else one request, and word of the others."""
+        requests = requests_in(self.utterance.text, routing, self.router, self.catalog, self.hidden)
+        if requests.may_be_several and self.llm and (plan := await self._plan(routing, requests)):
+            self.by, (first, *rest) = "llm", plan
+            if rest or first.when:
+                return Reading(skill=PLAN, afresh=True, plan=tuple(plan))
+            reading = self._opening(first.skill)
+            given = {name: value for name, value in first.values.items() if name not in reading.found.values}
+            reading.found.values |= given
+            reading.sources |= dict.fromkeys(given, "llm")
+            return reading
+        if not requests.sure:
+            return None
+        taken = routing.choice if routing.choice in requests.sure else requests.sure[0]
+        left = tuple(skill for skill in requests.sure if skill != taken)
+        self.by, self.utterance = "local", Utterance(requests.without(left), self.utterance.conventions)
+        return replace(self._opening(taken), left=left)
+
+    async def _plan(self, routing: Routing, requests: Requests) -> list[PlannedStep]:
+        routings = (routing, *(part.routing for part in requests.parts))
+        near = (self.catalog.skills[match.skill] for each in routings for match in each.candidates[:3])
+        skills = {skill.id: skill for skill in near if can_be_planned(skill)}
+        if any(skill not in skills for each in routings for skill in (each.choice, *each.offered) if skill):
+            return []  # one that it may ask for can't be in a plan
+        earlier = [text for _, text in self.state.history]
+        return await self._ask([*skills], lambda text: read_plan(text, skills, self.utterance, earlier), PLANNING) or []
+
     async def _request(self) -> Reading:
         """No skill is running."""
         declines = self.state.offer and self._command in ("no", "wrong", "skip", "cancel")
         routing = self._route()
+        if not (self._command or self._before_material) and (reading := await self._one_of_several(routing)):
+            return reading
         if routing.outcome == "confident" and not declines:
             self.by = "local"
             return await self._start(routing.candidates[0].skill)
@@ -202,6 +271,10 @@ class Reader:
     async def _within(self, task: Task) -> Reading:
         """A skill is running, and the message is no command."""
         contract = self._contract(task.skill)
+        if task.asking and task.asking == contract.material:  # whatever it seems to ask for
+            whole = Extraction()
+            whole.take(contract, task.asking, self.utterance.text, self.utterance)
+            return Reading(found=whole)
         found = extract(
             contract,
             self.utterance,
@@ -280,19 +353,22 @@ class Reader:
         return reading
 
     async def _propose(self, skills: list[str]) -> Proposal | None:
+        return await self._ask(skills, lambda text: read_proposal(text, skills), READING)
+
+    async def _ask(self, skills: list[str], read: Callable[[str], Answer], form: Form) -> Answer | None:
         likely = [
             *skills[:1],
             *(self.routed.offered if self.routed else ()),
             *(task.skill for task in self.state.tasks),
         ]
-        if not self.llm or any(self._contract(skill).secrets for skill in likely):
+        if not self.llm or self.usage.failed or any(self._contract(skill).secrets for skill in likely):
             return None
         contracts = [self._contract(skill) for skill in skills]
         text = without_secrets(self.utterance.text, self.catalog, self.utterance.conventions)
         budget = self.llm.config.prompt_tokens
-        write = partial(write_prompt, contracts, self.state, text, self.utterance.conventions, budget)
+        write = partial(write_prompt, contracts, self.state, text, self.utterance.conventions, budget, form=form)
         try:
-            return await self.llm.ask(write, lambda text: read_proposal(text, skills), self.usage)
+            return await self.llm.ask(write, read, self.usage)
         except LlmError as error:
             self.log.warning("The LLM gave nothing to use, so the user is asked: %s", error)
             self.usage.failed = True

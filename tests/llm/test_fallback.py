@@ -18,18 +18,9 @@ VAGUE = "/borrow that whale novel, Moby Dick, on card 1000000001"
 GOOD = proposal("borrow", title="Moby Dick")
 
 
-@pytest.fixture(params=["anthropic", "openai"])
-def provider(request):
-    return request.param
-
-
 @pytest.fixture
-def desk(start, llm_server, provider):
-    def desk(*script, files=LIBRARY, **settings):
-        llm_server.script = list(script)
-        return start(files | llm_server.config(provider, **settings))
-
-    return desk
+def desk(scripted):
+    return lambda *script, files=LIBRARY, **settings: scripted(files, *script, **settings)
 
 
 def test_the_llm_is_not_called_when_code_is_enough(desk, llm_server):

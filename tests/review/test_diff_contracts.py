@@ -21,6 +21,7 @@ from skill_md.values.types import Conventions
 
 NOW = Conventions(datetime(2027, 3, 1))
 ALONE = Catalog(()), Catalog(())
+SORT = "# Sort\n## Description\nSort.\n## Prompt\nSort it.\n## Output\n| Field | Values |\n|---|---|\n| bin | a, b |\n"
 GUARDED = FINES + "## Roles\nclerk, manager\n"
 
 
@@ -37,6 +38,9 @@ def rules(old, new):
     ("text", "old", "new", "expected"),
     [
         (BORROW, "10 digits | | | 1000000001", "10 digits | | | 1000000002", ["wording-changed"]),
+        (SORT, "Sort it.", "Sort it well.", ["prompt-changed"]),
+        (SORT, "Sort it.", "Sort\n  it.", []),
+        (SORT, "a, b", "a, b, c", ["output-choices", "prompt-changed"]),
         (BORROW, "1-6", "1-4", ["input-narrowed"]),
         (BORROW, "1-6", "1-9", ["input-widened"]),
         (BORROW, "weeks | integer", "weeks | number", ["input-widened"]),

@@ -8,13 +8,13 @@ from skill_md.config import Config
 from skill_md.contract.findings import LEVELS, closest
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
-from skill_md.review.checks import failures, guards, portability, signatures, steps, triggers, writes
+from skill_md.review.checks import failures, guards, portability, scripts, signatures, steps, triggers, writes
 from skill_md.review.checks.rule import LINE_END, Project, Rule
 from skill_md.review.reports.model import Entry, Review
 
 RULES = tuple(
     member
-    for module in (signatures, steps, failures, writes, guards, triggers, portability)
+    for module in (signatures, steps, failures, writes, guards, triggers, scripts, portability)
     for member in vars(module).values()
     if isinstance(member, Rule)
 )

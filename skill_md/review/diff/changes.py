@@ -17,7 +17,7 @@ BROKEN = "file-broken"
 WARNINGS = """default-changed tools-changed action-changed timeout-changed priority-changed setting-changed
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
     unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
-    step-range steps-reordered check-removed service-changed"""
+    step-range steps-reordered check-removed service-changed prompt-changed output-choices"""
 INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
     triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends
     secret-added"""

@@ -35,8 +35,10 @@ def skill_changes(old: Skill, new: Skill, catalogs: tuple[Catalog, Catalog]) -> 
             yield change(
                 "wording-changed", near=next(iter(sorted(added & set(getattr(after, part).texts))), ""), part=part
             )
-    if before.prompt.split() != after.prompt.split():
-        yield change("wording-changed", part="prompt")
+    told, tells = (f"{each.prompt} {each.examples}".split() for each in (before, after))
+    if told != tells:
+        known = set(told)
+        yield change("prompt-changed", near=next((word for word in tells if word not in known), ""))
 
 
 def _guard_changes(old: Skill, new: Skill) -> Iterator[Change]:
@@ -70,6 +72,10 @@ def _output_changes(old: Contract, new: Contract) -> Iterator[Change]:
             yield change("output-removed", near=place, name=name)
         elif before[name] and before[name] != after[name]:
             yield change("output-retyped", near=f'"{name}"', name=name, old=before[name], new=after[name])
+    choices = {field.name: field.choices for field in old.output}
+    for field in new.output:
+        if set(was := choices.get(field.name, field.choices)) != set(field.choices):
+            yield change("output-choices", near=field.name, name=field.name, old=list(was), new=list(field.choices))
     added = (name for name in after if name not in before or (after[name] and not before[name]))
     yield from (change("output-added", near=f'"{name}"', name=name, new=after[name]) for name in added)
 

@@ -1,0 +1,54 @@
+"""The files in a free-form skill's folder, which the LLM may read. Nothing outside it, and nothing hidden."""
+
+import json
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from skill_md.llm.protocol import Offer
+
+MAX_LISTED = 100
+MAX_FILE_BYTES = 2_000_000
+PAGE = 16_000
+READ_FILE = Offer(
+    "read_file",
+    "Read a text file from this skill's own folder.",
+    {
+        "type": "object",
+        "properties": {"path": {"type": "string"}, "offset": {"type": "integer", "description": "In characters."}},
+        "required": ["path"],
+    },
+)
+
+
+def files_in(folder: Path) -> list[str]:
+    def walk() -> Iterator[str]:
+        for place, folders, names in os.walk(folder):
+            folders[:] = sorted(name for name in folders if not name.startswith((".", "__", "node_modules")))
+            paths = (Path(place, name) for name in sorted(names) if not name.startswith("."))
+            yield from (path.relative_to(folder).as_posix() for path in paths if path.name.lower() != "skill.md")
+
+    return list(islice(walk(), MAX_LISTED))
+
+
+def read_file(folder: Path, arguments: str) -> dict[str, object]:
+    """Raises ValueError with what the model should know."""
+    given = json.loads(arguments)
+    path, offset = (given.get("path"), given.get("offset") or 0) if isinstance(given, dict) else (None, 0)
+    if not isinstance(path, str) or not isinstance(offset, int) or offset < 0:
+        raise ValueError("it takes a path, and an offset of 0 or more")
+    try:
+        home = folder.resolve()
+        file = (home / path).resolve()
+        is_own = file.is_relative_to(home) and not any(part.startswith(".") for part in file.relative_to(home).parts)
+        if not (is_own and file.is_file()):
+            raise ValueError("this skill's folder has no such file")
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"the file is larger than {MAX_FILE_BYTES} bytes")
+        text = file.read_text("utf-8-sig")
+    except (OSError, RuntimeError, UnicodeError):
+        raise ValueError("the file can't be read as text") from None
+    return {"text": text[offset : offset + PAGE]} | (
+        {"next_offset": offset + PAGE} if len(text) > offset + PAGE else {}
+    )

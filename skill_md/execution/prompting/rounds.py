@@ -1,0 +1,196 @@
+"""The LLM works on a skill, round by round. It calls only the declared tools, and a write waits for the user's yes."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from skill_md.catalog.skills import Skill
+from skill_md.contract.obligations import as_shown
+from skill_md.contract.output import RESULT
+from skill_md.errors import Base, SkillError
+from skill_md.execution.failures import FAULTS, rule_for, worded
+from skill_md.execution.output import as_json, checked_output
+from skill_md.execution.pauses import Pause, Paused, Standing
+from skill_md.execution.prompting import briefing
+from skill_md.execution.prompting.files import READ_FILE, files_in, read_file
+from skill_md.execution.prompting.offers import OfferedTool, offered_tools
+from skill_md.execution.scope import Scope
+from skill_md.execution.tool_calls import RunByName, call_tool
+from skill_md.llm.client import LlmClient, json_in, repair, size_of
+from skill_md.llm.protocol import Call, Entry, LlmError, Request
+from skill_md.llm.tokens import Count
+from skill_md.locales import say
+from skill_md.templates import TemplateError
+from skill_md.values.validation import to_python
+
+MAX_CALLS_A_ROUND = 8
+DROPPED = '{"note": "This result was dropped to make room."}'
+
+
+def llm_of(scope: Scope) -> LlmClient:
+    if not scope.runtime.llm:
+        raise worded(Base.UNAVAILABLE, say(scope.language, "needs_llm"))
+    return scope.runtime.llm
+
+
+class Rounds:
+    """`done` names the writes that have run. With no `standing`, another skill started this one."""
+
+    def __init__(
+        self, skill: Skill, values: Mapping[str, Any], scope: Scope, run: RunByName, standing: Standing | None
+    ) -> None:
+        self._skill, self._contract, self._values, self._scope, self._run = skill, skill.contract, values, scope, run
+        self._standing, self._pause = standing, standing and standing.pause
+        self._has_yes = bool(standing and standing.yes)
+        self._talk = list(self._pause.talk) if self._pause else []
+        self._folder = (scope.runtime.root / os.fsdecode(skill.path.encode())).parent
+        self._files = files_in(self._folder) if self._contract.kind == "free-form" else []
+        # Where steps call the tools, the LLM only words the result.
+        may_ask = bool(standing and standing.can_ask)
+        self._tools = {} if self._contract.steps else offered_tools(skill, with_writes=may_ask)
+        self.done = list(self._pause.done) if self._pause and self._talk else []
+
+    async def run(self, found: Mapping[str, Any]) -> dict[str, Any]:
+        """`found` holds what the skill's steps returned."""
+        llm, scope = llm_of(self._scope), self._scope
+        try:
+            self._talk = self._talk or self._opening(found)
+            is_repaired = False
+            while True:
+                await self._answer_calls()
+                answer = await self._ask(llm)
+                if answer.calls:
+                    self._admit(answer, llm.config.rounds)
+                    continue
+                try:
+                    output = self._output(answer.text)
+                except (ValueError, SkillError) as error:
+                    if is_repaired:
+                        raise SkillError(Base.INVALID_OUTPUT, f"the LLM's answer: {error}") from None
+                    is_repaired = True
+                    self._talk += repair(answer.text, error)
+                    continue
+                if self._standing:  # a follow-up needs what was asked and answered, and none of the calls between
+                    scope.thread[:] = [*self._asked(), Entry(role="assistant", text=answer.text)]
+                return output
+        except LlmError as error:
+            raise SkillError(error.base, str(error)) from None
+        except TemplateError as error:
+            raise SkillError(Base.INTERNAL_ERROR, f"the Prompt template failed: {error}") from None
+
+    def _admit(self, answer: Entry, rounds: int) -> None:
+        if sum(bool(entry.calls) for entry in self._talk) >= rounds:
+            raise SkillError(Base.INVALID_OUTPUT, f"no answer after llm.rounds, {rounds}")
+        if len(answer.calls) > MAX_CALLS_A_ROUND:
+            raise SkillError(Base.INVALID_OUTPUT, f"more than {MAX_CALLS_A_ROUND} calls in one round")
+        self._talk.append(answer)
+
+    def _opening(self, found: Mapping[str, Any]) -> list[Entry]:
+        scope, masked = self._scope, self._scope.log.secrets.masked
+        if self._standing and scope.thread:
+            return [*scope.thread, Entry(role="user", text=scope.request)]
+        values = masked(as_json({name: self._capped(value) for name, value in found.items()} | dict(self._values)))
+        opening = briefing.opening_of(self._contract, values, scope.request, scope.language)
+        return [Entry(role="user", text=opening)]
+
+    def _asked(self) -> list[Entry]:
+        """The talk up to this request."""
+        return self._talk[: len(self._scope.thread) + 1]
+
+    async def _ask(self, llm: LlmClient) -> Entry:
+        contract, scope = self._contract, self._scope
+        tools = (*(each.offer for each in self._tools.values()), *[READ_FILE] * bool(self._files))
+        system, count = briefing.system_of(contract, self._files), await llm.counter()
+        left = llm.config.skill_tokens - sum(map(count, [*system, *map(str, tools)]))
+        messages = self._within(left, count, llm.config.skill_tokens)
+        schema = None if tools else briefing.schema_of(contract)  # some servers can't call a tool under a schema
+        stream = scope.stream if self._standing and not (contract.output or contract.reply) else None
+        answer = await llm.converse(
+            Request(system, messages, schema, tools, llm.config.answer_tokens), scope.usage, stream
+        )
+        if stream and answer.calls and answer.text:
+            stream("\n\n")
+        return answer
+
+    def _within(self, budget: int, count: Count, limit: int) -> tuple[Entry, ...]:
+        """The conversation goes first, then earlier follow-ups, then old results. The request is never cut."""
+        talk, earlier = list(self._talk), len(self._scope.thread) if self._standing else 0
+        while size_of(talk, count) > budget:
+            results = [place for place, entry in enumerate(talk) if entry.role == "tool" and entry.text != DROPPED]
+            if earlier > 2:
+                del talk[1:3]
+                earlier -= 2
+            elif len(results) > 1:
+                talk[results[0]] = talk[results[0]].model_copy(update={"text": DROPPED})
+            else:
+                raise worded(Base.INVALID_PARAMS, say(self._scope.language, "input.over_budget", limit=f"{limit:,}"))
+        # What was said before matters only where no parameter says what the skill needs.
+        history = [] if self._contract.spoken.parameters or earlier else list(self._scope.history)
+        while history and (history[0].role != "user" or size_of([*history, *talk], count) > budget):
+            del history[0]
+        return (*history, *talk)
+
+    async def _answer_calls(self) -> None:
+        """Those of the last round that have no result yet."""
+        last = max((place for place, entry in enumerate(self._talk) if entry.role != "tool"), default=0)
+        for call in self._talk[last].calls[len(self._talk) - last - 1 :]:
+            try:
+                result = json.dumps(self._scope.log.secrets.masked(await self._result(call)), ensure_ascii=False)
+            except (ValueError, RecursionError) as error:
+                self._scope.log.warning("The LLM's call of %.100s was refused: %.200s", call.name, error)
+                result = json.dumps({"error": f"The call was not made: {error}"}, ensure_ascii=False)
+            self._talk.append(Entry(role="tool", text=result, call_id=call.id))
+
+    async def _result(self, call: Call) -> Any:
+        if call.name == READ_FILE.name and self._files:
+            return read_file(self._folder, call.arguments)
+        if not (offered := self._tools.get(call.name)):
+            raise ValueError("this skill has no such tool")
+        arguments, writes = offered.arguments(call.arguments), self._skill.may_write(offered.tool)
+        parameters, contract = self._contract.by_name, self._contract
+        own = {name: to_python(parameters[name].type, value) for name, value in self._values.items()}
+        if writes and not (self._has_yes and self._pause and self._pause.proposed == call):
+            raise Paused(self._waiting_for(call, offered, arguments))
+        self._has_yes = self._has_yes and not writes  # one yes, one call
+        try:
+            fields = await call_tool(self._skill, offered.tool, arguments | own, self._scope, self._run)
+        except SkillError as error:
+            base, rule = rule_for(contract, error.code)
+            if rule or base in FAULTS:  # the author has words for it, or there is nothing for the LLM to mend
+                raise
+            return {"error": error.code}
+        self.done += [offered.tool.name] * writes
+        try:
+            return self._capped(as_json(as_shown(contract, fields)))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise SkillError(Base.INVALID_OUTPUT, f"the result of {offered.tool.name} is not JSON: {error}") from None
+
+    def _waiting_for(self, call: Call, offered: OfferedTool, arguments: Mapping[str, Any]) -> Pause:
+        return Pause(
+            values=dict(self._values),
+            used=tuple(self._contract.by_name),
+            done=tuple(self.done),
+            wrote=self._scope.wrote,
+            talk=tuple(self._talk),
+            proposed=call,
+            proposal=(offered.tool.name, as_json(arguments)),
+        )
+
+    def _capped(self, value: Any) -> Any:
+        text, limit = (
+            json.dumps(value, ensure_ascii=False, default=str),
+            self._scope.runtime.config.limits.result_characters,
+        )
+        # Masked first, or the cut could leave part of a secret.
+        return value if len(text) <= limit else {"cut_short": self._scope.log.secrets.masked(text)[:limit]}
+
+    def _output(self, answer: str) -> dict[str, Any]:
+        if not self._contract.output:
+            if not answer.strip():
+                raise ValueError("it is empty")
+            return {RESULT: answer.strip()}
+        fields = json_in(answer)
+        if absent := [field.name for field in self._contract.output if field.name not in fields]:
+            raise ValueError(f"it lacks {', '.join(absent)}")
+        return checked_output(self._contract, fields)

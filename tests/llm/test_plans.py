@@ -1,0 +1,202 @@
+"""Several requests in one message."""
+
+import json
+
+import pytest
+from library_project import talk
+
+STATE = """\
+# Loan state
+## Description
+Check whether a loan is overdue.
+## Triggers
+- Check my loan
+- Is this loan overdue?
+## Parameters
+| Name | Type | Required | Description |
+|---|---|---|---|
+| loan | string | yes | Loan number, 6 digits |
+## Tools
+- loans.state
+## Output
+```json
+{"loan": "100001", "overdue": true}
+```
+## Reply
+Loan {{ loan }} is {{ "overdue" if overdue else "in time" }}.
+"""
+RENEW = """\
+---
+name: renew
+description: Renew a book for some weeks.
+metadata: {writes: "yes"}
+---
+# Renew
+## Triggers
+- Renew my book
+- Please renew it
+## Parameters
+| Name | Type | Required | Description |
+|---|---|---|---|
+| loan | string | yes | Loan number, 6 digits |
+| weeks | integer | yes | Weeks, 1-6 |
+## Tools
+- loans.renew
+## Reply
+Renewed {{ loan }} for {{ weeks }} weeks.
+"""
+TOOLS = """\
+from pathlib import Path
+
+from skill_md import SkillError
+
+
+def note(call):
+    with (Path(__file__).parent.parent / "calls.txt").open("a") as calls:
+        print(call, file=calls)
+
+
+def state(loan):
+    note(f"state {loan}")
+    if loan == "999999":
+        raise SkillError("LOAN_NOT_FOUND")
+    return {"loan": loan, "overdue": loan.endswith("2")}
+
+
+def renew(loan, weeks):
+    note(f"renew {loan} {weeks}")
+"""
+PROJECT = {"skills/state/SKILL.md": STATE, "skills/renew/SKILL.md": RENEW, "tools/loans.py": TOOLS}
+BOTH = "Check both loans 100001 and 100002, and renew the overdue one for 3 weeks"
+TWO = "Is loan 100001 overdue? And then renew my book 100002 for 3 weeks"
+
+
+def step(name, run, when="", **values):
+    given = [{"name": key, "value": value, "quote": value} for key, value in values.items()]
+    return {"name": name, "run": run, "with": given, "when": when}
+
+
+def plan(*steps):
+    return {"steps": list(steps)}
+
+
+CHECKS = step("a", "state", loan="100001"), step("b", "state", loan="100002")
+GOOD = plan(
+    *CHECKS,
+    step("c", "renew", "a.overdue", loan="{{ a.loan }}", weeks="3"),
+    step("d", "renew", "b.overdue", loan="{{ b.loan }}", weeks="3"),
+)
+
+
+@pytest.fixture
+def calls(tmp_path):
+    file = tmp_path / "calls.txt"
+    return lambda: sorted(file.read_text().splitlines()) if file.exists() else []
+
+
+def test_reads_run_and_the_write_waits_for_a_yes_to_its_values(scripted, calls):
+    dispatcher = scripted(PROJECT, GOOD)
+    turn = dispatcher.send_sync(BOTH)
+    assert (turn.status, turn.llm_calls, calls()) == ("confirm", 1, ["state 100001", "state 100002"])
+    assert turn.reply.startswith("Loan 100001 is in time.\n\nLoan 100002 is overdue.\n\nPlease confirm: Renew")
+    assert turn.reply.count("100002") == 2
+    turn = dispatcher.send_sync("yes")
+    assert (turn.status, turn.reply, turn.llm_calls) == ("done", "Renewed 100002 for 3 weeks.", 0)
+    assert calls() == ["renew 100002 3", "state 100001", "state 100002"]
+
+
+def test_a_plan_resumes_in_another_process(scripted, start, calls):
+    scripted(PROJECT, GOOD).send_sync(BOTH)
+    assert start({}).send_sync("yes").reply == "Renewed 100002 for 3 weeks."
+    assert len(calls()) == 3
+
+
+def test_a_no_writes_nothing(scripted, calls):
+    assert talk(scripted(PROJECT, GOOD), BOTH, "no").status == "cancelled"
+    assert calls() == ["state 100001", "state 100002"]
+
+
+def test_each_write_has_its_own_yes(scripted, calls):
+    writes = (step(name, "renew", loan=loan, weeks="3") for name, loan in (("a", "100001"), ("b", "100002")))
+    dispatcher = scripted(PROJECT, plan(*writes))
+    turn = talk(dispatcher, BOTH, "yes")
+    assert (turn.status, calls()) == ("confirm", ["renew 100001 3"])
+    turn = dispatcher.send_sync("no")
+    assert (turn.status, calls()) == ("cancelled", ["renew 100001 3"])
+    assert "already run: renew" in turn.reply
+
+
+def test_a_value_that_the_plan_lacks_is_asked_for_before_anything_runs(scripted, calls):
+    dispatcher = scripted(PROJECT, plan(*CHECKS, step("c", "renew", loan="{{ b.loan }}")))
+    assert (dispatcher.send_sync(BOTH).status, calls()) == ("ask", [])
+    assert talk(dispatcher, "4", "yes").reply == "Renewed 100002 for 4 weeks."
+
+
+def test_a_value_can_be_corrected_at_the_yes(scripted):
+    dispatcher = scripted(PROJECT, plan(*CHECKS, step("c", "renew", loan="{{ b.loan }}", weeks="3")))
+    assert talk(dispatcher, BOTH, "make it 5 weeks", "yes").reply == "Renewed 100002 for 5 weeks."
+
+
+def test_it_says_when_no_write_was_due(scripted):
+    turn = scripted(PROJECT, plan(CHECKS[0], GOOD["steps"][2])).send_sync(BOTH)
+    assert turn.status == "done"
+    assert "Nothing was changed" in turn.reply
+
+
+def test_a_failed_step_stops_the_plan(scripted, calls):
+    failing = plan(step("a", "state", loan="999999"), step("b", "renew", loan="100002", weeks="3"))
+    turn = scripted(PROJECT, failing).send_sync(BOTH.replace("100001", "999999"))
+    assert (turn.error.code, calls()) == ("LOAN_NOT_FOUND", ["state 999999"])
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        step("c", "loans.renew", loan="100002", weeks="3"),
+        step("c", "renew", loan="555555", weeks="3"),
+        step("c", "renew", loan="100002", weeks="100001"),
+        step("c", "renew", loan="100002", weeks="3", fee="3"),
+        step("c", "renew", loan="{{ '555555' }}", weeks="3"),
+        step("c", "renew", loan="{{ later.loan }}", weeks="3"),
+        step("c", "renew", "a.lost", loan="100002", weeks="3"),
+        step("c", "renew", "a.overdue ==", loan="100002", weeks="3"),
+        step("c", "renew", "user.id", loan="100002", weeks="3"),
+        step("a", "renew", loan="100002", weeks="3"),
+        {"name": "c", "run": "renew", "with": "everything"},
+    ],
+)
+def test_nothing_of_a_plan_runs_unless_the_contracts_allow_all_of_it(scripted, calls, llm_server, bad):
+    turn = scripted(PROJECT, plan(*CHECKS, bad)).send_sync(BOTH)
+    assert (turn.skill != "(plan)", turn.llm_calls) == (True, 2)
+    assert "can't be used" in json.dumps(llm_server.requests[1])
+    assert len(calls()) < 2
+
+
+def test_a_skill_that_the_caller_may_not_use_is_not_in_a_plan(scripted, calls, llm_server):
+    guarded = RENEW.replace('{writes: "yes"}', '{writes: "yes", roles: staff}')
+    turn = scripted(PROJECT | {"skills/renew/SKILL.md": guarded}, GOOD).send_sync(BOTH)
+    assert turn.skill != "(plan)"
+    assert "Renew a book" not in json.dumps(llm_server.requests)
+
+
+def test_an_authored_skill_comes_first(scripted, llm_server):
+    head = (
+        "# Renew if due\n## Description\nRenew an overdue loan.\n## Triggers\n- Check my loan and then renew my book\n"
+    )
+    parameters = RENEW[RENEW.index("## Parameters") : RENEW.index("## Tools")]
+    steps = "## Steps\n| Step | Run | When |\n|---|---|---|\n| a | state | |\n| b | renew | a.overdue |\n"
+    dispatcher = scripted(PROJECT | {"skills/due/SKILL.md": head + parameters + steps}, GOOD)
+    turn = dispatcher.send_sync("Check my loan 100002 and then renew my book for 3 weeks")
+    assert (turn.skill, llm_server.requests) == ("due", [])
+
+
+def test_one_request_needs_no_plan(scripted, llm_server):
+    turn = scripted(PROJECT, GOOD).send_sync("Renew my book, loan 100002, and make it 3 weeks")
+    assert (turn.skill, turn.status, llm_server.requests) == ("renew", "confirm", [])
+
+
+def test_without_an_llm_it_takes_one_request_and_says_which(start, calls):
+    turn = start(PROJECT).send_sync(TWO)
+    assert turn.reply.startswith("I take one request at a time")
+    assert turn.params in ({"loan": "100001"}, {"loan": "100002", "weeks": 3})
+    assert ("Loan state" in turn.reply, "Renew" in turn.reply) == (True, True)
