@@ -32,7 +32,7 @@ def test_the_demo_is_clean_and_every_suggested_line_works(shop, tmp_path):
         for language in LANGUAGES:
             turn = shop.send_sync(line := suggestion(skill.contract, language), conversation=line)
             assert (turn.skill, turn.error, language_of(turn.reply)) == (skill.id, None, language)
-            assert turn.status == "done" or skill.writes
+            assert turn.status == "done" or skill.writes or turn.asking == skill.contract.material
 
 
 def test_a_refund_changes_the_database(shop, tmp_path):
@@ -75,3 +75,16 @@ def test_dispatcher_py_works_from_any_folder(shop, tmp_path):
     command = [sys.executable, tmp_path / "dispatcher.py"]
     done = subprocess.run(command, cwd=tmp_path.parent, input=b"/refund-policy\n", capture_output=True, check=True)
     assert b"3 working days" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("said", "opening"),
+    [
+        ("Where is order 202611280000001001? And then I want to cancel order 202611300000001003", "I take one"),
+        ("查一下订单202611280000001001，然后再帮我申请退款", "我一次只处理一件事"),
+        ("还没发货，我要退款", "请告诉我"),
+        ("The lamp is broken and I want a refund", "Please tell me"),
+    ],
+)
+def test_two_requests_are_told_from_one_with_its_reason(shop, said, opening):
+    assert shop.send_sync(said).reply.startswith(opening)

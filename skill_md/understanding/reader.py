@@ -158,7 +158,7 @@ class Reader:
 
     async def _one_of_several(self, routing: Routing) -> Reading | None:
         """A plan where the LLM gives one. Else one request, and word of the others."""
-        requests = requests_in(self.utterance.text, routing, self.router, self.catalog, self.hidden)
+        requests = requests_in(self.utterance, routing, self.router, self.catalog, self.hidden)
         if requests.may_be_several and self.llm and (plan := await self._plan(routing, requests)):
             self.by, (first, *rest) = "llm", plan
             if rest or first.when:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from skill_md.catalog.skills import Catalog
+from skill_md.extraction.extract import extract
 from skill_md.locales import phrases
 from skill_md.routing.router import Router, Routing
-from skill_md.values.text import fold, tokens
+from skill_md.values.finding import Utterance
+from skill_md.values.text import tokens
 
 MAX_LENGTH = 400
 MAX_PARTS = 4
-MIN_WORDS = 3
-# A part is short and has lost its context, so the router must be surer of it than of a whole message.
+MIN_WORDS = 2
+# A part is short and has lost its context, so without a joining word the router must be surer of it than usual.
 SURE = 0.9
 POSSIBLE = 0.3
 
@@ -21,10 +23,8 @@ POSSIBLE = 0.3
 class Part:
     text: str
     routing: Routing
-
-    @property
-    def skill(self) -> str | None:
-        return self.routing.choice if self.routing.confidence >= SURE else None
+    skill: str | None
+    """The one that it plainly asks for."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,17 @@ class Requests:
         return ", ".join(part.text for part in self.parts if part.skill not in others)
 
 
-def requests_in(text: str, whole: Routing, router: Router, catalog: Catalog, hidden: Collection[str]) -> Requests:
-    folded = fold(text)
+def requests_in(
+    utterance: Utterance, whole: Routing, router: Router, catalog: Catalog, hidden: Collection[str]
+) -> Requests:
+    text, folded = utterance.text, utterance.folded
     if len(text) > MAX_LENGTH or "\n" in text or whole.confidence == 1:  # a pasted block, or an author's own trigger
         return Requests()
     joints = list(phrases("speech", "next_request").finditer(folded))[: MAX_PARTS - 1]
     edges = [0, *(edge for joint in joints for edge in joint.span()), len(text)]
     texts: list[str] = []
     for index, (start, end) in enumerate(pairwise(edges)):
-        is_short = len([word for word in tokens(folded[start:end]) if not word.isdecimal()]) < MIN_WORDS - 1
+        is_short = len([word for word in tokens(folded[start:end]) if not word.isdecimal()]) < MIN_WORDS
         if index % 2 == 0 and texts and is_short:  # "order 1 and 2" is one request
             texts[-1] += text[edges[index - 1] : end]
         elif index % 2 == 0:
@@ -54,17 +56,20 @@ def requests_in(text: str, whole: Routing, router: Router, catalog: Catalog, hid
     each_of = bool(phrases("speech", "each_of").search(folded))
     if len(texts) < 2:
         return Requests(may_be_several=each_of and whole.outcome != "none")
-    parts = tuple(Part(each.strip(), router.route(each, hidden)) for each in texts)
+    is_joined = any(joint["word"] for joint in joints)
+    routed = ((each.strip(), router.route(each, hidden)) for each in texts)
+    parts = tuple(Part(each, to, to.choice if is_joined or to.confidence >= SURE else None) for each, to in routed)
     sure = tuple(dict.fromkeys(part.skill for part in parts if part.skill))
     likely = [
         part.routing.candidates[0].skill
         for part in parts
         if part.routing.confidence >= POSSIBLE and part.routing.candidates
     ]
-    # An author's chain of steps comes first.
-    if whole.choice and (own := catalog.skills[whole.choice]).contract.steps and {*sure} <= {own.id, *own.uses}:
+    # An author's chain of steps comes first, unless the parts are about different things, such as two orders.
+    own = catalog.skills[whole.choice] if whole.choice else None
+    is_covered = own and own.contract.steps and {*sure} <= {own.id, *own.uses}
+    if own and is_covered and not (each_of or extract(own.contract.spoken, utterance).candidates):
         return Requests()
-    is_joined = any(joint["word"] for joint in joints)
     return Requests(
         parts, sure if len(sure) > 1 else (), len(sure) > 1 or each_of or (is_joined and len(set(likely)) > 1)
     )
