@@ -1,5 +1,7 @@
 """The routes that programs call."""
 
+from asyncio import to_thread
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -23,6 +25,11 @@ def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
     def seen_by(request: Request) -> tuple[dict[str, Skill], str]:
         return visible(engine.catalog, gate.admit(request), request), language_asked(request, engine.config.language)
 
+    async def listing(request: Request, shape: Callable[[list[dict[str, Any]]], object]) -> Response:
+        """The schemas of thousands of skills would hold up every turn."""
+        skills, language = seen_by(request)
+        return await to_thread(lambda: JSONResponse(shape([described(each, language) for each in skills.values()])))
+
     @router.post("/v1/chat")
     async def chat(request: Request) -> Response:
         return await turns.chat(request)
@@ -33,8 +40,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
 
     @router.get("/v1/skills")
     async def skills(request: Request) -> Response:
-        skills, language = seen_by(request)
-        return JSONResponse({"skills": [described(skill, language) for skill in skills.values()]})
+        return await listing(request, lambda skills: {"skills": skills})
 
     @router.get("/v1/skills/{name}")
     async def skill(request: Request, name: str) -> Response:
@@ -43,8 +49,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
 
     @router.get("/openapi.json")
     async def openapi(request: Request) -> Response:
-        skills, language = seen_by(request)
-        return JSONResponse(document([described(skill, language) for skill in skills.values()], gate.has_keys))
+        return await listing(request, lambda skills: document(skills, gate.has_keys))
 
     @router.api_route("/health", methods=["GET", "HEAD"])
     async def report(request: Request) -> Response:
