@@ -34,6 +34,8 @@ def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:
         ],
         "additionalProperties": False,
     }
+    if contract.prompt and not contract.parameters:  # the LLM gets this in place of a user's message
+        schema["properties"] = {"request": {"type": "string", "description": words["request"]}}
     return schema | ({"description": " ".join(rules)} if rules else {})
 
 
