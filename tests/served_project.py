@@ -52,6 +52,7 @@ PROJECT = LIBRARY | {
     "tools/office.py": BACK_OFFICE,
 }
 BROKEN = {"skills/broken/SKILL.md": skill("Do what has no tool", "nowhere.nothing")}
+ADVICE = {"skills/advice/SKILL.md": "# Advice\n## Description\nRecommend a book.\n## Prompt\nRecommend one book.\n"}
 LOAN = {"card": "1000000001", "title": "Emma"}
 
 KEYS = {

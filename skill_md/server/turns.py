@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from fastapi import Request, Response
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
-from pydantic import BeforeValidator, Field, StrictBool
+from pydantic import BeforeValidator, Field, Json, StrictBool
+from pydantic.json_schema import SkipJsonSchema
 
 from skill_md.engine import Engine
 from skill_md.errors import HTTP_STATUS, Base
@@ -36,7 +37,8 @@ class Run(Frozen):
     params: Annotated[dict[str, Any], BeforeValidator(lambda given: {} if given is None else given)] = Field(
         default_factory=dict
     )
-    confirmed: StrictBool = False
+    # The page sends the turn as JSON text, since JavaScript would round a long number in it.
+    confirmed: StrictBool | Turn | SkipJsonSchema[Json[Turn]] = False
     language: str | None = Field(default=None, pattern=f"^({'|'.join(LANGUAGES)})$")
     # These are checked as a message's are.
     user: Any = None

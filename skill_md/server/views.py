@@ -46,9 +46,9 @@ def card(skill: Skill, visible: Iterable[Skill], language: str) -> str:
 
 
 def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None:
-    if needs_conversation(skill, catalog):
-        return None
     contract = skill.contract.spoken
+    if needs_conversation(skill, catalog) or (contract.prompt and not contract.parameters):
+        return None
     labelled = (
         rule.model_copy(update={"names": tuple(contract.by_name[name].label(language) for name in rule.names)})
         for rule in contract.one_of
@@ -88,6 +88,7 @@ def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
         ],
         # As text, since JavaScript would round a long number.
         "output": json.dumps(turn.output, ensure_ascii=False, indent=2, default=str) if turn.output else "",
+        "question": turn.model_dump_json() if turn.status == "confirm" else None,
         "choices": [each if isinstance(each, str) else display_json(each, language) for each in turn.options],
     }
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from library_project import HOURS, loans
 from playwright.sync_api import expect, sync_playwright
-from served_project import BROKEN, KEYS, secret, skill
+from served_project import ADVICE, BROKEN, KEYS, eventually, secret, skill
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not BROWSER, reason="the web page's tests need Chromium or Chrome on PATH")
@@ -122,6 +122,21 @@ def test_users_and_authors_text_stays_text(serve, visit):
     expect(page.locator("main :is(img, b)")).to_have_count(0)
 
 
+def test_an_llms_prose_shows_as_it_comes_and_hides_no_address(serve, visit, llm_server):
+    llm_server.script = [f"Try **Emma**. [More](https://a.example/x) ![cover](https://a.example/y) {MARKUP}"]
+    page = visit(serve(ADVICE | llm_server.config("anthropic")))
+    page.evaluate("""() => {
+        window.drafts = [];
+        const note = (changes) => drafts.push(...changes.map((each) => each.addedNodes[0]?.textContent));
+        new MutationObserver(note).observe(document.body, { childList: true, subtree: true });
+    }""")
+    reply = say(page, "/advice something light")
+    expect(reply.locator("strong")).to_have_text("Emma")
+    expect(reply).to_contain_text("More (https://a.example/x) cover (https://a.example/y) <img src=x>")
+    expect(reply.locator("a, img, b")).to_have_count(0)
+    assert "Try **Em" in page.evaluate("drafts")
+
+
 def test_a_secret_is_typed_unseen_and_shown_nowhere(serve, visit):
     unlock = skill("Unlock my locker", "office.who", "| pin | secret | yes | PIN |")
     page = visit(serve({"skills/unlock/SKILL.md": unlock}))
@@ -156,6 +171,23 @@ def test_a_form_is_judged_by_the_contract_and_a_yes_holds_for_what_was_shown(htt
     press(page, "Confirm")
     expect(page.locator(".result")).to_contain_text("Lent Emma for 6 weeks.")
     assert loans(tmp_path) == [["1000000001", "Emma", 6, "central"]]
+
+
+def test_a_forms_yes_holds_for_a_long_number_and_not_for_an_edited_skill(serve, visit, write):
+    def pulp(version):
+        rows, front = "| label | object | yes | Label |", f"writes: yes\nversion: {version}"
+        return {"skills/pulp/SKILL.md": skill("Pulp a book", "office.who", rows, front=front)}
+
+    http = serve(pulp(1))
+    page = visit(http, "#/skills/pulp")
+    page.get_by_label("Label").fill('{"barcode": 123456789012345679}')
+    press(page, "Run")
+    expect(page.locator(".result")).to_contain_text("Needs a yes")
+    write(pulp(2))
+    eventually(lambda: http.get("/v1/skills/pulp").json()["version"].startswith("2"))
+    for outcome in ("Needs a yes", "Done."):
+        press(page, "Confirm")
+        expect(page.locator(".result")).to_contain_text(outcome)
 
 
 def test_a_form_has_a_control_for_each_type(serve, visit):

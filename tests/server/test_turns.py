@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from command_line import skill_md
 from library_project import loans
-from served_project import LOAN, events, eventually, refusal, skill
+from served_project import ADVICE, LOAN, events, eventually, refusal, skill
 
 from skill_md.errors import Base
 
@@ -141,6 +141,13 @@ def test_a_write_needs_a_yes_and_runs_once_for_one_key(http, tmp_path):
     assert refusal(http.post("/v1/skills/borrow", json={"id": "other"}, headers=once)) == (400, "BAD_REQUEST")
 
 
+def test_a_turn_as_the_yes_holds_for_that_question_only(http, tmp_path):
+    question = http.post("/v1/skills/borrow", json={"params": LOAN}).json()
+    other = http.post("/v1/skills/borrow", json={"params": LOAN | {"weeks": 6}, "confirmed": question})
+    assert (other.status_code, loans(tmp_path)) == (428, [])
+    assert http.post("/v1/skills/borrow", json={"params": LOAN, "confirmed": question}).status_code == 200
+
+
 def test_a_run_that_may_be_retried_is_run_again_under_the_same_key(serve, tmp_path):
     tool = """
         from pathlib import Path
@@ -163,6 +170,18 @@ def test_progress_arrives_while_the_tool_works(http, tmp_path, path, body):
         assert say(http, "When is the reading room open?", conversation="other")["status"] == "done"
         (tmp_path / "release").touch()
         assert [(name, turn["status"]) for name, turn in arriving] == [("turn", "done")]
+
+
+def test_an_llms_prose_arrives_in_pieces(serve, llm_server):
+    llm_server.script = [prose := "Try Emma, by Jane Austen."]
+    http = serve(ADVICE | llm_server.config("anthropic"))
+    with http.stream("POST", "/v1/chat", json={"text": "/advice something light"}, headers=STREAM) as response:
+        *pieces, (_, turn) = events(response)
+    assert len(pieces) > 1 and {name for name, _ in pieces} == {"text"}
+    assert "".join(piece["text"] for _, piece in pieces) == turn["reply"] == prose
+    assert http.post("/v1/skills/advice", json={"params": {"request": "something heavy"}}).json()["reply"] == prose
+    assert "something heavy" in str(llm_server.requests[-1])
+    assert [*http.get("/v1/skills/advice").json()["input_schema"]["properties"]] == ["request"]
 
 
 def test_a_quiet_stream_is_kept_alive(http, monkeypatch):

@@ -29,7 +29,7 @@ export function skillForm(skill, { fields, rules }) {
   function show(answer, params) {
     const { status, asking } = answer.turn;
     const asked = controls.get(asking);
-    const confirm = () => run({ params, confirmed: true, id: freshId() });
+    const confirm = () => run({ params, confirmed: answer.question, id: freshId() });
     const choose = (choice) => button("", choice, () => (asked.write(choice), oninput()));
     const actions =
       status === "confirm"
