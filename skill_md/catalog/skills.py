@@ -117,6 +117,13 @@ class Skill:
         known = {*given, *(name for name in inputs if self.contract.by_name[name].source)}
         return given if tool and (known or not inputs) and known >= set(tool.needs) else None
 
+    def finders(self, parameter: Parameter, values: Mapping[str, Any]) -> list[str]:
+        """The parameters, each of which is all that its lookup still lacks: a phone number that finds the orders."""
+        if self.lookup_values(parameter, values) is not None:
+            return []
+        inputs = (name for name in self.lookup_inputs(parameter) if not self.contract.by_name[name].source)
+        return [name for name in inputs if self.lookup_values(parameter, {**values, name: None}) is not None]
+
     def allows(self, roles: Collection[str]) -> bool:
         """The caller needs one role from the contract's list, and one from each tool's."""
         lists = [self.contract.settings.roles, *(tool.facts.roles for tool in self.tools)]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
-from skill_md.dialogue import sentences
+from skill_md.dialogue import menus, sentences
 from skill_md.dialogue.plans import next_write
 from skill_md.dialogue.state import Action, Offer, Task
 from skill_md.errors import Base, Failure, failure
@@ -73,7 +73,8 @@ class Speaker:
         # An author's message that ends in a question has asked already.
         asked = lead.endswith(("?", "？")) and not task.options
         with_example = bool(error and error.code == Base.INVALID_PARAMS)
-        question = "" if asked else sentences.question(contract, task, language, with_example)
+        finders = menus.finders(task, self.skills[task.skill], task.asking)
+        question = "" if asked else sentences.question(contract, task, finders, language, with_example)
         return Answer("ask", sentences.joined(language, lead, question), task, error)
 
     def one_of(self, taken: str, left: Sequence[str]) -> str:

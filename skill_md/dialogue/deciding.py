@@ -42,7 +42,7 @@ class Decision:
         offered = menus.current(task, complete, skill)
         if name := menus.unoffered(complete, offered):
             return self._refuse(task, [name], Problem(reason="not_offered"))
-        unsettled, due = filling.open_questions(complete, contract), menus.due(complete, skill)
+        unsettled, due = filling.open_questions(complete, skill), menus.due(complete, skill)
         awaited = {*unsettled, *filling.deferred(task, contract)}
         awaited |= contract.by_name.keys() - complete.values.keys() if unsettled or due else set()
         # Before any look-up, or a day that has passed would be told as "no room is free".

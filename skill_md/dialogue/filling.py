@@ -170,14 +170,16 @@ def missing(task: Task, contract: Contract) -> list[str]:
     ]
 
 
-def open_questions(task: Task, contract: Contract) -> list[str]:
+def open_questions(task: Task, skill: Skill) -> list[str]:
     """Takes a task with its defaults. What depends on other answers is asked after them."""
+    contract = skill.contract
+    lacking = [name for name in missing(task, contract) if not contract.by_name[name].source]
 
     def rank(name: str) -> tuple[bool, bool]:
         parameter, others = contract.by_name[name], alternatives(contract, name)
-        return name in task.skipped and bool(others), bool(parameter.required_when or parameter.lookup) and not others
+        depends = parameter.required_when or any(each in lacking for each in skill.lookup_inputs(parameter))
+        return name in task.skipped and bool(others), bool(depends) and not others
 
-    lacking = [name for name in missing(task, contract) if not contract.by_name[name].source]
     return [*task.doubted, *task.candidates, *sorted(lacking, key=rank)]
 
 

@@ -72,9 +72,16 @@ class Dialogue:
         pause = pause or (task.pause if task.pause and task.pause.wrote else None)
         if task.refusals + 1 >= MAX_MISSES or (pause and name in pause.fixed):
             return None
-        contract = self.skills[task.skill].contract
-        others = [each for each in filling.alternatives(contract, name) if each in contract.spoken.by_name]
-        again = filling.doubting(filling.without(filling.without_defaults(task), [name, *others]), [name])
+        skill, again = self.skills[task.skill], filling.without_defaults(task)
+        contract, spoken = skill.contract, skill.contract.spoken.by_name
+        others = [each for each in filling.alternatives(contract, name) if each in spoken]
+        if name == task.asking:  # its own look-up failed, and would again with the same values
+            inputs = (each for each in skill.lookup_inputs(contract.by_name[name]) if each in spoken)
+            others += [each for each in inputs if each in again.values and not (pause and each in pause.fixed)][-1:]
+        again = filling.without(again, [name, *others])
+        lacking = filling.missing(filling.with_defaults(again, contract, self.conventions), contract)
+        needed = [each for each in others if each in lacking and contract.by_name[each].required]
+        again = filling.doubting(again, needed or [name])
         fresh = {each: menu for each, menu in task.menus.items() if each != name}  # a row may have gone since
         again = again.but(refusals=task.refusals + 1, pause=pause, misses=0, menus=fresh)
         return self._decide(state.but(tasks=(*state.tasks, again)), again, must_confirm=True)
@@ -135,7 +142,7 @@ class Dialogue:
     def _may_run(self, complete: Task) -> bool:
         """The rules are asked again, since `today` may have moved on while the values were shown."""
         contract = self.skills[complete.skill].contract
-        if complete.shown != complete.values or filling.open_questions(complete, contract):
+        if complete.shown != complete.values or filling.open_questions(complete, self.skills[complete.skill]):
             return False
         return not broken_rule(contract, complete.values, self.conventions, filling.deferred(complete, contract))
 
@@ -148,9 +155,12 @@ class Dialogue:
             candidates={each: values for each, values in task.candidates.items() if each != name},
             skipped=tuple(dict.fromkeys([*task.skipped, name])),
         )
-        lacking = filling.missing(filling.with_defaults(task, contract, self.conventions), contract)
+        complete = filling.with_defaults(task, contract, self.conventions)
+        lacking = filling.missing(complete, contract)
         others = [other for other in filling.alternatives(contract, name) if other not in task.skipped]
         if name in lacking and (contract.by_name[name].required or not others):
+            if finders := menus.finders(complete, self.skills[task.skill], name):
+                return self._decide(state, filling.doubting(task.but(misses=0), finders[:1]))
             return self._miss(state, task, "needed")
         return self._decide(state, task.but(misses=0))
 

@@ -25,7 +25,7 @@ def due(complete: Task, skill: Skill) -> str | None:
     """A parameter whose choices are needed, and can be looked up now."""
     contract = skill.contract
     offered = [parameter for parameter in contract.parameters if parameter.lookup]
-    unsettled = set(filling.open_questions(complete, contract)) if offered else set()
+    unsettled = set(filling.open_questions(complete, skill)) if offered else set()
     for parameter in offered:
         name = parameter.name
         if (
@@ -38,13 +38,24 @@ def due(complete: Task, skill: Skill) -> str | None:
     return None
 
 
+def finders(complete: Task, skill: Skill, name: str) -> list[str]:
+    """What a user who does not know this value could give, to pick it from a list."""
+    return [
+        each for each in skill.finders(skill.contract.by_name[name], complete.values) if each not in complete.skipped
+    ]
+
+
 def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[str]) -> Task:
     """`words` are those of the message that nothing else accounts for, which may name a row."""
     held, old = task.values.get(name), task.menus.get(name)
     if task.sources.get(name) == "tool" or (old and held in old.values and held not in menu.values):
         task = filling.without(task, [name])  # it was picked for values that have changed since
     fitting = [each for each in task.candidates.get(name, ()) if each in menu.values]
-    task = task.but(menus=task.menus | {name: menu}, candidates={n: c for n, c in task.candidates.items() if n != name})
+    task = task.but(
+        menus=task.menus | {name: menu},
+        candidates={each: values for each, values in task.candidates.items() if each != name},
+        skipped=tuple(each for each in task.skipped if each != name),
+    )
     named = [menu.values[index] for index in named_among(words, menu.labels)]
     if name in task.values or (skill.contract.by_name[name].default in menu.values and not named):
         return task
@@ -80,4 +91,5 @@ def _stands_in(task: Task, skill: Skill, name: str) -> bool:
     """As an order number does, when the phone that finds it would have been enough."""
     contract = skill.contract
     inclusive = set(filling.alternatives(contract, name)) - set(filling.alternatives(contract, name, exclusive=True))
-    return bool(inclusive) and name not in (*task.skipped, *filling.deferred(task, contract))
+    declined = name in task.skipped and name in task.menus  # a skip before any list only says "I don't know it"
+    return bool(inclusive) and not declined and name not in filling.deferred(task, contract)

@@ -19,7 +19,8 @@ from skill_md.values.types import NUMERIC, Conventions, Problem
 MAX_SHOWN = 500
 
 
-def question(contract: Contract, task: Task, language: str, with_example: bool) -> str:
+def question(contract: Contract, task: Task, finders: Sequence[str], language: str, with_example: bool) -> str:
+    """`finders` are the parameters from which the one that is asked for could be looked up."""
     assert task.asking
     parameter = contract.by_name[task.asking]
     menu = task.menus.get(parameter.name) if task.options else None
@@ -29,7 +30,7 @@ def question(contract: Contract, task: Task, language: str, with_example: bool) 
     elif half := task.halves.get(parameter.name):
         return say(language, "ask.day" if ":" in half[0] else "ask.time")
     else:
-        asked = _request(contract, task, parameter, language, with_example)
+        asked = _request(contract, task, finders, language, with_example)
     if parameter.name in task.values:
         held = _held(contract, task, parameter.name, language)
         asked = joined(language, asked, say(language, "ask.keep", value=held))
@@ -111,12 +112,14 @@ def joined(language: str, *sentences: str) -> str:
     return say(language, "space").join(filter(None, sentences))
 
 
-def _request(contract: Contract, task: Task, parameter: Parameter, language: str, with_example: bool) -> str:
+def _request(contract: Contract, task: Task, finders: Sequence[str], language: str, with_example: bool) -> str:
+    parameter = contract.by_name[task.asking or ""]
     kind = parameter.type.kind
     others = [
         name for name in alternatives(contract.spoken, parameter.name) if name not in (*task.skipped, *task.values)
     ]
-    either = [parameter, *(contract.by_name[name] for name in others if name in missing(task, contract))]
+    names = [parameter.name, *(name for name in others if name in missing(task, contract)), *finders]
+    either = [contract.by_name[name] for name in dict.fromkeys(names)]
     if parameter.ask and not (task.skipped and others):
         asked = _rendered(parameter.ask.pick(language), contract, task) or say(
             language, "ask.value", it=_noun(parameter, language)

@@ -75,6 +75,32 @@ def test_without_its_optional_input_it_is_an_ordinary_parameter(desk):
     assert shop.say("no", "/drop", "13800138000").options == ["A1", "A2", "A3"]
 
 
+@pytest.mark.parametrize("is_required", [True, False])
+def test_a_user_who_does_not_know_the_value_gives_what_finds_it(desk, is_required):
+    phone, order = DROP.splitlines()[3:5]
+    text = DROP.replace(f"{phone}\n{order}", f"{order}\n{phone.replace('yes', 'no')}")
+    one_of = text.replace("yes", "no").replace("## Tools", "\nAt least one of order_id and phone.\n## Tools")
+    shop = desk({"drop": text if is_required else one_of}, TOOLS)
+    assert "or the phone" in shop.say("/drop").reply
+    assert shop.say("I don't know the number").asking == "phone"
+    assert shop.say("13800138000").options == ["A1", "A2", "A3"]
+    assert shop.say("skip").status == ("ask" if is_required else "confirm")
+
+
+@pytest.mark.parametrize(("need", "asked"), [("yes", "phone"), ("no", "order_id")])
+def test_ask_after_a_failed_lookup_drops_what_found_nothing(desk, need, asked):
+    text = DROP.replace("phone | yes", f"phone | {need}") + "## Errors\n- NOT_FOUND: No orders. Ask order_id\n"
+    shop = desk({"drop": text}, TOOLS)
+    turn = shop.say("/drop 13700137000")
+    assert (turn.error.code, turn.asking, turn.params, len(shop.calls)) == ("NOT_FOUND", asked, {}, 1)
+    assert shop.say("13800138000").options == ["A1", "A2", "A3"]
+
+
+def test_a_value_that_waits_for_no_other_keeps_its_place_in_the_table(desk):
+    text = DROP.replace("phone | yes", "phone | no").replace("## Tools", "| day | date | yes | |\n## Tools")
+    assert desk({"drop": text}, TOOLS).say("/drop").asking == "order_id"
+
+
 def test_a_row_that_the_user_never_saw_is_confirmed(desk):
     assert desk({"drop": f"## Confirm\nno\n{DROP}"}, TOOLS).say("/drop 13900139000").status == "confirm"
 
