@@ -50,7 +50,7 @@ def test_a_refund_changes_the_database(shop, tmp_path):
 
 
 def test_only_an_unshipped_order_is_cancelled_and_only_once(shop):
-    assert talk(shop, f"Cancel my order {LAMP} if it hasn't shipped", "yes").error.code == "ALREADY_SHIPPED"
+    assert talk(shop, f"Cancel my order {LAMP} if it hasn't shipped").error.code == "ALREADY_SHIPPED"
     assert talk(shop, f"/refund {HEADPHONES} late", "make it 99", "yes").output["refunded"] == 99
     assert talk(shop, f"订单{HEADPHONES}还没发货的话就取消", "确认").output["refunded"] == 400
     assert "已取消" in shop.send_sync(f"查一下我的订单{HEADPHONES}").reply

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skill_md import SkillError, tool
+from skill_md import Context, SkillError, tool
 from tools.shop_db import transaction
 
 ORDERS = """
@@ -27,6 +27,12 @@ def query_order(order_id: str | None = None, phone: str | None = None) -> dict[s
     # With order_id in the output, "refund it" knows which order is meant.
     only = orders[0] if len(orders) == 1 else {}
     return {"orders": orders, "order_id": only.get("order_id"), "status": only.get("status")}
+
+
+def find_orders(phone: str, ctx: Context) -> list[dict[str, Any]]:
+    """The rows that a user picks from. Each has a field named like the parameter that it fills."""
+    name = "item_zh" if ctx.language == "zh" else "item"
+    return [order | {"item": order[name]} for order in query_order(phone=phone)["orders"]]
 
 
 @tool(writes=True)

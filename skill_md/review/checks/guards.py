@@ -68,7 +68,9 @@ def lookup_optional(project: Project) -> Iterator[Fault]:
             sure = {each.name: None for each in parameters if each.required or each.default is not None}
             if skill.lookup_values(parameter, sure) is None:
                 lacking = [name for name in skill.lookup_inputs(parameter) if name not in sure]
-                yield Fault(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
+                # A value that serves only to find the rows is optional on purpose.
+                if any(name in tool.arguments for tool in skill.chain for name in lacking):
+                    yield Fault(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
 
 
 @rule("confirmation-unused", "warning")
