@@ -229,7 +229,8 @@ def parse_config(text: str, file: str) -> Config:
     try:
         top = read_yaml("\n".join(lines))
     except YamlError as error:
-        raise ProjectError(f"{file}:{error.line}: this is not valid YAML: {error}.") from None
+        hint = " Some lines are indented with tabs: use spaces." if re.search(r"(?m)^ *\t", text) else ""
+        raise ProjectError(f"{file}:{error.line}: this is not valid YAML: {error}.{hint}") from None
     try:
         return Config.model_validate({} if top.value is None else top.plain())
     except ValidationError as invalid:

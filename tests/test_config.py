@@ -79,3 +79,8 @@ def test_a_project_that_cannot_be_opened(tmp_path, name, encoding, words):
     (tmp_path / name).write_text("skills: 技能", encoding)
     with pytest.raises(ProjectError, match=words):
         read_project(tmp_path)
+
+
+def test_tabs_among_spaces_are_named():
+    with pytest.raises(ProjectError, match="indented with tabs"):
+        parse_config("services:\n  itsm:\n\tbase_url: http://itsm.example\n    idempotent: yes", "config.yaml")

@@ -27,6 +27,8 @@ _NAME_THEN_LABEL = re.compile(r"^([A-Za-z_]\w*) ?([\u3400-\u9fff][^()]*)$", re.A
 _LABEL_THEN_NAME = re.compile(r"^([\u3400-\u9fff][^()]*?) ?\(([A-Za-z_]\w*)\)$", re.ASCII)
 _DATE_LAYOUT = re.compile(r"(?i)[ymdhs/:. t-]+")
 _LIST = re.compile(r"(?:list|array|列表|数组)(?: of | ?[\[<(] ?)(.+?) ?[\]>)]?|(.+?) ?(?:\[\]|列表|数组| list| array)")
+# Without its "from" or a colon, it would pass for a list of choices.
+_MEANT_AS_LOOKUP = re.compile(r": ?\{\{|\bGET /")
 
 
 def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
@@ -149,12 +151,14 @@ def _source(record: Record, report: Report) -> str:
     match = re.fullmatch(r"(?:\{\{ ?)?[Uu]ser\.(\w+)(?: ?\}\})?", text)
     if text and not (match or recognise("chat_source", text)):
         report.add("source-invalid", record.line, word=text)
-    return match[1] if match else ""
+    return re.sub("(?i)^id$", "id", match[1]) if match else ""
 
 
 def _lookup(record: Record, report: Report) -> Lookup | None:
     cell = bare(record.raw("values"))
     if not (start := phrases("format", "lookup").match(narrow(cell))):
+        if _MEANT_AS_LOOKUP.search(narrow(cell)):
+            report.add("lookup-invalid", record.line, word=cell)
         return None
     tool, rest = tool_in(cell[start.end() :]), after_tool(cell[start.end() :])
     label = re.fullmatch(r"|(?:\([^()]*\))? ?: ?(.*\{\{.*)", rest, re.DOTALL)
@@ -168,7 +172,7 @@ def _lookup(record: Record, report: Report) -> Lookup | None:
 def _value_type(record: Record, kind: Kind, many: bool, inferred: Inferred, report: Report) -> ValueType:
     line, stated = record.line, dict[str, Any]()
     values = plain(record.raw("values"))
-    if phrases("format", "lookup").match(narrow(values)):
+    if phrases("format", "lookup").match(narrow(values)) or _MEANT_AS_LOOKUP.search(narrow(values)):
         kind = "string" if kind == "enum" else kind
     elif not is_blank(values):
         stated = _values(plain(record.raw("values").replace("` `", "`, `")), kind, line, report)

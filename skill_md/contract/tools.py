@@ -14,7 +14,7 @@ _TOOL = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/-]|\.\w)", re.ASCII)
 _REST = re.compile(
     r"([\w-]+) ?: ?((?i:GET|POST|PUT|PATCH|DELETE)) +(/(?:\{\{? ?\w+ ?\}\}?|[A-Za-z0-9._~%/?&=+@$!*-]|[:,](?=\w))*)"
 )
-_PLACEHOLDER = re.compile(r"\{\{? ?(\w+) ?\}\}?")
+_PLACEHOLDER = re.compile(r"\{\{? ?(\w+) ?\}\}?|(?<=/):(\w+)")
 # `convert.py` and `Node.js` are things that a free-form skill uses, not functions.
 _NO_TOOL = re.compile(r"e\.g|i\.e|.*\.(?:py|js|ts|sh|md|json|ya?ml|toml|txt|csv|sql|html|exe|com|io|org|ai|net|dev)")
 _ANOTHER_TOOL = re.compile(rf"(?:\([^()]*\))? ?(?:[,、;+/&]|and|then|->|→|和)? ?({_TOOL.pattern})", re.ASCII)
@@ -23,7 +23,7 @@ _ANOTHER_TOOL = re.compile(rf"(?:\([^()]*\))? ?(?:[,、;+/&]|and|then|->|→|和
 def tool_in(bullet: str) -> str | None:
     text = narrow(plain(bullet))
     if rest := _REST.match(text):
-        path = _PLACEHOLDER.sub(r"{\1}", rest[3]).rstrip(".")
+        path = _PLACEHOLDER.sub(r"{\1\2}", rest[3]).rstrip(".")
         is_whole = re.match(r"$|[ ,:;(。]", text[rest.end() :])  # else the path would be cut short
         return f"{rest[1]}: {rest[2].upper()} {path}" if is_whole else None
     match = _TOOL.match(text)

@@ -31,6 +31,8 @@ BAD_ROWS = [
     ("condition-name", "Name | Required", 'a | kind == "x"'),
     ("condition-invalid", "Name | Required", 'a | kind = "x"'),
     ("lookup-invalid", "Name | Values", "a | from shop.find title"),
+    ("lookup-invalid", "Name | Values", "a | from shop GET /orders"),
+    ("lookup-invalid", "Name | Values", "a | shop: {{ title }}"),
     ("lookup-invalid", "Name | Type | Values", "a | list | from shop.find: {{ title }}"),
     ("template-invalid", "Name | Ask", "a | Which {{ of these?"),
 ]

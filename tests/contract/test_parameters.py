@@ -175,3 +175,8 @@ def test_one_of_rules(prose, expected, rules):
     rows = table("Name | Description", "code | 订单号", "phone | 手机号", "email | Email")
     found = warned(f"{BASE}## Parameters\n{rows}{prose}", *rules).one_of
     assert ["=" * rule.exactly + "/".join(rule.names) for rule in found] == expected
+
+
+@pytest.mark.parametrize(("cell", "source"), [("User.ID", "id"), ("`{{ user.costCentre }}`", "costCentre")])
+def test_a_source_keeps_its_case_unless_it_is_the_id(cell, source):
+    assert clean(f"{BASE}## Parameters\n{table('Name | Source', f'a | {cell}')}").parameters[0].source == source

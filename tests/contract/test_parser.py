@@ -2,6 +2,7 @@ import pytest
 from skill_text import BASE, HEADINGS, STANDARD, clean, read, table, warned, with_front
 
 from skill_md.contract.model import OneOf
+from skill_md.contract.tools import tool_in
 
 
 def test_standard_style():
@@ -137,3 +138,8 @@ def test_reply(body, reply):
 
 def test_slipped_braces_are_mended():
     assert warned(f"{BASE}## 回复\n你好｛｛name｝｝", "template-braces").reply.pick("zh") == "你好{{ name }}"
+
+
+@pytest.mark.parametrize("place", ["{ticket}", "{{ ticket }}", ":ticket"])
+def test_a_rest_path_names_a_value_as_api_docs_do(place):
+    assert tool_in(f"itsm: get /tickets/{place}/notes:search") == "itsm: GET /tickets/{ticket}/notes:search"
