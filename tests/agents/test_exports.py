@@ -122,6 +122,19 @@ def test_a_skill_that_writes_before_its_question_is_kept_back(office, tmp_path):
     assert (office.call_tool_sync("deposit", {"count": 1}).error.code, paid(tmp_path)) == ("REJECTED", [])
 
 
+def test_a_prompt_skill_is_offered_where_an_llm_can_run_it_and_cannot_write(start, llm_server):
+    prompt = "# Poem\n## Description\nA poem.\n## Prompt\nWrite a poem.\n"
+    files = {"skills/poem/SKILL.md": prompt, "skills/busk/SKILL.md": f"{prompt}## Tools\n- office.pay\n"}
+    assert by_name(start(OFFICE | files)).keys().isdisjoint({"poem", "busk"})
+    llm_server.script = ["Roses."]
+    office = start(llm_server.config("anthropic"))
+    assert "busk" not in by_name(office)
+    (argument,) = by_name(office)["poem"]["input_schema"]["properties"]
+    assert office.call_tool_sync("poem", {argument: "about walruses"}).reply == "Roses."
+    assert "about walruses" in json.dumps(llm_server.requests)
+    assert office.call_tool_sync("busk", {}).error.code == "REJECTED"
+
+
 @pytest.mark.parametrize(
     ("name", "arguments", "code"),
     [
