@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from skill_md.catalog.plans import PLAN
 from skill_md.contract.obligations import as_shown
 from skill_md.dialogue.state import State, Task
 from skill_md.errors import Base, StoreDown
@@ -129,6 +130,7 @@ class Keeper:
                 "route": turn.route.model_dump(),
                 "calls": exchange.log.calls,
                 "tokens": {"prompt": usage.prompt_tokens, "answer": usage.answer_tokens},
+                **({"planned": [*exchange.catalog.skills[PLAN].uses]} if turn.skill == PLAN else {}),
             },
         )
 

@@ -20,6 +20,7 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
         "conversation": details["conversation"],
         "message": record.text,
         "skill": record.skill and f"{record.skill} {record.version}",
+        "planned": ", ".join(details.get("planned", ())),
         "error": record.error,
         "reply": details["reply"],
     }

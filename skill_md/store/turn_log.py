@@ -32,7 +32,7 @@ class Record:
     text: str
     """Empty for a run outside any conversation."""
     details: dict[str, Any]
-    """`user`, `conversation`, `reply`, `params`, `sources`, `route`, `calls` and `tokens`."""
+    """`user`, `conversation`, `reply`, `params`, `sources`, `route`, `calls`, `tokens`, and a plan's `planned`."""
 
 
 def add(connection: Connection, records: Sequence[Record]) -> None:

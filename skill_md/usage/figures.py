@@ -1,14 +1,16 @@
 """The figures of `stats`. The database counts, so memory does not grow with the log."""
 
+import json
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, literal_column, select
 
+from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Catalog
 from skill_md.errors import Base
 from skill_md.masking import MASK
@@ -72,13 +74,6 @@ def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, t
         if _is_call(group):
             calls[group.skill, group.version or ""].append(group)
 
-    used = {group.skill for group in groups if group.latest >= now - UNUSED_DAYS * DAY}
-    used |= {handoff} if any(group.status == "handoff" for group in groups) else set()
-    if days < UNUSED_DAYS and (quiet := _unused(catalog, used)):
-        earlier = _turn.at.between(now - UNUSED_DAYS * DAY, now - days * DAY)
-        seen = select(_turn.skill, _turn.status).where(earlier, _turn.skill.in_(quiet) | (_turn.status == "handoff"))
-        for skill, status in connection.execute(seen.distinct()):
-            used |= {skill, handoff if status == "handoff" else skill}
     began = connection.scalar(select(func.min(_turn.at)))
     return Figures(
         days=days,
@@ -87,7 +82,7 @@ def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, t
         skills=sorted(
             (_of_skill(*key, rows) for key, rows in calls.items()), key=lambda s: (-s.calls, s.skill, s.version)
         ),
-        unused=[] if began is None else _unused(catalog, used),
+        unused=[] if began is None else _unused(connection, catalog, handoff, groups, days),
         unused_days=min(UNUSED_DAYS, max(0, int((now - (began or now)) / DAY))),
         unmatched_turns=sum(group.turns for group in groups if group.unmatched),
         unmatched=unmatched(connection, days, top),
@@ -138,9 +133,27 @@ def _of_skill(skill: str, version: str, groups: list[Row[*tuple[Any, ...]]]) -> 
     )
 
 
-def _unused(catalog: Catalog, used: Iterable[str]) -> list[str]:
-    """A skill that a used one can start, as a step or a fallback, is not safe to delete."""
-    return sorted(catalog.skills.keys() - catalog.reached_from(used))
+def _unused(
+    connection: Connection, catalog: Catalog, handoff: str, groups: Sequence[Row[*tuple[Any, ...]]], days: int
+) -> list[str]:
+    """`groups` covers the last `days`. The log is read again only for what they can't tell."""
+    now = time.time()
+    since = now - UNUSED_DAYS * DAY
+    seen = {(group.skill, group.status) for group in groups if group.latest >= since}
+
+    def quiet() -> list[str]:
+        """A skill that a used one can start, as a step or a fallback, is not safe to delete."""
+        used = {name for skill, status in seen for name in (skill, handoff if status == "handoff" else skill)}
+        return sorted(catalog.skills.keys() - catalog.reached_from(used))
+
+    if days < UNUSED_DAYS and (names := quiet()):
+        telling = _turn.skill.in_([*names, PLAN]) | (_turn.status == "handoff")
+        earlier = select(_turn.skill, _turn.status).where(_turn.at.between(since, now - days * DAY), telling)
+        seen |= {(skill, status) for skill, status in connection.execute(earlier.distinct())}
+    if any(skill == PLAN for skill, _ in seen) and quiet():
+        plans = select(_turn.details).where(_turn.at >= since, _turn.skill == PLAN).execution_options(yield_per=1000)
+        seen |= {(name, "done") for each in connection.scalars(plans) for name in json.loads(each).get("planned", ())}
+    return quiet()
 
 
 def _percent(part: int, whole: int) -> float:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from command_line import skill_md
 from library_project import talk
 
 STATE = """\
@@ -109,6 +110,14 @@ def test_a_plan_resumes_in_another_process(scripted, start, calls):
     scripted(PROJECT, GOOD).send_sync(BOTH)
     assert start({}).send_sync("yes").reply == "Renewed 100002 for 3 weeks."
     assert len(calls()) == 3
+
+
+def test_the_log_names_a_plans_skills_and_stats_counts_them_as_used(scripted, tmp_path):
+    with scripted(PROJECT, GOOD) as dispatcher:
+        dispatcher.send_sync(BOTH)
+    assert "state, renew" in skill_md(tmp_path, "log").stdout
+    unused = json.loads(skill_md(tmp_path, "stats", "--format", "json").stdout)["unused"]
+    assert {"state", "renew"}.isdisjoint(unused)
 
 
 def test_a_no_writes_nothing(scripted, calls):

@@ -76,6 +76,11 @@ def test_unused_is_over_90_days_and_spares_fallbacks_and_the_handoff(count, days
     )
 
 
+def test_a_skill_that_only_plans_run_is_in_use(count):
+    plans = [record("(plan)", days_ago=days, details={"planned": [name]}) for name, days in [("trip", 60), ("buy", 91)]]
+    assert {"trip", "buy"} & {*count(plans).unused} == {"buy"}
+
+
 def test_a_young_log_says_its_age_and_an_empty_one_blames_no_skill(count):
     empty = count([])
     assert (empty.turns, empty.no_llm, empty.unused) == (0, None, [])
