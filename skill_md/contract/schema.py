@@ -24,12 +24,9 @@ def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:
     rules += [words["rule"].format(check=rule.check) for rule in contract.rules]
     # A caller can't be asked part way, so it gives at the start what a step would always ask for.
     asked = {step.asks for step in contract.steps if not step.when}
-    properties = {each.name: _property(each, language) for each in contract.parameters}
-    if contract.prompt and not properties:
-        properties["request"] = {"type": "string", "description": words["request"]}
     schema = {
         "type": "object",
-        "properties": properties,
+        "properties": {each.name: _property(each, language) for each in contract.parameters},
         "required": [
             each.name
             for each in contract.parameters
