@@ -69,8 +69,9 @@ class Space:
     def compare(self, message: Message, rows: Rows) -> Likeness:
         # Picking rows copies them, which costs more than a product with all of them unless they are few.
         few = 3 * len(rows) < len(self.vectors)
+        # With @, BLAS would wake its threads, which then spin on the other cores until the next message.
         return _likeness(
-            self.vectors[rows] @ message.vector if few else (self.vectors @ message.vector)[rows],
+            np.vecdot(self.vectors[rows], message.vector) if few else np.vecdot(self.vectors, message.vector)[rows],
             self._by_meaning[rows] * message.meaning_share**0.5,
             self._by_spelling[rows] * (1 - message.meaning_share) ** 0.5 * message.spelling[rows],
         )
