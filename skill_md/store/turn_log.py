@@ -11,6 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from skill_md.masking import without_contacts
 from skill_md.store.schema import turns
 
+_ENGINES_OWN = ("route", "sources", "tokens")  # no user's text is in these
 _ADD = {
     "postgresql": postgresql.insert(turns).on_conflict_do_nothing(),
     "sqlite": sqlite.insert(turns).on_conflict_do_nothing(),
@@ -37,14 +38,14 @@ class Record:
 
 def add(connection: Connection, records: Sequence[Record]) -> None:
     """A record that is there already is left as it is, so a commit in doubt can be tried again."""
-    rows = [
-        vars(each)
-        # PostgreSQL takes no NUL in a text.
-        | {"text": without_contacts(each.text).replace("\0", ""), "details": json.dumps(without_contacts(each.details))}
-        for each in records
-    ]
-    if rows:
-        connection.execute(_ADD[connection.dialect.name], rows)
+    if records:
+        connection.execute(_ADD[connection.dialect.name], [*map(_row, records)])
+
+
+def _row(record: Record) -> dict[str, Any]:
+    details = {name: part if name in _ENGINES_OWN else without_contacts(part) for name, part in record.details.items()}
+    # PostgreSQL takes no NUL in a text.
+    return vars(record) | {"text": without_contacts(record.text).replace("\0", ""), "details": json.dumps(details)}
 
 
 def read(connection: Connection, query: Select[Any]) -> Iterator[Record]:
