@@ -153,7 +153,9 @@ class Ranker:
 
     def _shortlist(self, message: Message, shown: NDArray[np.bool_]) -> Rows:
         spelling = np.maximum.reduceat(message.spelling[self._own], self._starts[: len(shown)])
-        rough = message.meaning_share * np.vecdot(self._centroids, message.vector) + (1 - message.meaning_share) * spelling
+        rough = (
+            message.meaning_share * np.vecdot(self._centroids, message.vector) + (1 - message.meaning_share) * spelling
+        )
         return np.union1d(_best(rough, SHORTLIST_SKILLS), _best(np.where(shown, rough, -2), SHORTLIST_SKILLS))
 
     def _closest_rows(self, message: Message, rows: Rows) -> Rows:

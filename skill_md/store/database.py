@@ -1,11 +1,13 @@
 """The connection: opened and migrated on first use, and again after an outage."""
 
 import asyncio
+import socket
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,8 +36,10 @@ class Database:
         self.file = None if self.is_postgres or not url.database else Path(url.database)
         # SQLite writes one at a time anyway, and one connection never waits for its own process.
         self._threads = ThreadPoolExecutor(POSTGRES_CONNECTIONS if self.is_postgres else 1, "skill-md store")
+        self._sockets: dict[object, socket.socket] = {}
+        self._answered_at = time.monotonic()
         try:
-            self._engine = _postgres(url) if self.is_postgres else _sqlite(url)
+            self._engine = _postgres(url, self._sockets) if self.is_postgres else _sqlite(url)
         except ArgumentError:
             raise ProjectError(UNREADABLE) from None
         self.insert: Callable[..., Any] = postgresql.insert if self.is_postgres else sqlite.insert
@@ -51,11 +55,19 @@ class Database:
 
         After StoreDown, the work may have been committed or not.
         """
+        deadline = time.monotonic() + 2 * PATIENCE_SECONDS
+
+        def in_time(connection: Connection) -> Result:
+            result = work(connection)
+            if time.monotonic() > deadline:  # the caller has been told that it failed
+                raise StoreDown("too late")
+            return result
+
         try:
             async with asyncio.timeout(2 * PATIENCE_SECONDS):
-                return await asyncio.wrap_future(self._threads.submit(self._run, work, durably))
+                return await asyncio.wrap_future(self._threads.submit(self._run, in_time, durably))
         except TimeoutError:
-            raise StoreDown(f"no answer in {2 * PATIENCE_SECONDS} s") from None
+            raise self._give_up() from None
 
     def run_sync(self, work: Callable[[Connection], Result], *, briefly: bool = False) -> Result:
         """As `run`. A reader may take its time, but work that locks rows is done `briefly`, under a turn's limits."""
@@ -70,11 +82,19 @@ class Database:
             return future.result(2 * PATIENCE_SECONDS if briefly else None)
         except TimeoutError:
             future.cancel()
-            raise StoreDown(f"no answer in {2 * PATIENCE_SECONDS} s") from None
+            raise self._give_up() from None
 
     def close(self) -> None:
         self._threads.shutdown()
         self._engine.dispose()
+
+    def _give_up(self) -> StoreDown:
+        """A frozen server or proxy keeps its connections alive, and would keep their threads waiting for good."""
+        if time.monotonic() - self._answered_at > 1.5 * PATIENCE_SECONDS:  # or else there is just too much to do
+            for each in self._sockets.copy().values():
+                with suppress(OSError):
+                    each.shutdown(socket.SHUT_RDWR)
+        return StoreDown(f"no answer in {2 * PATIENCE_SECONDS} s")
 
     def _run(self, work: Callable[[Connection], Result], durably: bool) -> Result:
         try:
@@ -88,6 +108,7 @@ class Database:
                 connection.commit()
                 if syncs:
                     connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+                self._answered_at = time.monotonic()
                 return result
         except (SQLAlchemyError, OSError) as error:
             # What comes back may be another file, or an empty database.
@@ -127,7 +148,7 @@ class Database:
         connection.commit()
 
 
-def _postgres(url: URL) -> sqlalchemy.Engine:
+def _postgres(url: URL, sockets: dict[object, socket.socket]) -> sqlalchemy.Engine:
     patience = PATIENCE_SECONDS * 1000
     options = {
         "connect_timeout": PATIENCE_SECONDS,
@@ -152,6 +173,12 @@ def _postgres(url: URL) -> sqlalchemy.Engine:
         connection.execute(f"SET idle_in_transaction_session_timeout = {patience}")
         connection.execute(f"SET lock_timeout = {round(1.5 * patience)}")
         connection.commit()
+        sockets[connection] = socket.socket(fileno=socket.dup(connection.fileno()))
+
+    @event.listens_for(engine, "close")
+    def forget(connection: object, _: object) -> None:
+        if duplicate := sockets.pop(connection, None):
+            duplicate.close()
 
     return engine
 

@@ -163,7 +163,7 @@ class Cable:
 
     def __init__(self, url):
         self._server, self._listener = (url.host, url.port or 5432), socket.create_server(("127.0.0.1", 0))
-        self._ends, self._is_cut = [], False
+        self._ends, self._frozen, self._is_cut = [], set(), False
         self.url = url.set(host="127.0.0.1", port=self._listener.getsockname()[1])
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -172,6 +172,10 @@ class Cable:
         for end in self._ends:
             with suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
+
+    def freeze(self):
+        """The connections of now stay open, and carry nothing more."""
+        self._frozen.update(self._ends)
 
     def mend(self):
         self._is_cut = False
@@ -194,7 +198,8 @@ class Cable:
     def _carry(self, source, target):
         with suppress(OSError):
             while not self._is_cut and (data := source.recv(65536)):
-                target.sendall(data)
+                if source not in self._frozen:
+                    target.sendall(data)
         with suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)
 

@@ -15,6 +15,17 @@ def test_a_store_that_is_down_gives_unavailable_and_recovers(shop, outage):
     shop.wait_for(lambda: shop.sql("SELECT 1 FROM skill_md_turns WHERE error = 'UNAVAILABLE'"))
 
 
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+def test_a_connection_that_stays_open_and_never_answers_is_given_up(shop, outage, monkeypatch):
+    monkeypatch.setattr("skill_md.store.database.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("skill_md.store.database.POSTGRES_CONNECTIONS", 1)
+    replica = shop.replica()
+    replica.send_sync("/pay 20")
+    outage.freeze()
+    shop.wait_for(lambda: replica.send_sync("yes", id="1").error is None)
+    assert shop.calls == ["pay 20"]
+
+
 def test_a_replica_starts_while_the_store_is_down(shop, outage, caplog):
     outage.cut()
     replica = shop.replica()
