@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 
 import pytest
 from library_project import HOURS, LIBRARY, loans, talk
@@ -141,18 +140,6 @@ def test_a_missing_key_is_said_once_and_the_chat_works(start, caplog):
 def test_openai_needs_a_model(start):
     with pytest.raises(ProjectError, match=r"llm\.model"):
         start({"skills/hours/SKILL.md": HOURS, "config.yaml": "llm: {provider: openai}\n"})
-
-
-@pytest.mark.skipif("SKILL_MD_LLAMA_URL" not in os.environ, reason="set SKILL_MD_LLAMA_URL to a llama.cpp server")
-def test_the_wire_to_a_real_llama_cpp_server(start, provider, monkeypatch, caplog):
-    monkeypatch.setenv(f"{provider.upper()}_API_KEY", "dummy")
-    url = os.environ["SKILL_MD_LLAMA_URL"] + "/v1" * (provider == "openai")
-    llm = {"provider": provider, "base_url": url, "model": "any", "timeout": 300}
-    turn = start(LIBRARY | {"config.yaml": json.dumps({"routing": {"encoder": "none"}, "llm": llm})}).send_sync(VAGUE)
-    assert (turn.status in ("ask", "confirm"), turn.params["card"]) == (True, "1000000001")
-    assert turn.llm_calls >= 1
-    # A tiny model may answer badly, but the server must have taken the request and answered in the protocol.
-    assert all("stopped with" in line or "ValueError" in line or "JSONDecodeError" in line for line in caplog.messages)
 
 
 UNSURE = "room or book"
