@@ -8,6 +8,7 @@ from command_line import skill_md
 
 from skill_md.cli.scaffold import copy_demo
 from skill_md.config import Config, parse_config, setting_names
+from skill_md.errors import HTTP_STATUS, RETRYABLE, Base
 
 ROOT = Path(__file__).parent.parent
 
@@ -16,10 +17,23 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / page).read_text("utf-8"))
 
 
-def test_the_readmes_skill_runs(start):
-    (skill,), (tool,) = blocks("README.md", "markdown"), blocks("README.md", "python")
-    dispatcher = start({"skills/store-stock/SKILL.md": skill, "tools/stock.py": tool})
-    assert dispatcher.send_sync("Check the stock of 12345678 at the Leeds branch").reply == "Leeds has 3 left."
+@pytest.mark.parametrize(
+    ("page", "said", "reply"),
+    [
+        ("README.md", "Check the stock of 12345678 at the Leeds branch", "Leeds has 3 left."),
+        ("README.zh.md", "查一下上海店12345678的库存", "上海店还有 3 件。"),
+    ],
+)
+def test_the_readmes_skill_runs(start, page, said, reply):
+    (skill,), (tool,) = blocks(page, "markdown"), blocks(page, "python")
+    assert start({"skills/store-stock/SKILL.md": skill, "tools/stock.py": tool}).send_sync(said).reply == reply
+
+
+def test_the_two_readmes_have_the_same_commands_and_pages():
+    pages = ("README.md", "README.zh.md")
+    assert blocks(pages[0], "sh") == blocks(pages[1], "sh")
+    links = [set(re.findall(r"docs/(\w[\w-]*)", (ROOT / page).read_text("utf-8"))) for page in pages]
+    assert links[0] == links[1] == {file.name.split(".")[0] for file in ROOT.glob("docs/*")}
 
 
 def replay(dispatcher, transcript):
@@ -28,9 +42,10 @@ def replay(dispatcher, transcript):
         assert dispatcher.send_sync(said).reply.startswith(reply.strip("\n…"))
 
 
-def test_the_readmes_conversation_is_real(start, tmp_path):
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
+def test_the_readmes_conversation_is_real(start, tmp_path, page):
     copy_demo(tmp_path)
-    replay(start({}), blocks("README.md", "text")[0])
+    replay(start({}), blocks(page, "text")[0])
 
 
 @pytest.mark.parametrize("page", ["docs/guide.md", "docs/guide.zh.md"])
@@ -64,7 +79,8 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 def test_the_config_page_has_every_setting_and_valid_examples():
     page = (ROOT / "docs/config.md").read_text("utf-8")
     assert [name for name in setting_names() if f"`{name}" not in page] == []
-    examples = [parse_config(text, "example") for text in blocks("docs/config.md", "yaml")]
+    texts = [text for page in ROOT.glob("docs/*.md") for text in blocks(page, "yaml")]
+    examples = [parse_config(text, "example") for text in texts]
     assert Config() not in examples
     assert {example.llm.provider for example in examples} == {"none", "anthropic", "openai"}
 
@@ -74,3 +90,14 @@ def test_the_llm_page_runs(write, monkeypatch):
     scope = {}
     exec(blocks("docs/llm.md", "python")[0], scope)
     assert scope["turn"].params == {"review": "Great, broken again"}
+
+
+def test_the_tool_authors_start_can_be_followed(write):
+    folder = write({"tools/stock.py": blocks("docs/tools.md", "python")[0], "skills/.keep": ""})
+    runs = [skill_md(folder, *line.split()[1:]) for line in blocks("docs/tools.md", "sh")[0].splitlines()]
+    assert ([run.returncode for run in runs], "3" in runs[1].stdout) == ([0, 0, 0], True)
+
+
+def test_the_errors_page_has_every_base_as_it_is():
+    rows = re.findall(r"(?m)^\| ([A-Z_]+) \|.*\|( yes)? \| (\d+) \|$", (ROOT / "docs/errors.md").read_text("utf-8"))
+    assert rows == [(base, " yes" * (base in RETRYABLE), str(HTTP_STATUS[base])) for base in Base]
