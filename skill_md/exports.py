@@ -13,7 +13,7 @@ from skill_md.contract.schema import input_schema
 from skill_md.engine import Engine
 from skill_md.errors import Base
 from skill_md.exchange import Exchange, Tell
-from skill_md.locales import LANGUAGES, lookup
+from skill_md.locales import LANGUAGES, lookup, sentence
 from skill_md.turn import Message, Turn
 
 # No skill's id has an underscore.
@@ -117,7 +117,7 @@ async def call(
         skill, values = _understood(catalog_for(engine, message), name, arguments, message.roles)
     except _Refused as refused:
         exchange = Exchange(engine.catalog, engine.runtime, message)
-        return exchange.error(refused.base, lookup(language, "usage", f"tool.{refused.why}").format(**refused.facts))
+        return exchange.error(refused.base, sentence(language, "usage", f"tool.{refused.why}", **refused.facts))
     if agreed:
         # Under this id the store spends the yes once. No secret goes into it, since a short one could be guessed back.
         given = sorted(ascii(pair) for pair in values.items() if pair[0] not in skill.contract.secrets)

@@ -26,7 +26,7 @@ from skill_md.contract.model import skill_id
 from skill_md.contract.output import json_type
 from skill_md.contract.schema import output_schema
 from skill_md.engine import Engine
-from skill_md.locales import lookup
+from skill_md.locales import lookup, sentence
 from skill_md.turn import Message, Turn
 
 # No parameter's name has a hyphen.
@@ -135,7 +135,7 @@ class McpServer:
     async def _call(self, context: Context, request: types.CallToolRequestParams) -> Result:
         skill = exports.named(exports.catalog_for(self._engine, self._who), request.name)
         if not skill:
-            unknown = lookup(self._language, "usage", "tool.unknown").format(name=repr(request.name[:100]))
+            unknown = sentence(self._language, "usage", "tool.unknown", name=repr(request.name[:100]))
             raise MCPError(types.INVALID_PARAMS, unknown)
         arguments, now = dict(request.arguments or {}), datetime.now(self._engine.config.timezone)
         relayed = arguments.pop(CODE, None)
@@ -208,7 +208,7 @@ class McpServer:
                     "name": exports.portable(turn.asking),
                     "options": json.dumps(turn.options, ensure_ascii=False),
                 }
-                lines.append(lookup(self._language, "usage", "tool.options").format(**choices))
+                lines.append(sentence(self._language, "usage", "tool.options", **choices))
             return _failure("\n".join(lines), _facts(turn))
         output, promised = turn.output or {}, {each.name: each.type for each in skill.contract.output}
         texts = [turn.reply, *[json.dumps(output, ensure_ascii=False)] * bool(output)]

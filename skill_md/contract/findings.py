@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from skill_md.frozen import Frozen
-from skill_md.locales import lookup
+from skill_md.locales import did_you_mean, lookup
 
 Level = Literal["error", "warning", "info"]
 
@@ -65,8 +65,8 @@ class Report:
             return
         quoted = {name: _shortened(str(fact)) for name, fact in facts.items()}
         message, fix = (text.format(**quoted) for text in lookup(self.language, "findings", rule))
-        if among and (meant := closest(quoted.get("word", ""), among)):
-            fix = lookup(self.language, "findings", "did-you-mean").format(meant=meant) + fix
+        if among:
+            fix = did_you_mean(self.language, closest(quoted.get("word", ""), among)) + fix
         finding = Finding(rule=rule, level=LEVELS[rule], file=self.file, line=line, message=message, fix=fix)
         if finding not in self.findings:
             self.findings.append(finding)

@@ -59,8 +59,8 @@ def refusal(contract: Contract, name: str, problem: Problem, conventions: Conven
     if problem.reason in ("only_one", "missing"):
         names = [name, *alternatives(contract, name, exclusive=problem.reason == "only_one")]
         either = listing(language, (_noun(contract.by_name[each], language) for each in names), "or")
-        return say(language, f"problem.{problem.reason}", either=either)
-    return explain(problem, parameter.type, _label(parameter, language), language)
+        return _tight(say(language, f"problem.{problem.reason}", either=either))
+    return _tight(explain(problem, parameter.type, _label(parameter, language), language))
 
 
 def what_changes(contract: Contract, task: Task, language: str) -> str:
@@ -128,6 +128,7 @@ def _request(contract: Contract, task: Task, finders: Sequence[str], language: s
         asked = say(language, "ask.boolean", label=parameter.label(language).rstrip("?？"))
     else:
         asked = say(language, "ask.value", it=listing(language, (_noun(each, language) for each in either), "or"))
+    asked = _tight(asked)
     example = parameter.example or (with_example and lookup(language, "chat", "example").get(kind))
     if not example or task.options or parameter.name in task.values or (parameter.ask and not with_example):
         return asked
@@ -159,6 +160,11 @@ def _label(parameter: Parameter, language: str) -> str:
     if re.match(r"[A-Z][a-z]+\b", label):
         label = label[0].lower() + label[1:]
     return label if say(language, "space") or not label.isascii() else f" {label} "
+
+
+def _tight(sentence: str) -> str:
+    """A Latin label is spaced off from Chinese words, but not from their punctuation."""
+    return re.sub(" (?=[。，、？])|(?<=[。，、]) ", "", sentence).strip()
 
 
 def _noun(parameter: Parameter, language: str) -> str:

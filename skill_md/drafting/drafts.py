@@ -12,7 +12,7 @@ from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import Config
 from skill_md.errors import ProjectError
-from skill_md.locales import lookup
+from skill_md.locales import lookup, sentence
 from skill_md.review.checks.rule import Project
 from skill_md.review.checks.run import checked, review_of
 from skill_md.review.reports.as_text import as_text
@@ -51,8 +51,7 @@ class Desk:
         self.catalog = Loader(root, self._whole, self.language).load()
 
     def worded(self, key: str, /, **facts: object) -> str:
-        sentence: str = lookup(self.language, "drafting", key)
-        return sentence.format(**facts)
+        return sentence(self.language, "drafting", key, **facts)
 
     def refuse_id(self, skill: str) -> None:
         # The Agent Skills rule for a name, with a letter first.

@@ -3,7 +3,8 @@
 Read: format.toml has the words of a SKILL.md, speech.toml those of a message, and routing.toml the router's.
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
-sharing.toml is for `pack` and `install`, drafting.toml for `new`, and starter.md is a new skill.
+sharing.toml is for `pack` and `install`, drafting.toml for `new`, usage.toml for `log`, `stats` and exported tools,
+and web.toml for the server. starter.md is a new skill.
 """
 
 import re
@@ -35,9 +36,16 @@ def lookup(language: str, name: str, key: str) -> Any:
     return entry
 
 
+def sentence(language: str, name: str, key: str, /, **facts: object) -> str:
+    return str(lookup(language, name, key).format(**facts))
+
+
 def say(language: str, key: str, /, **facts: object) -> str:
-    sentence: str = lookup(language, "chat", key)
-    return sentence.format(**facts)
+    return sentence(language, "chat", key, **facts)
+
+
+def did_you_mean(language: str, meant: str | None) -> str:
+    return sentence(language, "findings", "did-you-mean", meant=meant) if meant else ""
 
 
 def listing(language: str, items: Iterable[str], conjunction: str = "and") -> str:

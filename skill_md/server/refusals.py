@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
 from skill_md.errors import HTTP_STATUS, Base, failure
-from skill_md.locales import LANGUAGES, lookup
+from skill_md.locales import LANGUAGES, sentence
 from skill_md.turn import Turn
 
 BODY_SECONDS = 30
@@ -46,7 +46,7 @@ class Refusal(Exception):
         self.status = status or HTTP_STATUS[self._base]
 
     def turn(self, language: str) -> Turn:
-        message = lookup(language, "web", f"refusal.{self.code}").format(**self._facts)
+        message = sentence(language, "web", f"refusal.{self.code}", **self._facts)
         return Turn(status="error", reply=message, error=failure(self._base, language, message, code=self.code))
 
 

@@ -1,12 +1,11 @@
 """What `pack` and `install` say."""
 
-from skill_md.locales import lookup
+from skill_md.locales import sentence
 from skill_md.review.reports.escaping import one_line
 
 
 def worded(language: str, key: str, /, **facts: object) -> str:
-    sentence: str = lookup(language, "sharing", key)
-    return sentence.format(**{name: one_line(str(fact)) for name, fact in facts.items()})
+    return sentence(language, "sharing", key, **{name: one_line(str(fact)) for name, fact in facts.items()})
 
 
 class Refusal(Exception):

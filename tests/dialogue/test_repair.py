@@ -203,3 +203,10 @@ def test_a_correction_that_fits_two_parameters_is_asked_about(start):
         "end_day": "2027-03-11",
         "kit": ["lectern"],
     }
+
+
+def test_a_latin_label_is_spaced_off_from_chinese_words_and_not_from_their_stops(start):
+    skill = "# 订房\n## 描述\n预订房间。\n## 输入参数\n| 参数名 | 必填 |\n|---|---|\n| room | 是 |\n## 回复\n好的。\n"
+    dispatcher = start({"skills/book/SKILL.md": skill})
+    assert dispatcher.run_sync("book", language="zh").reply == "还需要 room。"
+    assert dispatcher.send_sync("预订房间").reply == "请告诉我 room。"

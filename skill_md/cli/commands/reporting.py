@@ -10,7 +10,7 @@ import typer
 from skill_md.cli.app import ConfigPath, Format, app, project
 from skill_md.cli.streams import inert
 from skill_md.errors import ProjectError
-from skill_md.locales import lookup
+from skill_md.locales import lookup, sentence
 
 LISTED, EXPORTED, MAX_ROWS = 10, 1000, 50_000
 Language = Annotated[Literal["en", "zh"] | None, typer.Option("--lang", help="Default: the config's.")]
@@ -73,7 +73,7 @@ def stats(
         exported = unmatched_export(messages, form)
         print(inert(exported) if form == "text" else exported, end="")
         if not messages:
-            print(lookup(language or settings.language, "usage", "stats.none").format(days=days), file=sys.stderr)
+            print(sentence(language or settings.language, "usage", "stats.none", days=days), file=sys.stderr)
         return
     catalog, handoff = Loader(root, settings, untrusted=lambda path: True).load(), skill_id(settings.handoff or "")
     found = from_log(root, settings.store, lambda on: figures(on, catalog, handoff, days, top or LISTED))

@@ -9,7 +9,7 @@ import typer
 from skill_md.cli.app import ConfigPath, ReportFormat, Roles, User, app, project
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.errors import ProjectError
-from skill_md.locales import lookup
+from skill_md.locales import sentence
 
 
 @app.command("test")
@@ -63,6 +63,4 @@ def _write(file: Path, content: bytes, language: str) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
     except OSError as error:
-        raise ProjectError(
-            lookup(language, "testing", "unwritable").format(file=file, problem=error.strerror)
-        ) from None
+        raise ProjectError(sentence(language, "testing", "unwritable", file=file, problem=error.strerror)) from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
 from skill_md.contract.findings import MAX_QUOTE, Finding, Level, closest
-from skill_md.locales import lookup
+from skill_md.locales import did_you_mean, lookup
 
 # As the parser counts lines. str.splitlines() would also break at a form feed.
 LINE_END = re.compile(r"\r\r?\n|\r|\n")
@@ -59,8 +59,7 @@ class Rule:
     def findings(self, project: Project, language: str) -> Iterator[Finding]:
         for fault in self.search(project):
             message, fix = (text.format(**fault.facts) for text in lookup(language, "checks", f"rules.{self.id}"))
-            if fault.meant:
-                fix = lookup(language, "findings", "did-you-mean").format(meant=fault.meant) + fix
+            fix = did_you_mean(language, fault.meant) + fix
             yield Finding(rule=self.id, level=self.level, file=fault.file, line=fault.line, message=message, fix=fix)
 
 

@@ -7,7 +7,7 @@ from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
 from skill_md.contract.findings import LEVELS, closest
 from skill_md.errors import ProjectError
-from skill_md.locales import lookup
+from skill_md.locales import did_you_mean, sentence
 from skill_md.review.checks import failures, guards, portability, scripts, signatures, steps, triggers, writes
 from skill_md.review.checks.rule import LINE_END, Project, Rule
 from skill_md.review.reports.model import Entry, Review
@@ -24,11 +24,10 @@ def refuse_bad_ignores(config: Config, language: str) -> None:
     levels = LEVELS | {rule.id: rule.level for rule in RULES}
     for name in config.check.ignore:
         if name not in levels:
-            meant = closest(name, levels)
-            hint = lookup(language, "findings", "did-you-mean").format(meant=meant) if meant else ""
-            raise ProjectError(lookup(language, "checks", "ignore.unknown").format(word=name, hint=hint))
+            hint = did_you_mean(language, closest(name, levels))
+            raise ProjectError(sentence(language, "checks", "ignore.unknown", word=name, hint=hint))
         if levels[name] == "error":
-            raise ProjectError(lookup(language, "checks", "ignore.error").format(word=name))
+            raise ProjectError(sentence(language, "checks", "ignore.error", word=name))
 
 
 def checked(project: Project, language: str) -> Catalog:
@@ -51,7 +50,7 @@ def review_of(project: Project, catalog: Catalog, language: str) -> Review:
     counts = {"skills": len(catalog.loaded), "errors": levels.count("error"), "warnings": levels.count("warning")}
     return Review(
         command="check",
-        summary=lookup(language, "checks", "summary").format(**counts),
+        summary=sentence(language, "checks", "summary", **counts),
         failed="error" in levels,
         entries=tuple(
             Entry(**each.model_dump(), skill=ids.get(each.file), source=lines(each.file).get(each.line, ""))

@@ -9,7 +9,7 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import OneOf
-from skill_md.locales import listing, lookup
+from skill_md.locales import listing, lookup, sentence
 from skill_md.review.diff.changes import BREAKS, BROKEN, GONE, LEVELS, Change, change
 from skill_md.review.diff.configs import config_changes
 from skill_md.review.diff.contracts import skill_changes
@@ -172,8 +172,7 @@ class Comparison:
         )
 
     def _say(self, key: str, **facts: object) -> str:
-        sentence: str = lookup(self.language, "diff", key)
-        return sentence.format(**facts)
+        return sentence(self.language, "diff", key, **facts)
 
     def _shown(self, name: str, fact: Any) -> str:
         if isinstance(fact, ValueType):

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from skill_md.locales import lookup
+from skill_md.locales import sentence
 from skill_md.review.reports.escaping import one_line
 from skill_md.review.reports.model import Entry, Review
 
@@ -17,8 +17,7 @@ class Group(NamedTuple):
 
 
 def word(language: str, key: str, /, **facts: object) -> str:
-    sentence: str = lookup(language, "reports", key)
-    return sentence.format(**facts)
+    return sentence(language, "reports", key, **facts)
 
 
 def grade(entry: Entry) -> str:

@@ -19,7 +19,7 @@ from skill_md.contract.model import Expectation, Trigger
 from skill_md.engine import Engine
 from skill_md.errors import ProjectError
 from skill_md.exchange import Exchange
-from skill_md.locales import LANGUAGES, lookup, say
+from skill_md.locales import LANGUAGES, did_you_mean, lookup, say, sentence
 from skill_md.masking import MASK
 from skill_md.review.reach import locks, reached
 from skill_md.review.reports.model import Entry
@@ -65,7 +65,7 @@ class Bench:
         try:
             self._now = datetime.fromisoformat(setup.now) if setup.now else NOW
         except ValueError:
-            raise ProjectError(lookup(self.language, "testing", "bad_now").format(text=setup.now)) from None
+            raise ProjectError(sentence(self.language, "testing", "bad_now", text=setup.now)) from None
         config = config.model_copy(update={"store": StoreConfig(url=MEMORY, log_days=0)})
         self.engine = Engine(root, config if setup.llm else config.model_copy(update={"llm": LlmConfig()}))
         if setup.llm and not self.engine.llm:
@@ -138,8 +138,7 @@ class Bench:
         known = self._stand_ins.names
         for stub in row.stubs:  # before the turn, or the tool that was meant would run for real
             if stub.tool and stub.tool not in known:
-                meant = closest(stub.tool, known)
-                hint = lookup(self.language, "findings", "did-you-mean").format(meant=meant) if meant else ""
+                hint = did_you_mean(self.language, closest(stub.tool, known))
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
         conversation.caller = conversation.caller if row.caller is None else row.caller
         exchange = self._exchange(row.say, skill, conversation.id, conversation.caller)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from skill_md.locales import lookup
+from skill_md.locales import sentence
 from skill_md.review.reports.model import Entry, Review
 from skill_md.review.testing.suite import Result, labels
 
@@ -16,7 +16,10 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def as_review(results: Sequence[Result], language: str) -> Review:
     counts, entries = _counts(results), tuple(result.entry for result in results if result.entry)
-    summary = lookup(language, "testing", "summary").format(
+    summary = sentence(
+        language,
+        "testing",
+        "summary",
         **counts,
         conversations=sum(result.case.kind == "conversation" for result in results),
         triggers=sum(result.case.kind == "trigger" for result in results),
