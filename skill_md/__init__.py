@@ -1,4 +1,4 @@
-"""A Markdown-first skill engine. The names below are its public interface; the submodules are not."""
+"""A Markdown-first skill engine. The names below and `testing` are its public interface; the rest is not."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
