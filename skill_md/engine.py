@@ -192,6 +192,7 @@ class Engine:
             exchange.log,
             exchange.usage,
             self.config.routing.no_match,
+            self.config.handoff,
         )
 
     def _unreachable(self, exchange: Exchange, skill: str) -> Turn | None:

@@ -2,26 +2,24 @@
 
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from skill_md.catalog.plans import PLAN, PlannedStep, plan_skill
 from skill_md.catalog.skills import HANDED_OVER, Catalog
 from skill_md.contract.model import skill_id
 from skill_md.contract.obligations import as_shown
-from skill_md.dialogue import filling, sentences, threads
+from skill_md.dialogue import filling, plans, sentences
 from skill_md.dialogue.answers import Answer, Speaker, Status
 from skill_md.dialogue.machine import Dialogue
-from skill_md.dialogue.state import Action, Reading, State, Step, Task
-from skill_md.errors import Base, failure
+from skill_md.dialogue.state import Action, Plan, Reading, State, Step, Task
+from skill_md.dialogue.threads import thread_after
+from skill_md.errors import Base, SkillError, failure
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Standing
 from skill_md.execution.runner import Outcome, Runner
 from skill_md.execution.scope import Runtime, Scope
-from skill_md.extraction.extract import Extraction
 from skill_md.llm.client import Usage
 from skill_md.llm.protocol import Entry
 from skill_md.locales import language_of, phrases, say
@@ -67,7 +65,10 @@ class Exchange:
         now = message.now or datetime.now(config.timezone)
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
         self.conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
-        self._use(catalog)
+        self.catalog, self._skills = catalog, catalog.skills
+        self._dialogue = Dialogue(catalog.skills, self.conventions, message.user)
+        self.planned: list[str] = []
+        """The skills that this turn has dealt with as steps of a plan."""
         self._route = Route()
         self._commit: Commit | None = None
         self._is_private = False
@@ -78,9 +79,6 @@ class Exchange:
         """Join a conversation."""
         picked = slash_command(self.message.text, self._skills)
         words = picked[1] if picked else self.message.text
-        if any(task.skill == PLAN for task in state.tasks):
-            with suppress(ValueError):  # else a skill in it has gone or changed too much, and the task goes too
-                self._adopt(state.plan)
         self.state, self._commit = self._dialogue.current(state), commit
         # Unless this turn ends by showing the values again, a yes after it is about something else.
         self.settled = state.unconfirmed()
@@ -92,16 +90,6 @@ class Exchange:
         task = self.state.task
         borrowed = borrowed or bool(task and task.asking in self._skills[task.skill].contract.secrets)
         self.language = (state.language if borrowed else None) or language_of(words) or state.language or self.language
-
-    def _use(self, catalog: Catalog) -> None:
-        self.catalog, self._skills = catalog, catalog.skills
-        self._dialogue = Dialogue(catalog.skills, self.conventions, self.message.user)
-
-    def _adopt(self, plan: Sequence[PlannedStep]) -> dict[str, Any]:
-        """Make a plan one of this turn's skills. Returns its values."""
-        skill, values = plan_skill(plan, self._skills)
-        self._use(self.catalog.including({PLAN: skill}))
-        return values
 
     def awaits_free_text(self) -> bool:
         task = self.state.task
@@ -153,10 +141,9 @@ class Exchange:
 
     async def respond(self, reading: Reading, request: str) -> Turn:
         """`request` is the text that was read, which after a pick from skills is the message before."""
-        if reading.plan:
-            values, self.state = self._adopt(reading.plan), self.state.but(plan=reading.plan)
-            reading = replace(reading, found=Extraction(values), sources=dict.fromkeys(values, "llm"))
-        self.state = threads.begun(self.state, reading, self._skills, self._for_llm(request) if reading.skill else "")
+        reading, self.state = self._with_request(reading, request), self.state.but(thread=None)
+        if reading.left:  # the reply opens with word of them, so it can't be shown as it comes
+            self._stream = None
         desk = self._skills.get(skill_id(self._runtime.config.handoff or ""))
         if desk and reading.skill == desk.id and desk.contract.by_name.keys() & HANDED_OVER:
             reading = Reading(command="person")  # the transcript is the engine's to give
@@ -165,25 +152,30 @@ class Exchange:
             self.state.task and self.state.task.skill,
             *(reading.offer.skills if reading.offer else ()),
         ]
+        plan = reading.origin.plan
         catch_all = self._route.by == "local" and reading.skill == skill_id(self._runtime.config.routing.no_match or "")
-        self.is_unmatched = catch_all or not (reading.skill or reading.command or self.state.task)
+        self.is_unmatched = catch_all or not (reading.skill or plan or reading.command or self.state.task)
         # Where a secret may be in a message, nothing can tell which words it is.
         self._is_private = not reading.command and any(self._skills[each].contract.secrets for each in touched if each)
         words = () if phrases("speech", "denial").search(self.message.text[: self._kept]) else reading.found.unexplained
-        answer = await self._carry_out(self._dialogue.step(self.state, reading), words)
+        if plan:
+            answer = await self._next_step(plan, reading.origin.request, Answer("done", ""))
+        else:
+            answer = await self._carry_out(self._dialogue.step(self.state, reading), words)
+        has_stopped = answer.status != "done" and not any(each.origin.plan for each in self.state.tasks)
+        if has_stopped and answer.task and answer.task.origin.plan:
+            answer = self._speaker.cut_short(answer, answer.task.origin.plan)
         if self.state.task and answer.status not in ("ask", "confirm"):  # back from a detour
             task = self.state.task
             waiting = await self._carry_out(self._dialogue.resume(self.state))
             answer = replace(answer, reply=f"{answer.reply}\n\n{self._speaker.back_to(task, waiting.reply)}")
         if reading.skill and reading.left:
             answer = replace(answer, reply=f"{self._speaker.one_of(reading.skill, reading.left)}\n\n{answer.reply}")
-        self.state = threads.settled(self.state, answer.task if answer.status == "done" else None)
         return self.turn(answer.status, answer.reply, answer.task, error=answer.error, **answer.parts)
 
     async def respond_at_once(self, reading: Reading, confirmed: bool | Turn, request: str = "") -> Turn:
         """With no one to ask, a question is an error."""
-        self._scope.request = self._for_llm(request)
-        answer = await self._carry_out(self._dialogue.step(State(), reading))
+        answer = await self._carry_out(self._dialogue.step(State(), self._with_request(reading, request)))
         while answer.status == "confirm" and (confirmed is True or self._was_shown(answer, confirmed)):
             confirmed = confirmed is True  # a yes to one question is spent on it
             answer = await self._carry_out(self._dialogue.step(self.state, Reading(command="yes")))
@@ -210,10 +202,14 @@ class Exchange:
     def _runner(self) -> Runner:
         return Runner(self._scope)
 
-    def _for_llm(self, text: str) -> str:
-        return (
-            without_secrets(self.log.secrets.masked(text), self.catalog, self.conventions) if self._runtime.llm else ""
-        )
+    def _with_request(self, reading: Reading, request: str) -> Reading:
+        """A skill that the LLM runs may need the whole message, and only after questions that take several turns."""
+        origin, skill = reading.origin, reading.skill
+        if not (self._runtime.llm and (origin.plan or origin.talk or (skill and self.catalog.reads_message(skill)))):
+            return reading
+        request = without_secrets(self.log.secrets.masked(request), self.catalog, self.conventions)
+        is_private = skill and self._skills[skill].contract.secrets
+        return replace(reading, origin=origin.but(request=MASK if is_private else request))
 
     @cached_property
     def _scope(self) -> Scope:
@@ -228,7 +224,6 @@ class Exchange:
             log=self.log,
             usage=self.usage,
             progress=self._progress,
-            stream=self._stream,
         )
 
     async def _carry_out(self, step: Step, words: Sequence[str] = ()) -> Answer:
@@ -236,6 +231,7 @@ class Exchange:
         self.state, action = step
         if task := action.task:
             self._note_secrets(task)
+            self.planned += [task.skill] * bool(task.origin.plan)
         if action.kind == "handoff":
             return await self._hand_off(Answer("handoff", "", task))
         if not task or action.kind not in ("run", "look_up"):
@@ -251,17 +247,32 @@ class Exchange:
         return await self._after_run(task, outcome)
 
     async def _run(self, task: Task, yes: bool) -> Outcome:
-        scope, thread = self._scope, self.state.thread
-        thread = thread if thread and thread.skill == task.skill else None
-        if self._runtime.llm and self.message.text:
-            scope.request = thread.request if thread else self.heard
+        scope, origin, skill = self._scope, task.origin, self._skills[task.skill]
+        scope.request, scope.thread = origin.request, list(origin.talk)
+        scope.stream = None if origin.plan else self._stream  # among the words of other steps, it would be out of order
+        if self._runtime.llm:
             scope.history = tuple(Entry(role=role, text=text) for role, text in self._history() if text.strip())
-            scope.thread = list(thread.talk if thread else ())
-        standing = Standing(task.pause, yes, bool(filling.guessed(task)), can_ask=bool(self._commit))
-        outcome = await self._runner.run(self._skills[task.skill], task.values, standing)
-        if thread and outcome.output is not None:
-            self.state = threads.answered(self.state, task, self._skills[task.skill], scope.thread)
+        standing = Standing(task.pause, yes, filling.is_presumed(task), can_ask=bool(self._commit))
+        outcome = await self._runner.run(skill, task.values, standing)
+        is_open = outcome.output is not None or (outcome.error and outcome.error.retryable)
+        self.state = self.state.but(thread=thread_after(task, skill, scope.thread) if is_open else None)
         return outcome
+
+    async def _next_step(self, plan: Plan, request: str, so_far: Answer) -> Answer:
+        self._scope.writes = 0  # each step answers for its own
+        try:
+            reading = plans.next_step(plan, request, self._skills, self.conventions)
+        except SkillError as problem:
+            self.log.warning("The plan can't go on: %s", problem)
+            error = failure(Base(problem.code), self.language, say(self.language, "note.edited"))
+            answer = self._speaker.cut_short(Answer("error", error.message, error=error), plan)
+        else:
+            if reading:
+                answer = await self._carry_out(self._dialogue.step(self.state, reading))
+            else:
+                is_idle = (plan.writes and not plan.written) or not so_far.reply
+                answer = replace(so_far, reply=say(self.language, "plan.nothing_written") if is_idle else "")
+        return replace(answer, reply=f"{so_far.reply}\n\n{answer.reply}".strip())
 
     async def _before_run(self, task: Task) -> None:
         """The yes is spent before the call, whatever becomes of this turn."""
@@ -288,6 +299,9 @@ class Exchange:
         sources = {name: task.sources.get(name, "default") for name in outcome.values}
         parts = {"skill": outcome.skill.id, "params": outcome.values, "sources": sources, "output": outcome.output}
         answer = Answer("error" if outcome.error else "done", reply, task, outcome.error, parts)
+        if outcome.output is not None and (plan := task.origin.plan):
+            plan = plans.after_step(plan, self.log.secrets.masked(outcome.output), self._scope.wrote)
+            return await self._next_step(plan, task.origin.request, answer)
         return await self._hand_off(answer) if outcome.handoff else answer
 
     async def _hand_off(self, answer: Answer) -> Answer:
@@ -319,7 +333,7 @@ class Exchange:
 
     def _abilities(self) -> list[str]:
         if len(self._skills) - len(self.hidden) <= MAX_ABILITIES:
-            return [skill for skill in self._skills if skill not in self.hidden and skill != PLAN]
+            return [skill for skill in self._skills if skill not in self.hidden]
         return [candidate.skill for candidate in self._route.candidates]
 
 

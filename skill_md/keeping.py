@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from skill_md.catalog.plans import PLAN
 from skill_md.contract.obligations import as_shown
 from skill_md.dialogue.state import State, Task
 from skill_md.errors import Base, StoreDown
@@ -15,7 +14,7 @@ from skill_md.exchange import Exchange
 from skill_md.locales import language_of, say
 from skill_md.masking import MASK, without_contacts
 from skill_md.store.conversations import Busy, Lease, Store, key_of
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import PLAN, Record
 from skill_md.turn import Turn
 
 MAX_LOGGED = 500
@@ -114,8 +113,8 @@ class Keeper:
             trace_id=turn.trace_id,
             at=time.time(),
             status=turn.status,
-            skill=turn.skill,
-            version=turn.version,
+            skill=PLAN if exchange.planned else turn.skill,
+            version=None if exchange.planned else turn.version,
             error=turn.error.code if turn.error else None,
             llm_calls=turn.llm_calls,
             milliseconds=round((time.perf_counter() - self._began) * 1000, 2),
@@ -130,7 +129,7 @@ class Keeper:
                 "route": turn.route.model_dump(),
                 "calls": exchange.log.calls,
                 "tokens": {"prompt": usage.prompt_tokens, "answer": usage.answer_tokens},
-                **({"planned": [*exchange.catalog.skills[PLAN].uses]} if turn.skill == PLAN else {}),
+                **({"planned": [*dict.fromkeys(exchange.planned)]} if exchange.planned else {}),
             },
         )
 

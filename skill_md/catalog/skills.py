@@ -206,6 +206,11 @@ class Catalog:
                 waiting += [used for skill in self.versions[name] for used in skill.uses]
         return reached
 
+    def reads_message(self, name: str) -> bool:
+        """Whether it is, or can start, a skill that gives the LLM the user's message for want of parameters."""
+        contracts = (skill.contract for each in self.reached_from([name]) for skill in self.versions[each])
+        return any(contract.prompt and not contract.spoken.parameters for contract in contracts)
+
     def hidden_from(self, roles: Collection[str]) -> set[str]:
         return {name for name in self._guarded if not self.skills[name].allows(roles)}
 

@@ -1,14 +1,12 @@
 """What the engine answers, for each thing that the dialogue can decide short of a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
 from skill_md.dialogue import menus, sentences
-from skill_md.dialogue.plans import next_write
-from skill_md.dialogue.state import Action, Offer, Task
+from skill_md.dialogue.state import Action, Offer, Plan, Task
 from skill_md.errors import Base, Failure, failure
 from skill_md.locales import listing, say
 from skill_md.values.types import Conventions
@@ -67,8 +65,7 @@ class Speaker:
     def question(self, task: Task, lead: str, error: Failure | None) -> Answer:
         language, contract = self.language, self.skills[task.skill].contract
         if not task.asking:
-            shown = (task.skill == PLAN and next_write(task, self.skills, self.conventions)) or task
-            confirmation = sentences.confirmation(self.skills[shown.skill].contract, shown, language)
+            confirmation = sentences.confirmation(contract, task, language)
             return Answer("confirm", sentences.joined(language, lead, confirmation), task)
         # An author's message that ends in a question has asked already.
         asked = lead.endswith(("?", "？")) and not task.options
@@ -80,6 +77,16 @@ class Speaker:
     def one_of(self, taken: str, left: Sequence[str]) -> str:
         names = [self.skills[skill].contract.name(self.language) for skill in (taken, *left)]
         return say(self.language, "plan.one_at_a_time", taken=names[0], left=listing(self.language, names[1:]))
+
+    def cut_short(self, answer: Answer, plan: Plan) -> Answer:
+        """With what the plan had written before its present step ended it, and what it won't get to."""
+        sides = {"steps_done": plan.written, "plan.left": [step.skill for step in plan.ahead[1:]]}
+        notes = []
+        for key, skills in sides.items():
+            if names := [self.skills[each].contract.name(self.language) for each in skills if each in self.skills]:
+                notes.append(say(self.language, key, steps=listing(self.language, dict.fromkeys(names))))
+        error = answer.error.model_copy(update={"retryable": False}) if answer.error and plan.written else answer.error
+        return replace(answer, reply=sentences.joined(self.language, answer.reply, *notes), error=error)
 
     def back_to(self, task: Task, question: str) -> str:
         name = self.skills[task.skill].contract.name(self.language)

@@ -54,7 +54,7 @@ class Decision:
             return self._leaving(Action("look_up", complete.but(asking=due), note, must_confirm=must_confirm))
         question: dict[str, Any] = {"asking": None, "options": (), "shown": None, "undecided": {}}
         # Steps that put their own questions also know where the yes belongs.
-        confirms = not skill.asks_itself and (skill.confirms or (skill.writes and filling.guessed(task)))
+        confirms = not skill.asks_itself and (skill.confirms or (skill.writes and filling.is_presumed(task)))
         if unsettled:
             question |= {"asking": unsettled[0], "options": _options(task, contract.by_name[unsettled[0]], offered)}
         elif must_confirm or confirms:

@@ -49,6 +49,11 @@ def guessed(task: Task) -> list[str]:
     return [name for name, source in task.sources.items() if source in GUESSED]
 
 
+def is_presumed(task: Task) -> bool:
+    """Whether a value, or the very choice of this step, is not the user's own. A write then always needs a yes."""
+    return bool(guessed(task) or task.origin.plan)
+
+
 def identified(task: Task, contract: Contract, user: Mapping[str, Any], conventions: Conventions) -> Task:
     """With the values that come from who is calling, as of this message."""
     if contract.spoken is contract:
@@ -127,7 +132,8 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
     if task.digest == skill.digest:
         return task
     contract = skill.contract.spoken
-    fresh = Task(skill=task.skill, digest=skill.digest, asking=task.asking if task.asking in contract.by_name else None)
+    asking = task.asking if task.asking in contract.by_name else None
+    fresh = Task(skill=task.skill, digest=skill.digest, origin=task.origin, asking=asking)
     if task.pause and task.pause.wrote:
         return fresh.but(pause=task.pause, is_orphan=True)
     for name in task.values.keys() & contract.by_name.keys():

@@ -8,7 +8,7 @@ from skill_md.catalog.skills import Skill
 from skill_md.contract.obligations import broken_rule
 from skill_md.dialogue import filling, menus
 from skill_md.dialogue.deciding import MAX_MISSES, Decision
-from skill_md.dialogue.state import Action, Reading, State, Step, Task
+from skill_md.dialogue.state import Action, Origin, Reading, State, Step, Task
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Pause
 from skill_md.values.types import Conventions
@@ -39,7 +39,7 @@ class Dialogue:
         if reading.offer:
             return state, Action("clarify")
         if reading.skill:
-            state = self._started(state, reading.skill, reading.afresh)
+            state = self._started(state, reading.skill, reading)
         if not state.task:
             if declined and reading.command == "cancel":
                 return state, Action("cancelled")
@@ -57,7 +57,8 @@ class Dialogue:
         """Remember what a pronoun may point at."""
         contract = self.skills[task.skill].contract
         latest = filling.without_defaults(task).values | _scalars(output)
-        latest = {name: value for name, value in latest.items() if name not in contract.secrets}
+        # The "this" of "Summarise this" is a text that is yet to be pasted.
+        latest = {name: value for name, value in latest.items() if name not in (*contract.secrets, contract.material)}
         older = {name: value for name, value in state.recent.items() if name not in latest and name not in output}
         rows = next((each for each in output.values() if isinstance(each, list)), None)
         listed = [_scalars(row) for row in rows if isinstance(row, dict)] if rows else []
@@ -111,13 +112,13 @@ class Dialogue:
     def _identified(self, task: Task) -> Task:
         return filling.identified(task, self.skills[task.skill].contract, self.user, self.conventions)
 
-    def _fresh(self, skill: str) -> Task:
-        return self._identified(Task(skill=skill, digest=self.skills[skill].digest))
+    def _fresh(self, skill: str, origin: Origin) -> Task:
+        return self._identified(Task(skill=skill, digest=self.skills[skill].digest, origin=origin))
 
-    def _started(self, state: State, skill: str, afresh: bool) -> State:
+    def _started(self, state: State, skill: str, reading: Reading) -> State:
         others = tuple(task.but(shown=None) for task in state.tasks if task.skill != skill)
-        earlier = [task for task in state.tasks if task.skill == skill and not afresh]
-        task = earlier[0] if earlier else self._fresh(skill)
+        earlier = [task for task in state.tasks if task.skill == skill and not reading.afresh]
+        task = earlier[0] if earlier else self._fresh(skill, reading.origin)
         return state.but(tasks=(*others[-MAX_WAITING:], task))
 
     def _obey(self, state: State, task: Task, command: str) -> Step:
@@ -128,7 +129,7 @@ class Dialogue:
         if command == "restart":
             asks_anyway = any(step.confirms and not step.when for step in contract.steps)
             must_confirm = not (asks_anyway and self.skills[task.skill].confirms)
-            return self._decide(state, self._fresh(task.skill), "restarted", must_confirm=must_confirm)
+            return self._decide(state, self._fresh(task.skill, task.origin), "restarted", must_confirm=must_confirm)
         if command == "yes" and self._may_run(complete):
             return state.but(tasks=state.tasks[:-1]), Action("run", complete.but(shown=None), yes=True)
         if command in ("skip", "no") and task.asking:

@@ -1,26 +1,47 @@
-"""What a plan is about to write, as the task that the user is asked to confirm."""
+"""Walks an LLM's plan. Each step starts an ordinary task, so it asks, looks up and confirms as it does alone."""
 
+import json
 from collections.abc import Mapping
-from contextlib import suppress
+from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.dialogue import filling
-from skill_md.dialogue.state import Task
-from skill_md.templates import TemplateError, fill
-from skill_md.values.types import BadValue, Conventions
-from skill_md.values.validation import validate
+from skill_md.contract.obligations import clock_of
+from skill_md.dialogue.state import Origin, Plan, Reading
+from skill_md.errors import Base, SkillError
+from skill_md.execution.pauses import MAX_KEPT_CHARACTERS
+from skill_md.execution.steps import is_due
+from skill_md.templates import TemplateError, evaluate
+from skill_md.values.finding import Utterance
+from skill_md.values.types import Conventions
 
 
-def next_write(task: Task, skills: Mapping[str, Skill], conventions: Conventions) -> Task | None:
-    """None unless the plan waits at a confirm step. A value that is not valid is left out, and will fail the step."""
-    steps, pause = skills[task.skill].contract.steps, task.pause
-    if not (pause and steps[pause.step].confirms):
-        return None
-    step = steps[pause.step + 1]
-    contract, values = skills[step.skill or ""].contract, {}
-    for name, template in step.arguments:
-        with suppress(TemplateError, BadValue):
-            if (raw := fill(template, task.values | pause.by_step)) is not None:
-                values[name] = validate(contract.by_name[name].type, raw, conventions)
-    write = Task(skill=contract.id, digest="", values=values, sources=dict.fromkeys(values, "llm"))
-    return filling.with_defaults(write, contract, conventions)
+def next_step(plan: Plan, request: str, skills: Mapping[str, Skill], conventions: Conventions) -> Reading | None:
+    """The first step ahead whose condition holds, as if the user had asked for it. Raises SkillError."""
+    names = clock_of(conventions) | plan.outputs
+    for position, step in enumerate(plan.ahead):
+        try:
+            if not is_due(step.name, step.when, names, plan.outputs):
+                continue
+            given = step.values | {name: evaluate(path, names) for name, path in step.links.items()}
+        except TemplateError as error:
+            raise SkillError(Base.INVALID_OUTPUT, f"step {step.name}: {error}") from None
+        skill = skills.get(step.skill)
+        if not skill or given.keys() - skill.contract.spoken.by_name.keys():
+            raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} has changed since it was planned")
+        origin = Origin(request=request, plan=plan.but(ahead=plan.ahead[position:]))
+        reading = Reading(skill=skill.id, afresh=True, sources=dict.fromkeys(given, "llm"), origin=origin)
+        for name, value in given.items():
+            if value is not None:
+                reading.found.take(skill.contract, name, value, Utterance("", conventions))
+        return reading
+    return None
+
+
+def after_step(plan: Plan, output: Mapping[str, Any], wrote: bool) -> Plan:
+    step, *ahead = plan.ahead
+    is_kept = len(json.dumps(output, default=str)) <= MAX_KEPT_CHARACTERS
+    return plan.but(
+        ahead=tuple(ahead),
+        outputs=plan.outputs | {step.name: dict(output) if is_kept else {}},
+        written=(*plan.written, step.skill) if wrote else plan.written,
+    )

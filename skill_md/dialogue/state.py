@@ -5,7 +5,6 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from skill_md.catalog.plans import PlannedStep
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Pause
 from skill_md.extraction.extract import Extraction
@@ -21,12 +20,45 @@ class Record(Frozen):
         return self.model_copy(update=changes)
 
 
+class PlannedStep(Record):
+    name: str
+    skill: str
+    values: dict[str, Any] = Field(default_factory=dict)
+    """In the conversation's own words, and valid."""
+    links: dict[str, str] = Field(default_factory=dict)
+    """For the others, where in an earlier step's output each is, as in `first.order_id`."""
+    when: str = ""
+
+
+class Plan(Record):
+    """Several skills for one message, as far as they have run."""
+
+    ahead: tuple[PlannedStep, ...]
+    """In a task, the first is its own."""
+    outputs: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    writes: bool = False
+    """Whether any step could."""
+    written: tuple[str, ...] = ()
+    """The skills that did."""
+
+
+class Origin(Record):
+    """What a task was started from. It outlasts questions, detours, restarts and edits, and ends with the task."""
+
+    request: str = ""
+    """The user's message, where an LLM may need it."""
+    talk: tuple[Entry, ...] = ()
+    """That of the thread which it follows up."""
+    plan: Plan | None = None
+
+
 class Task(Record):
     """A skill that was started and has not run to its end."""
 
     skill: str
     digest: str
     """Of the contract that the values were checked against."""
+    origin: Origin = Field(default_factory=Origin)
     values: dict[str, Any] = Field(default_factory=dict)
     sources: dict[str, Source] = Field(default_factory=dict)
     candidates: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
@@ -59,12 +91,11 @@ class Offer(Record):
 
 
 class Thread(Record):
-    """The latest request to a skill that the LLM runs. Once it is answered, a follow-up may continue it."""
+    """The last answer, if the LLM wrote it. The next message may follow it up."""
 
     skill: str
-    request: str = ""
-    values: dict[str, Any] = Field(default_factory=dict)
-    talk: tuple[Entry, ...] = ()
+    values: dict[str, Any]
+    talk: tuple[Entry, ...]
 
 
 class State(Record):
@@ -72,8 +103,6 @@ class State(Record):
     """The last one is running. The others wait for a detour to end."""
     offer: Offer | None = None
     thread: Thread | None = None
-    plan: tuple[PlannedStep, ...] = ()
-    """That of the task which runs several skills."""
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
     listed: tuple[dict[str, Any], ...] = ()
@@ -109,9 +138,8 @@ class Reading:
     points_back: bool = False
     row: int | None = None
     """Which of the listed rows it points at."""
-    follows: bool = False
-    """Whether it continues the thread."""
-    plan: tuple[PlannedStep, ...] = ()
+    origin: Origin = field(default_factory=Origin)
+    """For the task that it starts. With a plan and no skill, the plan has yet to begin."""
     left: tuple[str, ...] = ()
     """The other skills that it asks for, which are not taken up."""
 

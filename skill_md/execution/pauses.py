@@ -57,6 +57,6 @@ class Standing:
     yes: bool = False
     """Whether this very turn said yes to the values."""
     guessed: bool = False
-    """Whether some value is not in the user's own words."""
+    """Whether some value, or the run itself, is not in the user's own words."""
     can_ask: bool = True
     """False outside a conversation, where a yes is given beforehand and can't be for what an LLM comes up with."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
 from skill_md.contract.obligations import as_shown
 from skill_md.contract.output import RESULT
@@ -47,7 +46,6 @@ class Runner:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._language = scope, scope.language
         self._is_admitted = False
-        self._replies: list[str] = []
 
     async def run(self, skill: Skill, values: Mapping[str, Any], standing: Standing | None) -> Outcome:
         """With a `standing`, the dialogue has seen to the values. With none, nobody can be asked."""
@@ -57,15 +55,11 @@ class Runner:
             self._admit(skill)
             values = values if standing else await admitted(skill, values, scope)
             answer = await self._answer(skill, values, (), standing)
-            outcome = replace(answer, reply="" if skill.id == PLAN else self._reply(answer))
+            return replace(answer, reply=self._reply(answer))
         except Paused as paused:
-            outcome = Outcome(skill, values, pause=paused.pause)
+            return Outcome(skill, values, pause=paused.pause)
         except SkillError as error:
-            outcome = self._failed(skill, values, error)
-        replies, self._replies = list(filter(None, [*self._replies, outcome.reply])), []
-        if skill.id == PLAN and not outcome.pause and not (outcome.error or scope.wrote) and skill.writes:
-            replies.append(say(self._language, "plan.nothing_written"))
-        return replace(outcome, reply="\n\n".join(replies))
+            return self._failed(skill, values, error)
 
     async def look_up(self, skill: Skill, name: str, values: Mapping[str, Any]) -> Menu | Outcome:
         parameter = skill.contract.by_name[name]
@@ -112,10 +106,7 @@ class Runner:
         scope, before, trail = self._scope, self._scope.unrepeatable, (*trail, skill.id)
 
         async def run_step(target: Skill, given: Mapping[str, Any]) -> dict[str, Any]:
-            answer = await self._nested(target, given, trail)
-            if skill.id == PLAN:  # which has no words of its own
-                self._replies.append(self._reply(answer))
-            return answer.output or {}
+            return (await self._nested(target, given, trail)).output or {}
 
         chain = Chain(skill, values, scope, run_step, standing)
         rounds = (
@@ -162,11 +153,9 @@ class Runner:
             if rounds:
                 llm_of(scope)  # before any step runs
                 return await rounds.run(await chain.run() if contract.steps else {})
-            fields = await chain.run()
-            return dict(chain.by_step) if skill.id == PLAN else checked_output(contract, fields)
+            return checked_output(contract, await chain.run())
 
-        reads_message = rounds and (scope.thread or not contract.spoken.parameters)
-        if not contract.settings.cache or skill.writes or reads_message:
+        if not contract.settings.cache or skill.writes or scope.request:  # an answer to a message is not for another
             return await work()
         # Whatever a tool can see is in the key. Callers with no id are told apart by their conversation.
         seen = [scope.user or scope.conversation, sorted(scope.roles), self._language, values]

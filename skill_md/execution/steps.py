@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
-from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool
 from skill_md.contract.expressions import excluded_fields
@@ -24,6 +23,14 @@ from skill_md.values.validation import to_python
 MAX_NESTED_CALLS = 10
 
 RunSkill = Callable[[Skill, Mapping[str, Any]], Awaitable[dict[str, Any]]]
+
+
+def is_due(step: str, when: str, names: Mapping[str, Any], by_step: Mapping[str, Mapping[str, Any]]) -> bool:
+    """Whether a step's When holds. A field that was never returned must not pass for one that differs."""
+    for name, field in excluded_fields(when) if when else ():
+        if field not in by_step.get(name, [field]):
+            raise SkillError(Base.INVALID_OUTPUT, f"step {step}: {name} returned no {field}")
+    return not when or bool(evaluate(when, names))
 
 
 class Chain:
@@ -56,8 +63,7 @@ class Chain:
                 if isinstance(result, dict):
                     self.by_step[step.name] = result
                     self._fields |= result
-                    is_named = not (step.name.isdecimal() or self._skill.id == PLAN)  # by an author
-                    self.done.append(step.name if is_named else step.skill or step.name)
+                    self.done.append(step.skill or step.name if step.name.isdecimal() else step.name)
                 if not isinstance(result, BaseException):
                     self._used |= step.reads | (self._table.wanted(step) if isinstance(result, dict) else set())
             for result in results:
@@ -145,11 +151,9 @@ class Chain:
 
     async def _step(self, step: Step) -> dict[str, Any] | None:
         names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self.by_step
-        for name, field in excluded_fields(step.when) if step.when else ():
-            if field not in self.by_step.get(name, [field]):
-                raise SkillError(Base.INVALID_OUTPUT, f"step {step.name}: {name} returned no {field}")
         try:
-            if step.when and not evaluate(step.when, names | as_compared(self._contract.by_name, self._values)):
+            compared = as_compared(self._contract.by_name, self._values) if step.when else {}
+            if not is_due(step.name, step.when, names | compared, self.by_step):
                 if step.otherwise:
                     raise SkillError(step.otherwise, f"step {step.name}: {step.when} is false", **names)
                 self._scope.log.info("step %s skipped: %s is false", step.name, step.when)

@@ -11,6 +11,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from skill_md.masking import without_contacts
 from skill_md.store.schema import turns
 
+# Stands for the skill in a turn that deals with steps of a plan. No file can have this id.
+PLAN = "(plan)"
 _ENGINES_OWN = ("route", "sources", "tokens")  # no user's text is in these
 _ADD = {
     "postgresql": postgresql.insert(turns).on_conflict_do_nothing(),

@@ -4,15 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skill_md.catalog.plans import MAX_STEPS, PlannedStep, plan_skill
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import skill_id
-from skill_md.contract.obligations import broken_rule
-from skill_md.dialogue.state import Reading
+from skill_md.contract.obligations import CLOCK, broken_rule
+from skill_md.dialogue.state import Plan, PlannedStep, Reading
 from skill_md.llm.client import json_in
+from skill_md.templates import TemplateError, names_in_expression
 from skill_md.understanding.prompt import TEXT, Form, strict_object
 from skill_md.understanding.proposal import Proposal, add_values
 from skill_md.values.finding import Utterance
+
+MAX_STEPS = 6
+MAX_CONDITION = 300
+_PATH = re.compile(r"[a-z]\w*(?:\.\w+|\[-?\d{1,3}\])+", re.ASCII)
+_FIELD = re.compile(r""""[^"]*"|'[^']*'|(?<![\w.])(\w+)\.(\w+)""")
 
 INSTRUCTIONS = f"""\
 You plan which of the skills below carry out one chat message. You never reply to the user.
@@ -31,17 +36,17 @@ _STEP = strict_object(name=TEXT, run=TEXT, **{"with": _WITH}, when=TEXT)
 PLANNING = Form(INSTRUCTIONS, strict_object(steps={"type": "array", "items": _STEP}), with_outputs=True)
 
 
-def read_plan(
-    text: str, skills: Mapping[str, Skill], utterance: Utterance, earlier: Sequence[str]
-) -> list[PlannedStep]:
+def read_plan(text: str, skills: Mapping[str, Skill], utterance: Utterance, earlier: Sequence[str]) -> Plan | None:
     """Raises ValueError with what the model should mend. `earlier` holds what either side has said."""
     steps = json_in(text).get("steps")
     if not isinstance(steps, list) or len(steps) > MAX_STEPS or not all(isinstance(step, dict) for step in steps):
         raise ValueError(f"steps must be a list of at most {MAX_STEPS} objects")
     plan = [_step(step, skills, utterance, earlier) for step in steps]
-    if plan:
-        plan_skill(plan, skills)
-    return plan
+    named: dict[str, Skill] = {}
+    for step in plan:
+        _check_names(step, skills[step.skill], named)
+        named[step.name] = skills[step.skill]
+    return Plan(ahead=tuple(plan), writes=any(skill.writes for skill in named.values())) if plan else None
 
 
 def _step(
@@ -66,6 +71,33 @@ def _step(
         raise ValueError(f"{skill.id} demands {rule.check}")
     when = _unbraced(step.get("when") or "")
     return PlannedStep(name=str(step.get("name")), skill=skill.id, values=values, links=links, when=when)
+
+
+def _check_names(step: PlannedStep, skill: Skill, earlier: Mapping[str, Skill]) -> None:
+    name = step.name
+    if not re.fullmatch(r"[a-z]\w{0,30}", name, re.ASCII) or name in (*earlier, *CLOCK, "none", "true", "false"):
+        raise ValueError(f"{name[:40]!r} can't name a step: use one new word in lower case")
+    if unknown := step.links.keys() - skill.contract.spoken.by_name.keys():
+        raise ValueError(f"{skill.id} has no parameter {min(unknown)[:40]}")
+    if not all(map(_PATH.fullmatch, step.links.values())):
+        raise ValueError(f"step {name}: a value in braces must be a plain path, as in {{{{ first.order_id }}}}")
+    for expression in filter(None, (step.when, *step.links.values())):
+        _check_reads(expression, name, earlier)
+
+
+def _check_reads(expression: str, step: str, earlier: Mapping[str, Skill]) -> None:
+    try:
+        if len(expression) > MAX_CONDITION:
+            raise TemplateError("it is too long")
+        unknown = names_in_expression(expression) - {*earlier, *CLOCK}
+    except TemplateError as error:
+        raise ValueError(f"step {step}: {error}") from None
+    if unknown:
+        raise ValueError(f"step {step}: {min(unknown)} is no earlier step")
+    for name, field in _FIELD.findall(expression):
+        fields = [each.name for each in earlier[name].contract.output] if name in earlier else []
+        if fields and field not in fields:
+            raise ValueError(f"step {step}: {name} returns only {', '.join(fields)}")
 
 
 def _unbraced(text: object) -> str:

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
-from skill_md.catalog.plans import PLAN, PlannedStep, can_be_planned
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.model import Contract, Parameter, skill_id
 from skill_md.dialogue import filling
-from skill_md.dialogue.state import Offer, Reading, State, Task
+from skill_md.dialogue.state import Offer, Origin, Plan, Reading, State, Task
 from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
 from skill_md.extraction.free_text import PASTED
@@ -55,6 +54,8 @@ class Reader:
     usage: Usage
     catch_all: str | None = None
     """The skill that answers when nothing fits."""
+    desk: str | None = None
+    """The skill that fetches a person."""
     by: Literal["local", "llm", "user", "context"] | None = field(default=None, init=False)
     routed: Routing | None = field(default=None, init=False)
 
@@ -65,10 +66,10 @@ class Reader:
         if (offer := self.state.offer) and (skill := self._picked(offer)):
             self.by, self.utterance = "user", Utterance(offer.text, self.utterance.conventions)
             return await self._start(skill)
-        reading, catch_all = await self._follow_up() or await self._request(), skill_id(self.catch_all or "")
-        if reading.skill or reading.offer or reading.command or catch_all not in self.catalog.skills:
+        reading = await self._one_of_several() or await self._follow_up() or await self._request()
+        if reading.skill or reading.origin.plan or reading.offer or reading.command:
             return reading
-        if catch_all not in self.hidden:
+        if (catch_all := skill_id(self.catch_all or "")) in self.catalog.skills and catch_all not in self.hidden:
             self.by, reading = "local", self._all_for(catch_all)
         return reading
 
@@ -134,7 +135,7 @@ class Reader:
     async def _follow_up(self) -> Reading | None:
         """After a skill that the LLM ran, a message that asks for nothing new goes on with it."""
         thread = self.state.thread
-        if not (thread and thread.talk and thread.skill in self.catalog.skills) or thread.skill in self.hidden:
+        if not (thread and thread.skill in self.catalog.skills) or thread.skill in self.hidden:
             return None
         if self._command not in (None, "yes", "no", "wrong"):
             return None
@@ -150,24 +151,21 @@ class Reader:
         brings_text = any(is_free_text(contract.by_name[name].type) for name in found.values)
         if wanted not in (None, thread.skill) or (wanted and (brings_text or routing.confidence == 1)):
             return None
-        self.by, reading = "context", Reading(skill=thread.skill, afresh=True, follows=True)
+        self.by, reading = "context", Reading(skill=thread.skill, afresh=True, origin=Origin(talk=thread.talk))
         for name in thread.values.keys() & contract.by_name.keys():
             reading.found.take(contract, name, thread.values[name], self.utterance)
             reading.sources[name] = "history"
         return reading
 
-    async def _one_of_several(self, routing: Routing) -> Reading | None:
+    async def _one_of_several(self) -> Reading | None:
         """A plan where the LLM gives one. Else one request, and word of the others."""
+        routing = self._route()
+        if self._command or self._before_material:
+            return None
         requests = requests_in(self.utterance, routing, self.router, self.catalog, self.hidden)
         if requests.may_be_several and self.llm and (plan := await self._plan(routing, requests)):
-            self.by, (first, *rest) = "llm", plan
-            if rest or first.when:
-                return Reading(skill=PLAN, afresh=True, plan=tuple(plan))
-            reading = self._opening(first.skill)
-            given = {name: value for name, value in first.values.items() if name not in reading.found.values}
-            reading.found.values |= given
-            reading.sources |= dict.fromkeys(given, "llm")
-            return reading
+            self.by = "llm"
+            return Reading(origin=Origin(plan=plan))
         if not requests.sure:
             return None
         taken = routing.choice if routing.choice in requests.sure else requests.sure[0]
@@ -175,21 +173,20 @@ class Reader:
         self.by, self.utterance = "local", Utterance(requests.without(left), self.utterance.conventions)
         return replace(self._opening(taken), left=left)
 
-    async def _plan(self, routing: Routing, requests: Requests) -> list[PlannedStep]:
+    async def _plan(self, routing: Routing, requests: Requests) -> Plan | None:
         routings = (routing, *(part.routing for part in requests.parts))
         near = (self.catalog.skills[match.skill] for each in routings for match in each.candidates[:3])
-        skills = {skill.id: skill for skill in near if can_be_planned(skill)}
+        # A secret must not pass the LLM, and the conversation is the engine's to hand over.
+        skills = {each.id: each for each in near if not each.contract.secrets and each.id != skill_id(self.desk or "")}
         if any(skill not in skills for each in routings for skill in (each.choice, *each.offered) if skill):
-            return []  # one that it may ask for can't be in a plan
+            return None  # one that it may ask for can't be in a plan
         earlier = [text for _, text in self.state.history]
-        return await self._ask([*skills], lambda text: read_plan(text, skills, self.utterance, earlier), PLANNING) or []
+        return await self._ask([*skills], lambda text: read_plan(text, skills, self.utterance, earlier), PLANNING)
 
     async def _request(self) -> Reading:
         """No skill is running."""
         declines = self.state.offer and self._command in ("no", "wrong", "skip", "cancel")
         routing = self._route()
-        if not (self._command or self._before_material) and (reading := await self._one_of_several(routing)):
-            return reading
         if routing.outcome == "confident" and not declines:
             self.by = "local"
             return await self._start(routing.candidates[0].skill)

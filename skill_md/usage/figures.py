@@ -10,11 +10,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, literal_column, select
 
-from skill_md.catalog.plans import PLAN
 from skill_md.catalog.skills import Catalog
 from skill_md.errors import Base
 from skill_md.masking import MASK
 from skill_md.store.schema import turns
+from skill_md.store.turn_log import PLAN
 
 DAY = 24 * 3600
 UNUSED_DAYS = 90
