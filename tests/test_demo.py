@@ -88,3 +88,17 @@ def test_dispatcher_py_works_from_any_folder(shop, tmp_path):
 )
 def test_two_requests_are_told_from_one_with_its_reason(shop, said, opening):
     assert shop.send_sync(said).reply.startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        *((said, "done") for said in ("yes, cancel it", "Yes please cancel", "确认取消", "是的，取消")),
+        *((said, "confirm") for said in ("cancel it", "取消吧", "yes, cancel it?")),
+        *((said, "cancelled") for said in ("no", "cancel", "don't cancel it", "不取消了", "算了")),
+    ],
+)
+def test_cancel_is_not_misread_where_the_skill_itself_cancels(shop, said, status):
+    turn = talk(shop, f"Cancel order {HEADPHONES}", said)
+    assert turn.status == status
+    assert turn.reply.endswith(("Nothing was changed.", "没有做任何改动。")) == (status == "cancelled")

@@ -48,7 +48,10 @@ class Speaker:
             reply = self._with_steps(note or reason or say(language, "error.INVALID_PARAMS"), task)
             return Answer("error", reply, task, failure(Base.INVALID_PARAMS, language, reply))
         if action.kind == "cancelled" or action.kind == "handoff":
-            return Answer(action.kind, self._with_steps(say(language, action.kind), task), task)
+            is_untouched = task and self.skills[task.skill].writes and not (task.pause and task.pause.wrote)
+            unchanged = say(language, "unchanged") if is_untouched and action.kind == "cancelled" else ""
+            reply = sentences.joined(language, say(language, action.kind), unchanged)
+            return Answer(action.kind, self._with_steps(reply, task), task)
         if offer:
             reply = sentences.clarification([self.skills[skill].contract for skill in offer.skills], language)
             return Answer("clarify", reply, parts={"options": offer.skills})

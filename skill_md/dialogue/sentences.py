@@ -109,7 +109,10 @@ def abilities(contracts: Iterable[Contract], language: str) -> str:
 
 
 def joined(language: str, *sentences: str) -> str:
-    return say(language, "space").join(filter(None, sentences))
+    """An author's message often has no full stop, and would run into the next."""
+    *first, last = [*filter(None, sentences)] or [""]
+    ended = (each + say(language, "stop") if each[-1].isalnum() else each for each in first)
+    return say(language, "space").join([*ended, last])
 
 
 def _request(contract: Contract, task: Task, finders: Sequence[str], language: str, with_example: bool) -> str:

@@ -6,10 +6,10 @@ from functools import cache
 
 import regex
 
-from skill_md.contract.model import skill_id
+from skill_md.contract.model import Contract, skill_id
 from skill_md.locales import meanings, phrases
 from skill_md.values.grammar import follows, languages_in, meaning, rule
-from skill_md.values.text import any_of, tokens, whole
+from skill_md.values.text import any_of, fold, tokens, whole
 
 MAX_COMMAND = 80
 _SLASH = re.compile(r"\s*[/／]([\w.-]{1,128})(?![\w.-]*/)")
@@ -69,6 +69,21 @@ def command_in(folded: str) -> str | None:
     if negated or (command == "yes" and "?" in folded):
         return None
     return command if acts else max(said, default=None)
+
+
+def is_about_cancelling(contract: Contract, folded: str) -> bool:
+    """Whether "cancel" in a message may as well be the skill's own verb."""
+    names = (contract.id, *contract.title.texts, *(trigger.text for trigger in contract.triggers))
+    verb = phrases("speech", "cancelling")
+    return len(folded) <= MAX_COMMAND and bool(verb.search(folded)) and any(verb.search(fold(each)) for each in names)
+
+
+def answer_to_cancelling(folded: str) -> str | None:
+    """To "Shall I cancel it?", "yes, cancel it" is a yes, and "cancel it" could be either."""
+    said = folded.strip(_PUNCTUATION.replace("?", ""))
+    if phrases("speech", "agrees_to_cancel").fullmatch(said):
+        return "yes"
+    return "cancel" if phrases("speech", "refuses_to_cancel").fullmatch(said) else None
 
 
 def pick_in(folded: str, count: int, *, within_sentence: bool = False) -> int | None:

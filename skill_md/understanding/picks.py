@@ -10,6 +10,7 @@ from skill_md.extraction.naming import named_among
 from skill_md.locales import phrases
 from skill_md.understanding.commands import after_objection, pick_in
 from skill_md.values.text import tokens
+from skill_md.values.types import Problem
 
 MAX_NARROWED = 9
 
@@ -21,9 +22,15 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
     is_place = menu.is_numbered or not folded.strip(" .!。").isdecimal()
     if is_place and (index := pick_in(folded, len(task.options))) is not None:
         return Extraction({name: task.options[index]})
-    if not is_place or phrases("speech", "denial").search(folded):
+    if not is_place:
         return None
-    rows = [menu.values[index] for index in _named(tokens(folded), menu.labels, cues_of(contract)[name].tokens)]
+    if phrases("speech", "each_of").search(folded):
+        return Extraction(problems={name: Problem(reason="one_row")})
+    rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
+    rows = [menu.values[index] for index in _named(tokens(rest), menu.labels, cues_of(contract)[name].tokens)]
+    if denials:  # "not the lamp" leaves the others, and is no pick of one
+        others = tuple(option for option in task.options if option not in rows)
+        return Extraction(candidates={name: others}) if rows and others and denials == 1 else None
     if len(rows) == 1:
         return Extraction({name: rows[0]})
     return Extraction(candidates={name: tuple(rows)}) if 1 < len(rows) <= MAX_NARROWED else None

@@ -19,7 +19,7 @@ from skill_md.llm.protocol import LlmError
 from skill_md.locales import meanings, phrases
 from skill_md.routing.router import Router, Routing
 from skill_md.understanding import picks
-from skill_md.understanding.commands import command_in, pick_in, skips
+from skill_md.understanding.commands import answer_to_cancelling, command_in, is_about_cancelling, pick_in, skips
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.planning import PLANNING, read_plan
 from skill_md.understanding.privacy import without_secrets
@@ -235,6 +235,10 @@ class Reader:
         )
 
     def _as_command(self, task: Task) -> Reading | None:
+        if is_about_cancelling(self._contract(task.skill), self.utterance.folded):
+            answer = answer_to_cancelling(self.utterance.folded)
+            if answer == "cancel" or (not task.asking and (answer or self._command == "cancel")):
+                return Reading(command=answer)
         if not task.asking:
             return Reading(command=self._command) if self._command else None
         value_type, folded = self._contract(task.skill).by_name[task.asking].type, self.utterance.folded

@@ -44,6 +44,12 @@ def test_what_names_no_single_row_is_asked_again(shop, answer):
     assert (turn.status, turn.asking, turn.params) == ("ask", "order_id", {"phone": "13800138000"})
 
 
+def test_a_denied_row_leaves_the_others_and_several_are_refused(shop):
+    assert "only one at a time" in shop.say("/drop 13800138000", "both of them").reply
+    assert shop.say("not the kettle").options == ["A1", "A3"]
+    assert shop.say("no, the kettle").params["order_id"] == "A2"
+
+
 def test_three_bad_picks_end_it(shop):
     assert shop.say("/drop 13800138000", "X1", "X2", "X3").status == "error"
 

@@ -210,3 +210,10 @@ def test_a_latin_label_is_spaced_off_from_chinese_words_and_not_from_their_stops
     dispatcher = start({"skills/book/SKILL.md": skill})
     assert dispatcher.run_sync("book", language="zh").reply == "还需要 room。"
     assert dispatcher.send_sync("预订房间").reply == "请告诉我 room。"
+
+
+def test_a_message_with_no_full_stop_does_not_run_into_the_question(start):
+    rules = "## Rules\n| Check | Message | 提示 |\n|---|---|---|\n| weeks < 4 | Too long | 太久了 |\n"
+    dispatcher = start(LIBRARY | {"skills/borrow/SKILL.md": BORROW + rules})
+    assert dispatcher.send_sync(f"{READY} for 5 weeks").reply.startswith("Too long. ")
+    assert dispatcher.send_sync("改成6周").reply.startswith("太久了。")
