@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import secrets
 import sys
 from collections.abc import Iterator, Mapping
@@ -146,9 +147,11 @@ class _Prose:
 
     def rest_of(self, reply: str) -> str:
         """What the reply says besides."""
-        shown = self._text.rstrip()
-        same = next((size for size in range(min(len(reply), len(shown)), 0, -1) if shown.endswith(reply[:size])), 0)
-        return reply[same:] if same or not shown else f"\n{reply}"
+        # The reply has the last round's words. Those before a tool call are not in it, and end in a blank line.
+        starts = (0, *(gap.end() for gap in re.finditer("\n\n", self._text)))
+        tails = (self._text[start:].strip() for start in starts)
+        shown = next((tail for tail in tails if tail and reply.startswith(tail)), "")
+        return reply.removeprefix(shown) if shown or self._text[-1:] in "\n" else f"\n{reply}"
 
 
 def _new_conversation() -> str:

@@ -56,6 +56,24 @@ def json_in(answer: str) -> dict[str, Any]:
     return fields
 
 
+class _WithoutReasoning:
+    """Local models open their text with <think>…</think>, which is not for the user."""
+
+    def __init__(self) -> None:
+        self._held: str | None = ""
+
+    def of(self, piece: str, is_all: bool = False) -> str:
+        if self._held is not None:
+            self._held += piece
+            piece = self._held.lstrip()
+            if piece.startswith("<think>"):
+                piece = piece.partition("</think>")[2].lstrip()
+            elif "<think>".startswith(piece) and not is_all:
+                piece = ""
+            self._held = None if piece else self._held
+        return piece.encode("utf-8", "replace").decode()  # half a character can't be stored or printed
+
+
 class LlmClient:
     def __init__(self, config: LlmConfig) -> None:
         if config.provider == "openai" and not importlib.util.find_spec("openai"):
@@ -107,13 +125,14 @@ class LlmClient:
     async def converse(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
         """One round of a skill that the LLM runs. While prose is arriving, the time limit is for each gap in it."""
         async with self._deadline() as deadline:
-            pieces = 0
+            pieces, prose = 0, _WithoutReasoning()
 
             def pass_on(text: str) -> None:
                 nonlocal pieces
                 if text and stream and (pieces := pieces + 1) <= request.max_tokens:  # a server may ignore the cap
                     deadline.reschedule(asyncio.get_running_loop().time() + self.config.timeout)
-                    stream(text)
+                    if shown := prose.of(text):
+                        stream(shown)
 
             return await self._send(request, usage, pass_on if stream else None)
 
@@ -138,9 +157,7 @@ class LlmClient:
             answer = await llm.complete(request, stream)
             facts["answer_tokens"] = size_of([answer], count)
             usage.answer_tokens += facts["answer_tokens"]
-        # Local models put their reasoning in the text, and half a character can't be stored.
-        text = answer.text.rpartition("</think>")[2] if answer.text.lstrip().startswith("<think>") else answer.text
-        return answer.model_copy(update={"text": text.encode("utf-8", "replace").decode()})
+        return answer.model_copy(update={"text": _WithoutReasoning().of(answer.text, is_all=True)})
 
     async def complete(self, prompt: str, usage: Usage) -> str:
         """A tool's own question."""

@@ -1,6 +1,7 @@
 """The chat at a real pseudo-terminal."""
 
 import os
+import re
 import select
 import signal
 import subprocess
@@ -8,6 +9,8 @@ import subprocess
 import pytest
 from command_line import COMMAND
 from library_project import DESK, LIBRARY
+
+from skill_md.testing import Failure
 
 pty = pytest.importorskip("pty")
 PATIENCE = 60
@@ -28,11 +31,12 @@ class Screen:
         os.close(child)
         self._unread = b""
 
-    def until(self, text):
+    def until(self, text, keep=False):
         while text.encode() not in self._unread:
             assert select.select([self._terminal], [], [], PATIENCE)[0], self._unread
             self._unread += os.read(self._terminal, 4096)
-        seen, _, self._unread = self._unread.partition(text.encode())
+        seen, found, rest = self._unread.partition(text.encode())
+        self._unread = found + rest if keep else rest
         return seen.decode(errors="replace")
 
     def type(self, keys):
@@ -67,6 +71,27 @@ def test_banner_editing_and_ctrl_d(screen):
     screen.until("From 10 to 20.")
     screen.type("\x04")
     assert screen.process.wait(PATIENCE) == 0
+
+
+def test_an_llms_prose_is_printed_once_with_whatever_else_the_reply_says(write, llm_server):
+    blurb = "# Blurb\n## Description\nWrite a blurb.\n## Triggers\n- Write a blurb\n## Prompt\nEntice.\n"
+    llm_server.script = ["Ahoy.\n\nA whale!\n", "Moths.", Failure("refusal"), {"steps": []}, "Krill."]
+    screen = Screen(write(LIBRARY | {"skills/blurb/SKILL.md": blurb} | llm_server.config("anthropic")))
+
+    def shown(line):
+        screen.type(f"{line}\r")
+        screen.until("\x1b[?2004l")
+        text = screen.until("\x1b[?2004h", keep=True)
+        return re.sub(r"\x1b\[[?\d;]*\w|[\r\u2800-\u28ff]", "", text).strip()
+
+    try:
+        assert shown("/blurb") == "Ahoy.\n\nA whale!"
+        assert shown("shorter") == "Moths."
+        assert shown("ruder").startswith("Sorry")
+        text = shown("Write a blurb, write a blurb, and then my fines")
+        assert (text.startswith("I take one request"), text.count("Krill.")) == (True, 1), text
+    finally:
+        screen.close()
 
 
 def test_a_slow_turn_spins_and_ctrl_c_ends_only_that_turn(screen):
