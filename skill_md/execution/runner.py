@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import Skill
@@ -109,9 +108,7 @@ class Runner:
             return (await self._nested(target, given, trail)).output or {}
 
         chain = Chain(skill, values, scope, run_step, standing)
-        rounds = (
-            Rounds(skill, values, scope, partial(chain.run_by_name, 1), standing) if skill.contract.prompt else None
-        )
+        rounds = Rounds(skill, values, scope, chain, standing) if skill.contract.prompt else None
         try:
             return Outcome(skill, values, output=await self._output(skill, values, chain, rounds))
         except SkillError as error:
@@ -152,7 +149,7 @@ class Runner:
         async def work() -> dict[str, Any]:
             if rounds:
                 llm_of(scope)  # before any step runs
-                return await rounds.run(await chain.run() if contract.steps else {})
+                return await rounds.run(await chain.run() if contract.steps and not rounds.follows_up else {})
             return checked_output(contract, await chain.run())
 
         if not contract.settings.cache or skill.writes or scope.request:  # an answer to a message is not for another
@@ -168,6 +165,8 @@ class Runner:
             output = await work()
             if cache.writes == writes:
                 cache.put(key, output, contract.settings.cache)
+        elif rounds:
+            rounds.recall(output)
         return output
 
     def _reply(self, answer: Outcome) -> str:

@@ -177,7 +177,9 @@ class Chain:
         is_handed_on = name != template and name in self._values  # and so keeps its Python type
         return self._at_hand()[name] if is_handed_on else fill(template, names)
 
-    async def _call(self, step: Step, given: Mapping[str, Any], depth: int = 0) -> dict[str, Any]:
+    async def _call(
+        self, step: Step, given: Mapping[str, Any], depth: int = 0, may_write: bool = True
+    ) -> dict[str, Any]:
         if tool := self._skill.tool(step.tool or ""):
             values = self._at_hand()
             if isinstance(tool, RestTool):  # which would otherwise send all that it may take
@@ -190,16 +192,24 @@ class Chain:
             ]
             if lacking:
                 raise SkillError(Base.INVALID_OUTPUT, f"step {step.name} has no value for {lacking[0]}")
-            return await call_tool(self._skill, tool, values, self._scope, partial(self.run_by_name, depth + 1))
+            return await call_tool(
+                self._skill, tool, values, self._scope, partial(self.run_by_name, depth + 1, may_write=may_write)
+            )
         if skill := self._table.target(step):
             return await self._run_skill(skill, self._at_hand(as_python=False) | dict(given))
         raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} does not run")
 
-    async def run_by_name(self, depth: int, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    async def run_by_name(
+        self, depth: int, name: str, values: Mapping[str, Any], may_write: bool = True
+    ) -> dict[str, Any]:
         """`ctx.run`. It reaches only what the contract names."""
         named = (step for step in self._contract.steps if name in (step.name, step.skill) and (step.tool or step.skill))
         step = Step(name=name, tool=name) if self._skill.tool(name) else next(named, None)
         if step is None or depth > MAX_NESTED_CALLS:
             why = "is nested too deeply" if step else f"is not declared in {self._skill.path}"
             raise SkillError(Base.INTERNAL_ERROR, f"ctx.run: {name} {why}")
-        return await self._call(step, values, depth)
+        if self._table.writes(step) and not may_write:
+            raise SkillError(
+                Base.INTERNAL_ERROR, f"ctx.run: {name} writes, so the tool that runs it must say that it does"
+            )
+        return await self._call(step, values, depth, may_write)

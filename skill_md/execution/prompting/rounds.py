@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import Skill
@@ -16,7 +17,8 @@ from skill_md.execution.prompting import briefing
 from skill_md.execution.prompting.files import READ_FILE, files_in, read_file
 from skill_md.execution.prompting.offers import OfferedTool, offered_tools
 from skill_md.execution.scope import Scope
-from skill_md.execution.tool_calls import RunByName, call_tool
+from skill_md.execution.steps import Chain
+from skill_md.execution.tool_calls import call_tool
 from skill_md.llm.client import LlmClient, json_in, repair, size_of
 from skill_md.llm.protocol import Call, Entry, LlmError, Request
 from skill_md.llm.tokens import Count
@@ -38,11 +40,14 @@ class Rounds:
     """`done` names the writes that have run. With no `standing`, another skill started this one."""
 
     def __init__(
-        self, skill: Skill, values: Mapping[str, Any], scope: Scope, run: RunByName, standing: Standing | None
+        self, skill: Skill, values: Mapping[str, Any], scope: Scope, chain: Chain, standing: Standing | None
     ) -> None:
-        self._skill, self._contract, self._values, self._scope, self._run = skill, skill.contract, values, scope, run
+        self._skill, self._contract, self._values, self._scope = skill, skill.contract, values, scope
+        self._chain = chain
         self._standing, self._pause = standing, standing and standing.pause
         self._has_yes = bool(standing and standing.yes)
+        self._earlier = list(scope.thread) if standing else []
+        self.follows_up = bool(self._earlier)
         self._talk = list(self._pause.talk) if self._pause else []
         self._folder = (scope.runtime.root / os.fsdecode(skill.path.encode())).parent
         self._files = files_in(self._folder) if self._contract.kind == "free-form" else []
@@ -53,7 +58,7 @@ class Rounds:
 
     async def run(self, found: Mapping[str, Any]) -> dict[str, Any]:
         """`found` holds what the skill's steps returned."""
-        llm, scope = llm_of(self._scope), self._scope
+        llm = llm_of(self._scope)
         try:
             self._talk = self._talk or self._opening(found)
             is_repaired = False
@@ -71,13 +76,22 @@ class Rounds:
                     is_repaired = True
                     self._talk += repair(answer.text, error)
                     continue
-                if self._standing:  # a follow-up needs what was asked and answered, and none of the calls between
-                    scope.thread[:] = [*self._asked(), Entry(role="assistant", text=answer.text)]
+                self._keep(answer.text)
                 return output
         except LlmError as error:
             raise SkillError(error.base, str(error)) from None
         except TemplateError as error:
             raise SkillError(Base.INTERNAL_ERROR, f"the Prompt template failed: {error}") from None
+
+    def recall(self, output: Mapping[str, Any]) -> None:
+        """An answer from the cache can be followed up too."""
+        self._talk = self._opening({})
+        self._keep(json.dumps(output, ensure_ascii=False) if self._contract.output else output[RESULT])
+
+    def _keep(self, answer: str) -> None:
+        """A follow-up needs what was asked and answered, and none of the calls between."""
+        if self._standing:
+            self._scope.thread = [*self._talk[: len(self._earlier) + 1], Entry(role="assistant", text=answer)]
 
     def _admit(self, answer: Entry, rounds: int) -> None:
         if sum(bool(entry.calls) for entry in self._talk) >= rounds:
@@ -88,15 +102,11 @@ class Rounds:
 
     def _opening(self, found: Mapping[str, Any]) -> list[Entry]:
         scope, masked = self._scope, self._scope.log.secrets.masked
-        if self._standing and scope.thread:
-            return [*scope.thread, Entry(role="user", text=scope.request)]
+        if self._earlier:
+            return [*self._earlier, Entry(role="user", text=scope.request)]
         values = masked(as_json({name: self._capped(value) for name, value in found.items()} | dict(self._values)))
         opening = briefing.opening_of(self._contract, values, scope.request, scope.language)
         return [Entry(role="user", text=opening)]
-
-    def _asked(self) -> list[Entry]:
-        """The talk up to this request."""
-        return self._talk[: len(self._scope.thread) + 1]
 
     async def _ask(self, llm: LlmClient) -> Entry:
         contract, scope = self._contract, self._scope
@@ -115,7 +125,7 @@ class Rounds:
 
     def _within(self, budget: int, count: Count, limit: int) -> tuple[Entry, ...]:
         """The conversation goes first, then earlier follow-ups, then old results. The request is never cut."""
-        talk, earlier = list(self._talk), len(self._scope.thread) if self._standing else 0
+        talk, earlier = list(self._talk), len(self._earlier)
         while size_of(talk, count) > budget:
             results = [place for place, entry in enumerate(talk) if entry.role == "tool" and entry.text != DROPPED]
             if earlier > 2:
@@ -153,8 +163,9 @@ class Rounds:
         if writes and not (self._has_yes and self._pause and self._pause.proposed == call):
             raise Paused(self._waiting_for(call, offered, arguments))
         self._has_yes = self._has_yes and not writes  # one yes, one call
+        run = partial(self._chain.run_by_name, 1, may_write=writes)  # a read has had no yes
         try:
-            fields = await call_tool(self._skill, offered.tool, arguments | own, self._scope, self._run)
+            fields = await call_tool(self._skill, offered.tool, arguments | own, self._scope, run)
         except SkillError as error:
             base, rule = rule_for(contract, error.code)
             if rule or base in FAULTS:  # the author has words for it, or there is nothing for the LLM to mend
