@@ -13,7 +13,7 @@ from skill_md.contract.obligations import as_shown
 from skill_md.dialogue import filling, plans, sentences
 from skill_md.dialogue.answers import Answer, Speaker, Status
 from skill_md.dialogue.machine import Dialogue
-from skill_md.dialogue.state import Action, Plan, Reading, State, Step, Task
+from skill_md.dialogue.state import CUT, Action, Plan, Reading, State, Step, Task
 from skill_md.dialogue.threads import thread_after
 from skill_md.errors import Base, SkillError, failure
 from skill_md.execution.lookups import Menu
@@ -104,7 +104,8 @@ class Exchange:
         return without_secrets(text, self.catalog, self.conventions)[: self._kept]
 
     def close(self, turn: Turn) -> Turn:
-        said = ("user", self.heard), ("assistant", turn.reply[: self._kept])
+        heard = self.heard + CUT * (len(self.message.text) > self._kept)
+        said = ("user", heard), ("assistant", turn.reply[: self._kept] + CUT * (len(turn.reply) > self._kept))
         self.settled = self.state.but(language=self.language, history=(*self._history(), *said)[-HISTORY_ENTRIES:])
         return turn
 
@@ -149,6 +150,7 @@ class Exchange:
             reading = Reading(command="person")  # the transcript is the engine's to give
         touched = [
             reading.skill,
+            *reading.left,
             self.state.task and self.state.task.skill,
             *(reading.offer.skills if reading.offer else ()),
         ]

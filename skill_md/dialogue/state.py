@@ -12,6 +12,8 @@ from skill_md.frozen import Frozen
 from skill_md.llm.protocol import Entry
 from skill_md.values.types import Problem
 
+# Ends a message in the history of which only the start is kept.
+CUT = " […]"
 Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool"]
 
 

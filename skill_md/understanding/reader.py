@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.model import Contract, Parameter, skill_id
-from skill_md.dialogue import filling
-from skill_md.dialogue.state import Offer, Origin, Plan, Reading, State, Task
+from skill_md.dialogue import filling, threads
+from skill_md.dialogue.state import CUT, Offer, Origin, Plan, Reading, State, Task, Thread
 from skill_md.extraction.cues import cues_of, fillers
 from skill_md.extraction.extract import Extraction, extract
 from skill_md.extraction.free_text import PASTED
@@ -137,20 +137,32 @@ class Reader:
         thread = self.state.thread
         if not (thread and thread.skill in self.catalog.skills) or thread.skill in self.hidden:
             return None
-        if self._command not in (None, "yes", "no", "wrong"):
+        if self._command in ("yes", "no") and threads.asks(thread):
+            return self._following(thread)
+        if phrases("speech", "satisfied").fullmatch(self.utterance.folded[:OPENING]):
+            return Reading(command="thanks")
+        if self._command not in (None, "wrong"):
             return None
         routing, contract = self._route(), self._contract(thread.skill)
         wanted = routing.choice
         if routing.outcome == "unsure" and not self._command and routing.offered != (thread.skill,):
             candidates = list(dict.fromkeys([thread.skill, *(match.skill for match in routing.candidates)]))
-            proposal = await self._propose(candidates)
-            if proposal and proposal.skill not in (None, thread.skill):
+            # With no word from the LLM, which is not asked where a secret may be, it may well be a new request.
+            if not (proposal := await self._propose(candidates)):
+                return Reading(offer=Offer(skills=routing.offered, text=self.utterance.text))
+            if proposal.skill not in (None, thread.skill):
                 self.by = "llm"
                 return self._with(proposal, self._opening(proposal.skill or ""), None)
+            if proposal.command:
+                return Reading(command=proposal.command)
         found = extract(contract, self.utterance)
         brings_text = any(is_free_text(contract.by_name[name].type) for name in found.values)
         if wanted not in (None, thread.skill) or (wanted and (brings_text or routing.confidence == 1)):
             return None
+        return self._following(thread)
+
+    def _following(self, thread: Thread) -> Reading:
+        contract = self._contract(thread.skill)
         self.by, reading = "context", Reading(skill=thread.skill, afresh=True, origin=Origin(talk=thread.talk))
         for name in thread.values.keys() & contract.by_name.keys():
             reading.found.take(contract, name, thread.values[name], self.utterance)
@@ -350,6 +362,8 @@ class Reader:
     def _with(self, proposal: Proposal, reading: Reading, task: Task | None) -> Reading:
         contract = self._contract(reading.skill or (task.skill if task else ""))
         earlier = [text for role, text in self.state.history if role == "user"]
+        # The start of a pasted text must not be worked on as if it were the whole.
+        earlier = [text for text in earlier if not (contract.material and text.endswith(CUT))]
         add_values(reading, proposal, contract, self.utterance, earlier, task.values if task else ())
         return reading
 

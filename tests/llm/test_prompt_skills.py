@@ -183,6 +183,103 @@ def test_a_follow_up_continues_until_another_skill_is_wanted(scripted, llm_serve
     assert dispatcher.send_sync("shorter").skill is None
 
 
+@pytest.mark.parametrize(
+    "said",
+    ["thanks", "ok", "ok thanks", "no thanks", "Thanks, that's perfect!", "👍", "好的，谢谢", "太好了，谢谢", "no"],
+)
+def test_accepting_the_answer_is_no_follow_up(scripted, said):
+    turn = talk(scripted(PROJECT, "A blurb."), "/blurb a whale hunt", said)
+    assert (turn.skill, turn.llm_calls) == (None, 0)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [("A blurb.", "thanks, but shorter"), ("A blurb.", "好的，再短一点"), ("Another one?", "ok"), ("还要吗？", "不要")],
+)
+def test_a_wish_after_thanks_and_an_answer_to_its_question_are_follow_ups(scripted, answer, said):
+    assert talk(scripted(PROJECT, answer, "More."), "/blurb a whale hunt", said).reply == "More."
+
+
+LOCKER = """\
+# Locker
+## Description
+Open a locker with its password.
+## Triggers
+- Open my locker
+## Parameters
+| Name | Type | Required |
+|---|---|---|
+| password | secret | yes |
+## Reply
+It is open.
+"""
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["open with zebra9911", "When is the reading room open? And then open my locker, zebra9911"],
+)
+def test_what_may_be_a_secret_reaches_the_llm_neither_as_a_follow_up_nor_as_history(scripted, llm_server, said):
+    dispatcher = scripted(PROJECT | {"skills/locker/SKILL.md": LOCKER}, "ok")
+    assert talk(dispatcher, "/blurb a whale hunt", said, "/advise", **ANN).skill == "advise"
+    assert "zebra9911" not in json.dumps(llm_server.requests)
+
+
+def test_a_follow_up_can_be_tried_again_after_an_outage(scripted, llm_server):
+    dispatcher = scripted(PROJECT, "A long blurb.", 401)
+    assert talk(dispatcher, "/blurb a whale hunt", "shorter").error.retryable
+    llm_server.script = ["Short."]
+    assert dispatcher.send_sync("shorter").reply == "Short."
+
+
+def test_a_cached_answer_can_be_followed_up(scripted, sent):
+    cached = "---\nname: blurb\nmetadata: {cache: 1h}\n---\n" + BLURB
+    dispatcher = scripted(PROJECT | {"skills/blurb/SKILL.md": cached}, "A long blurb.", "Short.")
+    assert talk(dispatcher, "/blurb a whale hunt", "/blurb a whale hunt").llm_calls == 0
+    assert dispatcher.send_sync("shorter").reply == "Short."
+    assert ("whale hunt" in sent(), "A long blurb." in sent()) == (True, True)
+
+
+def test_a_trigger_alone_asks_for_a_new_text(scripted):
+    blurb = BLURB.replace("- Write a blurb", "- Write a blurb for this")
+    dispatcher = scripted(PROJECT | {"skills/blurb/SKILL.md": blurb}, "ok")
+    assert talk(dispatcher, "/blurb a whale hunt", "Write a blurb for this").asking == "synopsis"
+
+
+LONG = "I like whales. " * 100 + "And moths."
+THROUGH_A_STEP = """\
+# Suggest
+## Description
+Look for a book, and have one suggested.
+## Parameters
+| Name | Type | Required | Values |
+|---|---|---|---|
+| wing | enum | yes | east, west |
+## Steps
+| Step | Run |
+|---|---|
+| advice | advise |
+"""
+
+
+def test_as_a_step_it_gets_the_whole_request_whatever_was_asked_since_and_no_write(scripted, llm_server, calls):
+    dispatcher = scripted(PROJECT | {"skills/suggest/SKILL.md": THROUGH_A_STEP}, "{}", "{}")
+    dispatcher.send_sync(f"/suggest {LONG}", **ANN)
+    llm_server.script = ["A blurb.", RESERVE, "Omoo."]
+    turn = talk(dispatcher, "/blurb a hunt", "east", "yes", **ANN)
+    assert (turn.output, calls()) == ({"result": "Omoo."}, [])
+    assert LONG in json.dumps(llm_server.requests[-1])
+
+
+def test_a_long_message_is_marked_as_cut_in_the_history_and_never_taken_for_the_text(scripted, llm_server, sent):
+    dispatcher = scripted(PROJECT, "Omoo.")
+    talk(dispatcher, f"/advise {LONG}", "thanks", **ANN)
+    start = LONG[:400]
+    llm_server.script = [{"skill": "blurb", "values": [{"name": "synopsis", "value": start, "quote": start}]}]
+    assert dispatcher.send_sync("Write a blurb based upon everything mentioned earlier", **ANN).asking == "synopsis"
+    assert "[…]" in sent()
+
+
 def test_the_same_request_with_new_text_starts_afresh(scripted, sent):
     turn = talk(scripted(PROJECT, "First.", "Second."), "/blurb a whale hunt", "Write a blurb: a moth farm")
     assert turn.params == {"synopsis": "a moth farm"}
@@ -201,8 +298,9 @@ def test_a_request_over_the_budget_is_refused_and_never_cut(scripted, llm_server
     assert "500 tokens" in turn.reply
 
 
-def test_prose_streams_and_fields_do_not(write, llm_server, provider):
-    llm_server.script = ["It was a dark and stormy sea.", {"shelf": "fiction", "floor": 2}]
+@pytest.mark.parametrize("reasoning", ["", "\n<think>Whales, then.</think>\n\n"])
+def test_prose_streams_and_fields_and_reasoning_do_not(write, llm_server, provider, reasoning):
+    llm_server.script = [f"{reasoning}It was a dark and stormy sea.", {"shelf": "fiction", "floor": 2}]
     engine, pieces = Engine(*read_project(write(PROJECT | llm_server.config(provider)))), []
 
     async def converse():
@@ -255,6 +353,14 @@ def test_a_yes_makes_that_one_call_and_repeats_none(scripted, calls):
     assert [call[-1] for call in calls()] == [3, "Moby Dick", "Omoo"]
 
 
+def test_a_read_cannot_write_through_another_tool(scripted, calls):
+    stacks = STACKS.replace("most: int = 3):", "ctx, most: int = 3):").replace(
+        'note("search", topic, most)', 'ctx.run_sync("stacks.reserve", title=topic)'
+    )
+    turn = scripted(PROJECT | {"tools/stacks.py": stacks}, SEARCH, "Done.").send_sync("/advise", **ANN)
+    assert (turn.error and turn.error.code, calls()) == ("INTERNAL_ERROR", [])
+
+
 def test_a_failure_after_a_write_says_that_it_wrote(scripted):
     turn = talk(scripted(PROJECT, RESERVE, 401), "Recommend me a book", "yes", **ANN)
     assert (turn.status, turn.error.retryable) == ("error", False)
@@ -289,9 +395,11 @@ def test_the_authors_words_for_an_error_end_the_run_and_other_codes_go_to_the_mo
     assert "BOOK_NOT_FOUND" in sent()
 
 
-def test_after_steps_the_model_only_words_what_they_found(scripted, llm_server, sent):
+def test_after_steps_the_model_only_words_what_they_found(scripted, llm_server, sent, calls):
     steps = "## Steps\n| Step | Run | With |\n|---|---|---|\n| found | stacks.search | topic=whales |\n"
     skill = ADVISE[: ADVISE.index("## Tools")] + steps
-    turn = scripted(PROJECT | {"skills/advise/SKILL.md": skill}, "Moby Dick.").send_sync("/advise", **ANN)
+    dispatcher = scripted(PROJECT | {"skills/advise/SKILL.md": skill}, "Moby Dick.")
+    turn = dispatcher.send_sync("/advise", **ANN)
     assert (turn.reply, turn.llm_calls, llm_server.requests[0].get("tools")) == ("Moby Dick.", 1, None)
     assert "Moby Dick</data>" in sent()
+    assert (dispatcher.send_sync("shorter", **ANN).status, len(calls())) == ("done", 1)
