@@ -13,7 +13,7 @@ from skill_md.contract.obligations import as_shown
 from skill_md.dialogue import filling, plans, sentences
 from skill_md.dialogue.answers import Answer, Speaker, Status
 from skill_md.dialogue.machine import Dialogue
-from skill_md.dialogue.state import CUT, Action, Plan, Reading, State, Step, Task
+from skill_md.dialogue.state import CUT, Action, Origin, Plan, Reading, State, Step, Task
 from skill_md.dialogue.threads import thread_after
 from skill_md.errors import Base, SkillError, failure
 from skill_md.execution.lookups import Menu
@@ -239,6 +239,7 @@ class Exchange:
         if not task or action.kind not in ("run", "look_up"):
             return self._speaker.answer(action, self.state.offer, self._abilities() if not task else ())
         skill = self._skills[task.skill]
+        self._brief(task.origin)
         if action.kind == "look_up":
             outcome = await self._runner.look_up(skill, task.asking or "", task.values)
             if isinstance(outcome, Menu):
@@ -248,12 +249,16 @@ class Exchange:
             outcome = await self._run(task, action.yes)
         return await self._after_run(task, outcome)
 
-    async def _run(self, task: Task, yes: bool) -> Outcome:
-        scope, origin, skill = self._scope, task.origin, self._skills[task.skill]
+    def _brief(self, origin: Origin) -> None:
+        """For a skill that the LLM runs, be it the task's own, a step or a fallback."""
+        scope = self._scope
         scope.request, scope.thread = origin.request, list(origin.talk)
         scope.stream = None if origin.plan else self._stream  # among the words of other steps, it would be out of order
         if self._runtime.llm:
             scope.history = tuple(Entry(role=role, text=text) for role, text in self._history() if text.strip())
+
+    async def _run(self, task: Task, yes: bool) -> Outcome:
+        scope, skill = self._scope, self._skills[task.skill]
         standing = Standing(task.pause, yes, filling.is_presumed(task), can_ask=bool(self._commit))
         outcome = await self._runner.run(skill, task.values, standing)
         is_open = outcome.output is not None or (outcome.error and outcome.error.retryable)

@@ -271,6 +271,21 @@ def test_as_a_step_it_gets_the_whole_request_whatever_was_asked_since_and_no_wri
     assert LONG in json.dumps(llm_server.requests[-1])
 
 
+@pytest.mark.parametrize("values", ["", "from broken.wings"])
+def test_as_the_fallback_of_a_run_or_a_lookup_it_gets_the_request(scripted, sent, values):
+    head = "---\nname: find\ndescription: Find a wing.\nmetadata: {fallback: guess}\n---\n"
+    table = (
+        f"## Parameters\n| Name | Type | Required | Values |\n|---|---|---|---|\n| wing | integer | yes | {values} |\n"
+    )
+    files = {
+        "skills/find/SKILL.md": head + table + "## Tools\n- broken.find\n",
+        "skills/guess/SKILL.md": "# Guess\n## Description\nGuess.\n## Prompt\nGuess the way.\n",
+        "tools/broken.py": "def find(wing):\n    1 / 0\n\ndef wings():\n    1 / 0\n",
+    }
+    assert scripted(files, "Upstairs.").send_sync("/find wing 2 with the atlases").reply == "Upstairs."
+    assert "with the atlases" in sent()
+
+
 def test_a_long_message_is_marked_as_cut_in_the_history_and_never_taken_for_the_text(scripted, llm_server, sent):
     dispatcher = scripted(PROJECT, "Omoo.")
     talk(dispatcher, f"/advise {LONG}", "thanks", **ANN)
