@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -160,4 +161,6 @@ def test_the_readmes_diff_is_real(tmp_path):
         file = tmp_path / f"skills/after-sales/{name}/SKILL.md"
         file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
-    assert f"```text\n{skill_md(tmp_path, 'diff', 'main').stdout}```" in readme
+    shown = f"```text\n{skill_md(tmp_path, 'diff', 'main').stdout}```"
+    total = re.compile(r"(?m)(?<= of )\d+(?=\.$)")  # of messages, which grows with each trigger of the demo
+    assert total.sub("N", shown) in total.sub("N", readme)
