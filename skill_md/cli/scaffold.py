@@ -6,7 +6,7 @@ from pathlib import Path
 from skill_md.errors import ProjectError
 
 PACKAGE = Path(__file__).parent.parent
-IGNORED = ".skill-md/\nshop.db*\n__pycache__/\n"
+IGNORED = ".skill-md/\n/catalog/\nshop.db*\n__pycache__/\n"
 
 
 def copy_demo(folder: Path) -> None:

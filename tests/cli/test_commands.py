@@ -1,5 +1,6 @@
 import json
 import socket
+import subprocess
 
 import pytest
 from command_line import skill_md
@@ -128,3 +129,11 @@ def test_init_overwrites_nothing(tmp_path):
     done = skill_md(tmp_path, "init")
     assert (done.returncode, [path.name for path in tmp_path.iterdir()]) == (2, ["config.yaml"])
     assert "config.yaml" in done.stderr
+
+
+def test_git_ignores_the_catalog_but_not_a_skill_of_that_name(tmp_path):
+    skill_md(tmp_path, "init")
+    written = [skill_md(tmp_path, *command).stdout.splitlines()[-1] for command in (["docs"], ["new", "catalog"])]
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    ignored = subprocess.run(["git", "check-ignore", *written], cwd=tmp_path, capture_output=True, text=True).stdout
+    assert (written[1], ignored.splitlines()) == ("skills/catalog/SKILL.md", written[:1])
