@@ -1,6 +1,7 @@
 """The manual's examples run."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,11 @@ def test_the_config_page_has_every_setting_and_valid_examples():
     examples = [parse_config(text, "example") for text in texts]
     assert Config() not in examples
     assert {example.llm.provider for example in examples} == {"none", "anthropic", "openai"}
+
+
+def test_the_command_line_page_has_every_extra():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    assert set(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/cli.md").read_text("utf-8"))) >= extras.keys()
 
 
 def test_the_llm_page_runs(write, monkeypatch):
