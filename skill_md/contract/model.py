@@ -22,6 +22,10 @@ def skill_id(name: str) -> str:
     return re.sub(r"[\s_]+", "-", name.strip().lower())
 
 
+def is_skill_id(text: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]{0,127}", text))
+
+
 class Wording(Frozen):
     """Something that users read, in each language that the author wrote it in."""
 

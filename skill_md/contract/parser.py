@@ -8,7 +8,7 @@ from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
-from skill_md.contract.model import Contract, ErrorRule, ToolRef, Wording, skill_id
+from skill_md.contract.model import Contract, ErrorRule, ToolRef, Wording, is_skill_id, skill_id
 from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if_almost_contract, warn_of_lost_sections
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
@@ -89,7 +89,7 @@ def _says_how_it_runs(document: Document) -> bool:
 def _id(name: Entry, folder: str, report: Report) -> str:
     written = name.value if name.value is not None else re.sub(r"(?i)_v\d+(\.\d+)*$", "", folder)
     identifier = skill_id(written) if isinstance(written, str) else ""
-    if not re.fullmatch(r"\w[\w.-]{0,127}", identifier):
+    if not is_skill_id(identifier):
         report.add("id-invalid", name.line, word=written if isinstance(written, str) else name.plain())
     elif " " in str(written).strip():
         report.add("id-spelling", name.line, word=written, meant=identifier)

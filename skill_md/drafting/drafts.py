@@ -1,7 +1,6 @@
 """Checks a draft as part of a project, while it is still outside it."""
 
 import os
-import re
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import Config
+from skill_md.contract.model import is_skill_id
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
 from skill_md.review.checks.rule import Project
@@ -18,7 +18,7 @@ from skill_md.review.checks.run import checked, review_of
 from skill_md.review.reports.as_text import as_text
 from skill_md.review.reports.model import Entry, Review
 
-MAX_ID = 64
+MAX_FOLDER_BYTES = 255
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ class Desk:
         return sentence(self.language, "drafting", key, **facts)
 
     def refuse_id(self, skill: str) -> None:
-        # The Agent Skills rule for a name, with a letter first.
-        if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", skill) or len(skill) > MAX_ID:
+        if not is_skill_id(skill) or len(skill.encode()) > MAX_FOLDER_BYTES:
             raise ProjectError(self.worded("id.invalid", id=skill))
         if any(each.id == skill for each in self.catalog.loaded) or os.path.lexists(self._file(skill)):
             raise ProjectError(self.worded("id.taken", id=skill))
@@ -69,7 +68,7 @@ class Desk:
     def check(self, draft: Draft) -> tuple[Draft, Skill | None]:
         """The draft with its findings, and the skill that it would load as."""
         with tempfile.TemporaryDirectory() as scratch:
-            file, tools = Path(scratch, "skills", draft.id, "SKILL.md"), Path(scratch, "tools")
+            file, tools = Path(scratch, "skills", _folder(draft.id), "SKILL.md"), Path(scratch, "tools")
             file.parent.mkdir(parents=True)
             file.write_text(draft.text, "utf-8")
             tools.mkdir()
@@ -91,4 +90,9 @@ class Desk:
         )
 
     def _file(self, skill: str) -> Path:
-        return self.root / self.config.skills[0] / skill / "SKILL.md"
+        return self.root / self.config.skills[0] / _folder(skill) / "SKILL.md"
+
+
+def _folder(skill: str) -> str:
+    """Its name in UTF-8, also where the locale can't spell it."""
+    return os.fsdecode(skill.encode())

@@ -121,7 +121,18 @@ def test_a_new_skill_runs_and_overwrites_nothing(write, language):
     assert skill_md(project, "new", "Gift_Card").returncode == 0
     assert "Errors: 0. Warnings: 0" in skill_md(project, "check", "--lang", "en").stdout
     assert "EXPIRY" in skill_md(project, "run", "gift-card", "topic=expiry").stdout
-    assert [skill_md(project, "new", name).returncode for name in ("gift-card", "../out", "json")] == [2, 2, 2]
+    assert [skill_md(project, "new", name).returncode for name in ("gift-card", "../out", "卡" * 100)] == [2, 2, 2]
+
+
+def test_new_takes_any_id_that_loads(write):
+    project = write({"config.yaml": "language: zh\nrouting: {encoder: none}\n", "tools/pets.py": ""})
+    names = ["会员卡", "json", "class", "24h", "v1.2", "pets"]
+    for number, name in enumerate(names, 1):
+        done = skill_md(project, "new", name, **ASCII_LOCALE)
+        assert done.stdout.split() == [f"tools/skill_{number}.py", f"skills/{name}/SKILL.md"], done.stderr
+    assert {line.split()[0] for line in skill_md(project, "list").stdout.splitlines()} == set(names)
+    assert "EXPIRY" in skill_md(project, "run", "会员卡", "topic=expiry", **ASCII_LOCALE).stdout
+    assert skill_md(project, "test", "会员卡").returncode == 0
 
 
 def test_init_overwrites_nothing(tmp_path):

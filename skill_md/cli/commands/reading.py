@@ -5,7 +5,7 @@ import sys
 import typer
 
 from skill_md.cli.app import ConfigPath, SkillId, app, project
-from skill_md.cli.streams import inert, results
+from skill_md.cli.streams import inert, results, typed
 
 
 @app.command("list")
@@ -31,4 +31,4 @@ def show(context: typer.Context, skill: SkillId, config: ConfigPath = None) -> N
 
     root, settings = project(context, config)
     with results() as out:
-        print(inert(card(pick_skill(Loader(root, settings).load(), skill), settings.language)), file=out)
+        print(inert(card(pick_skill(Loader(root, settings).load(), typed(skill)), settings.language)), file=out)

@@ -71,7 +71,7 @@ def run(
     with results() as out, asyncio.Runner() as runner:
         engine = Engine(root, settings)
         caller = {"user": user, "roles": roles, "now": datetime.now(settings.timezone)}  # so both runs mean one day
-        skill = pick_skill(engine.catalog, skill).id
+        skill = pick_skill(engine.catalog, typed(skill)).id
         turn = runner.run(engine.run(skill, values, caller, yes, None))
         if turn.status == "confirm" and sys.stdin.isatty() and not as_json:
             print(inert(turn.reply.rpartition("\n")[0]), file=sys.stderr)
