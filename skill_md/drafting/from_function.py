@@ -19,11 +19,12 @@ from skill_md.contract.tools import endpoint_of, tool_in
 from skill_md.drafting.annotations import Typed, fields_of, typed
 from skill_md.drafting.drafts import Desk, Draft, NoDraft
 from skill_md.errors import Base, ProjectError
-from skill_md.locales import lookup
+from skill_md.locales import language_of, lookup
 from skill_md.review.checks.portability import LONGEST
 from skill_md.review.checks.signatures import annotation_of, options_of
 from skill_md.review.checks.tool_codes import codes_of
 
+MAX_TITLE = 20
 _COLUMNS = ("name", "type", "required", "default", "values", "description")
 # These reach a tool as a str too, so an argument's name may choose them.
 _BY_NAME = {"email": "email", "phone": "phone", "url": "url", "password": "secret", "secret": "secret"}
@@ -72,7 +73,6 @@ class _Sheet:
             "metadata": {"version": "1.0"} | ({"writes": "yes"} if writes else {}),
         }
         head = yaml.safe_dump(front, allow_unicode=True, sort_keys=False, width=2 * LONGEST["description"])
-        title = self._id.replace("-", " ").capitalize()
         sections = "".join(f"\n## {self._word(f'sections.{kind}')}\n{text}" for kind, text in self._sections() if text)
         notes = [
             self._desk.worded("function.inexact", name=name, kind=found.word, tool=self._tool.name)
@@ -81,7 +81,15 @@ class _Sheet:
         ]
         notes += [self._desk.worded("function.untyped", names=", ".join(self._untyped))] * bool(self._untyped)
         notes += [] if writes else [self._desk.worded("function.reads", tool=self._tool.name)]
-        return Draft(self._id, f"---\n{head}---\n# {title}\n{sections}", notes=tuple(notes))
+        return Draft(self._id, f"---\n{head}---\n# {self._title()}\n{sections}", notes=tuple(notes))
+
+    def _title(self) -> str:
+        """Users read it, so a Chinese docstring does not get the function's English name."""
+        if language_of(self._summary) == "zh" and language_of(self._id) != "zh":
+            for clause in re.finditer(r"\w[\w 、/-]*", self._summary):
+                if language_of(clause[0]) == "zh":
+                    return clause[0][:MAX_TITLE].rstrip(" 、/-")
+        return self._id.replace("-", " ").capitalize()
 
     def _sections(self) -> Iterator[tuple[str, str]]:
         sentence = _first_sentence(self._summary)

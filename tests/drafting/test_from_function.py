@@ -130,6 +130,22 @@ def test_a_write_is_marked_and_a_read_is_pointed_out(drafted, source, name, writ
     assert any("writes: yes" in note for note in draft.notes) == (not writes)
 
 
+@pytest.mark.parametrize(
+    ("docstring", "skill", "title"),
+    [
+        ("登记宠物的疫苗记录。", None, "登记宠物的疫苗记录"),
+        ("查询 VIP 余额，并返回明细。", "balance", "查询 VIP 余额"),
+        ("TODO: 查询余额（含赠送）", None, "查询余额"),
+        ("查" * 50, None, "查" * 20),
+        ("登记宠物的疫苗记录。", "疫苗登记", "疫苗登记"),
+        ("Look up the 余额 of a card.", None, "Look"),
+    ],
+)
+def test_a_chinese_docstring_gives_the_title(drafted, docstring, skill, title):
+    contract, _ = drafted(f'def look(card: str):\n    """{docstring}"""', skill=skill)
+    assert contract.name("zh") == title
+
+
 def test_the_author_hears_what_the_draft_could_not_know(drafted):
     notes = " ".join(drafted("def look(day, file: Path, seats: int): ...")[1].notes)
     assert ("type of day," in notes, "get file as a plain string" in notes, "seats" in notes) == (True, True, False)
