@@ -5,35 +5,45 @@ import textwrap
 from skill_md.catalog.skills import Skill
 from skill_md.cli.views import columns
 from skill_md.contract.model import ErrorRule, Parameter, Step, Trigger
+from skill_md.locales import lookup, sentence
+from skill_md.review.reports.outline import word
 from skill_md.review.site import terms
-
-# The language of the headings. Only the author's own words follow the project's.
-TERMS = "en"
 
 
 def card(skill: Skill, language: str) -> str:
     contract = skill.contract
-    rules = [terms.one_of(rule, TERMS) for rule in contract.one_of]
+
+    def shared(key: str) -> str:
+        return word(language, f"catalog.{key}")
+
+    def own(key: str, **facts: object) -> str:
+        return sentence(language, "cli", f"show.{key}", **facts)
+
+    settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
+    rules = [terms.one_of(rule, language) for rule in contract.one_of]
     inferred = [f"{each.name}: {', '.join(each.inferred)}" for each in contract.parameters if each.inferred]
+    tools = [tool.name if tool in skill.chain else own("for_choices", tool=tool.name) for tool in skill.tools]
+    fields = ([field.name, field.type or word(language, "terms.any")] for field in contract.output)
     sections = {
-        "Description": contract.description.texts,
-        "Settings": [columns(terms.settings(skill, TERMS))],
-        "Triggers": map(_marked, contract.triggers),
-        "Not for": map(_marked, contract.not_for),
-        "Parameters": [columns(_parameter(each, language) for each in contract.parameters), *rules],
-        "Rules": [terms.rule(rule, TERMS, language) for rule in contract.rules],
-        "Inferred from descriptions": inferred,
-        "Tools": [tool.name + " (for choices)" * (tool not in skill.chain) for tool in skill.tools],
-        "Steps": [columns(map(_step, contract.steps))],
-        **{f"Confirmation ({code})": [text] for code, text in contract.confirmation.versions},
-        "Output": [columns([field.name, field.type or "any"] for field in contract.output)],
-        **{f"Reply ({code})": [text] for code, text in contract.reply.versions},
-        "Errors": [columns(_error(rule, language) for rule in contract.errors)],
-        "Notes for people, not enforced": contract.notes,
+        own("description"): contract.description.texts,
+        shared("settings"): [columns(settings)],
+        shared("triggers"): map(_marked, contract.triggers),
+        shared("not_for"): map(_marked, contract.not_for),
+        shared("parameters"): [columns(_parameter(each, language) for each in contract.parameters), *rules],
+        shared("rules"): [terms.rule(rule, language) for rule in contract.rules],
+        own("inferred"): inferred,
+        shared("tools"): tools,
+        shared("steps"): [columns(_step(step, language) for step in contract.steps)],
+        **{own("confirmation", code=code): [text] for code, text in contract.confirmation.versions},
+        shared("output"): [columns(fields)],
+        **{own("reply", code=code): [text] for code, text in contract.reply.versions},
+        shared("errors"): [columns(_error(rule, language) for rule in contract.errors)],
+        own("notes"): contract.notes,
     }
+    head = own("head", name=contract.name(language), id=skill.id, kind=lookup(language, "cli", f"kind.{contract.kind}"))
     bodies = {heading: "\n".join(filter(None, lines)) for heading, lines in sections.items()}
     parts = (f"{heading}\n{textwrap.indent(body, '  ')}" for heading, body in bodies.items() if body)
-    return "\n\n".join([f"{contract.name(language)} ({skill.id}, {contract.kind})\n{skill.path}", *parts])
+    return "\n\n".join([f"{head}\n{skill.path}", *parts])
 
 
 def _marked(trigger: Trigger) -> str:
@@ -47,16 +57,17 @@ def _parameter(parameter: Parameter, language: str) -> list[str]:
     return [
         parameter.name,
         terms.type_name(parameter),
-        terms.need(parameter, TERMS),
+        terms.need(parameter, language),
         parameter.label(language),
-        terms.constraints(parameter, TERMS),
+        terms.constraints(parameter, language),
     ]
 
 
-def _step(step: Step) -> list[str]:
-    name, run, values, when, otherwise = terms.step_cells(step, TERMS)
-    return [name, run, values and f"with {values}", when and f"when {when}", otherwise and f"else {otherwise}"]
+def _step(step: Step, language: str) -> list[str]:
+    name, run, values, when, otherwise = terms.step_cells(step, language)
+    facts = {"with": values, "when": when, "else": otherwise}
+    return [name, run, *(fact and sentence(language, "cli", f"show.{key}", fact=fact) for key, fact in facts.items())]
 
 
 def _error(rule: ErrorRule, language: str) -> list[str]:
-    return [rule.code, rule.base, terms.actions(rule, TERMS), rule.message.pick(language)]
+    return [rule.code, rule.base, terms.actions(rule, language), rule.message.pick(language)]

@@ -74,7 +74,9 @@ class Chat:
             self._runner.run(self._engine.close())
 
     def _reply(self, line: str) -> str:
-        self._language = language_of(line) or self._language if not line.startswith("/") else self._language
+        # English is only the default. Staff who chose another language keep it when they try an English message.
+        if self._engine.config.language == "en" and not line.startswith("/"):
+            self._language = language_of(line) or self._language
         message, prose = {"text": line, "conversation": self._conversation, **self._caller}, _Prose(self._out)
         if not self._terminal:
             self._last = self._runner.run(self._engine.send(message, _aside))

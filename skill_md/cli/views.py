@@ -11,7 +11,7 @@ from skill_md.cli.streams import inert
 from skill_md.contract.findings import Finding, closest
 from skill_md.contract.model import skill_id
 from skill_md.errors import ProjectError
-from skill_md.locales import say
+from skill_md.locales import lookup, say
 
 if TYPE_CHECKING:
     from skill_md.engine import Engine
@@ -39,7 +39,8 @@ def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str
         contract = skill.contract
         summary = contract.description.pick(language).partition("\n")[0] or contract.name(language)
         summary = summary if len(summary) <= MAX_SUMMARY else f"{summary[:MAX_SUMMARY]}…"
-        trait = "free-form" if contract.kind == "free-form" else "writes" * skill.writes
+        writes = lookup(language, "cli", "list.writes") * skill.writes
+        trait = lookup(language, "cli", "kind.free-form") if contract.kind == "free-form" else writes
         return [prefix + skill.id, contract.settings.version, contract.settings.group, trait, summary]
 
     return columns(map(row, skills)) or say(language, "terminal.no_skills")

@@ -4,7 +4,7 @@ Read: format.toml has the words of a SKILL.md, speech.toml those of a message, a
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
 sharing.toml is for `pack` and `install`, drafting.toml for `new`, usage.toml for `log`, `stats` and exported tools,
-and web.toml for the server. starter.md is a new skill.
+web.toml for the server, and cli.toml for `list`, `show`, `route` and `eval`. starter.md is a new skill.
 """
 
 import re

@@ -16,9 +16,9 @@ def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
 
     root, settings = project(context, config)
     with results() as out:
-        catalog = Loader(root, settings).load()
+        catalog = Loader(root, settings, settings.language).load()
         print(inert(skill_table(catalog.skills.values(), settings.language)), file=out)
-        for line in left_out(catalog, "en"):
+        for line in left_out(catalog, settings.language):
             print(inert(line), file=sys.stderr)
 
 

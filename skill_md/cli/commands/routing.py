@@ -25,11 +25,11 @@ def route(
 
     with results() as out:
         engine = Engine(*project(context, config))
+        language = engine.config.language
         routing = engine.router.route(typed(text))
-        warn_of_losses(engine)
-        print(
-            json.dumps(asdict(routing), ensure_ascii=False) if form == "json" else inert(route_text(routing)), file=out
-        )
+        warn_of_losses(engine, language)
+        as_json = json.dumps(asdict(routing), ensure_ascii=False)
+        print(as_json if form == "json" else inert(route_text(routing, language)), file=out)
 
 
 @app.command("eval")
@@ -53,11 +53,10 @@ def evaluate_routing(
     labelled = read_cases(cases) if cases else None
     with results() as out:
         engine = Engine(*project(context, config))
+        language = engine.config.language
         engine.warm_up()
-        warn_of_losses(engine)
+        warn_of_losses(engine, language)
         figures = summary(asyncio.run(evaluate(engine, labelled)) if labelled else [*cross_validate(engine)])
-        print(
-            json.dumps(figures, ensure_ascii=False, indent=2) if form == "json" else inert(evaluation_text(figures)),
-            file=out,
-        )
+        as_json = json.dumps(figures, ensure_ascii=False, indent=2)
+        print(as_json if form == "json" else inert(evaluation_text(figures, language)), file=out)
     raise typer.Exit(bool(figures["errors"]))

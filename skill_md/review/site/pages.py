@@ -83,7 +83,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
     output = ([field.name, field.type or word(language, "terms.any")] for field in contract.output)
     settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
     rules = [terms.one_of(rule, language) for rule in contract.one_of]
-    rules += [terms.rule(rule, language, language) for rule in contract.rules]
+    rules += [terms.rule(rule, language) for rule in contract.rules]
     question = contract.confirmation.pick(language)
     sections = {
         "triggers": _phrases(contract.triggers, language),

@@ -39,9 +39,8 @@ def one_of(rule: OneOf, language: str) -> str:
     return word(language, "terms.exactly" if rule.exactly else "terms.at_least", fact=_series(rule.names, language))
 
 
-def rule(stated: Rule, language: str, wording: str) -> str:
-    """`wording` is the language of the author's message."""
-    return word(language, "terms.rule", check=stated.check, message=stated.message.pick(wording))
+def rule(stated: Rule, language: str) -> str:
+    return word(language, "terms.rule", check=stated.check, message=stated.message.pick(language))
 
 
 def actions(rule: ErrorRule, language: str) -> str:
