@@ -1,10 +1,12 @@
 """The command group, and the options that commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from skill_md.cli.help_page import PlainCommand
 from skill_md.config import Config, read_project
 
 app = typer.Typer(
@@ -15,18 +17,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+command = partial(app.command, cls=PlainCommand)
 
 ConfigPath = Annotated[
     Path | None,
-    typer.Option("--config", "-c", help="The project's config.yaml or folder. Default: the current folder."),
+    typer.Option(
+        "--config", "-c", metavar="PATH", help="The project's config.yaml or folder. Default: the current folder."
+    ),
 ]
 SkillId = Annotated[str, typer.Argument(metavar="ID", help="A skill's id, as `list` prints it.")]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 ReportFormat = Annotated[
     Literal["text", "json", "markdown", "github", "html"], typer.Option("--format", help="How to print the report.")
 ]
-User = Annotated[str | None, typer.Option("--user", help="The caller's id.")]
-Roles = Annotated[list[str] | None, typer.Option("--role", help="A role that the caller has. Repeat it for more.")]
+User = Annotated[str | None, typer.Option("--user", metavar="ID", help="The caller's id.")]
+Roles = Annotated[
+    list[str] | None, typer.Option("--role", metavar="ROLE", help="A role that the caller has. Repeat it for more.")
+]
 
 
 def _print_version(wanted: bool) -> None:

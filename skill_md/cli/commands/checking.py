@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, app, project
+from skill_md.cli.app import ConfigPath, ReportFormat, command, project
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
@@ -17,7 +17,7 @@ Fix = Annotated[bool, typer.Option("--fix", help="First mend the slips whose mea
 Standard = Annotated[bool, typer.Option("--standard", help="With --fix, also make each file a valid Agent Skill.")]
 
 
-@app.command()
+@command()
 def check(
     context: typer.Context,
     config: ConfigPath = None,

@@ -7,22 +7,27 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, app
+from skill_md.cli.app import ConfigPath, ReportFormat, command
 from skill_md.cli.streams import inert
 from skill_md.errors import ProjectError
 from skill_md.locales import LANGUAGES
 
 
-@app.command()
+@command()
 def diff(
     context: typer.Context,
-    base: Annotated[str, typer.Argument(help="A git ref, or a project's folder.")],
-    head: Annotated[str | None, typer.Argument(help="The same. Default: the working tree.")] = None,
+    base: Annotated[str, typer.Argument(metavar="BASE", help="A git ref, or a project's folder.")],
+    head: Annotated[str | None, typer.Argument(metavar="HEAD", help="The same. Default: the working tree.")] = None,
     config: ConfigPath = None,
     form: ReportFormat = "text",
-    messages: Annotated[Path | None, typer.Option(help="Real messages to replay too: text, CSV or JSON lines.")] = None,
+    messages: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Real messages to replay too: text, CSV or JSON lines.")
+    ] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Let breaking changes pass.")] = False,
-    language: Annotated[str | None, typer.Option("--lang", help="en or zh. Default: the config's.")] = None,
+    language: Annotated[
+        str | None,
+        typer.Option("--lang", metavar="|".join(LANGUAGES), help="The language of the report. Default: the config's."),
+    ] = None,
 ) -> None:
     """Show what an edit changes. No tool code runs. Exits 1 on a break that is not accepted."""
     import tempfile

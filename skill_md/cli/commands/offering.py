@@ -6,16 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Roles, app, project
+from skill_md.cli.app import ConfigPath, Roles, command, project
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.errors import ProjectError
 
 
-@app.command()
+@command()
 def mcp(
     context: typer.Context,
     config: ConfigPath = None,
-    user: Annotated[str | None, typer.Option(help="The caller's id, or a JSON object with id and attributes.")] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="USER", help="The caller's id, or a JSON object with id and attributes.")
+    ] = None,
     roles: Roles = None,
     elicit_only: Annotated[
         bool, typer.Option("--elicit-only", help="Take a yes only from the client's own dialog, never from its model.")

@@ -6,20 +6,22 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, app, project
+from skill_md.cli.app import ConfigPath, command, project
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 from skill_md.locales import LANGUAGES
 
 
-@app.command()
+@command()
 def docs(
     context: typer.Context,
     config: ConfigPath = None,
     folder: Annotated[
         Path | None, typer.Option("--out", metavar="FOLDER", help="Where to write. Default: catalog, in the project.")
     ] = None,
-    lang: Annotated[str | None, typer.Option(help=f"{' or '.join(LANGUAGES)}. Default: the project's.")] = None,
+    lang: Annotated[
+        str | None, typer.Option(metavar="|".join(LANGUAGES), help="The language of the pages. Default: the config's.")
+    ] = None,
 ) -> None:
     """Write a static catalog with a card for each skill. Exits 1 when an error keeps a skill out."""
     from skill_md.catalog.loader import Loader

@@ -4,11 +4,11 @@ import sys
 
 import typer
 
-from skill_md.cli.app import ConfigPath, SkillId, app, project
+from skill_md.cli.app import ConfigPath, SkillId, command, project
 from skill_md.cli.streams import inert, results, typed
 
 
-@app.command("list")
+@command("list")
 def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
     """List the skills that run."""
     from skill_md.catalog.loader import Loader
@@ -22,7 +22,7 @@ def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
             print(inert(line), file=sys.stderr)
 
 
-@app.command()
+@command()
 def show(context: typer.Context, skill: SkillId, config: ConfigPath = None) -> None:
     """Print a skill's contract as the engine understood it."""
     from skill_md.catalog.loader import Loader

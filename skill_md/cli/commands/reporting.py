@@ -7,25 +7,31 @@ from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Format, app, project
+from skill_md.cli.app import ConfigPath, Format, command, project
 from skill_md.cli.streams import inert
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
 
 LISTED, EXPORTED, MAX_ROWS = 10, 1000, 50_000
-Language = Annotated[Literal["en", "zh"] | None, typer.Option("--lang", help="Default: the config's.")]
+Language = Annotated[
+    Literal["en", "zh"] | None, typer.Option("--lang", help="The language of the report. Default: the config's.")
+]
 
 
-@app.command()
+@command()
 def log(
     context: typer.Context,
-    trace: Annotated[str | None, typer.Argument(help="A trace id, or its start. Default: the latest turn.")] = None,
+    trace: Annotated[
+        str | None, typer.Argument(metavar="TRACE", help="A trace id, or its start. Default: the latest turn.")
+    ] = None,
     config: ConfigPath = None,
-    last: Annotated[int | None, typer.Option(min=1, max=MAX_ROWS, help="List this many of the latest turns.")] = None,
+    last: Annotated[
+        int | None, typer.Option(min=1, max=MAX_ROWS, metavar="N", help="List this many of the latest turns.")
+    ] = None,
     form: Format = "text",
     language: Language = None,
 ) -> None:
-    """Show a logged turn: its message, candidates, values, calls and tokens."""
+    """Show a logged turn. It has the message, candidates, values, calls and tokens."""
     from skill_md.cli.usage_views import turn_list, turn_text
     from skill_md.usage.turns import from_log, latest, traced
 
@@ -43,18 +49,21 @@ def log(
         print(inert(turn_list(records, zone) if last else turn_text(records[0], zone, spoken)))
 
 
-@app.command()
+@command()
 def stats(
     context: typer.Context,
     config: ConfigPath = None,
-    days: Annotated[int, typer.Option(min=1, max=36_500, help="How far back to count.")] = 30,
+    days: Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="How far back to count.")] = 30,
     only_unmatched: Annotated[
         bool, typer.Option("--unmatched", help="Print only the unmatched messages, for `eval` and `diff --messages`.")
     ] = False,
     top: Annotated[
         int | None,
         typer.Option(
-            min=1, max=MAX_ROWS, help=f"How many of those. Default: {LISTED}, or {EXPORTED} with --unmatched."
+            min=1,
+            max=MAX_ROWS,
+            metavar="N",
+            help=f"How many of those. Default: {LISTED}, or {EXPORTED} with --unmatched.",
         ),
     ] = None,
     form: Annotated[Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")] = "text",

@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Format, app, project
+from skill_md.cli.app import ConfigPath, Format, command, project
 from skill_md.cli.streams import inert, results, typed
 
 
-@app.command()
+@command()
 def route(
     context: typer.Context,
-    text: Annotated[str, typer.Argument(help="A user's message.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A user's message.")],
     config: ConfigPath = None,
     form: Format = "text",
 ) -> None:
@@ -32,11 +32,12 @@ def route(
         print(as_json if form == "json" else inert(route_text(routing, language)), file=out)
 
 
-@app.command("eval")
+@command("eval")
 def evaluate_routing(
     context: typer.Context,
     cases: Annotated[
-        Path | None, typer.Argument(help="CSV or JSON lines, with text and skill. Default: the triggers.")
+        Path | None,
+        typer.Argument(metavar="CASES", help="CSV or JSON lines, with text and skill. Default: the triggers."),
     ] = None,
     config: ConfigPath = None,
     form: Format = "text",

@@ -7,17 +7,19 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, app, project
+from skill_md.cli.app import ConfigPath, command, project
 from skill_md.cli.streams import inert, start_log
 from skill_md.errors import ProjectError
 
 
-@app.command()
+@command()
 def serve(
     context: typer.Context,
     config: ConfigPath = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="Any address but loopback needs server.keys.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any address but loopback needs server.keys.")
+    ] = "127.0.0.1",
     edit: Annotated[bool, typer.Option("--edit", help="Let the page edit SKILL.md files. Loopback only.")] = False,
 ) -> None:
     """Serve the HTTP API and the web page."""

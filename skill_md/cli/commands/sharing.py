@@ -9,18 +9,23 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, SkillId, app, project
+from skill_md.cli.app import ConfigPath, SkillId, command, project
 from skill_md.cli.streams import results, typed
 from skill_md.errors import ProjectError
 
 
-@app.command()
+@command()
 def pack(
     context: typer.Context,
     skill: SkillId,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="The zip to write. Default: ID.zip.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The zip to write. Default: ID.zip.")
+    ] = None,
     include: Annotated[
-        list[Path] | None, typer.Option(help="A file to carry although it looks private, or no code names it.")
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="A file to carry although it looks private, or no code names it. Repeatable."
+        ),
     ] = None,
     config: ConfigPath = None,
 ) -> None:
@@ -47,13 +52,17 @@ def pack(
         print(visible("\n\n".join([*pack_summary(made, root, settings.language), done])), file=out)
 
 
-@app.command()
+@command()
 def install(
     context: typer.Context,
-    source: Annotated[str, typer.Argument(help="A zip, a folder, or a git URL that may end in #branch or #tag.")],
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A zip, a folder, or a git URL that may end in #branch or #tag.")
+    ],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Install without asking, if no file is replaced.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="With --yes, also replace files.")] = False,
-    skill: Annotated[list[str] | None, typer.Option(help="Take only this skill and what it uses. Repeatable.")] = None,
+    skill: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Take only this skill and what it uses. Repeatable.")
+    ] = None,
     config: ConfigPath = None,
 ) -> None:
     """Show what a source would add to the project, ask, and add it. None of its code runs."""

@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, app, project
+from skill_md.cli.app import ConfigPath, command, project
 from skill_md.cli.streams import inert, results, typed
 from skill_md.errors import ProjectError
 
 
-@app.command()
+@command()
 def init(
-    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to put it.")] = Path(),
     github: Annotated[
         bool, typer.Option("--github", help="Add a workflow that runs check, test and diff on pull requests.")
     ] = False,
@@ -42,11 +42,11 @@ def init(
     print("\n".join(lines), file=sys.stderr)
 
 
-@app.command()
+@command()
 def new(
     context: typer.Context,
     skill: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Such as gift-card. A draft can name itself.")
+        str | None, typer.Argument(metavar="ID", help="Such as gift-card or 会员卡. A draft can name itself.")
     ] = None,
     function: Annotated[
         str | None, typer.Option("--from", metavar="MODULE.FUNCTION", help="Draft it from this tool, with no LLM.")

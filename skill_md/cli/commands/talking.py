@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Roles, SkillId, User, app, project
+from skill_md.cli.app import ConfigPath, Roles, SkillId, User, command, project
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.config import Provider
 from skill_md.errors import ProjectError
 
 
-@app.command()
+@command()
 def chat(
     context: typer.Context,
     config: ConfigPath = None,
@@ -43,11 +43,11 @@ def chat(
             Chat(engine, caller, out).loop()
 
 
-@app.command()
+@command()
 def run(
     context: typer.Context,
     skill: SkillId,
-    pairs: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="The parameters.")] = None,
+    pairs: Annotated[list[str] | None, typer.Argument(metavar="NAME=VALUE", help="The parameters.")] = None,
     config: ConfigPath = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Go ahead with a skill that needs a yes.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole turn as JSON.")] = False,

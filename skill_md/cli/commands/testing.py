@@ -6,18 +6,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, Roles, User, app, project
+from skill_md.cli.app import ConfigPath, ReportFormat, Roles, User, command, project
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.errors import ProjectError
 from skill_md.locales import sentence
 
 
-@app.command("test")
+@command("test")
 def run_tests(
     context: typer.Context,
-    ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="The skills to test. Default: all.")
-    ] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="The skills to test. Default: all.")] = None,
     config: ConfigPath = None,
     form: ReportFormat = "text",
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")] = None,
