@@ -6,10 +6,12 @@ from typing import Any
 
 import regex
 
+from skill_md.contract.limits import limits_in, range_at
 from skill_md.contract.vocabulary import split_list
 from skill_md.locales import phrases
 from skill_md.values.text import narrow
 from skill_md.values.types import NUMERIC, TEXTUAL, Choice
+from skill_md.values.units import Measure
 
 MAX_DESCRIPTION = 2000
 
@@ -27,9 +29,12 @@ class Inferred:
     """Fields of a ValueType."""
     default: str | None = None
     words: list[str] = field(default_factory=list)
+    unenforced: list[str] = field(default_factory=list)
+    """The limits that became no constraint."""
 
 
-def infer(description: str, kind: str) -> Inferred:
+def infer(description: str, kind: str, measure: Measure | None = None, *, many: bool = False) -> Inferred:
+    """Without a measure, a limit holds in whatever unit it is written."""
     text = narrow(description[:MAX_DESCRIPTION])
     inferred = Inferred()
 
@@ -58,12 +63,18 @@ def infer(description: str, kind: str) -> Inferred:
             inferred.constraints["digits"] = int(length["count"])
         elif kind != "integer" and (length := find("characters")):
             inferred.constraints["digits" if kind == "phone" else "characters"] = int(length["count"])
-    if kind in NUMERIC:
-        bounds = [find("range")]
-        for match in filter(None, bounds if bounds[0] else [find("minimum"), find("maximum")]):
-            for bound in ("minimum", "maximum"):
-                if text_of_bound := match.groupdict().get(bound):
-                    inferred.constraints[bound] = float(text_of_bound.replace(",", ""))
+    limits = list(limits_in(text, measure, many=many))
+    if kind in NUMERIC and (span := find("range")):
+        inferred.words.pop()
+        limits.insert(0, range_at(span, measure))
+    for limit in limits:
+        rivals = {(bound, figure) for each in limits for bound, figure in each.bounds.items() if bound in limit.bounds}
+        # A range outranks a lone limit. Of two lone limits that differ, neither is unmistakable.
+        if kind in NUMERIC and limit.bounds and len(limit.bounds) in (2, len(rivals)):
+            inferred.constraints |= limit.bounds
+            inferred.words.append(limit.words)
+        else:
+            inferred.unenforced.append(limit.words)
     if kind in ("string", "enum") and (slashed := _SLASHED.search(text)):
         an_example = phrases("format", "infer.example").search(text, 0, slashed.start(1))
         # "Street/city" at the very start names the value. A list of three, or one after a colon, gives its choices.

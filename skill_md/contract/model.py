@@ -11,6 +11,7 @@ from skill_md.contract.versions import release_of
 from skill_md.errors import Base
 from skill_md.frozen import Frozen
 from skill_md.values.types import ValueType
+from skill_md.values.units import Measure
 
 # Where something was written is no part of what it means, so dumps and the digest leave it out.
 Line = Annotated[int, Field(exclude=True)]
@@ -102,6 +103,8 @@ class Parameter(Frozen):
     aliases: tuple[str, ...] = ()
     inferred: tuple[str, ...] = Field(default=(), exclude=True)
     """The words of the description that became constraints."""
+    measure: Measure = Field(default=Measure(), exclude=True)
+    """What a number measures, by the words above."""
     line: Line = 0
 
     @property

@@ -19,6 +19,7 @@ from skill_md.values.display import explain
 from skill_md.values.patterns import PatternError, check_pattern
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import NUMERIC, BadValue, Kind, ValueType
+from skill_md.values.units import Measure, measure_of
 from skill_md.values.validation import validate
 
 MAX_LABEL = 60
@@ -84,15 +85,25 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
         report.add("type-unknown", line, word=record.text("type"), among=get_args(Kind))
         kind = "string"
 
+    marked = phrases("format", "required_heading").fullmatch(bracket)
+    labels = _labels(record, "" if marked or recognise("optional", bracket) else bracket)
+    aliases = tuple(split_list(record.text("aliases"), ",，、;；/\n"))
+    measure = Measure()
+    if kind in NUMERIC:
+        hints = (*record.wording("description").texts, record.text("values"), *record.wording("ask").texts)
+        measure = measure_of((name, *labels.texts, *aliases), hints, is_integer=kind == "integer")
+
     inferred = Inferred()
     for _, cell in reversed(record.cells.get("description", [])):
-        more = infer(plain(cell), kind)
+        more = infer(plain(cell), kind, measure, many=many)
+        if is_blank(record.raw("values")) and is_blank(record.raw("pattern")):  # a column outranks the description
+            for limit in more.unenforced:
+                report.add("limit-unenforced", line, text=limit)
         inferred = Inferred(
             inferred.constraints | more.constraints, more.default or inferred.default, more.words + inferred.words
         )
     value_type = _value_type(record, kind, many, inferred, report)
 
-    marked = phrases("format", "required_heading").fullmatch(bracket)
     said_required = any(map(phrases("format", "required_remark").search, record.wording("description").texts))
     default = unquoted(record.text("default")) or None
     if default is None and any(choice.value == plain(record.raw("default")) for choice in value_type.choices):
@@ -121,11 +132,12 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
         source=source,
         lookup=lookup,
         default=default,
-        labels=_labels(record, "" if marked or recognise("optional", bracket) else bracket),
+        labels=labels,
         description=record.wording("description"),
         ask=record.wording("ask"),
         example=example,
-        aliases=tuple(split_list(record.text("aliases"), ",，、;；/\n")),
+        aliases=aliases,
+        measure=measure,
         inferred=tuple(dict.fromkeys(inferred.words)),
         line=line,
     )

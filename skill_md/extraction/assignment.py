@@ -70,6 +70,8 @@ class Assignment:
             return False  # it has the shape of another parameter
         if mention.money:
             return cues.is_money or cues.parameter.type.kind == "number"
+        if mention.unit:
+            return True
         gap = self._folded[cue.end : spot.start]
         if not cues.is_money and (phrases("speech", "serves").search(gap) or (cue.strength < NAME and gap.strip())):
             return False
@@ -118,17 +120,21 @@ class Assignment:
         if mention.money:
             has_money = any(each.is_money for each in self._cues.values())
             return cues.is_money or (not has_money and (name == self._asking or not cues.parameter.aliases))
+        if mention.unit:  # it is only offered to the parameters that its unit suits
+            return True
         counted = self._is_counted(spot)
+        if counted and cues.measure.is_measured:
+            return False  # 2只 is no weight
         # 一个白板 counts whiteboards, which may be a quantity but is no number of people.
         if self._choices & {spot.end + 1, spot.end + 2} and (cues.counts_people or name in self._held):
             return False
         if name == self._asking:
-            return not (counted and (cues.is_money or cues.parameter.aliases))
+            return not (counted and cues.parameter.aliases)
         if self._asking and not self._corrects and self._asking not in self.owners.values():
             return False  # more likely a bad answer to the question
         if cues.parameter.aliases:
             return self._bare and not counted and bool(self._held)
-        return not (counted and cues.is_money) and (len(self._cues) == 1 or self._is_introduced(spot))
+        return len(self._cues) == 1 or self._is_introduced(spot)
 
     def _is_introduced(self, spot: Spot) -> bool:
         """Whether the words before a number are the skill's own, unlike those of "invoice 4471" and "I ordered 2"."""

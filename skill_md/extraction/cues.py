@@ -12,6 +12,7 @@ from skill_md.locales import LANGUAGES, phrases, words
 from skill_md.values.grammar import follows, rule
 from skill_md.values.text import HAN, any_of, fold, tokens, whole
 from skill_md.values.types import NUMERIC
+from skill_md.values.units import Measure, measure_of, unit_after, unit_in
 
 LABEL, NAME, ALIAS = 1, 2, 3
 
@@ -33,7 +34,7 @@ def _links() -> frozenset[str]:
 
 
 class Cues:
-    def __init__(self, parameter: Parameter, anchors: list[str]) -> None:
+    def __init__(self, parameter: Parameter, anchors: list[str], units: list[str]) -> None:
         self.parameter = parameter
         self.is_number = parameter.type.kind in NUMERIC
         said = [*_label_words(parameter), *_name_words(parameter), *((word, ALIAS) for word in anchors)]
@@ -42,7 +43,11 @@ class Cues:
         for word, strength in said:
             for form in _forms(word):
                 self._strengths[form] = max(strength, self._strengths.get(form, 0))
-        self.is_money = self.is_number and any(word in self._strengths for word in words("speech", "money"))
+        names_money = self.is_number and any(word in self._strengths for word in words("speech", "money"))
+        self.measure = parameter.measure
+        if self.measure == Measure():  # a trigger may say what the parameter's own words don't
+            self.measure = Measure(frozenset({"money"})) if names_money else measure_of(units, (), is_integer=False)
+        self.is_money = "money" in self.measure.quantities and (names_money or bool(self.measure.units))
         self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
         self.is_start, self.is_end = "begin" in self._strengths, "till" in self._strengths
         self.tokens = {token for form in self._strengths for token in tokens(form)}
@@ -88,10 +93,14 @@ def _leading(cues: Iterable[str]) -> regex.Pattern[str]:
 @lru_cache(maxsize=1024)
 def cues_of(contract: Contract) -> dict[str, Cues]:
     anchors: dict[str, list[str]] = {parameter.name: [] for parameter in contract.parameters}
+    units: dict[str, list[str]] = {name: [] for name in anchors}
     for trigger in contract.triggers:
         for mark in trigger.marks:  # in `fly to [Paris](destination)`, "to" is an alias too
             anchors[mark.parameter] += [word for word in tokens(fold(trigger.text[: mark.start]))[-1:] if _leads(word)]
-    return {parameter.name: Cues(parameter, anchors[parameter.name]) for parameter in contract.parameters}
+            if contract.by_name[mark.parameter].type.kind in NUMERIC:  # `stay [3](span) nights`
+                after = unit_after(fold(trigger.text), mark.end)
+                units[mark.parameter].append(after[1] if after else unit_in(fold(trigger.text[mark.start : mark.end])))
+    return {each.name: Cues(each, anchors[each.name], units[each.name]) for each in contract.parameters}
 
 
 def _leads(word: str) -> bool:

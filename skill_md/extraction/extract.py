@@ -16,8 +16,10 @@ from skill_md.extraction.ranges import after_start, days_between, length_between
 from skill_md.extraction.spots import DAYS, Spot, find_spots, negated_among
 from skill_md.locales import phrases
 from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.spans import longest
 from skill_md.values.text import fold, tokens
-from skill_md.values.types import BadValue, Problem
+from skill_md.values.types import NUMERIC, BadValue, Problem
+from skill_md.values.units import Measure
 from skill_md.values.validation import validate
 
 MAX_CANDIDATES = 9
@@ -76,7 +78,10 @@ class _Reader:
         self._cues = cues_of(contract)
         self._small_words, self._known_words = _vocabulary(contract)
         self._found = Extraction()
-        self._spots = find_spots(self._cues, utterance, self._found.problems)
+        expected = asked.name if asked else None
+        if len(self._cues) == 1 and contract.parameters[0].type.kind in NUMERIC and self._is_lone_measure():
+            expected = contract.parameters[0].name  # it can answer nothing else
+        self._spots = find_spots(self._cues, utterance, expected, self._found.problems)
         self._bare = not words_outside(self._folded, self._spots, self._small_words)
         self._cutter = Cutter(self._folded, self._spots, self._cues, self._small_words, held.keys())
 
@@ -92,7 +97,17 @@ class _Reader:
         self._found.unexplained = words_outside(self._folded, read, self._known_words)
         if not self._spots and not self._found:
             self._found.named = self._only_named()
+        if asked and self._cues[asked.name].is_number and not (self._spots or self._found) and self._is_lone_measure():
+            self._found.problems[asked.name] = _unit_problem(self._cues[asked.name].measure)
         return self._found
+
+    def _is_lone_measure(self) -> bool:
+        """Whether the message is only a number with a unit, such as 3岁了."""
+        numbers = longest(self._utterance.of_kind("number"))
+        if len(numbers) != 1 or not numbers[0].unit:
+            return False
+        rest = self._folded[: numbers[0].start] + " " + self._folded[numbers[0].end :]
+        return self._small_words.union(tokens(numbers[0].unit)) >= set(tokens(rest))
 
     def _read_answer(self, asked: Parameter) -> Extraction:
         first, _, rest = self._folded.partition(" ")
@@ -164,7 +179,10 @@ class _Reader:
             if phrases("speech", "range").fullmatch(self._folded, first.end, last.start)
             and not phrases("speech", "joins").fullmatch(self._folded, first.end, last.start)
         ]
-        if not all(readings):
+        measure, units = self._cues[name].measure, (spot.mentions[name].unit for spot in spots)
+        if any(unit and measure.fit(unit) == "other_unit" for unit in units):
+            found.problems[name] = _unit_problem(measure)
+        elif not all(readings):
             found.problems[name] = Problem(reason=value_type.kind)
         elif name in self._held and not value_type.many and any(spot.is_relative(self._folded) for spot in spots):
             found.problems[name] = Problem(reason="relative")
@@ -218,6 +236,10 @@ class _Reader:
         counts = {name: len([*cues.anywhere(self._folded, LABEL)]) for name, cues in self._cues.items()}
         most = [name for name, count in counts.items() if count and count == max(counts.values())]
         return most[0] if len(most) == 1 else None
+
+
+def _unit_problem(measure: Measure) -> Problem:
+    return Problem(reason="unit", facts={"unit": [*measure.units[0]]}) if measure.units else Problem(reason="measure")
 
 
 @lru_cache(maxsize=1024)

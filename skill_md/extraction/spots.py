@@ -72,7 +72,9 @@ def negated_among(spots: list[Spot], folded: str) -> set[Spot]:
     return negated
 
 
-def find_spots(cues: Mapping[str, Cues], utterance: Utterance, problems: dict[str, Problem]) -> list[Spot]:
+def find_spots(
+    cues: Mapping[str, Cues], utterance: Utterance, asking: str | None, problems: dict[str, Problem]
+) -> list[Spot]:
     """In text order. A pattern that runs out of time is added to `problems`."""
     found: list[tuple[str, Mention]] = []
     for name, each in cues.items():
@@ -100,7 +102,27 @@ def find_spots(cues: Mapping[str, Cues], utterance: Utterance, problems: dict[st
             rival = spot.mentions.setdefault(name, mention)
             if rival.kind == mention.kind and not mention.readings:
                 spot.mentions[name] = mention
+    for spot in spots.values():
+        _sort_by_unit(spot, cues, utterance.folded, asking)
     return [spot for _, spot in sorted(spots.items()) if spot.mentions]
+
+
+def _sort_by_unit(spot: Spot, cues: Mapping[str, Cues], folded: str, asking: str | None) -> None:
+    """Keep a number that carries a unit from the parameters that measure something else."""
+    fits = {name: cues[name].measure.fit(mention.unit) for name, mention in spot.mentions.items() if mention.unit}
+    for name, fit in fits.items():
+        mention, each = spot.mentions[name], cues[name]
+        if fit == "unknown":
+            cue = each.before(folded, spot.start)
+            # "refund $20" and "limit: 5 kg" are meant for it. In 宠物5公斤 the name is only the subject.
+            is_given = cue and (mention.money or phrases("speech", "assigns").fullmatch(folded, cue.end, spot.start))
+            is_count = phrases("units", "thing").match(folded, spot.end)  # 两块蛋糕
+            if not (is_given or is_count) and (name != asking or {"own", "other_unit"} & {*fits.values()}):
+                del spot.mentions[name]
+        elif fit == "foreign" or (fit == "other_unit" and "own" in fits.values()):
+            del spot.mentions[name]
+        else:  # 20 pounds are no money to a weight
+            spot.mentions[name] = mention._replace(money=mention.money and "money" in each.measure.quantities)
 
 
 def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:

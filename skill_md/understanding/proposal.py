@@ -11,7 +11,7 @@ from skill_md.llm.client import json_in
 from skill_md.understanding.prompt import COMMANDS
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold
-from skill_md.values.types import TEXTUAL
+from skill_md.values.types import NUMERIC, TEXTUAL
 
 # These are copied, never worked out, so the user must have typed them.
 LITERAL = ("phone", "email", "url")
@@ -62,13 +62,24 @@ def add_values(
         found.take(contract, parameter.name, value, utterance)
         taken = found.values.get(parameter.name)
         if taken is not None and (
-            taken in found.denied.get(parameter.name, ()) or not _was_typed(parameter, taken, said)
+            taken in found.denied.get(parameter.name, ())
+            or not _was_typed(parameter, taken, said)
+            or _is_in_wrong_unit(parameter, taken, utterance, earlier)
         ):
             del found.values[parameter.name]
         if parameter.name in found.values:
             reading.sources[parameter.name] = "llm"
         elif refused:
             found.problems[parameter.name] = refused
+
+
+def _is_in_wrong_unit(parameter: Parameter, value: Any, utterance: Utterance, earlier: Sequence[str]) -> bool:
+    """Whether the user said this number only with a unit that the parameter does not take."""
+    if parameter.type.kind not in NUMERIC:
+        return False
+    said = (utterance, *(Utterance(text, utterance.conventions) for text in earlier))
+    units = [number.unit for each in said for number in each.of_kind("number") if value in number.readings]
+    return bool(units) and all(unit and parameter.measure.fit(unit) in ("other_unit", "foreign") for unit in units)
 
 
 def _was_typed(parameter: Parameter, value: Any, said: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from skill_md.locales import language_of, listing, lookup, say
 from skill_md.values.types import NUMERIC, Choice, Problem, ValueType
+from skill_md.values.units import Unit
 from skill_md.values.validation import to_python
 
 
@@ -41,6 +42,8 @@ def choice_name(choice: Choice, language: str) -> str:
 
 def explain(problem: Problem, value_type: ValueType, label: str, language: str) -> str:
     facts = {name: display_json(fact, language) for name, fact in problem.facts.items()}
+    if problem.reason == "unit":
+        facts["unit"] = Unit(*problem.facts["unit"]).word(language)
     choices = listing(language, (choice_name(choice, language) for choice in value_type.choices), "or")
     return say(language, f"problem.{problem.reason}", label=label, choices=choices, **facts)
 

@@ -9,6 +9,7 @@ import regex
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.text import HAN
 from skill_md.values.types import Mention
+from skill_md.values.units import unit_after, unit_in
 
 MAX_DIGITS = 15  # what a float holds exactly
 _PLAIN = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*|0)(?:\.[0-9]+)?|\.[0-9]+")
@@ -25,7 +26,9 @@ def find_numbers(folded: str) -> Iterator[Mention]:
             )
             value = None if vague else _amount(language, match)
             readings = () if value is None else (as_number(value),)
-            yield Mention(start, end, "number", readings, money=bool(match["money"]))
+            after = unit_after(folded, end)
+            unit = unit_in(match["money"]) if match["money"] else after[1] if after else ""
+            yield Mention(start, end, "number", readings, money=bool(match["money"]), unit=unit)
 
 
 def as_number(value: Decimal) -> int | float:

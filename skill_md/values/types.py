@@ -53,6 +53,8 @@ class Mention(NamedTuple):
     kind: str
     readings: tuple[Any, ...] = ()
     money: bool = False
+    unit: str = ""
+    """The word for the unit of measure that a number carries."""
 
 
 class Problem(Frozen):

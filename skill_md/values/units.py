@@ -1,0 +1,130 @@
+"""Units of measure: the one that a number carries, and the one that a parameter wants."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+import regex
+
+from skill_md.locales import LANGUAGES, lookup, phrases, words
+from skill_md.values.grammar import follows
+from skill_md.values.text import HAN, any_of, fold
+
+Fit = Literal["own", "other_unit", "foreign", "unknown"]
+MAX_HINT = 400
+
+
+class Unit(NamedTuple):
+    quantity: str
+    name: str
+
+    def word(self, language: str) -> str:
+        return str(lookup(language, "units", "units")[self.quantity][self.name][0])
+
+
+class Measure(NamedTuple):
+    """What a parameter's words say of its number. With no quantity and no count, they give no hint."""
+
+    quantities: frozenset[str] = frozenset()
+    units: tuple[Unit, ...] = ()
+    counts: bool = False
+
+    @property
+    def is_measured(self) -> bool:
+        """A bare "length" may be metres, nights or words, so it could be a count too."""
+        return bool(self.units) or len(self.quantities) == 1
+
+    def fit(self, word: str) -> Fit:
+        said = _units()[word]
+        if not self.quantities:
+            return "foreign" if self.counts and word not in words("units", "also_counters") else "unknown"
+        alike = [unit for unit in said if unit.quantity in self.quantities]
+        if not alike:
+            return "foreign"
+        return "own" if not self.units or any(unit in self.units for unit in alike) else "other_unit"
+
+
+def unit_after(folded: str, position: int) -> regex.Match[str] | None:
+    """The unit of a number that ends at the position. Its word is the match's group 1."""
+    gap = phrases("units", "gap").match(folded, position)
+    return _unit().match(folded, gap.end() if gap else position)
+
+
+def unit_in(folded: str) -> str:
+    """The first unit's word in a text, or nothing."""
+    found = _unit().search(folded)
+    return found[1] if found else ""
+
+
+def measure_of(names: Iterable[str], descriptions: Iterable[str], *, is_integer: bool) -> Measure:
+    """`names` are a parameter's name, labels and aliases, which outrank the rest of its descriptions."""
+    short = [_plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name)) for name in names]
+    long = [_plain(text) for text in descriptions]
+    named = _quantities(short)
+    tallies = [text for text in short if phrases("units", "counts").search(text)]
+    if is_integer and not named:
+        tallies += [text for text in short if phrases("units", "plural").search(text)]
+    named = frozenset() if tallies else named or _quantities(long)
+    stated = (match[1] for text in (*short, *long) for match in _unit().finditer(text) if _is_stated(match))
+    units = _meant(stated, named)
+    if not (units or tallies):  # "Luggage, 1-20 kg" is in kg, but "Bags, at most 20 kg" is not
+        ends = ((text, figure.end()) for text in long for figure in phrases("units", "limit").finditer(text))
+        limits = _meant((unit[1] for text, end in ends if (unit := unit_after(text, end))), named)
+        units = tuple(unit for unit in limits if unit.quantity in named or not named)
+    if not units and named == {"age"}:
+        units = (Unit("age", "year"),)
+    if units or named:
+        return Measure(frozenset(unit.quantity for unit in units) or named, units)
+    # "Quantity" alone may be of pieces or of kilos.
+    counts = any(not phrases("units", "any_amount").fullmatch(text) for text in tallies)
+    return Measure(counts=counts or any(map(phrases("units", "counter").search, long)))
+
+
+def _plain(text: str) -> str:
+    return fold(text[:MAX_HINT]).replace("(s)", "s").strip()
+
+
+def _is_stated(unit: regex.Match[str]) -> bool:
+    text, leads = unit.string, ["states_before", *["runs_into"] * (not HAN.fullmatch(unit[1]))]
+    is_led = any(follows(phrases("units", lead), text, unit.start()) for lead in leads)
+    ends = ["names_after", *["states_after"] * is_led]
+    return any(phrases("units", end).match(text, unit.end()) for end in ends)
+
+
+def _meant(said: Iterable[str], named: frozenset[str]) -> tuple[Unit, ...]:
+    """Pounds are money for a price. With no such hint, a word has the first of its meanings."""
+    meant: list[Unit] = []
+    for word in said:
+        fitting = [unit for unit in _units()[word] if unit.quantity in named]
+        meant += fitting or ([] if word in words("units", "doubtful") else _units()[word][:1])
+    return tuple(dict.fromkeys([unit for unit in meant if unit.quantity in named] or meant))
+
+
+def _quantities(texts: Sequence[str]) -> frozenset[str]:
+    text = "\n".join(texts)
+    return frozenset(quantity for quantity, pattern in _quantity_words().items() if pattern.search(text))
+
+
+@cache
+def _quantity_words() -> dict[str, re.Pattern[str]]:
+    said = {name: words("units", f"quantities.{name}") for name in lookup(LANGUAGES[0], "units", "quantities")}
+    said["money"] += words("speech", "money")
+    return {name: re.compile(rf"(?<![a-z]){any_of(own)}s?(?![a-z])") for name, own in said.items()}
+
+
+@cache
+def _units() -> dict[str, list[Unit]]:
+    meanings: dict[str, list[Unit]] = {}
+    for language in LANGUAGES:
+        for quantity, units in lookup(language, "units", "units").items():
+            for name, spellings in units.items():
+                for word in spellings:
+                    meanings.setdefault(fold(word), []).append(Unit(quantity, name))
+    return meanings
+
+
+@cache
+def _unit() -> regex.Pattern[str]:
+    edge = "(?:(?<![a-z])|(?![a-z]))"
+    return regex.compile(f"{edge}(?!{'|'.join(words('units', 'lookalikes'))})({any_of(_units())}){edge}")
