@@ -32,3 +32,9 @@ def test_a_code_once_in_each_language():
 def test_notes_stand_in_only_where_there_is_no_message_column():
     assert clean(f"{BASE}## Errors\n{table('Code | Meaning', 'GONE | Gone.')}").errors[0].message.texts == ("Gone.",)
     assert not clean(f"{BASE}## Errors\n{table('Code | Message | Notes', 'GONE | | Row lock')}").errors[0].message
+
+
+@pytest.mark.parametrize(("action", "skill"), [("降级到 会员卡", "会员卡"), ("降级：24h", "24h"), ("降级处理", None)])
+def test_a_fallback_may_have_any_id_that_is_set_apart(action, skill):
+    (rule,) = clean(f"{BASE}## Errors\n- TIMEOUT：请稍候。{action}").errors
+    assert rule.fallback == skill
