@@ -74,7 +74,7 @@ SEATS_FIRST = (
     "## Steps\n| Step | Run | With |\n|---|---|---|\n| room | seats | guests=2 |\n## Reply",
 )
 SEATS_OUTPUT = (SEATS, "## Errors", '## Output\n{"free": 8}\n## Errors')
-CONFIG = "config.yaml"
+CONFIG, SCRIPT = "config.yaml", "skills/menu/scripts/today.sh"
 TILL = (CONFIG, "routing", "services: {till: {base_url: 'http://till.example', headers: {}}}\nrouting")
 ASKS = (SEATS, "## Errors", "## Confirmation\nA table for {{ guests }}?\n## Errors")
 PARTY = "guests | int | yes | user.party", "room | string | no | user.room"
@@ -133,6 +133,10 @@ FIXTURES = {
     "confirmation-unused": ([ASKS], "## Confirmation", "asks for no yes"),
     "confirmation-omits": ([ASKS, (SEATS, 'version: "1.0"', "writes: yes")], "## Confirmation", "not show room,"),
     "handoff-unset": ([(SEATS, "full. |", "full. | handoff")], "| SOLD", "no one is available"),
+    "script-not-run": (
+        [(MENU, f"## Triggers\n{MENU_TRIGGERS}\n\n## Reply\nSoup.", "Run today.sh."), (SCRIPT, "", "echo Soup")],
+        "Run today.sh", "never run: scripts/today.sh",
+    ),
     "standard-yaml": ([(SEATS, 'version: "1.0"', "roles: [host]")], "roles: [host]", "brackets"),
     "standard-key": ([(MENU, "name: menu", "name: menu\nversion: 2")], "version: 2", ": version."),
     "standard-name": ([(MENU, "name: menu", "name: Menu")], "name: Menu", "the name Menu"),
@@ -148,7 +152,7 @@ def check(write):
     def check(edits, language="en"):
         files = CAFE | {"config.yaml": "routing: {encoder: none}\n"}
         for file, old, new in edits:
-            assert old in files[file]
+            assert old in files.setdefault(file, "")
             files[file] = files[file].replace(old, new, 1)
         root, config = read_project(write(files))
         catalog = checked(Project(root, config, Loader(root, config).load()), language)
