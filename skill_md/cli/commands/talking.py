@@ -1,5 +1,6 @@
 """`chat` and `run`."""
 
+import gc
 import sys
 from datetime import datetime
 from typing import Annotated
@@ -24,6 +25,8 @@ def chat(
     roles: Roles = None,
 ) -> None:
     """Talk to the project's skills."""
+    # Saves a tenth of the start. Not for a server, which would then hold on to many large requests.
+    gc.set_threshold(10_000)
     from skill_md.cli.chat import Chat, chat_in_json
     from skill_md.engine import Engine
 
