@@ -178,7 +178,7 @@ class Engine:
             return refusal
         utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
         reader = self.reader(exchange, utterance, router, routes)
-        reading = await (reader.read_for(picked[0]) if picked else reader.read())
+        reading = await (reader.read_for(picked[0]) if picked else reader.read(among_others=self.store.holds_several))
         exchange.note_route(reader.by, reader.routed)
         return exchange.close(await exchange.respond(reading, reader.utterance.text))
 

@@ -1,13 +1,19 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from threading import Event
 
 import pytest
 from library_project import LIBRARY, loans, talk
 
 from skill_md import Dispatcher, ProjectError
+from skill_md.routing.likeness import Space
 
 READY = "/borrow title: Emma, card 1000000001"
+SLOW = {
+    "skills/slow/SKILL.md": "# Slow\n## Tools\n- slow.wait\n",
+    "tools/slow.py": "import asyncio\nasync def wait(): await asyncio.sleep(60)\n",
+}
 DAY = "# Day\n## Parameters\n| Name | Type | Default |\n|---|---|---|\n| day | date | today |\n## Reply\n{{ day }}\n"
 
 
@@ -121,3 +127,29 @@ def test_a_closed_dispatcher_says_so(write):
         assert dispatcher.send_sync("/hours").status == "done"
     with pytest.raises(RuntimeError, match="closed"):
         dispatcher.send_sync("/hours")
+
+
+def test_a_slow_encoder_holds_up_no_other_turn(start, monkeypatch):
+    dispatcher, space_encoded = start(LIBRARY | SLOW), Space.encoded
+    began, may_end, seen = Event(), Event(), []
+
+    def encoded(space, gist):
+        seen.append(gist)
+        began.set()
+        assert may_end.wait(30)
+        return space_encoded(space, gist)
+
+    async def chat():
+        waiting = asyncio.create_task(dispatcher.send("/slow", conversation="first"))
+        while not dispatcher._engine.store._held:
+            await asyncio.sleep(0.01)
+        routed = asyncio.create_task(dispatcher.send("How much do I owe in fines? 1000000001", conversation="second"))
+        assert await asyncio.to_thread(began.wait, 30)
+        picked = await dispatcher.send("/fines 1000000001", conversation="third")
+        may_end.set()
+        waiting.cancel()
+        return picked.reply, (await routed).reply
+
+    monkeypatch.setattr(Space, "encoded", encoded)
+    assert asyncio.run(chat()) == ("You owe 1.5.", "You owe 1.5.")
+    assert len(seen) == 1

@@ -28,6 +28,14 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Encoded:
+    gist: str
+    vector: Floats
+    legibility: float
+    meaning_share: float
+
+
+@dataclass(frozen=True)
 class Likeness:
     blend: Floats
     """Meaning and spelling as one cosine."""
@@ -60,11 +68,14 @@ class Space:
         # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
         self._by_meaning, self._by_spelling = np.sqrt(shares), np.sqrt(1 - shares)
 
-    def read(self, gist: str) -> Message:
+    def encoded(self, gist: str) -> Encoded:
         vectors, legibility, shares = self._encode([gist])
-        words = wording(gist)
+        return Encoded(gist, vectors[0], float(legibility[0]), float(shares[0]))
+
+    def read(self, gist: str, ahead: Encoded | None = None) -> Message:
+        encoded, words = ahead if ahead and ahead.gist == gist else self.encoded(gist), wording(gist)
         spelling = self._ngrams.compare(words)
-        return Message(vectors[0], len(words.split()), float(legibility[0]), float(shares[0]), spelling)
+        return Message(encoded.vector, len(words.split()), encoded.legibility, encoded.meaning_share, spelling)
 
     def compare(self, message: Message, rows: Rows) -> Likeness:
         # Picking rows copies them, which costs more than a product with all of them unless they are few.

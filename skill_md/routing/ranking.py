@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skill_md.contract.model import Contract
 from skill_md.routing.encoder import Encoder
 from skill_md.routing.examples import Example, counterexamples_of, examples_of, off_topic
-from skill_md.routing.likeness import Message, Space
+from skill_md.routing.likeness import Encoded, Message, Space
 from skill_md.routing.networks import Floats
 from skill_md.routing.ngrams import Rows
 from skill_md.routing.vectors import VectorCache
@@ -101,10 +101,13 @@ class Ranker:
             sums = np.add.reduceat(self._space.vectors[self._own], self._starts[: len(contracts)])
             self._centroids = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
 
-    def rank(self, gist: str, hidden: Collection[str] = ()) -> Ranking:
+    def encoded(self, gist: str) -> Encoded | None:
+        return self._space.encoded(gist) if self._contracts else None
+
+    def rank(self, gist: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Ranking:
         if not self._contracts:
             return Ranking([], 0, 0, 0, 0)
-        message = self._space.read(gist)
+        message = self._space.read(gist, ahead)
         shown = np.ones(len(self._contracts), bool)
         shown[[self._places[skill] for skill in hidden if skill in self._places]] = False
         # A hidden skill stays in the regression, so that its messages don't fall to the skill next to it.

@@ -10,6 +10,7 @@ from skill_md.routing import reading
 from skill_md.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.routing.encoder import Encoder
 from skill_md.routing.examples import counterexamples_of
+from skill_md.routing.likeness import Encoded
 from skill_md.routing.ranking import Ranker, Standing
 from skill_md.routing.vectors import VectorCache
 
@@ -79,22 +80,28 @@ class Router:
                 if example.is_trigger and example.wording not in denied:
                     self._by_trigger[example.wording].append((skill, example.written))
 
-    def route(self, text: str, hidden: Collection[str] = ()) -> Routing:
+    def encoded(self, text: str) -> Encoded | None:
+        """The part of `route` that frees the GIL, and so is worth doing `ahead` on another thread."""
+        return self._ranker.encoded(self._gist(reading.lead(text) or text))
+
+    def route(self, text: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Routing:
         """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
-        if (lead := reading.lead(text)) and (routing := self._route(lead, hidden)).choice:
+        if (lead := reading.lead(text)) and (routing := self._route(lead, hidden, ahead)).choice:
             return routing
-        return self._route(text, hidden)
+        return self._route(text, hidden, ahead)
 
     def choose(self, text: str) -> str | None:
         """The same as `route(text).choice`, and much quicker for a trigger, which needs no ranking."""
-        gist = reading.without_codes(reading.gist(text), self._codes)
-        if not reading.lead(text) and (triggered := self._triggered(gist, ())):
+        if not reading.lead(text) and (triggered := self._triggered(self._gist(text), ())):
             return self._settle(triggered, 1.0, []).choice
         return self.route(text).choice
 
-    def _route(self, text: str, hidden: Collection[str]) -> Routing:
-        gist = reading.without_codes(reading.gist(text), self._codes)
-        whole = self._judge(gist, hidden)
+    def _gist(self, text: str) -> str:
+        return reading.without_codes(reading.gist(text), self._codes)
+
+    def _route(self, text: str, hidden: Collection[str], ahead: Encoded | None) -> Routing:
+        gist = self._gist(text)
+        whole = self._judge(gist, hidden, ahead)
         if not whole.candidates or self._triggered(gist, hidden):
             return whole
         if reading.is_value(gist):
@@ -137,8 +144,8 @@ class Router:
         owners = self._by_trigger.get(reading.wording(gist), ())
         return [Match(skill, 1.0, trigger) for skill, trigger in owners if skill not in hidden]
 
-    def _judge(self, gist: str, hidden: Collection[str]) -> Routing:
-        ranking = self._ranker.rank(gist, hidden)
+    def _judge(self, gist: str, hidden: Collection[str], ahead: Encoded | None = None) -> Routing:
+        ranking = self._ranker.rank(gist, hidden, ahead)
         matches = [*map(_match, ranking.standings)]
         if triggered := self._triggered(gist, hidden):
             return self._settle(triggered, 1.0, matches)

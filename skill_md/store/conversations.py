@@ -77,6 +77,10 @@ class Store:
         self._renewed_at = self._swept_at = -float("inf")
         self._sql = _Statements(database)
 
+    @property
+    def holds_several(self) -> bool:
+        return len(self._held) > 1
+
     @asynccontextmanager
     async def hold(self, key: str, message_id: str | None) -> AsyncIterator[Lease]:
         lease, lock = Lease(key), self._locks.setdefault(key, asyncio.Lock())

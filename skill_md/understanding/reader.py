@@ -1,5 +1,6 @@
 """Reads one message. The first way that fits wins, and the LLM comes last."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from skill_md.extraction.free_text import PASTED
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
 from skill_md.locales import meanings, phrases
+from skill_md.routing.likeness import Encoded
 from skill_md.routing.router import Router, Routing
 from skill_md.understanding import picks
 from skill_md.understanding.commands import answer_to_cancelling, command_in, is_about_cancelling, pick_in, skips
@@ -58,14 +60,18 @@ class Reader:
     """The skill that fetches a person."""
     by: Literal["local", "llm", "user", "context"] | None = field(default=None, init=False)
     routed: Routing | None = field(default=None, init=False)
+    _encoded: Encoded | None = field(default=None, init=False)
 
-    async def read(self) -> Reading:
+    async def read(self, *, among_others: bool = False) -> Reading:
+        """`among_others` lets other turns go on while the encoder runs. A lone turn is quicker on one thread."""
         if task := self.state.task:
             self.by = "context"
             return self._as_command(task) or await self._within(task)
         if (offer := self.state.offer) and (skill := self._picked(offer)):
             self.by, self.utterance = "user", Utterance(offer.text, self.utterance.conventions)
             return await self._start(skill)
+        if among_others:
+            self._encoded = await asyncio.to_thread(self.router.encoded, self.utterance.text)
         reading = await self._one_of_several() or await self._follow_up() or await self._request()
         if reading.skill or reading.origin.plan or reading.offer or reading.command:
             return reading
@@ -98,7 +104,8 @@ class Reader:
         return command_in(self.utterance.folded)
 
     def _route(self) -> Routing:
-        self.routed = self.routed or self._before_material or self.router.route(self.utterance.text, self.hidden)
+        text = self.utterance.text
+        self.routed = self.routed or self._before_material or self.router.route(text, self.hidden, self._encoded)
         return self.routed
 
     @cached_property

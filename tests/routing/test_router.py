@@ -222,3 +222,11 @@ def test_a_router_built_on_the_last_one_equals_a_fresh_one(monkeypatch, solved_a
         first, second = rebuilt.route(text), fresh.route(text)
         assert [match.skill for match in first.candidates] == [match.skill for match in second.candidates]
         assert first.confidence == pytest.approx(second.confidence, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "text", ["More time with this book", "Not a room, my fees", "Hello there, you. " + "Renew it " * 50]
+)
+def test_encoding_ahead_changes_no_answer(router, text):
+    assert router.route(text, ahead=router.encoded(text)) == router.route(text)
+    assert router.route(text, ahead=router.encoded("I lost my card")) == router.route(text)
