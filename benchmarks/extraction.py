@@ -11,7 +11,7 @@ from datetime import datetime
 from skill_md.config import Limits
 from skill_md.contract.findings import Report
 from skill_md.contract.parser import parse
-from skill_md.extraction.extract import extract
+from skill_md.understanding.extraction.extract import extract
 from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
 

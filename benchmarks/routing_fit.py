@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.routing_sets import Catalog, measure, read_set, remembering
-from skill_md.routing.confidence import WEIGHTS, Calibration, evidence
-from skill_md.routing.encoder import Encoder
-from skill_md.routing.ranking import Ranker
-from skill_md.routing.reading import gist
-from skill_md.routing.router import CANDIDATES
+from skill_md.understanding.routing.confidence import WEIGHTS, Calibration, evidence
+from skill_md.understanding.routing.encoder import Encoder
+from skill_md.understanding.routing.normalising import normalise
+from skill_md.understanding.routing.ranking import Ranker
+from skill_md.understanding.routing.router import CANDIDATES
 
 SKILLS = (1, 1, 2, 3, 5, 8, 20, 60, 200)
 TRIGGERS = (0, 3, 5, 10)
@@ -58,9 +58,9 @@ def observe(catalogs: Sequence[Catalog], encoder: Encoder | None) -> Sample:
     for catalog in catalogs:
         ranker = Ranker(catalog.contracts, encoder)
         for text, skill in catalog.cases:
-            ranking = ranker.rank(gist(text))
-            ranked = [standing.contract.id for standing in ranking.standings[:CANDIDATES]]
-            facts.append(evidence(ranking, ranking.standings[:1]))
+            ranking = ranker.rank(normalise(text))
+            ranked = [entry.contract.id for entry in ranking.ranked[:CANDIDATES]]
+            facts.append(evidence(ranking, ranking.ranked[:1]))
             # In a small catalog every skill is listed, so "any is right" means that the message is on topic.
             truth.append((skill == ranked[0], skill in ranked))
     return Sample([*facts[0]], np.array([[*each.values()] for each in facts]), np.array(truth, float))

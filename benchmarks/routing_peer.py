@@ -16,14 +16,14 @@ from datetime import datetime
 from pathlib import Path
 
 from benchmarks.routing_sets import seconds_to_answer, start_seconds, write_project
-from skill_md import hub
 from skill_md.config import read_project
 from skill_md.contract.model import Contract
 from skill_md.dialogue.state import State
-from skill_md.engine import Engine
 from skill_md.llm.tokens import token_counter
-from skill_md.routing.encoder import ENGLISH, WEIGHTS
+from skill_md.support import hub
+from skill_md.turn.engine import Engine
 from skill_md.understanding.prompt import write_prompt
+from skill_md.understanding.routing.encoder import ENGLISH, WEIGHTS
 from skill_md.values.types import Conventions
 
 LIMITS = {"routing call": 0.75, "whole turn": 1.25, "warm start": 0.5, "prompt tokens": 0.05}

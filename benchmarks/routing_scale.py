@@ -16,8 +16,8 @@ from pathlib import Path
 
 from benchmarks.routing_sets import start_seconds, write_project
 from skill_md.config import read_project
-from skill_md.engine import Engine
-from skill_md.routing.router import Router
+from skill_md.turn.engine import Engine
+from skill_md.understanding.routing.router import Router
 
 BASE_SIZE = 150
 MAX_RATIO, MAX_MEGABYTES, MAX_EDIT_SECONDS = 5, 1500, 2

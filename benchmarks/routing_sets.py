@@ -22,10 +22,10 @@ import numpy as np
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract
 from skill_md.contract.parser import parse
-from skill_md.routing.confidence import Calibration
-from skill_md.routing.encoder import Encoder, load_encoder
-from skill_md.routing.networks import Floats
-from skill_md.routing.router import Router
+from skill_md.understanding.routing.confidence import Calibration
+from skill_md.understanding.routing.encoder import Encoder, load_encoder
+from skill_md.understanding.routing.networks import Floats
+from skill_md.understanding.routing.router import Router
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from benchmarks.routing_scale import BASE_SIZE, MESSAGE, generate
 from skill_md.config import StoreConfig, read_project
-from skill_md.engine import Engine
+from skill_md.turn.engine import Engine
 
 MIN_RATE, MAX_GROWTH_MEGABYTES = 150, 10
 USERS, SAMPLES = 16, 300

@@ -8,7 +8,7 @@ from skill_md.toolkit import Context, tool
 
 if TYPE_CHECKING:
     from skill_md.dispatcher import Dispatcher
-    from skill_md.turn import Turn
+    from skill_md.turn.model import Turn
 else:
 
     def __getattr__(name: str) -> object:

@@ -12,10 +12,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, Valida
 from pydantic_core import ErrorDetails
 
 from skill_md.errors import ProjectError
-from skill_md.frozen import Frozen
 from skill_md.locales import LANGUAGES
-from skill_md.templates import TemplateError, names_in_expression
-from skill_md.yaml_text import Entry, YamlError, read_yaml
+from skill_md.support.frozen import Frozen
+from skill_md.support.templates import TemplateError, names_in_expression
+from skill_md.support.yaml_text import Entry, YamlError, read_yaml
 
 MEMORY = "memory"
 AGENT_FOLDERS = (".agents/skills", ".claude/skills")

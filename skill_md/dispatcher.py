@@ -9,12 +9,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
-from skill_md import exports
-from skill_md.background import BackgroundLoop
+from skill_md.agents import exports
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config, read_project
-from skill_md.engine import Engine
-from skill_md.turn import Message, Turn
+from skill_md.support.background import BackgroundLoop
+from skill_md.turn.engine import Engine
+from skill_md.turn.model import Message, Turn
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")

@@ -3,8 +3,8 @@
 import re
 from enum import StrEnum
 
-from skill_md.frozen import Frozen
 from skill_md.locales import say
+from skill_md.support.frozen import Frozen
 
 
 class Base(StrEnum):

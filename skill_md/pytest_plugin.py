@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from skill_md.review.testing.bench import Bench
-    from skill_md.review.testing.suite import Case
+    from skill_md.authoring.test.bench import Bench
+    from skill_md.authoring.test.suite import Case
 
 _PROJECTS = pytest.StashKey[dict[Path, "tuple[Bench, list[Case]]"]]()
 
@@ -68,8 +68,8 @@ class SkillFile(pytest.File):
         self._project = project
 
     def collect(self) -> Iterator["SkillTest"]:
+        from skill_md.authoring.test.suite import labels
         from skill_md.catalog.discovery import printable
-        from skill_md.review.testing.suite import labels
 
         bench, cases = self._loaded()
         file = printable(str(self.path.relative_to(self._project)))
@@ -80,10 +80,10 @@ class SkillFile(pytest.File):
             yield SkillTest.from_parent(self, name=name, bench=bench, case=case)
 
     def _loaded(self) -> "tuple[Bench, list[Case]]":
+        from skill_md.authoring.test.bench import Bench, Setup
+        from skill_md.authoring.test.suite import collect
         from skill_md.config import read_project
         from skill_md.errors import ProjectError
-        from skill_md.review.testing.bench import Bench, Setup
-        from skill_md.review.testing.suite import collect
 
         projects, given = self.config.stash.setdefault(_PROJECTS, {}), self.config.option
         if self._project not in projects:
@@ -102,7 +102,7 @@ class SkillTest(pytest.Item):
         self._bench, self._case = bench, case
 
     def runtest(self) -> None:
-        from skill_md.review.testing.outcomes import explained
+        from skill_md.authoring.test.outcomes import explained
 
         result = self._bench.run(self._case)
         if result.failure:

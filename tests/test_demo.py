@@ -32,7 +32,7 @@ def test_the_demo_is_clean_and_every_suggested_line_works(shop, tmp_path):
         for language in LANGUAGES:
             turn = shop.send_sync(line := suggestion(skill.contract, language), conversation=line)
             assert (turn.skill, turn.error, language_of(turn.reply)) == (skill.id, None, language)
-            assert turn.status == "done" or skill.writes or turn.asking == skill.contract.material
+            assert turn.status == "done" or skill.writes or turn.asking == skill.contract.pasted_text
 
 
 def test_a_refund_changes_the_database(shop, tmp_path):

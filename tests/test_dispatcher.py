@@ -7,7 +7,7 @@ import pytest
 from library_project import LIBRARY, loans, talk
 
 from skill_md import Dispatcher, ProjectError
-from skill_md.routing.likeness import Space
+from skill_md.understanding.routing.similarity import Space
 
 READY = "/borrow title: Emma, card 1000000001"
 SLOW = {

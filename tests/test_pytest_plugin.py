@@ -10,7 +10,9 @@ SKILL = "# Greet\n## Triggers\n- Greet [Ann](name)\n## Parameters\n| Name |\n|--
 TESTS = f"## Tests\n{table('Say | Expect', 'Greet Bob | done name=Bob')}\n{table('Say | Expect', 'Greet Bob | ask')}"
 TOOL = "open('imports', 'a').write('x')\ndef greet(name): return {}"
 FILES = {"skills/greet/SKILL.md": SKILL + TESTS, "tools/hello.py": TOOL}
-NO_ENGINE = "import sys\ndef test_light(): assert not {'skill_md.engine', 'numpy', 'markdown_it'} & sys.modules.keys()"
+NO_ENGINE = (
+    "import sys\ndef test_light(): assert not {'skill_md.turn.engine', 'numpy', 'markdown_it'} & sys.modules.keys()"
+)
 
 
 def run_pytest(folder, *arguments):

@@ -72,7 +72,7 @@ class Linker:
 
 
 def _check_arguments(step: Step, skill: Skill, target: Skill, report: Report) -> None:
-    parameters = target.contract.spoken.by_name  # a value with a Source can't be given
+    parameters = target.contract.user_supplied.by_name  # a value with a Source can't be given
     for name, _ in step.arguments:
         if name not in parameters:
             report.add("step-argument", step.line, word=name, other=target.id, among=parameters)

@@ -154,7 +154,7 @@ class Loader:
             if name and skill_id(name) not in catalog.skills:
                 report.add("config-skill", 1, word=name, name=setting, among=catalog.skills)
         if desk := catalog.skills.get(skill_id(self._config.handoff or "")):
-            for each in desk.contract.spoken.parameters:
+            for each in desk.contract.user_supplied.parameters:
                 if each.required and each.default is None and each.name not in HANDED_OVER:
                     report.add("handoff-parameter", 1, name=desk.id, word=each.name)
         yield from report.findings

@@ -22,7 +22,7 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, ToolRef
 from skill_md.contract.tools import endpoint_of
 from skill_md.errors import Base, ProjectError, SkillError
-from skill_md.templates import evaluate
+from skill_md.support.templates import evaluate
 from skill_md.toolkit import Context, tool
 
 if TYPE_CHECKING:

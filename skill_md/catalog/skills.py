@@ -165,8 +165,8 @@ class Catalog:
         return {skill.contract.by_name[name].type for skill in self.loaded for name in skill.contract.secrets}
 
     @cached_property
-    def takes_material(self) -> bool:
-        return any(skill.contract.material for skill in self.loaded)
+    def takes_pasted_text(self) -> bool:
+        return any(skill.contract.pasted_text for skill in self.loaded)
 
     def for_user(self, user: str) -> "Catalog":
         """With the versions that this user gets, which stay the same while the shares do."""
@@ -180,7 +180,7 @@ class Catalog:
     def including(self, own: dict[str, Skill]) -> "Catalog":
         view = replace(self)
         # A large catalog's tables are shared, not built again for each turn.
-        shared = "versions", "secret_types", "takes_material", "_guarded"
+        shared = "versions", "secret_types", "takes_pasted_text", "_guarded"
         vars(view).update({name: getattr(self, name) for name in shared})
         vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
         return view
@@ -209,7 +209,7 @@ class Catalog:
     def reads_message(self, name: str) -> bool:
         """Whether it is, or can start, a skill that gives the LLM the user's message for want of parameters."""
         contracts = (skill.contract for each in self.reached_from([name]) for skill in self.versions[each])
-        return any(contract.prompt and not contract.spoken.parameters for contract in contracts)
+        return any(contract.prompt and not contract.user_supplied.parameters for contract in contracts)
 
     def hidden_from(self, roles: Collection[str]) -> set[str]:
         return {name for name in self._guarded if not self.skills[name].allows(roles)}

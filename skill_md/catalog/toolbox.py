@@ -115,7 +115,7 @@ def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Rep
         if name not in contract.by_name:
             report.add("tool-argument", first.line, tool=tools[first.name].name, word=name, among=contract.by_name)
     conditions = [*(rule.check for rule in contract.rules), *(each.required_when for each in contract.parameters)]
-    for parameter in contract.spoken.parameters:
+    for parameter in contract.user_supplied.parameters:
         taken = any(tool.takes_everything or parameter.name in tool.arguments for tool in tools.values())
         if not (taken or any(parameter.name in text for text in (*contract.reply.texts, *conditions))):
             report.add("tool-unused-value", parameter.line, word=parameter.name)

@@ -2,12 +2,12 @@
 
 import textwrap
 
+from skill_md.authoring.reports.outline import word
+from skill_md.authoring.site import terms
 from skill_md.catalog.skills import Skill
 from skill_md.cli.views import columns
 from skill_md.contract.model import ErrorRule, Parameter, Step, Trigger
 from skill_md.locales import lookup, sentence
-from skill_md.review.reports.outline import word
-from skill_md.review.site import terms
 
 
 def card(skill: Skill, language: str) -> str:

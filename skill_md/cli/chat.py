@@ -14,9 +14,9 @@ from skill_md.cli.streams import LOG_FILE, inert
 from skill_md.cli.views import columns, skill_table, warn_of_losses, why
 from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, skill_id
-from skill_md.engine import Engine
 from skill_md.locales import LANGUAGES, language_of, lookup, say
-from skill_md.turn import Turn
+from skill_md.turn.engine import Engine
+from skill_md.turn.model import Turn
 
 if TYPE_CHECKING:
     from skill_md.cli.terminal import Terminal

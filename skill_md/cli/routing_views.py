@@ -5,7 +5,7 @@ from typing import Any
 
 from skill_md.cli.views import columns
 from skill_md.locales import lookup, say, sentence
-from skill_md.routing.router import Routing
+from skill_md.understanding.routing.router import Routing
 
 MAX_ROWS = 30
 MAX_TEXT = 70

@@ -8,8 +8,8 @@ import sys
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
+from skill_md.authoring.reports.as_annotations import repository_of
 from skill_md.errors import ProjectError
-from skill_md.review.reports.as_annotations import repository_of
 
 # No user, password or query, which can hold a token. A runner has no key for ssh.
 _PUBLIC_SOURCE = re.compile(r"git\+https://[\w.:-]+/[\w./~%+-]+@[0-9a-f]+(#subdirectory=[\w./-]+)?")

@@ -13,7 +13,7 @@ from prompt_toolkit.history import FileHistory, InMemoryHistory
 from prompt_toolkit.output import create_output
 from prompt_toolkit.patch_stdout import patch_stdout
 
-from skill_md.turn import Turn
+from skill_md.turn.model import Turn
 
 SLOW_SECONDS = 0.3
 

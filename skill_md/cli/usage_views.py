@@ -6,11 +6,11 @@ from dataclasses import astuple, fields
 from datetime import datetime, tzinfo
 from typing import Any
 
+from skill_md.authoring.usage.figures import UNUSED_DAYS, Figures, SkillFigures, Unmatched
 from skill_md.cli.views import MAX_SUMMARY, columns
 from skill_md.locales import lookup, say
-from skill_md.spreadsheet import as_csv
 from skill_md.store.turn_log import Record
-from skill_md.usage.figures import UNUSED_DAYS, Figures, SkillFigures, Unmatched
+from skill_md.support.spreadsheet import as_csv
 
 
 def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:

@@ -14,8 +14,8 @@ from skill_md.errors import ProjectError
 from skill_md.locales import lookup, say
 
 if TYPE_CHECKING:
-    from skill_md.engine import Engine
-    from skill_md.turn import Turn
+    from skill_md.turn.engine import Engine
+    from skill_md.turn.model import Turn
 
 MAX_SUMMARY = 70
 MAX_LEFT_OUT = 5

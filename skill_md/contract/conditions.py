@@ -14,7 +14,7 @@ from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY
 from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank
-from skill_md.templates import TemplateError, holds, names_in_expression
+from skill_md.support.templates import TemplateError, holds, names_in_expression
 from skill_md.values.text import narrow
 from skill_md.values.types import NUMERIC, BadValue
 from skill_md.values.validation import validate

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import nodes
 
-from skill_md.templates import syntax_of
+from skill_md.support.templates import syntax_of
 
 _MIRRORED = {"lt": "gt", "gt": "lt", "lteq": "gteq", "gteq": "lteq"}
 

@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Iterable
 from typing import Literal
 
-from skill_md.frozen import Frozen
 from skill_md.locales import did_you_mean, lookup
+from skill_md.support.frozen import Frozen
 
 Level = Literal["error", "warning", "info"]
 

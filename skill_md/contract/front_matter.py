@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from skill_md.contract.findings import Report
 from skill_md.contract.vocabulary import recognise
-from skill_md.yaml_text import Entry, YamlError, read_yaml
+from skill_md.support.yaml_text import Entry, YamlError, read_yaml
 
 _OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.MULTILINE)

@@ -9,7 +9,7 @@ import regex
 from skill_md.locales import phrases
 from skill_md.values.grammar import follows
 from skill_md.values.numbers import find_numbers
-from skill_md.values.spans import longest
+from skill_md.values.overlaps import longest
 from skill_md.values.text import fold
 from skill_md.values.types import Mention
 from skill_md.values.units import Measure, unit_after

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from skill_md.contract.versions import release_of
 from skill_md.errors import Base
-from skill_md.frozen import Frozen
+from skill_md.support.frozen import Frozen
 from skill_md.values.types import ValueType
 from skill_md.values.units import Measure
 
@@ -261,13 +261,13 @@ class Contract(Frozen):
         return any(step.asks or step.confirms for step in self.steps)
 
     @property
-    def material(self) -> str | None:
+    def pasted_text(self) -> str | None:
         """The parameter that takes a pasted text for the LLM to work on."""
         texts = [each.name for each in self.parameters if each.type.kind == "text" and not each.source]
         return texts[0] if self.prompt and len(texts) == 1 else None
 
     @property
-    def spoken(self) -> "Contract":
+    def user_supplied(self) -> "Contract":
         """As a message, the LLM or an API's caller sees it: without the values that come from who is calling."""
         return self._without_sources or self
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter, Rule
-from skill_md.masking import MASK
-from skill_md.templates import TemplateError, holds, render
+from skill_md.support.masking import MASK
+from skill_md.support.templates import TemplateError, holds, render
 from skill_md.values.types import BadValue, Conventions
 from skill_md.values.validation import to_python, validate
 

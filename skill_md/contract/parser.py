@@ -20,7 +20,7 @@ from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
 from skill_md.contract.triggers import Purpose, read_purpose
 from skill_md.contract.vocabulary import bilingual, plain, recognise
-from skill_md.yaml_text import Entry
+from skill_md.support.yaml_text import Entry
 
 # Editors and web pages leave these behind, and none can be seen.
 _INVISIBLE = re.compile(

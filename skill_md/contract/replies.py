@@ -8,7 +8,7 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Wording
 from skill_md.contract.sections import Section
 from skill_md.contract.vocabulary import recognise, wording
-from skill_md.templates import TemplateError, names_in
+from skill_md.support.templates import TemplateError, names_in
 
 _SLIPPED_BRACES = re.compile(r"(?<![{$])\{ ?(\w+) ?\}(?!\})|｛｛ ?(\w+) ?｝｝|\$\{(\w+)\}")
 

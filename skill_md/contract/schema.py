@@ -17,7 +17,7 @@ _CLOCKED = ("date", "datetime", "time")
 
 def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:
     """What a caller may give. The rules that a flat schema can't hold are stated in its description."""
-    contract, words = contract.spoken, lookup(language, "usage", "schema")
+    contract, words = contract.user_supplied, lookup(language, "usage", "schema")
     rules = [
         words["exactly" if each.exactly else "at_least"].format(names=", ".join(each.names)) for each in contract.one_of
     ]

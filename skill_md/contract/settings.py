@@ -10,10 +10,10 @@ from skill_md.contract.model import Settings, skill_id
 from skill_md.contract.sections import Document, Section
 from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, term, unquoted, vocabulary
 from skill_md.locales import lookup, meanings, phrases
+from skill_md.support.yaml_text import Entry
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import BadValue, Conventions, ValueType
 from skill_md.values.validation import to_python, validate
-from skill_md.yaml_text import Entry
 
 # Defaults and examples are checked against a fixed day, so that parsing stays pure.
 ANY_DAY = Conventions(now=datetime(2000, 1, 5))

@@ -15,7 +15,7 @@ from skill_md.contract.versions import read_range
 from skill_md.contract.vocabulary import is_blank, unquoted
 from skill_md.errors import CODE
 from skill_md.locales import phrases
-from skill_md.templates import TemplateError, names_in, names_in_expression
+from skill_md.support.templates import TemplateError, names_in, names_in_expression
 from skill_md.values.text import narrow
 
 MAX_STEPS = 100

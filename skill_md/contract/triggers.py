@@ -12,7 +12,7 @@ from skill_md.contract.sections import Document, Section
 from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import LANGUAGES, language_of, phrases
-from skill_md.yaml_text import Entry
+from skill_md.support.yaml_text import Entry
 
 _QUOTE = re.compile(r'“([^“”\n]{1,300})”|「([^「」\n]{1,300})」|(?<![A-Za-z0-9])"([^"\n]{1,300})"')
 _MARK = re.compile(r"(?<!\\)\[([^\[\]]{1,200})\] ?[(（]([\w\\-]{1,100})[)）]")

@@ -48,7 +48,7 @@ class Decision:
         # Before any look-up, or a day that has passed would be told as "no room is free".
         if rule := broken_rule(contract, complete.values, self.conventions, awaited):
             facts = {"rule": contract.rules.index(rule), "values": as_shown(contract, complete.values)}
-            names = [name for name in contract.spoken.by_name if name in rule.reads]
+            names = [name for name in contract.user_supplied.by_name if name in rule.reads]
             return self._refuse(task, names, Problem(reason="rule", facts=facts))
         if due:
             return self._leaving(Action("look_up", complete.but(asking=due), note, must_confirm=must_confirm))

@@ -56,9 +56,9 @@ def is_presumed(task: Task) -> bool:
 
 def identified(task: Task, contract: Contract, user: Mapping[str, Any], conventions: Conventions) -> Task:
     """With the values that come from who is calling, as of this message."""
-    if contract.spoken is contract:
+    if contract.user_supplied is contract:
         return task
-    task = without(task, contract.by_name.keys() - contract.spoken.by_name.keys())
+    task = without(task, contract.by_name.keys() - contract.user_supplied.by_name.keys())
     values = from_caller(contract, user, conventions)
     return task.but(values=task.values | values, sources=task.sources | dict.fromkeys(values, "user"))
 
@@ -118,7 +118,7 @@ def _moments(half: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
 
 def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventions: Conventions) -> Task:
     """Fill what is required and missing from earlier in the conversation."""
-    for parameter in contract.spoken.parameters:
+    for parameter in contract.user_supplied.parameters:
         name = parameter.name
         lacking = missing(with_defaults(task, contract, conventions), contract)
         if name in recent and name in lacking and name not in (*task.doubted, *task.candidates, *contract.secrets):
@@ -131,7 +131,7 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
     """A task whose contract was edited keeps the values that still fit, and any confirmation is void."""
     if task.digest == skill.digest:
         return task
-    contract = skill.contract.spoken
+    contract = skill.contract.user_supplied
     asking = task.asking if task.asking in contract.by_name else None
     fresh = Task(skill=task.skill, digest=skill.digest, origin=task.origin, asking=asking)
     if task.pause and task.pause.wrote:
@@ -193,6 +193,9 @@ def is_unidentified(task: Task, contract: Contract) -> bool:
     """Whether it needs something of the caller, for which no answer can stand in."""
     return any(
         contract.by_name[name].source
-        and (contract.by_name[name].required or contract.spoken.by_name.keys().isdisjoint(alternatives(contract, name)))
+        and (
+            contract.by_name[name].required
+            or contract.user_supplied.by_name.keys().isdisjoint(alternatives(contract, name))
+        )
         for name in missing(task, contract)
     )

@@ -58,7 +58,9 @@ class Dialogue:
         contract = self.skills[task.skill].contract
         latest = filling.without_defaults(task).values | _scalars(output)
         # The "this" of "Summarise this" is a text that is yet to be pasted.
-        latest = {name: value for name, value in latest.items() if name not in (*contract.secrets, contract.material)}
+        latest = {
+            name: value for name, value in latest.items() if name not in (*contract.secrets, contract.pasted_text)
+        }
         older = {name: value for name, value in state.recent.items() if name not in latest and name not in output}
         rows = next((each for each in output.values() if isinstance(each, list)), None)
         listed = [_scalars(row) for row in rows if isinstance(row, dict)] if rows else []
@@ -74,7 +76,7 @@ class Dialogue:
         if task.refusals + 1 >= MAX_MISSES or (pause and name in pause.fixed):
             return None
         skill, again = self.skills[task.skill], filling.without_defaults(task)
-        contract, spoken = skill.contract, skill.contract.spoken.by_name
+        contract, spoken = skill.contract, skill.contract.user_supplied.by_name
         others = [each for each in filling.alternatives(contract, name) if each in spoken]
         if name == task.asking:  # its own look-up failed, and would again with the same values
             inputs = (each for each in skill.lookup_inputs(contract.by_name[name]) if each in spoken)

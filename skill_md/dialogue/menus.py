@@ -6,8 +6,8 @@ from skill_md.catalog.skills import Skill
 from skill_md.dialogue import filling
 from skill_md.dialogue.state import Task
 from skill_md.execution.lookups import Menu
-from skill_md.extraction.naming import named_among
 from skill_md.locales import phrases
+from skill_md.values.naming import named_among
 from skill_md.values.text import fold, tokens
 
 

@@ -10,7 +10,7 @@ from skill_md.dialogue.state import Origin, Plan, Reading
 from skill_md.errors import Base, SkillError
 from skill_md.execution.pauses import MAX_KEPT_CHARACTERS
 from skill_md.execution.steps import is_due
-from skill_md.templates import TemplateError, evaluate
+from skill_md.support.templates import TemplateError, evaluate
 from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
 
@@ -26,7 +26,7 @@ def next_step(plan: Plan, request: str, skills: Mapping[str, Skill], conventions
         except TemplateError as error:
             raise SkillError(Base.INVALID_OUTPUT, f"step {step.name}: {error}") from None
         skill = skills.get(step.skill)
-        if not skill or given.keys() - skill.contract.spoken.by_name.keys():
+        if not skill or given.keys() - skill.contract.user_supplied.by_name.keys():
             raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} has changed since it was planned")
         origin = Origin(request=request, plan=plan.but(ahead=plan.ahead[position:]))
         reading = Reading(skill=skill.id, afresh=True, sources=dict.fromkeys(given, "llm"), origin=origin)

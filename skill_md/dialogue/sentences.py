@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract, Parameter
 from skill_md.contract.obligations import as_shown, rule_message
 from skill_md.dialogue.filling import alternatives, guessed, missing
 from skill_md.dialogue.state import Task
-from skill_md.extraction.cues import cues_of
 from skill_md.locales import listing, lookup, say
-from skill_md.masking import MASK
-from skill_md.templates import TemplateError, render
+from skill_md.support.masking import MASK
+from skill_md.support.templates import TemplateError, render
 from skill_md.values.display import display, display_json, explain
 from skill_md.values.finding import is_free_text
 from skill_md.values.types import NUMERIC, Conventions, Problem
@@ -119,7 +119,9 @@ def _request(contract: Contract, task: Task, finders: Sequence[str], language: s
     parameter = contract.by_name[task.asking or ""]
     kind = parameter.type.kind
     others = [
-        name for name in alternatives(contract.spoken, parameter.name) if name not in (*task.skipped, *task.values)
+        name
+        for name in alternatives(contract.user_supplied, parameter.name)
+        if name not in (*task.skipped, *task.values)
     ]
     names = [parameter.name, *(name for name in others if name in missing(task, contract)), *finders]
     either = [contract.by_name[name] for name in dict.fromkeys(names)]

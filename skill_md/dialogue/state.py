@@ -5,11 +5,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from skill_md.dialogue.extraction import Extraction
 from skill_md.execution.lookups import Menu
 from skill_md.execution.pauses import Pause
-from skill_md.extraction.extract import Extraction
-from skill_md.frozen import Frozen
 from skill_md.llm.protocol import Entry
+from skill_md.support.frozen import Frozen
 from skill_md.values.types import Problem
 
 # Ends a message in the history of which only the start is kept.

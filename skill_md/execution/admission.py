@@ -50,7 +50,7 @@ def _check_rules(contract: Contract, values: Mapping[str, Any], scope: Scope, aw
 
 
 def _valid(contract: Contract, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
-    given = {name: given.get(name) for name in contract.spoken.by_name}
+    given = {name: given.get(name) for name in contract.user_supplied.by_name}
     given |= from_caller(contract, scope.user, scope.conventions)
     values = {}
     for name, parameter in contract.by_name.items():

@@ -8,7 +8,7 @@ from skill_md.contract.obligations import as_shown
 from skill_md.errors import Base, SkillError, base_of
 from skill_md.execution.pauses import Pause
 from skill_md.execution.scope import Scope
-from skill_md.templates import TemplateError, render
+from skill_md.support.templates import TemplateError, render
 
 # These mean that code or a backend needs a look. The other bases are ordinary answers.
 FAULTS = (Base.INTERNAL_ERROR, Base.INVALID_OUTPUT, Base.OUTCOME_UNKNOWN, Base.TIMEOUT, Base.UNAVAILABLE)
@@ -59,6 +59,6 @@ def explained(error: SkillError, contract: Contract, values: Mapping[str, Any], 
             )
         except TemplateError as broken:
             scope.log.error("%s: the message for %s failed: %s", contract.id, failed.code, broken)
-    failed.ask = (rule and rule.ask) or (failed.ask if failed.ask in contract.spoken.by_name else None)
+    failed.ask = (rule and rule.ask) or (failed.ask if failed.ask in contract.user_supplied.by_name else None)
     failed.handoff = failed.handoff or bool(rule and rule.handoff)
     return failed

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from skill_md.background import BackgroundLoop, in_thread
+from skill_md.support.background import BackgroundLoop, in_thread
 
 # A loop that takes longer than this to start a call is blocked by another.
 STALL_SECONDS = 0.5

@@ -10,8 +10,8 @@ from skill_md.errors import Base, SkillError
 from skill_md.execution.output import as_json
 from skill_md.execution.scope import Scope
 from skill_md.execution.tool_calls import call_tool
-from skill_md.frozen import Frozen
-from skill_md.templates import TemplateError, render
+from skill_md.support.frozen import Frozen
+from skill_md.support.templates import TemplateError, render
 from skill_md.values.display import display
 from skill_md.values.types import BadValue
 from skill_md.values.validation import to_python, validate

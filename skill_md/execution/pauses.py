@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from skill_md.frozen import Frozen
 from skill_md.llm.protocol import Call, Entry
+from skill_md.support.frozen import Frozen
 
 MAX_KEPT_CHARACTERS = 200_000
 

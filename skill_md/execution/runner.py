@@ -19,7 +19,7 @@ from skill_md.execution.replies import listed
 from skill_md.execution.scope import Scope
 from skill_md.execution.steps import Chain
 from skill_md.locales import listing, say
-from skill_md.templates import TemplateError, render
+from skill_md.support.templates import TemplateError, render
 
 FALLS_BACK = (Base.UNAVAILABLE, Base.TIMEOUT, Base.INTERNAL_ERROR, Base.OUTCOME_UNKNOWN)
 

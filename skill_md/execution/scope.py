@@ -13,7 +13,7 @@ from skill_md.execution.policies import Circuit, RateLimit, ResultCache
 from skill_md.execution.workers import Workers
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import Entry
-from skill_md.traces import TracedLog
+from skill_md.support.traces import TracedLog
 from skill_md.values.types import Conventions
 
 

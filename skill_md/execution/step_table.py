@@ -29,7 +29,7 @@ class StepTable:
         elif tool:
             names = {*tool.arguments, *(self.skill.contract.by_name if tool.takes_everything else ())}
         else:
-            names = set(skill.contract.spoken.by_name if skill else ())
+            names = set(skill.contract.user_supplied.by_name if skill else ())
         return names - {CONTEXT, *dict(step.arguments)}
 
     def wave(self, position: int, values: Set[str], finished: Set[str]) -> list[Step]:

@@ -17,7 +17,7 @@ from skill_md.execution.pauses import MAX_KEPT_CHARACTERS, Pause, Paused, Standi
 from skill_md.execution.scope import Scope
 from skill_md.execution.step_table import StepTable
 from skill_md.execution.tool_calls import call_tool
-from skill_md.templates import TemplateError, evaluate, fill
+from skill_md.support.templates import TemplateError, evaluate, fill
 from skill_md.values.validation import to_python
 
 MAX_NESTED_CALLS = 10

@@ -11,10 +11,10 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
-from skill_md.background import in_thread
 from skill_md.catalog.modules import Package
 from skill_md.catalog.tools import Tool
 from skill_md.errors import Base, SkillError
+from skill_md.support.background import in_thread
 from skill_md.toolkit import Context
 
 START_SECONDS = 60

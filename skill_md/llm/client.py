@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from skill_md.background import in_thread
 from skill_md.config import LlmConfig, expanded
 from skill_md.errors import Base, ProjectError
 from skill_md.llm.protocol import Entry, Llm, LlmError, Request, said
 from skill_md.llm.tokens import Count, token_counter
-from skill_md.traces import TracedLog
+from skill_md.support.background import in_thread
+from skill_md.support.traces import TracedLog
 
 DEFAULT_CLAUDE = "claude-haiku-5-5"
 MAX_ECHO = 500

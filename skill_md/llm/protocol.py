@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from skill_md.errors import Base
-from skill_md.frozen import Frozen
+from skill_md.support.frozen import Frozen
 
 MAX_ANSWER_TOKENS = 1024
 

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from functools import cache
 
-from skill_md.background import in_thread
-from skill_md.hub import fetch
+from skill_md.support.background import in_thread
+from skill_md.support.hub import fetch
 
 LOAD_SECONDS = 20
 log = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from skill_md.config import ApiKey, ServerConfig, expanded
 from skill_md.errors import ProjectError
 from skill_md.execution.policies import RateLimit
 from skill_md.server.refusals import Refusal
-from skill_md.turn import Message
+from skill_md.turn.model import Message
 
 REQUESTS_PER_MINUTE = 6000
 MIN_KEY_CHARACTERS = 16

@@ -11,12 +11,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import skill_id
 from skill_md.contract.schema import input_schema, output_schema
-from skill_md.engine import Engine
 from skill_md.server.access import Client, Gate
 from skill_md.server.monitoring import Health
 from skill_md.server.openapi import document
 from skill_md.server.refusals import Refusal, language_asked
 from skill_md.server.turns import Turns
+from skill_md.turn.engine import Engine
 
 
 def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:

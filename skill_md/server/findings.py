@@ -5,12 +5,12 @@ import threading
 from collections.abc import Collection
 from dataclasses import replace
 
+from skill_md.authoring.check.rule import Project
+from skill_md.authoring.check.run import checked
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.findings import Finding
-from skill_md.engine import Engine
-from skill_md.review.checks.rule import Project
-from skill_md.review.checks.run import checked
+from skill_md.turn.engine import Engine
 
 
 class Findings:

@@ -9,9 +9,9 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.findings import Finding
-from skill_md.engine import Engine
 from skill_md.errors import StoreDown
-from skill_md.turn import Turn
+from skill_md.turn.engine import Engine
+from skill_md.turn.model import Turn
 
 BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 PROBE_SECONDS = 1

@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from skill_md.contract.findings import Finding
 from skill_md.errors import HTTP_STATUS
 from skill_md.server.turns import CALLER, NEEDS_YES, Run
-from skill_md.turn import Message, Turn
+from skill_md.turn.model import Message, Turn
 
 Json = dict[str, Any]
 _TEXT, _FLAG, _OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}

@@ -7,15 +7,15 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from skill_md.engine import Engine
+from skill_md.authoring import reports
 from skill_md.locales import LANGUAGES, lookup
-from skill_md.review import reports
 from skill_md.server import views
 from skill_md.server.access import Gate
 from skill_md.server.api import named, visible
 from skill_md.server.findings import Findings
 from skill_md.server.refusals import Refusal, language_asked
 from skill_md.server.turns import Turns, Wording
+from skill_md.turn.engine import Engine
 
 MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from skill_md.errors import HTTP_STATUS, Base, failure
 from skill_md.locales import LANGUAGES, sentence
-from skill_md.turn import Turn
+from skill_md.turn.model import Turn
 
 BODY_SECONDS = 30
 Model = TypeVar("Model", bound=BaseModel)

@@ -9,13 +9,13 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from skill_md.engine import Engine
 from skill_md.errors import ProjectError
 from skill_md.server import api, page
 from skill_md.server.access import Gate, is_loopback
 from skill_md.server.editor import routes as editor
 from skill_md.server.refusals import Refusal, language_asked
 from skill_md.server.turns import Turns, response
+from skill_md.turn.engine import Engine
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "

@@ -11,15 +11,15 @@ from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 from pydantic import BeforeValidator, Field, Json, StrictBool
 from pydantic.json_schema import SkipJsonSchema
 
-from skill_md.engine import Engine
 from skill_md.errors import HTTP_STATUS, Base
-from skill_md.exchange import Tell
-from skill_md.frozen import Frozen
 from skill_md.locales import LANGUAGES
 from skill_md.server.access import Gate
 from skill_md.server.monitoring import Metrics
 from skill_md.server.refusals import Refusal, language_asked, read_object, validated
-from skill_md.turn import Message, Turn
+from skill_md.support.frozen import Frozen
+from skill_md.turn.engine import Engine
+from skill_md.turn.handler import Tell
+from skill_md.turn.model import Message, Turn
 
 NEEDS_YES = 428
 PING_SECONDS = 15

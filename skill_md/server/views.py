@@ -8,14 +8,14 @@ from typing import Any
 
 import mistune
 
+from skill_md.agents.exports import needs_conversation
+from skill_md.authoring.site import terms
+from skill_md.authoring.site.pages import INDEX, pages
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, Parameter
-from skill_md.exports import needs_conversation
 from skill_md.locales import language_of, lookup, say
-from skill_md.review.site import terms
-from skill_md.review.site.pages import INDEX, pages
 from skill_md.server.api import summary
-from skill_md.turn import Turn
+from skill_md.turn.model import Turn
 from skill_md.values.display import choice_name, display_json
 from skill_md.values.types import NUMERIC
 
@@ -46,7 +46,7 @@ def card(skill: Skill, visible: Iterable[Skill], language: str) -> str:
 
 
 def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None:
-    contract = skill.contract.spoken
+    contract = skill.contract.user_supplied
     if needs_conversation(skill, catalog) or (contract.prompt and not contract.parameters):
         return None
     labelled = (

@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from skill_md.masking import without_contacts
 from skill_md.store.schema import turns
+from skill_md.support.masking import without_contacts
 
 # Stands for the skill in a turn that deals with steps of a plan. No file can have this id.
 PLAN = "(plan)"

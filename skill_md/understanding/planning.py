@@ -9,7 +9,7 @@ from skill_md.contract.model import skill_id
 from skill_md.contract.obligations import CLOCK, broken_rule
 from skill_md.dialogue.state import Plan, PlannedStep, Reading
 from skill_md.llm.client import json_in
-from skill_md.templates import TemplateError, names_in_expression
+from skill_md.support.templates import TemplateError, names_in_expression
 from skill_md.understanding.prompt import TEXT, Form, strict_object
 from skill_md.understanding.proposal import Proposal, add_values
 from skill_md.values.finding import Utterance
@@ -57,7 +57,7 @@ def _step(
         raise ValueError(f"run must be one of {', '.join(skills)}")
     if not isinstance(given, list) or not all(isinstance(each, dict) and "name" in each for each in given):
         raise ValueError("with must be a list of objects with name, value and quote")
-    contract, reading = skill.contract.spoken, Reading()
+    contract, reading = skill.contract.user_supplied, Reading()
     links = {
         str(each["name"]): _unbraced(each.get("value")) for each in given if str(each.get("value")).startswith("{{")
     }
@@ -77,7 +77,7 @@ def _check_names(step: PlannedStep, skill: Skill, earlier: Mapping[str, Skill]) 
     name = step.name
     if not re.fullmatch(r"[a-z]\w{0,30}", name, re.ASCII) or name in (*earlier, *CLOCK, "none", "true", "false"):
         raise ValueError(f"{name[:40]!r} can't name a step: use one new word in lower case")
-    if unknown := step.links.keys() - skill.contract.spoken.by_name.keys():
+    if unknown := step.links.keys() - skill.contract.user_supplied.by_name.keys():
         raise ValueError(f"{skill.id} has no parameter {min(unknown)[:40]}")
     if not all(map(_PATH.fullmatch, step.links.values())):
         raise ValueError(f"step {name}: a value in braces must be a plain path, as in {{{{ first.order_id }}}}")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from skill_md.catalog.skills import Catalog
-from skill_md.masking import MASK
+from skill_md.support.masking import MASK
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.types import BadValue, Conventions
 

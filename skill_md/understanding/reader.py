@@ -9,28 +9,29 @@ from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
 from skill_md.catalog.skills import Catalog
+from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract, Parameter, skill_id
 from skill_md.dialogue import filling, threads
+from skill_md.dialogue.extraction import Extraction
 from skill_md.dialogue.state import CUT, Offer, Origin, Plan, Reading, State, Task, Thread
-from skill_md.extraction.cues import cues_of, fillers
-from skill_md.extraction.extract import Extraction, extract
-from skill_md.extraction.free_text import PASTED
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import LlmError
 from skill_md.locales import meanings, phrases
-from skill_md.routing.likeness import Encoded
-from skill_md.routing.router import Router, Routing
 from skill_md.understanding import picks
 from skill_md.understanding.commands import answer_to_cancelling, command_in, is_about_cancelling, pick_in, skips
+from skill_md.understanding.extraction.extract import extract
+from skill_md.understanding.extraction.free_text import PASTED
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.planning import PLANNING, read_plan
 from skill_md.understanding.privacy import without_secrets
 from skill_md.understanding.prompt import READING, Form, write_prompt
 from skill_md.understanding.proposal import Proposal, add_values, read_proposal
 from skill_md.understanding.requests import Requests, requests_in
+from skill_md.understanding.routing.router import Router, Routing
+from skill_md.understanding.routing.similarity import Encoded
 from skill_md.values.choices import spellings
 from skill_md.values.finding import Utterance, is_free_text
-from skill_md.values.text import fold, tokens
+from skill_md.values.text import fillers, fold, tokens
 from skill_md.values.types import NUMERIC, BadValue
 from skill_md.values.validation import validate
 
@@ -97,7 +98,7 @@ class Reader:
         return reading
 
     def _contract(self, skill: str) -> Contract:
-        return self.catalog.skills[skill].contract.spoken
+        return self.catalog.skills[skill].contract.user_supplied
 
     @cached_property
     def _command(self) -> str | None:
@@ -105,16 +106,16 @@ class Reader:
 
     def _route(self) -> Routing:
         text = self.utterance.text
-        self.routed = self.routed or self._before_material or self.router.route(text, self.hidden, self._encoded)
+        self.routed = self.routed or self._before_pasted_text or self.router.route(text, self.hidden, self._encoded)
         return self.routed
 
     @cached_property
-    def _before_material(self) -> Routing | None:
+    def _before_pasted_text(self) -> Routing | None:
         """A ticket that is pasted to be classified reads like a request itself, so only the words before it count."""
-        if not (self.catalog.takes_material and (pasted := PASTED.match(self.utterance.folded))):
+        if not (self.catalog.takes_pasted_text and (pasted := PASTED.match(self.utterance.folded))):
             return None
         routing = self.router.route(self.utterance.text[: pasted.end(1)], self.hidden)
-        return routing if routing.choice and self._contract(routing.choice).material else None
+        return routing if routing.choice and self._contract(routing.choice).pasted_text else None
 
     def _points_back(self) -> bool:
         opening = self.utterance.folded[:OPENING]
@@ -179,7 +180,7 @@ class Reader:
     async def _one_of_several(self) -> Reading | None:
         """A plan where the LLM gives one. Else one request, and word of the others."""
         routing = self._route()
-        if self._command or self._before_material:
+        if self._command or self._before_pasted_text:
             return None
         requests = requests_in(self.utterance, routing, self.router, self.catalog, self.hidden)
         if requests.may_be_several and self.llm and (plan := await self._plan(routing, requests)):
@@ -291,7 +292,7 @@ class Reader:
     async def _within(self, task: Task) -> Reading:
         """A skill is running, and the message is no command."""
         contract = self._contract(task.skill)
-        if task.asking and task.asking == contract.material:  # whatever it seems to ask for
+        if task.asking and task.asking == contract.pasted_text:  # whatever it seems to ask for
             whole = Extraction()
             whole.take(contract, task.asking, self.utterance.text, self.utterance)
             return Reading(found=whole)
@@ -370,7 +371,7 @@ class Reader:
         contract = self._contract(reading.skill or (task.skill if task else ""))
         earlier = [text for role, text in self.state.history if role == "user"]
         # The start of a pasted text must not be worked on as if it were the whole.
-        earlier = [text for text in earlier if not (contract.material and text.endswith(CUT))]
+        earlier = [text for text in earlier if not (contract.pasted_text and text.endswith(CUT))]
         add_values(reading, proposal, contract, self.utterance, earlier, task.values if task else ())
         return reading
 

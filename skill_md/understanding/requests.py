@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from skill_md.catalog.skills import Catalog
-from skill_md.extraction.extract import extract
 from skill_md.locales import phrases
-from skill_md.routing.router import Router, Routing
+from skill_md.understanding.extraction.extract import extract
+from skill_md.understanding.routing.router import Router, Routing
 from skill_md.values.finding import Utterance
 from skill_md.values.text import tokens
 
@@ -68,7 +68,7 @@ def requests_in(
     # An author's chain of steps comes first, unless the parts are about different things, such as two orders.
     own = catalog.skills[whole.choice] if whole.choice else None
     is_covered = own and own.contract.steps and {*sure} <= {own.id, *own.uses}
-    if own and is_covered and not (each_of or extract(own.contract.spoken, utterance).candidates):
+    if own and is_covered and not (each_of or extract(own.contract.user_supplied, utterance).candidates):
         return Requests()
     return Requests(
         parts, sure if len(sure) > 1 else (), len(sure) > 1 or each_of or (is_joined and len(set(likely)) > 1)

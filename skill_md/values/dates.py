@@ -11,7 +11,7 @@ import regex
 from skill_md.locales import phrases
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.numbers import read_number
-from skill_md.values.spans import longest
+from skill_md.values.overlaps import longest
 from skill_md.values.types import Conventions, Mention
 
 HALF_A_YEAR = timedelta(days=183)

@@ -6,7 +6,7 @@ from functools import cache
 
 import regex
 
-from skill_md.locales import lookup
+from skill_md.locales import lookup, words
 
 HAN = re.compile(r"[\u3400-\u9fff]")
 # \b never matches between a Chinese character and a digit.
@@ -40,9 +40,15 @@ def _simplified() -> dict[int, int]:
     return {ord(old): ord(new) for old, new in pairs if old != new}
 
 
-def any_of(words: Iterable[str]) -> str:
+@cache
+def fillers() -> frozenset[str]:
+    """The words that carry no value of their own."""
+    return frozenset(words("speech", "fillers"))
+
+
+def any_of(alternatives: Iterable[str]) -> str:
     """A pattern for any of the words, the longest first."""
-    ordered = sorted(set(words), key=lambda word: (-len(word), word))
+    ordered = sorted(set(alternatives), key=lambda word: (-len(word), word))
     return "(?:" + ("|".join(regex.escape(word, literal_spaces=True) for word in ordered) or "(?!)") + ")"
 
 

@@ -10,7 +10,7 @@ from skill_md.locales import phrases
 from skill_md.values.dates import find_dates
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.numbers import read_number
-from skill_md.values.spans import longest
+from skill_md.values.overlaps import longest
 from skill_md.values.types import Conventions, Mention
 
 # With no am or pm, 8 to 12 are taken as said, and an earlier hour could be either.

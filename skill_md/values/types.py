@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from skill_md.frozen import Frozen
+from skill_md.support.frozen import Frozen
 
 Kind = Literal[
     "string", "text", "secret", "integer", "number", "boolean", "date", "time", "datetime",

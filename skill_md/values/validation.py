@@ -20,8 +20,8 @@ from skill_md.values.choices import near_choices, spellings
 from skill_md.values.contacts import phone_digits
 from skill_md.values.finding import Utterance
 from skill_md.values.numbers import as_number
+from skill_md.values.overlaps import longest
 from skill_md.values.patterns import fits, shape_of
-from skill_md.values.spans import longest
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import NUMERIC, TEXTUAL, BadValue, Conventions, ValueType
 

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from ticket_project import OFFICE, paid
 
 from skill_md import Turn
+from skill_md.agents.exports import portable
 from skill_md.cli.scaffold import copy_demo
-from skill_md.exports import portable
 from skill_md.testing import ToolCall
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")

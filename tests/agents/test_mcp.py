@@ -10,10 +10,10 @@ from command_line import COMMAND, skill_md
 from mcp import Client, MCPError, StdioServerParameters, types
 from ticket_project import OFFICE, paid
 
-from skill_md import mcp_server
+from skill_md.agents import mcp_server
+from skill_md.agents.mcp_server import CODE, McpServer
 from skill_md.config import read_project
-from skill_md.engine import Engine
-from skill_md.mcp_server import CODE, McpServer
+from skill_md.turn.engine import Engine
 
 pytestmark = pytest.mark.anyio
 VERSIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}

@@ -6,9 +6,9 @@ from command_line import skill_md
 from library_project import BORROW, LIBRARY
 from page_text import Page
 
+from skill_md.authoring.site.pages import pages
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Contract, ErrorRule, Mark, Parameter, Settings, Trigger, Wording
-from skill_md.review.site.pages import pages
 from skill_md.values.types import ValueType
 
 

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from skill_md.config import read_project
-from skill_md.engine import Engine
+from skill_md.turn.engine import Engine
 
 SKILL = """\
 # Book

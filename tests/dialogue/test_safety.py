@@ -11,8 +11,8 @@ from library_project import BORROW, LIBRARY, loans
 
 from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
-from skill_md.engine import Engine
 from skill_md.llm.protocol import Entry, LlmError
+from skill_md.turn.engine import Engine
 
 YESES = ["yes", "好的", "ok please"]
 PIECES = [

@@ -9,9 +9,9 @@ from llm_server import proposal
 
 from skill_md import ProjectError
 from skill_md.config import read_project
-from skill_md.engine import Engine
 from skill_md.llm.tokens import token_counter
 from skill_md.testing import Failure
+from skill_md.turn.engine import Engine
 
 VAGUE = "/borrow that whale novel, Moby Dick, on card 1000000001"
 GOOD = proposal("borrow", title="Moby Dick")

@@ -7,8 +7,8 @@ import pytest
 from library_project import HOURS, talk
 
 from skill_md.config import read_project
-from skill_md.engine import Engine
 from skill_md.testing import Failure, ToolCall
+from skill_md.turn.engine import Engine
 
 BLURB = """\
 # Blurb

@@ -8,7 +8,7 @@ import pytest
 from library_project import LIBRARY
 
 from skill_md.config import read_project
-from skill_md.engine import Engine
+from skill_md.turn.engine import Engine
 
 pytestmark = pytest.mark.skipif(
     "SKILL_MD_LLAMA_URL" not in os.environ, reason="set SKILL_MD_LLAMA_URL to a llama.cpp server"

@@ -7,9 +7,9 @@ import pytest
 from served_project import KEYS, PROJECT, configured, secret
 
 from skill_md.config import read_project
-from skill_md.engine import Engine
 from skill_md.server.access import Gate
 from skill_md.server.running import Server, address_of, listen
+from skill_md.turn.engine import Engine
 
 
 @pytest.fixture(autouse=True)

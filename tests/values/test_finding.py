@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skill_md.values.finding import Utterance
-from skill_md.values.spans import longest
+from skill_md.values.overlaps import longest
 from skill_md.values.text import fold
 from skill_md.values.types import Conventions
 

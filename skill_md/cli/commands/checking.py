@@ -27,12 +27,12 @@ def check(
     standard: Standard = False,
 ) -> None:
     """Hold every skill against itself, its tools and the other skills. Exits 1 on an error."""
+    from skill_md.authoring.check.rule import Project
+    from skill_md.authoring.check.run import checked, refuse_bad_ignores, review_of
+    from skill_md.authoring.fix.mending import fix
+    from skill_md.authoring.reports.render import render
     from skill_md.catalog.loader import Loader
     from skill_md.cli.views import check_json
-    from skill_md.review.checks.rule import Project
-    from skill_md.review.checks.run import checked, refuse_bad_ignores, review_of
-    from skill_md.review.fixing import fix
-    from skill_md.review.reports.render import render
 
     root, settings = project(context, config)
     language = lang or settings.language

@@ -32,10 +32,10 @@ def diff(
     """Show what an edit changes. No tool code runs. Exits 1 on a break that is not accepted."""
     import tempfile
 
-    from skill_md.review.cases import read_messages
-    from skill_md.review.diff.compare import Comparison
-    from skill_md.review.diff.sides import open_side
-    from skill_md.review.reports.render import render
+    from skill_md.authoring.diff.compare import Comparison
+    from skill_md.authoring.diff.revisions import open_side
+    from skill_md.authoring.reports.render import render
+    from skill_md.authoring.test.cases import read_messages
 
     if language not in (None, *LANGUAGES):
         raise ProjectError(f"--lang should be one of {', '.join(LANGUAGES)}.")

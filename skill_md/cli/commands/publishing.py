@@ -24,10 +24,10 @@ def docs(
     ] = None,
 ) -> None:
     """Write a static catalog with a card for each skill. Exits 1 when an error keeps a skill out."""
+    from skill_md.authoring.site.folder import publish
+    from skill_md.authoring.site.pages import INDEX, pages
     from skill_md.catalog.loader import Loader
     from skill_md.cli.views import left_out
-    from skill_md.review.site.folder import publish
-    from skill_md.review.site.pages import INDEX, pages
 
     root, settings = project(context, config)
     language, folder = lang or settings.language, folder or root / "catalog"

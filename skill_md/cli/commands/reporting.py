@@ -32,8 +32,8 @@ def log(
     language: Language = None,
 ) -> None:
     """Show a logged turn. It has the message, candidates, values, calls and tokens."""
+    from skill_md.authoring.usage.turns import from_log, latest, traced
     from skill_md.cli.usage_views import turn_list, turn_text
-    from skill_md.usage.turns import from_log, latest, traced
 
     if trace is not None and last:
         raise ProjectError("Give a trace or --last, not both.")
@@ -70,11 +70,11 @@ def stats(
     language: Language = None,
 ) -> None:
     """Show how each skill is used, and which messages found none. No tool code runs."""
+    from skill_md.authoring.usage.figures import figures, unmatched
+    from skill_md.authoring.usage.turns import from_log
     from skill_md.catalog.loader import Loader
     from skill_md.cli.usage_views import figures_csv, figures_text, unmatched_export
     from skill_md.contract.model import skill_id
-    from skill_md.usage.figures import figures, unmatched
-    from skill_md.usage.turns import from_log
 
     root, settings = project(context, config)
     if only_unmatched:

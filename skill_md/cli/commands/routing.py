@@ -21,7 +21,7 @@ def route(
     """Show where a message would go, and why. Nothing runs."""
     from skill_md.cli.routing_views import route_text
     from skill_md.cli.views import warn_of_losses
-    from skill_md.engine import Engine
+    from skill_md.turn.engine import Engine
 
     with results() as out:
         engine = Engine(*project(context, config))
@@ -45,11 +45,11 @@ def evaluate_routing(
     """Measure routing on labelled messages. No tool runs. Exits 1 when a row can't be judged."""
     import asyncio
 
+    from skill_md.authoring.test.cases import read_cases
+    from skill_md.authoring.test.evaluation import cross_validate, evaluate, summary
     from skill_md.cli.routing_views import evaluation_text
     from skill_md.cli.views import warn_of_losses
-    from skill_md.engine import Engine
-    from skill_md.review.cases import read_cases
-    from skill_md.review.evaluation import cross_validate, evaluate, summary
+    from skill_md.turn.engine import Engine
 
     labelled = read_cases(cases) if cases else None
     with results() as out:

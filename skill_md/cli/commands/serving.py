@@ -27,10 +27,10 @@ def serve(
         raise ProjectError("serve needs an extra: pip install '.[server]' in skill-md's folder.")
     from skill_md.catalog.skills import Catalog
     from skill_md.cli.views import left_out, warn_of_losses
-    from skill_md.engine import Engine
     from skill_md.locales import say
     from skill_md.server.access import Gate
     from skill_md.server.running import Server, address_of, listen
+    from skill_md.turn.engine import Engine
 
     def tell(catalog: Catalog) -> None:
         lines = [*left_out(catalog, "en"), say("en", "terminal.reloaded", count=len(catalog.skills))]

@@ -30,12 +30,12 @@ def pack(
     config: ConfigPath = None,
 ) -> None:
     """Zip a skill with its tools and the skills that it uses."""
+    from skill_md.authoring.sharing.packs import is_pack, make_pack
+    from skill_md.authoring.sharing.preview import pack_summary, visible
+    from skill_md.authoring.sharing.words import Refusal, worded
+    from skill_md.authoring.sharing.writing import Write, write_all
     from skill_md.catalog.loader import Loader
     from skill_md.cli.views import pick_skill
-    from skill_md.sharing.packs import is_pack, make_pack
-    from skill_md.sharing.preview import pack_summary, visible
-    from skill_md.sharing.words import Refusal, worded
-    from skill_md.sharing.writing import Write, write_all
 
     root, settings = project(context, config)
     with results() as out, _refusals(settings.language, [root]):
@@ -68,12 +68,12 @@ def install(
     """Show what a source would add to the project, ask, and add it. None of its code runs."""
     import tempfile
 
+    from skill_md.authoring.sharing.plan import plan_install
+    from skill_md.authoring.sharing.preview import preview, visible
+    from skill_md.authoring.sharing.sources import open_source
+    from skill_md.authoring.sharing.words import Refusal, worded
+    from skill_md.authoring.sharing.writing import write_all
     from skill_md.cli.card import card
-    from skill_md.sharing.plan import plan_install
-    from skill_md.sharing.preview import preview, visible
-    from skill_md.sharing.sources import open_source
-    from skill_md.sharing.words import Refusal, worded
-    from skill_md.sharing.writing import write_all
 
     root, settings = project(context, config)
     language, roots = settings.language, [root]
@@ -110,7 +110,7 @@ def _agrees(question: str, answers: list[str]) -> bool:
 @contextmanager
 def _refusals(language: str, roots: list[Path]) -> Iterator[None]:
     """Words a refusal, with its paths as the user knows them."""
-    from skill_md.sharing.words import Refusal
+    from skill_md.authoring.sharing.words import Refusal
 
     def shown(fact: object) -> object:
         if not isinstance(fact, Path):

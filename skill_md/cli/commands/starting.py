@@ -57,12 +57,12 @@ def new(
     """Write a SKILL.md and a tool to start from, or draft a SKILL.md. No file is overwritten."""
     import asyncio
 
+    from skill_md.authoring.drafting.drafts import Desk, NoDraft
+    from skill_md.authoring.drafting.from_description import draft_described
+    from skill_md.authoring.drafting.from_function import draft_from
+    from skill_md.authoring.drafting.starter import starter
     from skill_md.cli.scaffold import create
     from skill_md.contract.model import skill_id
-    from skill_md.drafting.drafts import Desk, NoDraft
-    from skill_md.drafting.from_description import draft_described
-    from skill_md.drafting.from_function import draft_from
-    from skill_md.drafting.starter import starter
 
     root, settings = project(context, config)
     skill = skill and skill_id(typed(skill))

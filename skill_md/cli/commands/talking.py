@@ -28,7 +28,7 @@ def chat(
     # Saves a tenth of the start. Not for a server, which would then hold on to many large requests.
     gc.set_threshold(10_000)
     from skill_md.cli.chat import Chat, chat_in_json
-    from skill_md.engine import Engine
+    from skill_md.turn.engine import Engine
 
     root, settings = project(context, config)
     if llm and llm != settings.llm.provider:
@@ -61,7 +61,7 @@ def run(
     import asyncio
 
     from skill_md.cli.views import pick_skill
-    from skill_md.engine import Engine
+    from skill_md.turn.engine import Engine
 
     values: dict[str, str] = {}
     for pair in pairs or ():

@@ -33,11 +33,11 @@ def run_tests(
     ] = None,
 ) -> None:
     """Run the Tests tables, triggers and Not for lines. Exits 1 when one fails."""
+    from skill_md.authoring.reports.render import render
+    from skill_md.authoring.test.bench import Bench, Setup
+    from skill_md.authoring.test.outcomes import as_json, as_junit, as_review
+    from skill_md.authoring.test.suite import collect
     from skill_md.cli.views import pick_skill
-    from skill_md.review.reports.render import render
-    from skill_md.review.testing.bench import Bench, Setup
-    from skill_md.review.testing.outcomes import as_json, as_junit, as_review
-    from skill_md.review.testing.suite import collect
 
     root, settings = project(context, config)
     setup = Setup(now=now, user=user, roles=tuple(roles or ()), allow_writes=allow_writes, llm=llm, language=lang)

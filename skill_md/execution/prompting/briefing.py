@@ -7,7 +7,7 @@ from typing import Any
 
 from skill_md.contract.model import Contract
 from skill_md.contract.obligations import as_shown
-from skill_md.templates import names_in, render
+from skill_md.support.templates import names_in, render
 
 RULES = """\
 You carry out one skill of an assistant, by the skill's instructions. Do nothing that they don't cover.
@@ -32,7 +32,7 @@ def opening_of(contract: Contract, values: Mapping[str, Any], request: str, lang
     shown, used = as_shown(contract, values), names_in(contract.prompt) if _is_template(contract) else set()
     parts = [_instructions(contract, shown) if used else ""]
     parts += [_as_data(value, name) for name, value in shown.items() if name not in used]
-    parts += [] if contract.spoken.parameters else [request]
+    parts += [] if contract.user_supplied.parameters else [request]
     return "\n\n".join(filter(None, [*parts, f"(The user's language: {language})"]))
 
 

@@ -23,7 +23,7 @@ from skill_md.llm.client import LlmClient, json_in, repair, size_of
 from skill_md.llm.protocol import Call, Entry, LlmError, Request
 from skill_md.llm.tokens import Count
 from skill_md.locales import say
-from skill_md.templates import TemplateError
+from skill_md.support.templates import TemplateError
 from skill_md.values.validation import to_python
 
 MAX_CALLS_A_ROUND = 8
@@ -136,7 +136,7 @@ class Rounds:
             else:
                 raise worded(Base.INVALID_PARAMS, say(self._scope.language, "input.over_budget", limit=f"{limit:,}"))
         # What was said before matters only where no parameter says what the skill needs.
-        history = [] if self._contract.spoken.parameters or earlier else list(self._scope.history)
+        history = [] if self._contract.user_supplied.parameters or earlier else list(self._scope.history)
         while history and (history[0].role != "user" or size_of([*history, *talk], count) > budget):
             del history[0]
         return (*history, *talk)

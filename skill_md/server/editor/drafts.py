@@ -11,17 +11,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from skill_md.authoring.check.rule import LINE_END, Project
+from skill_md.authoring.check.run import checked
+from skill_md.authoring.diff import git
+from skill_md.authoring.diff.compare import Comparison
+from skill_md.authoring.diff.revisions import Side, open_side
+from skill_md.authoring.reports.outline import grade
 from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
-from skill_md.engine import Engine
 from skill_md.errors import ProjectError
-from skill_md.review.checks.rule import LINE_END, Project
-from skill_md.review.checks.run import checked
-from skill_md.review.diff import git
-from skill_md.review.diff.compare import Comparison
-from skill_md.review.diff.sides import Side, open_side
-from skill_md.review.reports.outline import grade
+from skill_md.turn.engine import Engine
 
 MAX_DIFF_LINES = 2000
 MAX_BESIDE_BYTES = 2_000_000

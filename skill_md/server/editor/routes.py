@@ -6,12 +6,12 @@ from pathlib import Path
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
-from skill_md.engine import Engine
-from skill_md.frozen import Frozen
 from skill_md.server.access import Gate, require_local
 from skill_md.server.editor.drafts import Drafts
 from skill_md.server.editor.files import Files
 from skill_md.server.refusals import language_asked, read_object, validated
+from skill_md.support.frozen import Frozen
+from skill_md.turn.engine import Engine
 
 # The most bytes that JSON spends on one byte of text.
 ESCAPED = 6

@@ -1,0 +1,1 @@
+"""Skills as the tools of another agent: MCP, and tool definitions for Anthropic and OpenAI."""

@@ -1,0 +1,86 @@
+"""The Errors section against what the tools can produce, and fallbacks against the other skills."""
+
+from collections.abc import Iterator
+
+from skill_md.authoring.call_graph import reached
+from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.steps import inputs_needed
+from skill_md.authoring.check.tool_codes import Codes, codes_of
+from skill_md.catalog.skills import Skill
+from skill_md.catalog.tools import RestTool
+from skill_md.contract.findings import misspelling_of
+from skill_md.errors import Base, base_of
+
+
+@rule("code-undeclared", "warning")
+def code_undeclared(project: Project) -> Iterator[Fault]:
+    for skill in project.catalog.loaded:
+        contract = skill.contract
+        # A step's skill words its own codes.
+        produced = (codes.found for each in reached(skill, project.catalog) for _, _, codes in _sources(each))
+        spare = {row.code for row in contract.errors}.difference(*produced, Base)
+        for source, line, codes in _sources(skill):
+            # A base has a message of its own, and a row for a base covers its codes.
+            for code in sorted(codes.found.difference(Base)):
+                if not (contract.rule_for(code) or contract.rule_for(base_of(code))):
+                    yield Fault(skill.path, line, tool=source, word=code, among=spare)
+
+
+@rule("code-unused", "info")
+def code_unused(project: Project) -> Iterator[Fault]:
+    for skill in project.catalog.loaded:
+        rows = [row for row in skill.contract.errors if row.code not in set(Base)]
+        read = [codes for each in reached(skill, project.catalog) for _, _, codes in _sources(each)] if rows else []
+        if read and all(codes.complete for codes in read):
+            produced = {code for codes in read for code in codes.found}
+            lacking = [code for code in produced if not skill.contract.rule_for(code)]
+            for row in rows:
+                if row.code not in produced:
+                    meant = misspelling_of(row.code, lacking)
+                    yield Fault(skill.path, row.line, word=row.code, among=[meant] if meant else ())
+
+
+@rule("fallback-missing", "error")
+def fallback_missing(project: Project) -> Iterator[Fault]:
+    running = project.catalog.skills
+    for skill, name, line in _fallbacks(project):
+        if name == skill.id or name not in running:
+            yield Fault(skill.path, line, word=name, among=running.keys() - {skill.id})
+
+
+@rule("fallback-writes", "error")
+def fallback_writes(project: Project) -> Iterator[Fault]:
+    for skill, name, line in _fallbacks(project):
+        if name != skill.id and (fallback := project.catalog.skills.get(name)) and fallback.writes:
+            yield Fault(skill.path, line, word=name)
+
+
+@rule("fallback-input", "warning")
+def fallback_input(project: Project) -> Iterator[Fault]:
+    for skill, name, line in _fallbacks(project):
+        fallback = project.catalog.skills.get(name)
+        for names in inputs_needed(fallback.contract) if fallback else ():
+            if skill.contract.by_name.keys().isdisjoint(names):
+                yield Fault(skill.path, line, other=name, word="/".join(names))
+
+
+def _sources(skill: Skill) -> Iterator[tuple[str, int, Codes]]:
+    """Each tool, and each step that has a code under Else, with its line."""
+    for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
+        yield (
+            reference.name,
+            reference.line,
+            Codes(complete=False) if isinstance(tool, RestTool) else codes_of(tool.function),
+        )
+    for step in skill.contract.steps:
+        if step.otherwise:
+            yield step.run, step.line, Codes({step.otherwise})
+
+
+def _fallbacks(project: Project) -> Iterator[tuple[Skill, str, int]]:
+    for skill in project.catalog.skills.values():
+        contract = skill.contract
+        # In a free-form file the key may be another tool's.
+        if contract.kind == "contract" and contract.settings.fallback:
+            yield skill, contract.settings.fallback, contract.line_of("fallback")
+        yield from ((skill, row.fallback, row.line) for row in contract.errors if row.fallback)

@@ -1,0 +1,108 @@
+"""What other tools would refuse, by the Agent Skills standard and its reference validator, skills-ref."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+import yaml
+
+from skill_md.authoring.check.rule import LINE_END, Fault, Project, rule
+from skill_md.catalog.skills import Skill
+from skill_md.support.yaml_text import Entry, YamlError, read_yaml
+
+KEYS = ("name", "description", "license", "allowed-tools", "metadata", "compatibility")
+LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
+_FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---", re.DOTALL | re.MULTILINE)
+
+
+@rule("standard-front-matter", "info")
+def standard_front_matter(project: Project) -> Iterator[Fault]:
+    for skill in project.catalog.loaded:
+        front = _front_matter(project, skill)
+        keys = _keys(front) if front else {}
+        if keys is not None and not all(key in keys and _text(keys[key]) for key in ("name", "description")):
+            yield Fault(skill.path, 1)
+
+
+@rule("standard-yaml", "info")
+def standard_yaml(project: Project) -> Iterator[Fault]:
+    reported = {finding.file for finding in project.catalog.findings if finding.rule == "front-matter-text"}
+    for skill in project.catalog.loaded:
+        if skill.path not in reported and (line := refused_line(_front_matter(project, skill))):
+            yield Fault(skill.path, line)
+
+
+@rule("standard-key", "info")
+def standard_key(project: Project) -> Iterator[Fault]:
+    reported = {(each.file, each.line) for each in project.catalog.findings if each.rule == "front-matter-key"}
+    for skill, keys in _read(project):
+        extra = [key for key, entry in keys.items() if key not in KEYS and (skill.path, entry.line) not in reported]
+        if extra:
+            yield Fault(skill.path, keys[extra[0]].line, word=", ".join(extra))
+
+
+@rule("standard-name", "info")
+def standard_name(project: Project) -> Iterator[Fault]:
+    for skill, keys in _read(project):
+        name = _text(keys.get("name")) or skill.id
+        if name != name.lower() or not all(map(str.isalnum, _composed(name).split("-"))):
+            yield Fault(skill.path, skill.contract.line_of("name"), word=name)
+
+
+@rule("standard-folder", "info")
+def standard_folder(project: Project) -> Iterator[Fault]:
+    for skill in project.catalog.loaded:
+        path = PurePosixPath(skill.path)
+        folder = path.parent.name or project.root.name
+        if _composed(folder) != _composed(skill.id) or path.name not in ("SKILL.md", "skill.md"):
+            yield Fault(skill.path, skill.contract.line_of("name"), word=f"{folder}/{path.name}", name=skill.id)
+
+
+@rule("standard-length", "info")
+def standard_length(project: Project) -> Iterator[Fault]:
+    for skill, keys in _read(project):
+        for key, limit in LONGEST.items():
+            if (length := len(_text(keys.get(key)))) > limit:
+                yield Fault(skill.path, keys[key].line, word=key, length=length, limit=limit)
+
+
+def refused_line(front: str) -> int | None:
+    """The validator cuts front matter at any ---, and its StrictYAML has no [lists] or {mappings} in brackets."""
+    if "---" in front:
+        return front.count("\n", 0, front.index("---")) + 1
+    try:
+        read_yaml(front)
+        events = yaml.parse(front, yaml.BaseLoader) if re.search(r"[\[{]", front) else ()
+        marks = (event.start_mark for event in events if getattr(event, "flow_style", False))
+        return next((mark.line + 1 for mark in marks if mark), None)
+    except YamlError as error:
+        return error.line
+    except yaml.YAMLError:  # what only libyaml reads
+        return 1
+
+
+def _front_matter(project: Project, skill: Skill) -> str:
+    """Only what opens the file counts, with no BOM or blank line before it. Its lines keep their numbers."""
+    match = _FRONT_MATTER.match(LINE_END.sub("\n", project.text(skill.path)))
+    return match[1] if match else ""
+
+
+def _keys(front: str) -> dict[str, Entry] | None:
+    try:
+        top = read_yaml(front).value
+    except YamlError:
+        return None
+    return top if isinstance(top, dict) else {}
+
+
+def _read(project: Project) -> Iterator[tuple[Skill, dict[str, Entry]]]:
+    return ((skill, _keys(_front_matter(project, skill)) or {}) for skill in project.catalog.loaded)
+
+
+def _text(entry: Entry | None) -> str:
+    return entry.value.strip() if entry and isinstance(entry.value, str) else ""
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)

@@ -1,0 +1,60 @@
+"""Runs the rules that config.yaml leaves on, and shapes the result for a report."""
+
+from dataclasses import replace
+from functools import cache
+
+from skill_md.authoring.check import failures, guards, portability, scripts, signatures, steps, triggers, writes
+from skill_md.authoring.check.rule import LINE_END, Project, Rule
+from skill_md.authoring.reports.model import Entry, Review
+from skill_md.catalog.skills import Catalog
+from skill_md.config import Config
+from skill_md.contract.findings import LEVELS, closest
+from skill_md.errors import ProjectError
+from skill_md.locales import did_you_mean, sentence
+
+RULES = tuple(
+    member
+    for module in (signatures, steps, failures, writes, guards, triggers, scripts, portability)
+    for member in vars(module).values()
+    if isinstance(member, Rule)
+)
+
+
+def refuse_bad_ignores(config: Config, language: str) -> None:
+    levels = LEVELS | {rule.id: rule.level for rule in RULES}
+    for name in config.check.ignore:
+        if name not in levels:
+            hint = did_you_mean(language, closest(name, levels))
+            raise ProjectError(sentence(language, "checks", "ignore.unknown", word=name, hint=hint))
+        if levels[name] == "error":
+            raise ProjectError(sentence(language, "checks", "ignore.error", word=name))
+
+
+def checked(project: Project, language: str) -> Catalog:
+    """The catalog with every finding, by file and line."""
+    ignored = project.config.check.ignore
+    findings = [finding for finding in project.catalog.findings if finding.rule not in ignored]
+    findings += [finding for rule in RULES if rule.id not in ignored for finding in rule.findings(project, language)]
+    return replace(project.catalog, findings=tuple(sorted(findings, key=lambda each: (each.file, each.line))))
+
+
+def review_of(project: Project, catalog: Catalog, language: str) -> Review:
+    @cache
+    def lines(file: str) -> dict[int, str]:
+        # Findings about the whole project point at no line of the config in particular.
+        text = "" if file == "config.yaml" else project.text(file)
+        return dict(enumerate(LINE_END.split(text.removeprefix("\ufeff")), 1))
+
+    ids = {skill.path: skill.id for skill in catalog.loaded}
+    levels = [finding.level for finding in catalog.findings]
+    counts = {"skills": len(catalog.loaded), "errors": levels.count("error"), "warnings": levels.count("warning")}
+    return Review(
+        command="check",
+        summary=sentence(language, "checks", "summary", **counts),
+        failed="error" in levels,
+        entries=tuple(
+            Entry(**each.model_dump(), skill=ids.get(each.file), source=lines(each.file).get(each.line, ""))
+            for each in catalog.findings
+        ),
+        language=language,
+    )

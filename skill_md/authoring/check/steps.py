@@ -1,0 +1,69 @@
+"""Steps and fallbacks against the skills that they run. What a tool returns is unknown, so it passes."""
+
+from collections.abc import Iterator
+
+from skill_md.authoring.call_graph import called_by, locks, reached, stricter
+from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.contract.findings import misspelling_of
+from skill_md.contract.model import Contract, Step
+from skill_md.contract.obligations import CLOCK
+
+Returned = dict[str, set[str] | None]
+"""For each step, its fields, where its skill's Output names them."""
+
+
+@rule("step-field", "warning")
+def step_field(project: Project) -> Iterator[Fault]:
+    """Of bare names. Loading refuses a `step.field` that the step's Output lacks."""
+    for skill, step, earlier in _steps(project.catalog):
+        named = {*skill.contract.by_name, *earlier, *CLOCK}
+        known = _at_hand(skill, earlier)
+        for name in sorted(step.reads - named - {each for fields in earlier.values() for each in fields or ()}):
+            if known is not None or misspelling_of(name, named):
+                yield Fault(skill.path, step.line, word=name, among=named | (known or set()))
+
+
+@rule("step-input", "warning")
+def step_input(project: Project) -> Iterator[Fault]:
+    for skill, step, earlier in _steps(project.catalog):
+        # Loading holds the first step against the parameters.
+        if any(fields != set() for fields in earlier.values()) and (known := _at_hand(skill, earlier)) is not None:
+            tool = skill.tool(step.tool or "")
+            needs = [[name] for name in tool.needs] if tool else []
+            needs += [names for each in called_by(step, project.catalog) for names in inputs_needed(each.contract)]
+            for names in needs:
+                if known.isdisjoint(names) and not dict(step.arguments).keys() & names:
+                    yield Fault(skill.path, step.line, other=step.skill or step.tool, word="/".join(names))
+
+
+@rule("step-roles", "warning")
+def step_roles(project: Project) -> Iterator[Fault]:
+    catalog = project.catalog
+    for skill, step, _ in _steps(catalog):
+        needed = locks(*(each for called in called_by(step, catalog) for each in reached(called, catalog)))
+        for roles in stricter(needed, locks(skill))[:1]:
+            yield Fault(skill.path, step.line, other=step.skill, roles="/".join(sorted(roles)))
+
+
+def inputs_needed(contract: Contract) -> list[list[str]]:
+    """A caller has to give one name from each list."""
+    spoken = contract.user_supplied
+    either = [[*rule.names] for rule in spoken.one_of if all(spoken.by_name[n].default is None for n in rule.names)]
+    return [[each.name] for each in spoken.parameters if each.must_be_given] + either
+
+
+def _steps(catalog: Catalog) -> Iterator[tuple[Skill, Step, Returned]]:
+    for skill in catalog.loaded:
+        earlier: Returned = {}
+        for step in skill.contract.steps:
+            yield skill, step, earlier
+            outputs = [called.contract.output for called in called_by(step, catalog)]
+            fields = {field.name for output in outputs for field in output}
+            is_known = step.asks or step.confirms or (outputs and all(outputs))
+            earlier[step.name] = fields if is_known else None
+
+
+def _at_hand(skill: Skill, earlier: Returned) -> set[str] | None:
+    """Every name that can have a value, if that is known."""
+    return None if None in earlier.values() else set(skill.contract.by_name).union(*filter(None, earlier.values()))

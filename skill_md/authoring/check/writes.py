@@ -1,0 +1,53 @@
+"""Tools that seem to change something, and that the engine would take for reads."""
+
+import re
+from collections.abc import Iterator
+
+from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.catalog.skills import Skill
+from skill_md.catalog.tools import RestTool, Tool
+from skill_md.locales import words
+
+
+@rule("write-unmarked", "warning")
+def write_unmarked(project: Project) -> Iterator[Fault]:
+    writers = _writers(project)
+    for skill, tool, line in _reads(project):
+        # `writes: no` is the author's answer to a misleading name.
+        denied = skill.contract.settings.writes is False
+        if _named_like_a_write(tool) and not denied and id(tool.function) not in writers:
+            yield Fault(skill.path, line, tool=tool.name)
+
+
+@rule("write-disputed", "warning")
+def write_disputed(project: Project) -> Iterator[Fault]:
+    writers = _writers(project)
+    for skill, tool, line in _reads(project):
+        if other := writers.get(id(tool.function)):
+            yield Fault(skill.path, line, tool=tool.name, other=other.path)
+
+
+def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:
+    for skill in project.catalog.loaded:
+        for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
+            if not (skill.may_write(tool) or isinstance(tool, RestTool)):  # whose method says what it does
+                yield skill, tool, reference.line
+
+
+def _writers(project: Project) -> dict[int, Skill]:
+    """For each function, a skill that takes it for a write. Of several tools, some may only read."""
+    return {
+        id(tool.function): skill
+        for skill in project.catalog.loaded
+        if skill.contract.settings.writes
+        for tool in skill.tools
+        if skill.may_write(tool)
+        and (
+            _named_like_a_write(tool) or len(skill.chain) + sum(bool(step.skill) for step in skill.contract.steps) == 1
+        )
+    }
+
+
+def _named_like_a_write(tool: Tool) -> bool:
+    verb, *rest = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool.name.rpartition(".")[2]).lower().split("_")
+    return verb in words("checks", "write_verbs") and not (rest and rest[-1] in words("checks", "read_nouns"))

@@ -1,0 +1,182 @@
+"""Compares what two contracts accept. Where it can't prove that every old input still passes, it says breaking."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from skill_md.authoring.diff.changes import Change, change
+from skill_md.contract.model import Contract, OneOf, Parameter
+from skill_md.contract.settings import ANY_DAY
+from skill_md.values.patterns import shape_of
+from skill_md.values.types import NUMERIC, BadValue, ValueType
+from skill_md.values.validation import validate
+
+# Any value of these is also good as text.
+SPELLED = (
+    "string",
+    "text",
+    "integer",
+    "number",
+    "date",
+    "time",
+    "datetime",
+    "duration",
+    "phone",
+    "email",
+    "url",
+    "enum",
+)
+
+
+def input_changes(old: Contract, new: Contract) -> Iterator[Change]:
+    table = new.parameters[0].line if new.parameters else 0
+    yield from (change("input-removed", table, name=name) for name in old.by_name if name not in new.by_name)
+    for parameter in new.parameters:
+        before, name, line = old.by_name.get(parameter.name), parameter.name, parameter.line
+        was_needed = before and (
+            _is_needed(before, old, surely=True)
+            or (_is_needed(before, old) and _same_rules(old, new) and parameter.default)
+        )
+        if _is_needed(parameter, new) and not was_needed:
+            yield change("input-required", line, name=name)
+        elif not before and not parameter.required_when:
+            yield change("input-added", line, name=name)
+        elif before and _eased(before, parameter):
+            yield change("input-optional", line, name=name)
+        if before:
+            yield from _type_changes(before, parameter)
+            yield from _word_changes(before, parameter)
+    for rule in new.one_of:
+        if not _was_met(rule, old, new):
+            yield change("rule-added", _line_after(new), rule=rule)
+    for rule in old.one_of:
+        if _key(rule) not in map(_key, new.one_of) and set(rule.names) <= new.by_name.keys():
+            yield change("rule-removed", _line_after(new), rule=rule)
+
+
+def _is_needed(parameter: Parameter, contract: Contract, *, surely: bool = False) -> bool:
+    # Under "exactly one", a default is withheld when the caller gives the other.
+    rivalled = not surely and any(rule.exactly and parameter.name in rule.names for rule in contract.one_of)
+    return parameter.required and (parameter.default is None or rivalled)
+
+
+def _eased(before: Parameter, after: Parameter) -> bool:
+    return not after.required and bool(before.required or (before.required_when and not after.required_when))
+
+
+def _key(rule: OneOf) -> tuple[frozenset[str], bool]:
+    return frozenset(rule.names), rule.exactly
+
+
+def _same_rules(old: Contract, new: Contract) -> bool:
+    return {*map(_key, old.one_of)} == {*map(_key, new.one_of)}
+
+
+def _was_met(rule: OneOf, old: Contract, new: Contract) -> bool:
+    """Whether every caller of the old contract meets this rule of the new one."""
+    names = set(rule.names)
+    given = [{each.name} for each in old.parameters if _is_needed(each, old, surely=True)]
+    given += [set(each.names) for each in old.one_of if all(old.by_name[name].default is None for name in each.names)]
+    defaulted = any(new.by_name[name].default is not None for name in names)
+    at_least = any(each <= names for each in given) or (defaulted and (len(new.one_of) == 1 or _same_rules(old, new)))
+    known = names & old.by_name.keys()
+    at_most = len(known) <= 1 or any(each.exactly and known <= set(each.names) for each in old.one_of)
+    return at_least and (at_most or not rule.exactly)
+
+
+def _line_after(contract: Contract) -> int:
+    return contract.parameters[-1].line if contract.parameters else 0
+
+
+def _type_changes(before: Parameter, after: Parameter) -> Iterator[Change]:
+    old, new, line = _unmasked(before.type), _unmasked(after.type), after.line
+    if _meaning(old) == _meaning(new):
+        return
+    facts: dict[str, Any] = {"name": after.name, "old": old, "new": new}
+    widens = old.kind == new.kind or (old.kind, new.kind) == ("integer", "number")
+    widens |= old.kind in SPELLED and new.kind in ("string", "text")
+    if old.many != new.many or not widens:
+        yield change("input-retyped", line, **facts)
+    elif old.choices:
+        lost = [choice.value for choice in old.choices if not _passes(choice.value, old, new)]
+        rule = "input-widened" if not lost else "choice-removed" if new.choices else "input-narrowed"
+        yield change(rule, line, choices=lost, **facts)
+    else:
+        narrows = new.choices or not _within(old, new) or not _shape_holds(old, new)
+        yield change("input-narrowed" if narrows else "input-widened", line, **facts)
+
+
+def _unmasked(value_type: ValueType) -> ValueType:
+    """A secret takes what a string takes."""
+    return value_type.model_copy(update={"kind": "string"}) if value_type.kind == "secret" else value_type
+
+
+def _meaning(value_type: ValueType) -> tuple[Any, ...]:
+    choices = {float(each.value) if value_type.kind in NUMERIC else each.value for each in value_type.choices}
+    return value_type.kind, value_type.many, choices, _shape(value_type), _bounds(value_type)
+
+
+def _passes(choice: str, old: ValueType, new: ValueType) -> bool:
+    value = float(choice) if old.kind in NUMERIC else choice
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
+    # A near spelling would pass too, but as another choice.
+    with suppress(BadValue):
+        valid = validate(new.model_copy(update={"many": False}), value, ANY_DAY)
+        return new.kind != "enum" or any(
+            choice in (each.value, *each.synonyms) and each.value == valid for each in new.choices
+        )
+    return False
+
+
+def _bounds(value_type: ValueType) -> tuple[float, float]:
+    low = -math.inf if value_type.minimum is None else value_type.minimum
+    high = math.inf if value_type.maximum is None else value_type.maximum
+    if value_type.kind == "integer":
+        return math.ceil(low) if math.isfinite(low) else low, math.floor(high) if math.isfinite(high) else high
+    return low, high
+
+
+def _within(old: ValueType, new: ValueType) -> bool:
+    (old_low, old_high), (new_low, new_high) = _bounds(old), _bounds(new)
+    return new_low <= old_low and old_high <= new_high
+
+
+def _shape(value_type: ValueType) -> str | None:
+    """The pattern, without the differences that are only spelling."""
+    shape = shape_of(value_type)
+    return shape and re.sub(r"^\^|(?<!\\)\$$", "", re.sub(r"(?<!\\)\\d(?![^\[]*\])", "[0-9]", shape))
+
+
+def _shape_holds(old: ValueType, new: ValueType) -> bool:
+    if _shape(new) is None:
+        # Without its pattern, a phone must be a real number.
+        return not (new.kind == "phone" and old.pattern)
+    same = _shape(old) == _shape(new) or (old.digits is not None and old.digits == new.characters)
+    return same and old.kind == new.kind
+
+
+def _word_changes(before: Parameter, after: Parameter) -> Iterator[Change]:
+    name, line = after.name, after.line
+    if _default(before) != _default(after):
+        yield change("default-changed", line, name=name, old=before.default, new=after.default)
+    shared = {choice.value for choice in before.type.choices} & {choice.value for choice in after.type.choices}
+    old_words, new_words = (
+        {*each.aliases, *(word for choice in each.type.choices if choice.value in shared for word in choice.synonyms)}
+        for each in (before, after)
+    )
+    if old_words - new_words:
+        yield change("words-removed", line, name=name, words=sorted(old_words - new_words))
+    # Where a description carries a new constraint or default, that is the change.
+    same_terms = _meaning(before.type) == _meaning(after.type) and _default(before) == _default(after)
+    reworded = (before.labels, before.ask, before.example) != (after.labels, after.ask, after.example)
+    if reworded or new_words - old_words or (same_terms and before.description != after.description):
+        yield change("wording-changed", line, part=name)
+
+
+def _default(parameter: Parameter) -> Any:
+    """`today` and 今天 are one default, and so are yes and true."""
+    with suppress(BadValue):
+        return None if parameter.default is None else validate(parameter.type, parameter.default, ANY_DAY)
+    return parameter.default

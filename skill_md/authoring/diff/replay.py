@@ -1,0 +1,53 @@
+"""Sends the same messages through both sides' routers."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from skill_md.authoring.reports.model import Move
+from skill_md.catalog.skills import Catalog
+from skill_md.understanding.routing.encoder import Encoder
+from skill_md.understanding.routing.networks import Floats
+from skill_md.understanding.routing.router import Router
+from skill_md.understanding.routing.vectors import VectorCache
+
+
+class _Once:
+    """Both routers read each message, and encoding it is most of the work."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.identity, self.legibility = encoder.identity, encoder.legibility
+        self._encoder = encoder
+        self._vector = cache(lambda text: encoder.encode([text])[0])
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return np.array([self._vector(texts[0])]) if len(texts) == 1 else self._encoder.encode(texts)
+
+
+def sayings(catalog: Catalog) -> Iterable[str]:
+    for contract in (skill.contract for skill in catalog.skills.values()):
+        yield from (each.text for each in (*contract.triggers, *contract.not_for))
+        yield from (row.say for table in contract.tests for row in table if not row.say.startswith("/"))
+
+
+def moves(
+    catalogs: tuple[Catalog, Catalog],
+    encoders: tuple[Encoder | None, Encoder | None],
+    texts: Sequence[str],
+    vectors: Path,
+) -> list[Move]:
+    """As for a caller who may use every skill, at the start of a conversation."""
+    old_contracts, new_contracts = ([skill.contract for skill in each.skills.values()] for each in catalogs)
+    same = encoders[0] is encoders[1]
+    old_encoder, new_encoder = (_Once(each) if each else None for each in encoders)
+    before = Router(old_contracts, old_encoder, cache=VectorCache(vectors))
+    after = Router(
+        new_contracts,
+        old_encoder if same else new_encoder,
+        cache=VectorCache(vectors),
+        previous=before if same else None,
+    )
+    choices = (Move(text, before.choose(text), after.choose(text)) for text in texts)
+    return sorted((move for move in choices if move.before != move.after), key=lambda move: move.before is None)

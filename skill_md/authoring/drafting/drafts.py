@@ -1,0 +1,98 @@
+"""Checks a draft as part of a project, while it is still outside it."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skill_md.authoring.check.rule import Project
+from skill_md.authoring.check.run import checked, review_of
+from skill_md.authoring.reports.as_text import as_text
+from skill_md.authoring.reports.model import Entry, Review
+from skill_md.catalog.discovery import printable
+from skill_md.catalog.loader import Loader
+from skill_md.catalog.skills import Skill
+from skill_md.config import Config
+from skill_md.contract.model import is_skill_id
+from skill_md.errors import ProjectError
+from skill_md.locales import lookup, sentence
+
+MAX_FOLDER_BYTES = 255
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    text: str
+    modules: Mapping[str, str] = field(default_factory=dict)
+    """The source of each new tool module, by its name."""
+    notes: tuple[str, ...] = ()
+    """What the author should know, and `check` can't tell."""
+    findings: tuple[Entry, ...] = ()
+
+    def count(self, level: str) -> int:
+        return sum(finding.level == level for finding in self.findings)
+
+
+class NoDraft(Exception):
+    """The message says what was wrong with the last try."""
+
+
+class Desk:
+    """A project, as a new skill sees it."""
+
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root, self.config, self.language = root, config, config.language
+        if not (config.skills and config.tools):
+            raise ProjectError(lookup(self.language, "sharing", "refused.no_folders"))
+        # An id is taken also where its group is not mounted.
+        self._whole = config.model_copy(update={"groups": ()})
+        self.catalog = Loader(root, self._whole, self.language).load()
+
+    def worded(self, key: str, /, **facts: object) -> str:
+        return sentence(self.language, "drafting", key, **facts)
+
+    def refuse_id(self, skill: str) -> None:
+        if not is_skill_id(skill) or len(skill.encode()) > MAX_FOLDER_BYTES:
+            raise ProjectError(self.worded("id.invalid", id=skill))
+        if any(each.id == skill for each in self.catalog.loaded) or os.path.lexists(self._file(skill)):
+            raise ProjectError(self.worded("id.taken", id=skill))
+
+    def files(self, draft: Draft) -> dict[Path, str]:
+        """The tools come first, because a running chat takes up a SKILL.md at once."""
+        folder = self.root / self.config.tools[0]
+        modules = {folder / f"{name}.py": source for name, source in draft.modules.items()}
+        return modules | {self._file(draft.id): draft.text}
+
+    def check(self, draft: Draft) -> tuple[Draft, Skill | None]:
+        """The draft with its findings, and the skill that it would load as."""
+        with tempfile.TemporaryDirectory() as scratch:
+            file, tools = Path(scratch, "skills", _folder(draft.id), "SKILL.md"), Path(scratch, "tools")
+            file.parent.mkdir(parents=True)
+            file.write_text(draft.text, "utf-8")
+            tools.mkdir()
+            for name, source in draft.modules.items():
+                (tools / f"{name}.py").write_text(source, "utf-8")
+            folders = {"skills": (*self.config.skills, str(file.parents[1])), "tools": (*self.config.tools, str(tools))}
+            config = self._whole.model_copy(update=folders)
+            project = Project(self.root, config, Loader(self.root, config, self.language).load())
+            entries = review_of(project, checked(project, self.language), self.language).entries
+        here, there = (printable(os.path.relpath(each, self.root)) for each in (file, self._file(draft.id)))
+        findings = tuple(replace(entry, file=there) for entry in entries if entry.file == here)
+        return replace(draft, findings=findings), next((s for s in project.catalog.loaded if s.path == here), None)
+
+    def report(self, draft: Draft) -> str:
+        failed = bool(draft.count("error"))
+        summary = self.worded("unwritten") if failed else self.worded("written", warnings=draft.count("warning"))
+        return as_text(
+            Review(command="check", summary=summary, failed=failed, entries=draft.findings, language=self.language)
+        )
+
+    def _file(self, skill: str) -> Path:
+        return self.root / self.config.skills[0] / _folder(skill) / "SKILL.md"
+
+
+def _folder(skill: str) -> str:
+    """Its name in UTF-8, also where the locale can't spell it."""
+    return os.fsdecode(skill.encode())

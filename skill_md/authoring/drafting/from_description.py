@@ -1,0 +1,133 @@
+"""A draft by the LLM, which is told what `check` finds until nothing is left or the tries run out."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from skill_md.authoring.drafting.drafts import Desk, Draft, NoDraft
+from skill_md.authoring.drafting.toolset import placeholders, tool_lines
+from skill_md.contract.findings import Report
+from skill_md.contract.front_matter import split_front_matter
+from skill_md.contract.model import skill_id
+from skill_md.contract.parser import parse
+from skill_md.errors import ProjectError
+from skill_md.llm.client import LlmClient, Usage
+from skill_md.llm.protocol import Entry, LlmError, Request, said
+from skill_md.llm.tokens import Count
+
+MAX_TRIES, MAX_TOKENS, MAX_FINDINGS = 4, 2048, 10
+INSTRUCTIONS = Path(__file__).with_name("instructions.md").read_text("utf-8")
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _llm_of(desk: Desk) -> LlmClient:
+    if desk.config.llm.provider == "none":
+        raise ProjectError(desk.worded("llm.unset"))
+    llm = LlmClient(desk.config.llm)
+    if not llm.has_key:
+        raise ProjectError(desk.worded("llm.no_key", variable=llm.key_variable))
+    return llm
+
+
+async def draft_described(desk: Desk, wanted: str, skill: str | None, tell: Callable[[str], None]) -> Draft:
+    """The first draft that is clean, or else the one with no error and the fewest warnings."""
+    if not wanted.strip():
+        raise ProjectError(desk.worded("llm.empty"))
+    if skill:
+        desk.refuse_id(skill)
+    llm, usable, problems = _llm_of(desk), list[Draft](), list[str]()
+    try:
+        opening = said(_opening(desk, wanted, skill, await llm.counter()))
+        messages: tuple[Entry, ...] = opening
+        for number in range(1, MAX_TRIES + 1):
+            tell(desk.worded("llm.trying", number=number, most=MAX_TRIES))
+            # Streamed, so that llm.timeout limits each silence and not the whole of a long answer.
+            answer = await llm.converse(
+                Request((INSTRUCTIONS,), messages, None, (), MAX_TOKENS), Usage(), lambda _: None
+            )
+            text = _file_in(answer.text)
+            draft, problems = _tried(desk, text, skill)
+            usable += [draft] if draft else []
+            if not problems:
+                break
+            again = "\n".join(["That has these problems. Mend them, and answer with the whole file.", *problems])
+            messages = (*opening, Entry(role="assistant", text=text.strip() or "(nothing)"), *said(again))
+    except LlmError as error:
+        if not usable:
+            raise ProjectError(desk.worded("llm.failed", cause=error)) from None
+    finally:
+        await llm.close()
+    if not usable:
+        raise NoDraft("\n".join([desk.worded("llm.gave_up", most=MAX_TRIES), *problems]))
+    return min(reversed(usable), key=lambda draft: draft.count("warning"))
+
+
+def _opening(desk: Desk, wanted: str, skill: str | None, count: Count) -> str:
+    budget = desk.config.llm.prompt_tokens
+    if len(wanted) > 20 * budget or (left := budget - count(INSTRUCTIONS) - count(wanted)) < 0:
+        raise ProjectError(desk.worded("llm.too_long", limit=budget))
+    tools = tool_lines([desk.root / name for name in desk.config.tools])
+    described = ((each.id, next(iter(each.contract.description.texts), "")) for each in desk.catalog.skills.values())
+    turn = {
+        "wanted": wanted,
+        **({"id": skill} if skill else {}),
+        "tools": _nearest(tools, wanted, left // 2, count),
+        "skills": _nearest((f"{name}: {text[:120]}" for name, text in described), wanted, left // 3, count),
+    }
+    return json.dumps(turn, ensure_ascii=False)
+
+
+def _nearest(lines: Iterable[str], wanted: str, tokens: int, count: Count) -> list[str]:
+    """As many as fit, those that share the most words with the description first."""
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"[a-z]{3,}|[^\W\0-\x7f]", text.lower()))
+
+    asked, kept = words(wanted), []
+    for line in sorted(lines, key=lambda line: -len(asked & words(line))):
+        if (tokens := tokens - count(line) - 2) < 0:
+            break
+        kept.append(line)
+    return kept
+
+
+def _file_in(answer: str) -> str:
+    """Models put a sentence before the file, or a fence around it."""
+    text = _CONTROL.sub("", answer)
+    if start := re.search(r"(?m)^(?:(`{3,})\w*\n+)?(?=---[ \t]*\n\w+:)", text):
+        text = text[start.end() :]
+        fences = list(re.finditer(rf"(?m)^{start[1]}(\w*)[ \t]*$", text)) if start[1] else []
+        text = text[: fences[-1].start()] if len(fences) % 2 else text  # the file's own come in pairs
+    return f"{text.strip()}\n"
+
+
+def _tried(desk: Desk, text: str, skill: str | None) -> tuple[Draft | None, list[str]]:
+    """The draft if it may be written, and all that is wrong with it."""
+    name = split_front_matter(text, report := Report("", desk.language))[0].get("name")
+    if not (name and isinstance(name.value, str)):
+        return None, [finding.message for finding in report.findings] or [desk.worded("problem.no_name")]
+    if skill and skill_id(name.value) != skill:
+        return None, [desk.worded("problem.other_name", id=skill)]
+    try:
+        desk.refuse_id(skill := skill_id(name.value))
+    except ProjectError as error:
+        return None, [str(error)]
+    contract = parse(text, Report(""))
+    modules = placeholders(contract, [desk.root / each for each in desk.config.tools]) if contract else {}
+    draft, loaded = desk.check(Draft(skill, text, modules))
+    problems = [
+        desk.worded("problem.finding", line=each.line, source=each.source[:200], message=each.message, fix=each.fix)
+        for each in sorted(draft.findings, key=lambda each: each.level != "error")[:MAX_FINDINGS]
+        if each.level != "info"
+    ]
+    if not loaded or draft.count("error"):
+        return None, problems
+    if loaded.contract.kind != "contract":
+        return None, [desk.worded("problem.free_form"), *problems]
+    # A running chat takes the file up before anybody has read it.
+    if loaded.writes and not loaded.confirms:
+        return None, [desk.worded("problem.unconfirmed"), *problems]
+    notes = [desk.worded("llm.placeholder", name=f"{desk.config.tools[0]}/{module}.py") for module in modules]
+    return replace(draft, notes=(*notes, desk.worded("llm.review", id=skill))), problems

@@ -1,0 +1,35 @@
+"""A skill and a tool that run as they are, for an author to edit."""
+
+import keyword
+from itertools import chain, count
+from string import Template
+
+from skill_md.authoring.drafting.drafts import Desk, Draft
+from skill_md.catalog.modules import Package
+from skill_md.contract.tools import tool_in
+from skill_md.locales import FOLDER
+
+TOOL = '''\
+def $name(topic: str) -> dict[str, str]:
+    """Gets the parameters of the SKILL.md by name. Raise skill_md.SkillError("NOT_FOUND") to fail."""
+    return {"answer": topic.upper()}
+'''
+
+
+def starter(desk: Desk, skill: str) -> Draft:
+    desk.refuse_id(skill)
+    function, words = _tool_name(desk, skill), skill.replace("-", " ")
+    template = Template((FOLDER / desk.language / "starter.md").read_text("utf-8"))
+    text = template.substitute(id=skill, name=function, words=words, title=words.capitalize())
+    return Draft(skill, text, {function: Template(TOOL).substitute(name=function)})
+
+
+def _tool_name(desk: Desk, skill: str) -> str:
+    """For the module and its function: the id if it can be, or else the first free one of skill_1, skill_2…"""
+    tools = Package([desk.root / each for each in desk.config.tools])
+
+    def fits(name: str) -> bool:
+        tool = f"{name}.{name}"  # the format reads only ASCII names, and takes json.json for a file
+        return name.isidentifier() and not keyword.iskeyword(name) and tool_in(tool) == tool and not tools.has(name)
+
+    return next(filter(fits, chain([skill.replace("-", "_")], (f"skill_{number}" for number in count(1)))))

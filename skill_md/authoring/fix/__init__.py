@@ -1,0 +1,1 @@
+"""`check --fix`: rewrites what has one plain repair."""

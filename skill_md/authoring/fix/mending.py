@@ -1,0 +1,119 @@
+"""`check --fix`. Every edit is parsed, and is kept only if the file still holds the same contract."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from skill_md.authoring.check.rule import LINE_END, Project
+from skill_md.authoring.fix.slips import MENDS, Edits, Page, Slip
+from skill_md.authoring.fix.standard import STEPS
+from skill_md.catalog.discovery import printable
+from skill_md.contract.findings import Report
+from skill_md.contract.model import Contract
+from skill_md.contract.parser import parse
+from skill_md.locales import lookup
+
+BOM = "\ufeff"
+
+
+class _Slips(Report):
+    """Keeps the facts that a finding only has in words."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.slips: list[Slip] = []
+
+    def add(self, rule: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
+        before = len(self.findings)
+        super().add(rule, line, among=among, **facts)
+        if len(self.findings) > before:
+            self.slips.append(Slip(rule, line, facts))
+
+
+@dataclass(frozen=True)
+class _Draft:
+    text: str
+    folder: str
+
+    @cached_property
+    def page(self) -> Page:
+        return Page(LINE_END.split(self.text))
+
+    @cached_property
+    def _parsed(self) -> tuple[Contract | None, list[Slip]]:
+        report = _Slips()
+        return parse(self.text, report, self.folder), report.slips
+
+    @property
+    def contract(self) -> Contract | None:
+        return self._parsed[0]
+
+    @property
+    def meaning(self) -> object:
+        """The digest leaves out tests and notes, and no edit may lose those either."""
+        if not self.contract:
+            return None
+        tests = [[row.model_dump(exclude={"line"}) for row in rows] for rows in self.contract.tests]
+        return self.contract.digest, tests, len(self.contract.notes)
+
+    def slips(self, rule: str) -> list[Slip]:
+        return [slip for slip in self._parsed[1] if slip.rule == rule]
+
+    def edited(self, edits: Edits) -> "_Draft":
+        endings = LINE_END.findall(self.text)
+        usual = next(iter(endings), "\n")
+        pieces = []
+        for number, (line, ending) in enumerate(zip(self.page.lines, [*endings, ""], strict=True), 1):
+            if lines := edits.get(number, [line]):
+                pieces.append((ending or usual).join(lines) + ending)
+        return _Draft("".join(pieces), self.folder)
+
+
+def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[str]:
+    """Mend the project's files, and yield a line about each that changed or could not be written."""
+    files = {finding.file for finding in project.catalog.findings if finding.rule in MENDS}
+    files |= {skill.path for skill in project.catalog.loaded if standard}
+    words = lookup(language, "checks", "fix")
+    for file in sorted(files):
+        path = project.path(file)
+        text, done = mended(project.text(file), printable(path.parent.name), project.config.check.ignore, standard)
+        if not done:
+            continue
+        try:
+            path.write_bytes(text.encode())
+        except OSError as error:
+            yield words["unwritable"].format(file=file, problem=error.strerror)
+        else:
+            yield words["done"].format(file=file, what=words["comma"].join(words["what"][each] for each in done))
+
+
+def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool = False) -> tuple[str, list[str]]:
+    """The new text, and the rules and steps that changed it."""
+    draft = _Draft(text.removeprefix(BOM), folder)
+    if not (contract := draft.contract):
+        return text, []
+    done = []
+    for rule in MENDS:
+        if rule not in ignored and (better := _without(rule, draft)) is not draft:
+            draft = better
+            done.append(rule)
+    for name, step in STEPS.items() if standard else ():
+        attempts = map(draft.edited, step(draft.page, contract))
+        if same := next((each for each in attempts if each.meaning == draft.meaning and each != draft), None):
+            draft = same
+            done.append(name)
+    if text.startswith(BOM) and standard:  # the standard's validator finds no front matter behind one
+        return draft.text, [*done, "bom"]
+    return BOM * text.startswith(BOM) + draft.text, done
+
+
+def _without(rule: str, draft: _Draft) -> _Draft:
+    """One slip at a time, as an edit moves the lines after it. A slip that resists is passed over."""
+    passed = 0
+    while passed < len(slips := draft.slips(rule)):
+        attempt = draft.edited(MENDS[rule](draft.page, slips[passed]))
+        if attempt.meaning == draft.meaning and len(attempt.slips(rule)) < len(slips):
+            draft = attempt
+        else:
+            passed += 1
+    return draft

@@ -1,0 +1,151 @@
+"""How each mechanical slip is mended. Whether the result still means the same is judged in fixing.py."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from skill_md.contract.findings import Report, closest
+from skill_md.contract.front_matter import split_front_matter
+from skill_md.contract.sections import Document, Outline
+from skill_md.contract.vocabulary import term
+from skill_md.locales import meanings
+from skill_md.support.yaml_text import Entry
+
+Edits = dict[int, list[str]]
+"""A line's number, and the lines that take its place."""
+
+_KEY = re.compile(r"(\s*)([\w-]+)\s?[:：]\s*(.*)")
+_DELIMITER = re.compile(r"[-—–－=:：|｜+\s]*[-—–－=][:：|｜+\s]*")
+_WIDE_BAR = re.compile(r"(`[^`]*`|\{\{.*?\}\}|\{%.*?%\}|\\.)|｜")
+_HEADING_WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
+
+
+class Slip(NamedTuple):
+    rule: str
+    line: int
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A file's lines without their endings, and what the parser makes of them."""
+
+    lines: list[str]
+
+    def __getitem__(self, number: int) -> str:
+        return self.lines[number - 1] if number <= len(self.lines) else ""
+
+    @cached_property
+    def _parts(self) -> tuple[dict[str, Entry], str]:
+        return split_front_matter(re.sub("[\u00a0\u3000]", " ", "\n".join(self.lines)), Report(""))
+
+    @property
+    def front(self) -> dict[str, Entry]:
+        return self._parts[0]
+
+    @cached_property
+    def document(self) -> Document:
+        return Outline(self._parts[1], Report("")).forgivingly(Report(""))
+
+
+def quoted(text: str) -> str:
+    """As a YAML string. The standard's validator would end the front matter at a --- even in quotes."""
+    return json.dumps(text, ensure_ascii=False).replace("---", "--\\x2d")
+
+
+def _heading_space(page: Page, slip: Slip) -> Edits:
+    return {slip.line: [re.sub(r"^\s*([#＃]+)\s*", lambda marks: "#" * len(marks[1]) + " ", page[slip.line])]}
+
+
+def _heading_level(page: Page, slip: Slip) -> Edits:
+    # Notes at the sections' level move with them, or they would become part of the section above.
+    headings = [section.heading for section in page.document.sections]
+    levels = {heading.level for heading in headings if heading.line == slip.line}
+    edits: Edits = {}
+    for heading in headings:
+        if heading.level in levels:
+            edits[heading.line] = [re.sub(r"^\s*[#＃]*\s*", "## ", page[heading.line], count=1)]
+            edits |= {heading.line + 1: []} if heading.underlined else {}
+    return edits
+
+
+def _heading_spelling(page: Page, slip: Slip) -> Edits:
+    written = max(_HEADING_WORDS.findall(slip.facts["word"]), key=len, default="")
+    meant = _spelling(written, "sections", "settings")
+    return {slip.line: [page[slip.line].replace(written, meant, 1)]} if written else {}
+
+
+def _column_spelling(page: Page, slip: Slip) -> Edits:
+    written = slip.facts["word"]
+    meant = _spelling(written, "parameter_columns", "error_columns", "output_columns", "step_columns")
+    cell = rf"(?<![^|｜])(\s*){re.escape(written)}(?=\s*(?:[|｜]|$))"
+    return {slip.line: [re.sub(cell, lambda match: match[1] + meant, page[slip.line], count=1)]}
+
+
+def _spelling(word: str, *tables: str) -> str:
+    """The nearest known word, which is in the author's language."""
+    known = {term(each): each for table in tables for each in meanings("format", table)}
+    meant = known.get(closest(term(word), known) or "", word)
+    return meant[:1].upper() + meant[1:]
+
+
+def _table_drawing(page: Page, slip: Slip) -> Edits:
+    edits: Edits = {}
+    for table in (table for section in page.document.sections for table in section.tables if table.line == slip.line):
+        for row in table.rows:
+            edits[row.line] = [_WIDE_BAR.sub(lambda match: match[1] or "|", page[row.line])]
+        indent = page[table.line].removesuffix(page[table.line].lstrip())
+        edits[table.line].append(indent + "|---" * len(table.rows[0].cells) + "|")
+        if _DELIMITER.fullmatch(page[table.line + 1]):
+            edits[table.line + 1] = []
+    return edits
+
+
+def _front_matter(page: Page, slip: Slip) -> Edits:
+    # A # may be found on a later line of the value.
+    starts = [entry for entry in page.front.values() if entry.line <= slip.line]
+    entry = max(starts, key=lambda each: each.line, default=None)
+    line = entry.line if entry and slip.rule == "front-matter-hash" else slip.line
+    if not (match := _KEY.fullmatch(page[line])):
+        return {}
+    indent, key, value = match.groups()
+    if not (entry and entry.line == line and isinstance(entry.value, str)):
+        return {line: [f"{indent}{key}: {value}".rstrip()]}
+    edits = {line: [f"{indent}{key}: {quoted(entry.value)}"]}
+    for number in range(line + 1, len(page.lines) + 1):
+        if (more := page[number].strip()) and (more not in entry.value or _starts_anew(page[number], indent)):
+            break
+        edits |= {number: []} if more else {}
+    return edits
+
+
+def _starts_anew(line: str, indent: str) -> bool:
+    key = _KEY.fullmatch(line)
+    return line.startswith(("---", "...")) or bool(key and key[2].isascii() and len(key[1]) <= len(indent))
+
+
+def _id_spelling(page: Page, slip: Slip) -> Edits:
+    return {slip.line: [page[slip.line].replace(slip.facts["word"], slip.facts["meant"], 1)]}
+
+
+def _template_braces(page: Page, slip: Slip) -> Edits:
+    name = slip.facts["word"]
+    word = re.escape(name).replace("_", r"\\?_")
+    slipped = rf"(?<![{{$])\{{ ?{word} ?\}}(?!\}})|｛｛ ?{word} ?｝｝|\$\{{{word}\}}"
+    return {slip.line: [re.sub(slipped, f"{{{{ {name} }}}}", page[slip.line])]}
+
+
+MENDS: dict[str, Callable[[Page, Slip], Edits]] = {
+    "front-matter-text": _front_matter,
+    "front-matter-hash": _front_matter,
+    "id-spelling": _id_spelling,
+    "heading-spelling": _heading_spelling,
+    "heading-space": _heading_space,
+    "heading-level": _heading_level,
+    "table-drawing": _table_drawing,
+    "column-spelling": _column_spelling,
+    "template-braces": _template_braces,
+}

@@ -1,0 +1,52 @@
+"""A report for a comment on a pull request, or a job's summary."""
+
+from bisect import bisect_left
+
+from skill_md.authoring.reports.escaping import code, prose
+from skill_md.authoring.reports.model import Entry, Move, Review
+from skill_md.authoring.reports.outline import excerpt, grade, groups, moved_heading, place, verdict, word, worst_first
+
+# GitHub refuses a comment of more than 65,536 characters. Counting bytes holds however it counts those.
+MAX_BYTES = 65_000
+SIGNS = {"breaking": "🔴", "error": "🔴", "accepted": "☑️", "warning": "🟡", "info": "🔵"}
+
+
+def as_markdown(review: Review) -> str:
+    entries = worst_first(review)
+
+    def too_long(shown: int) -> bool:
+        return len(_comment(review, entries, shown).encode()) > MAX_BYTES
+
+    # One cap for entries and for moves, so that neither crowds the other out. No item is shorter than 10 bytes.
+    most = min(max(len(entries), len(review.moved)), MAX_BYTES // 10)
+    shown = bisect_left(range(1, most), True, key=too_long) if too_long(most) else most
+    return _comment(review, entries, shown)
+
+
+def _comment(review: Review, entries: list[Entry], shown: int) -> str:
+    language, sign = review.language, "❌" if review.failed else "✅"
+    blocks = [f"## {sign} skill-md {review.command}", f"**{verdict(review)}** · {prose(review.summary)}"]
+    for heading, same in groups(review, entries[:shown]):
+        blocks.append(f"### {heading if review.command == 'diff' else code(heading)}")
+        blocks += (_entry(entry, language) for entry in same)
+    if moves := review.moved[:shown]:
+        blocks += [f"### {moved_heading(review)}", "\n".join(_move(move, language) for move in moves)]
+    if entries[shown:] or review.moved[shown:]:
+        left_out = word(language, "report.left_out", entries=len(entries[shown:]), moves=len(review.moved[shown:]))
+        blocks.append(f"> {left_out}")
+    return "\n\n".join(blocks) + "\n"
+
+
+def _entry(entry: Entry, language: str) -> str:
+    level = f"{SIGNS[grade(entry)]} **{word(language, f'level.{grade(entry)}')}**"
+    lines = [f"- {level} · {prose(entry.message)} · {code(place(entry))} · {code(entry.rule)}"]
+    if source := excerpt(entry):
+        lines += ["```text", source, "```"]
+    if entry.fix:
+        lines += ["", word(language, "report.fix", fix=prose(entry.fix))]
+    return "\n".join([lines[0], *(line and f"  {line}" for line in lines[1:])])
+
+
+def _move(move: Move, language: str) -> str:
+    before, after = (code(skill) if skill else word(language, "report.nowhere") for skill in (move.before, move.after))
+    return f"- “{prose(move.text)}”: {before} → {after}"

@@ -1,0 +1,141 @@
+"""Gathers what some skills need to run elsewhere. A pack and an install are both made from this."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from skill_md.authoring.call_graph import called_by
+from skill_md.authoring.sharing.code import Code
+from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, on_disk, refuse_excess, refuse_unportable
+from skill_md.authoring.sharing.words import Refusal
+from skill_md.catalog.discovery import FILE_NAME, printable
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.config import Config
+from skill_md.contract.tools import endpoint_of
+
+SKILLS, TOOLS = "skills", "tools"
+
+
+class Needs(BaseModel):
+    """Names only. A setting's value stays in its project."""
+
+    packages: list[str] = []
+    services: list[str] = []
+    tool_settings: dict[str, list[str]] = {}
+    tool_folders: list[str] = []
+
+
+@dataclass
+class Bundle:
+    skills: dict[str, Skill] = field(default_factory=dict)
+    """By folder. Names here start with skills/ or tools/, whatever the project calls its folders."""
+    files: dict[str, Path] = field(default_factory=dict)
+    imported: set[str] = field(default_factory=set)
+    """The files that the engine will run."""
+    needs: Needs = field(default_factory=Needs)
+    absent_tools: set[str] = field(default_factory=set)
+    hidden: list[Path] = field(default_factory=list)
+
+    def read(self) -> dict[str, bytes]:
+        refuse_unportable(self.files)
+        refuse_excess(len(self.files), sum(file.stat().st_size for file in self.files.values()))
+        return {name: self.files[name].read_bytes() for name in sorted(self.files)}
+
+
+def with_used(chosen: Sequence[Skill], catalog: Catalog) -> list[Skill]:
+    """The skills, then each version that their steps and fallbacks lead to."""
+    skills, paths = list(chosen), {skill.path for skill in chosen}
+    for skill in skills:
+        steps = [each for step in skill.contract.steps for each in called_by(step, catalog)]
+        for each in (*steps, *(target for name in fallbacks(skill) for target in catalog.targets(name, ""))):
+            if each.path not in paths:
+                paths.add(each.path)
+                skills.append(each)
+    return skills
+
+
+def fallbacks(skill: Skill) -> list[str]:
+    contract = skill.contract
+    named = [contract.settings.fallback, *(rule.fallback for rule in contract.errors)]
+    # In a free-form file the key may be another tool's.
+    return [name for name in named if name and contract.kind == "contract"]
+
+
+def services(skill: Skill) -> list[str]:
+    return [endpoint[0] for tool in skill.contract.tools if (endpoint := endpoint_of(tool.name))]
+
+
+def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[Path] = ()) -> Bundle:
+    """`extra` holds more files from the tool folders."""
+    bundle, code, modules = Bundle(), Code(tuple(_at(root, name) for name in config.tools)), set()
+    homes: dict[Path, str] = {}
+    # The innermost first, so that a skill in skills/.curated does not land in a hidden folder.
+    tops = sorted(((_at(root, name), SKILLS) for name in config.skills), reverse=True)
+    for skill in sorted(skills, key=lambda skill: skill.path.count("/")):
+        folder = _at(root, on_disk(skill.path)).parent
+        # One that lies at the top of a repository gets a folder, and takes the skills below it along.
+        name = _name_of(folder, [*homes.items(), *tops]) or SKILLS
+        homes[folder] = f"{SKILLS}/{skill.id}" if name == SKILLS else name
+        if (other := bundle.skills.setdefault(homes[folder], skill)) is not skill:
+            raise Refusal("collides", name=skill.path, other=other.path)
+        apart = (*code.shared, root / "config.yaml") if skill.contract.kind == "contract" else ()
+        for file in files_in(folder, apart):
+            _take(bundle, file, folder, homes[folder])
+        modules |= {code.add_tool(tool.name, folder) for tool in skill.contract.tools if not endpoint_of(tool.name)}
+    for file in extra:
+        if file.suffix == ".py":
+            code.add_module(file, code.shared)
+    for file in (*code.files, *extra):
+        if folder_of_tools := next((each for each in code.shared if file.is_relative_to(each)), None):
+            _take(bundle, file, folder_of_tools, TOOLS)
+    bundle.imported = {name for name, file in bundle.files.items() if file in code.files and file.suffix == ".py"}
+    bundle.absent_tools = code.absent
+    bundle.needs = Needs(
+        packages=sorted(code.packages),
+        services=sorted({name for skill in skills for name in services(skill)}),
+        tool_settings={
+            module: sorted({*code.settings.get(module, ()), *config.tool_settings.get(module, ())})
+            for module in sorted(modules)
+            if module in code.settings or module in config.tool_settings
+        },
+        tool_folders=sorted(code.folder_names),
+    )
+    return bundle
+
+
+def files_in(folder: Path, apart: Sequence[Path] = (), depth: int = 0) -> Iterator[Path]:
+    """A hidden folder or a link stands for itself. A folder with a SKILL.md of its own is another skill's."""
+    for path in sorted(folder.iterdir()):
+        if path in apart or is_litter(path.name):
+            continue
+        if path.is_symlink() or path.name.startswith(".") or not path.is_dir():
+            yield path
+        elif depth > MAX_DEPTH:
+            raise Refusal("unportable", name=path)
+        elif not any(inner.name.lower() in (FILE_NAME, "pyvenv.cfg") for inner in path.iterdir()):
+            yield from files_in(path, apart, depth + 1)
+
+
+def _take(bundle: Bundle, file: Path, folder: Path, home: str) -> None:
+    below = file.relative_to(folder)
+    if any(part.startswith(".") for part in below.parts):
+        bundle.hidden.append(file)
+    elif file.resolve() != folder.resolve() / below or not file.is_file():
+        raise Refusal("link", name=file)
+    elif (other := bundle.files.setdefault(f"{home}/{printable(str(below))}", file)) != file:
+        raise Refusal("collides", name=file, other=other)
+    refuse_excess(len(bundle.files), 0)
+
+
+def _at(root: Path, name: str) -> Path:
+    return Path(os.path.normpath(root / name))
+
+
+def _name_of(folder: Path, tops: Sequence[tuple[Path, str]]) -> str | None:
+    for top, name in tops:
+        if folder.is_relative_to(top):
+            return "/".join([name, *map(printable, folder.relative_to(top).parts)])
+    return None

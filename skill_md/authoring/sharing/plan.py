@@ -1,0 +1,164 @@
+"""Where a bundle's files go in a project, and what the project is like once they are there."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_md.authoring.diff.revisions import Side
+from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, fallbacks, files_in
+from skill_md.authoring.sharing.code import has_module
+from skill_md.authoring.sharing.names import folded, on_disk
+from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.writing import Write
+from skill_md.catalog.discovery import printable, python_files
+from skill_md.catalog.loader import Loader
+from skill_md.catalog.skills import Skill
+from skill_md.config import Config, Service
+
+_MODULE = re.compile(r"(?i)(\w+)(?:\.pyc?|(?:\.[\w-]+)?\.(?:so|pyd))")
+
+
+@dataclass(frozen=True)
+class Plan:
+    bundle: Bundle
+    writes: dict[str, Write]
+    """By the bundle's name for the file. Those that are there already are among them."""
+    staying: list[Path]
+    """What a replaced skill has and the new one lacks."""
+    before: Side
+    after: Side
+    skills: list[Skill]
+    """As the project will load them."""
+
+    @property
+    def changes(self) -> list[Write]:
+        return [write for write in self.writes.values() if write.old != write.new]
+
+    @property
+    def replaced(self) -> list[Write]:
+        return [write for write in self.changes if write.old is not None]
+
+
+def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, language: str) -> Plan:
+    if not (config.skills and config.tools):
+        raise Refusal("no_folders")
+    tool_folders = [root / name for name in config.tools]
+    for name in set(bundle.needs.tool_folders) - {folder.name for folder in tool_folders}:
+        raise Refusal("tool_folder", name=name)
+    for module in sorted(bundle.absent_tools):
+        if not has_module(tool_folders, module.split(".")):
+            raise Refusal("tool_absent", name=module)
+    # With these, skills load although a service is yet to be set, or their group is not mounted.
+    stand_ins = dict.fromkeys(bundle.needs.services, Service(base_url="http://invalid"))
+    config = config.model_copy(update={"services": stand_ins | config.services, "groups": ()})
+    loader = Loader(root, config, language, untrusted=bool)
+    before = Side(root, config, loader.load())
+    homes, writes = _homes(bundle, before), {}
+    for name, content in bundle.read().items():
+        if name.startswith(f"{TOOLS}/"):
+            path = _tool_path(Path(on_disk(name)).relative_to(TOOLS), tool_folders)
+        else:
+            home = max((each for each in homes if name.startswith(f"{each}/")), key=len)
+            path = homes[home] / on_disk(name.removeprefix(f"{home}/"))
+        _refuse_obstacles(path, [*tool_folders, *(root / each for each in config.skills), root])
+        writes[name] = Write(path, path.read_bytes() if path.exists() else None, content)
+    paths = {write.path: write.new for write in writes.values()}
+    after, places = _rehearse(before, [*map(Path, loader.look().skills)], paths, scratch, language)
+    skills = [
+        _loaded(skill, places[writes[_own_file(home, skill)].path], after) for home, skill in bundle.skills.items()
+    ]
+    staying = [file for home in homes.values() if home.is_dir() for file in files_in(home) if file not in paths]
+    return Plan(bundle, writes, staying, before, after, skills)
+
+
+def _homes(bundle: Bundle, project: Side) -> dict[str, Path]:
+    """A skill that the project has is replaced where it lies, so that no second copy takes over unseen."""
+    ids, homes = [skill.id for skill in bundle.skills.values()], {}
+    for name, skill in bundle.skills.items():
+        there = [each for each in project.catalog.loaded if each.id == skill.id]
+        same = [each for each in there if each.contract.settings.release == skill.contract.settings.release]
+        old = next(iter(same or (there if len(there) == ids.count(skill.id) == 1 else ())), None)
+        home = project.root / project.config.skills[0] / on_disk(name.removeprefix(f"{SKILLS}/"))
+        if old:
+            home = (project.root / on_disk(old.path)).parent
+        elif there and home.exists():  # one more of several versions
+            home = home.with_name(f"{skill.id}_v{skill.contract.settings.version}")
+        homes[name] = home
+    owners = {(project.root / on_disk(each.path)).parent: each.id for each in project.catalog.loaded}
+    for name, home in homes.items():
+        if owners.get(home, bundle.skills[name].id) != bundle.skills[name].id or [*homes.values()].count(home) > 1:
+            raise Refusal("in_the_way", name=home, skill=bundle.skills[name].id)
+    return homes
+
+
+def _tool_path(below: Path, folders: list[Path]) -> Path:
+    """shop/__init__.py or shop.so would take the place of shop.py without overwriting it."""
+    for depth, part in enumerate(below.parts):
+        parents = (folder.joinpath(*below.parts[:depth]) for folder in folders)
+        for other in (each for parent in parents if parent.is_dir() for each in parent.iterdir()):
+            if other.name != part and _module_name(other.name) == _module_name(part):
+                raise Refusal("hides", name=f"{TOOLS}/{below.as_posix()}", other=other)
+    return next((folder / below for folder in folders if (folder / below).exists()), folders[0] / below)
+
+
+def _module_name(name: str) -> str:
+    match = _MODULE.fullmatch(name)
+    return match[1] if match else name
+
+
+def _refuse_obstacles(path: Path, tops: list[Path]) -> None:
+    for step in (path, *path.parents):
+        if step in tops:
+            return
+        if step.is_symlink():
+            raise Refusal("link_here", name=step)
+        if step.exists() and not (step.is_file() if step == path else step.is_dir()):
+            raise Refusal("collides", name=path, other=step)
+        for other in step.parent.iterdir() if step.parent.is_dir() else ():
+            if other.name != step.name and folded(other.name) == folded(step.name):
+                raise Refusal("collides", name=step, other=other)
+
+
+def _rehearse(
+    project: Side, skill_files: list[Path], new: Mapping[Path, bytes], scratch: Path, language: str
+) -> tuple[Side, dict[Path, str]]:
+    """Loads a copy of the contracts and the code with the new files in it. Also says where each file is in the copy."""
+    config, copies = project.config, {}
+    for number, name in enumerate((*config.skills, *config.tools)):
+        is_outside = Path(name).is_absolute() or ".." in Path(name).parts
+        copies[name] = f"outside-{number}/{(project.root / name).resolve().name}" if is_outside else name
+        (scratch / copies[name]).mkdir(parents=True, exist_ok=True)
+    code = [
+        Path(file) for name in copies if (project.root / name).is_dir() for file in python_files(project.root / name)
+    ]
+    tops = {Path(os.path.normpath(project.root / name)): copy for name, copy in copies.items()}
+    places = {}
+    for file in (*filter(Path.is_file, (*skill_files, *code)), *new):
+        plain = Path(os.path.normpath(file))
+        top = next((each for each in tops if plain.is_relative_to(each)), project.root)
+        copy = scratch / tops.get(top, "") / plain.relative_to(top)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(new[file] if file in new else file.read_bytes())
+        places[file] = printable(os.path.relpath(copy, scratch))
+    folders = {key: tuple(copies[name] for name in getattr(config, key)) for key in (SKILLS, TOOLS)}
+    config = config.model_copy(update=folders)
+    return Side(scratch, config, Loader(scratch, config, language, untrusted=bool).load()), places
+
+
+def _loaded(skill: Skill, path: str, project: Side) -> Skill:
+    catalog = project.catalog
+    for finding in catalog.findings:
+        if finding.file == path and finding.level == "error":
+            raise Refusal("broken", name=path, line=finding.line, problem=finding.message)
+    for name in fallbacks(skill):
+        if name not in catalog.skills:
+            raise Refusal("skill_absent", skill=skill.id, name=name)
+    if not (loaded := next((each for each in catalog.loaded if each.path == path), None)):
+        raise Refusal("in_the_way", name=path, skill=skill.id)
+    return loaded
+
+
+def _own_file(home: str, skill: Skill) -> str:
+    return f"{home}/{skill.path.rpartition('/')[2]}"

@@ -1,0 +1,77 @@
+"""A contract's terms in words, for a card on a page or in the terminal."""
+
+from collections.abc import Iterable, Iterator
+
+from skill_md.authoring.reports.outline import word
+from skill_md.catalog.skills import Skill
+from skill_md.contract.model import ErrorRule, OneOf, Parameter, Rule, Step
+
+
+def type_name(parameter: Parameter) -> str:
+    return f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
+
+
+def need(parameter: Parameter, language: str) -> str:
+    if parameter.required_when:
+        return word(language, "terms.required_when", fact=parameter.required_when)
+    return word(language, "terms.required" if parameter.required else "terms.optional")
+
+
+def constraints(parameter: Parameter, language: str) -> str:
+    kind = parameter.type
+    choices = (each.value + f" ({_series(each.synonyms, language)})" * bool(each.synonyms) for each in kind.choices)
+    facts = {
+        "digits": kind.digits,
+        "characters": kind.characters,
+        "pattern": kind.pattern,
+        "minimum": kind.minimum,
+        "maximum": kind.maximum,
+        "source": parameter.source or None,
+        "lookup": parameter.lookup and ": ".join(filter(None, (parameter.lookup.tool, parameter.lookup.label))),
+        "default": parameter.default,
+        "aliases": _series(parameter.aliases, language) or None,
+    }
+    terms = (word(language, f"terms.{key}", fact=fact) for key, fact in facts.items() if fact is not None)
+    return word(language, "terms.semicolon").join(filter(None, [_series(choices, language), *terms]))
+
+
+def one_of(rule: OneOf, language: str) -> str:
+    return word(language, "terms.exactly" if rule.exactly else "terms.at_least", fact=_series(rule.names, language))
+
+
+def rule(stated: Rule, language: str) -> str:
+    return word(language, "terms.rule", check=stated.check, message=stated.message.pick(language))
+
+
+def actions(rule: ErrorRule, language: str) -> str:
+    facts = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback, "handoff": rule.handoff}
+    return _series((word(language, f"terms.{key}", fact=fact) for key, fact in facts.items() if fact), language)
+
+
+def step_cells(step: Step, language: str) -> list[str]:
+    """Its name, what it runs, the values, the condition, and what happens when that is false."""
+    values = _series((f"{name}={text}" for name, text in step.arguments), language)
+    otherwise = step.otherwise or word(language, "terms.skip") * bool(step.when)
+    return [step.name, f"{step.run} {step.versions}".strip(), values, step.when, otherwise]
+
+
+def settings(skill: Skill, language: str) -> Iterator[tuple[str, str]]:
+    """Those that the file changes, and those that matter for every skill."""
+    stated = skill.contract.settings
+    effective = stated.model_dump(exclude_defaults=True) | {
+        "version": stated.version,
+        "writes": skill.writes,
+        "confirm": skill.confirms,
+        "timeout": stated.timeout,
+    }
+    for name, value in effective.items():
+        if name in ("timeout", "cache"):
+            yield name, word(language, "terms.seconds", fact=value)
+        elif isinstance(value, bool):
+            yield name, word(language, "terms.yes" if value else "terms.no")
+        else:
+            yield name, _series(value, language) if isinstance(value, tuple) else str(value)
+
+
+def _series(items: Iterable[str], language: str) -> str:
+    return word(language, "terms.comma").join(items)

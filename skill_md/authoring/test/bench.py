@@ -1,0 +1,198 @@
+"""A project's engine, set up to run its tests one at a time."""
+
+import itertools
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from skill_md.authoring.call_graph import locks, reached
+from skill_md.authoring.reports.model import Entry
+from skill_md.authoring.test.judging import judge_content, judge_ending, judge_trigger
+from skill_md.authoring.test.stand_ins import Script, StandIns
+from skill_md.authoring.test.suite import Case, Mismatch, Result, Skip
+from skill_md.authoring.test.verdicts import judge_reply
+from skill_md.catalog.loader import Loader
+from skill_md.catalog.skills import Skill
+from skill_md.config import MEMORY, Config, LlmConfig, StoreConfig
+from skill_md.contract.findings import Finding, closest
+from skill_md.contract.model import Expectation, Trigger
+from skill_md.errors import ProjectError
+from skill_md.locales import LANGUAGES, did_you_mean, lookup, say, sentence
+from skill_md.support.background import BackgroundLoop
+from skill_md.support.masking import MASK
+from skill_md.turn.engine import Engine
+from skill_md.turn.handler import Exchange
+from skill_md.turn.model import Message
+from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.privacy import without_secrets
+from skill_md.values.finding import Utterance
+
+# A Wednesday in the middle of a month, so that "tomorrow" and "Friday" have no edge to fall over.
+NOW = datetime(2026, 1, 14, 9)
+USER = "test"
+
+Caller = tuple[tuple[str, str], ...] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    now: str | None = None
+    """In ISO form."""
+    user: str | None = None
+    roles: tuple[str, ...] = ()
+    """Besides those of the skill under test and of its steps."""
+    allow_writes: bool = False
+    llm: bool = False
+    language: str | None = None
+
+
+@dataclass
+class _Conversation:
+    id: str
+    caller: Caller = None
+    talk: list[tuple[str, str]] = field(default_factory=list)
+    """Each message and its reply, with no secret."""
+
+
+class Bench:
+    def __init__(self, root: Path, config: Config, setup: Setup) -> None:
+        self.language = setup.language or config.language
+        try:
+            self._now = datetime.fromisoformat(setup.now) if setup.now else NOW
+        except ValueError:
+            raise ProjectError(sentence(self.language, "testing", "bad_now", text=setup.now)) from None
+        config = config.model_copy(update={"store": StoreConfig(url=MEMORY, log_days=0)})
+        self.engine = Engine(root, config if setup.llm else config.model_copy(update={"llm": LlmConfig()}))
+        if setup.llm and not self.engine.llm:
+            raise ProjectError(" ".join(self.engine.notices) or lookup(self.language, "testing", "no_llm"))
+        # The engine's own findings are in English.
+        catalog = self.engine.catalog if self.language == "en" else Loader(root, config, self.language).load()
+        self._stand_ins = StandIns(catalog, setup.allow_writes)
+        self.engine.catalog = self._stand_ins.catalog
+        self._setup = setup
+        self._conversations = itertools.count()
+        self._loop = BackgroundLoop("skill-md test")
+
+    def run(self, case: Case) -> Result:
+        if isinstance(finding := case.subject, Finding):
+            return Result(case, self._entry(case, finding.rule, finding.line, finding.message, finding.fix))
+        self.engine.warm_up()
+        start = time.perf_counter()
+        entry = self._loop.submit(self._outcome(case)).result()
+        return Result(case, entry, time.perf_counter() - start)
+
+    def close(self) -> None:
+        self._loop.submit(self.engine.close()).result()
+        self._loop.close()
+
+    async def _outcome(self, case: Case) -> Entry | None:
+        """A conversation stops at its first row that fails, since the later ones build on it."""
+        skill, line = self.engine.catalog.skills[case.skill or ""], case.line
+        conversation = _Conversation(str(next(self._conversations)))
+        rows = case.subject if isinstance(case.subject, tuple) else ()
+        try:
+            if isinstance(case.subject, Trigger):
+                await self._read(case.subject, skill, wanted=case.kind == "trigger")
+            for row in rows:
+                line = row.line
+                await self._say(row, skill, conversation)
+                if row.judge and self.engine.llm:
+                    await judge_reply(self.engine.llm, row.judge, conversation.talk)
+            if unjudged := next((row for row in rows if row.judge and not self.engine.llm), None):
+                line = unjudged.line
+                raise Skip("skipped-judge", wanted=unjudged.judge)
+        except Mismatch as mismatch:
+            entry = self._entry(case, mismatch.rule, line, *mismatch.worded(self.language))
+            return replace(entry, level="info") if isinstance(mismatch, Skip) else entry
+        return None
+
+    def _exchange(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Exchange:
+        needed = sorted(frozenset().union(*locks(*reached(skill, self.engine.catalog))))
+        message = Message(
+            text=text,
+            conversation=conversation,
+            user={} if caller == () else {"id": self._setup.user or USER} | dict(caller or ()),
+            roles=(*needed, *self._setup.roles),
+            now=self._now,
+        )
+        return Exchange(self.engine.catalog, self.engine.runtime, message)
+
+    async def _read(self, trigger: Trigger, skill: Skill, *, wanted: bool) -> None:
+        """As the first message of a conversation, up to where the dialogue would act on it."""
+        exchange = self._exchange(trigger.text, skill)
+        utterance = Utterance(trigger.text, exchange.conventions)
+        reading = await self.engine.reader(exchange, utterance, self.engine.router, LlmRoutes()).read()
+        if exchange.usage.failed:
+            raise Mismatch("llm-failed", text=trigger.text)
+        if wanted:
+            judge_trigger(trigger, reading, skill.contract, exchange.conventions)
+        elif reading.skill == skill.id:
+            raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
+
+    async def _say(self, row: Expectation, skill: Skill, conversation: _Conversation) -> None:
+        known = self._stand_ins.names
+        for stub in row.stubs:  # before the turn, or the tool that was meant would run for real
+            if stub.tool and stub.tool not in known:
+                hint = did_you_mean(self.language, closest(stub.tool, known))
+                raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
+        conversation.caller = conversation.caller if row.caller is None else row.caller
+        exchange = self._exchange(row.say, skill, conversation.id, conversation.caller)
+        self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
+        # The skill says that it writes, and none of the skills that its steps run says so.
+        unplaced = skill.writes and bool(skill.contract.steps) and not (skill.chain or skill.inherited.writes)
+        script = self._stand_ins.script = Script(row.stubs, all_may_write=unplaced)
+        with _faults() as faults:
+            turn = await self.engine.send(exchange.message)
+        if script.held_back:
+            raise Mismatch("write-not-stubbed", text=row.say, tool=script.held_back[0])
+        needs_llm = turn.error and turn.error.message in [say(each, "needs_llm") for each in LANGUAGES]
+        if needs_llm and turn.skill == (row.skill or skill.id) and row.ending in ("done", "confirm"):
+            raise Skip("skipped-skill", text=row.say, skill=turn.skill)
+        judge_ending(row, turn, skill.id, next(iter(faults), ""))
+        contract = self.engine.catalog.skills[turn.skill or skill.id].contract
+        judge_content(row, turn, contract, exchange.conventions)
+        if unused := next((stub for stub in row.stubs if stub not in script.used), None):
+            raise Mismatch("stub-skipped" if unused.tool else "stub-unused", text=row.say, tool=unused.tool)
+        # Where a secret may be in a message, nothing can tell which words it is.
+        is_private = contract.secrets or skill.contract.secrets
+        heard = MASK if is_private else without_secrets(row.say, exchange.catalog, exchange.conventions)
+        conversation.talk.append((heard, turn.reply))
+
+    def _entry(self, case: Case, rule: str, line: int, message: str, fix: str) -> Entry:
+        source, path = "", self.engine.root / case.file
+        with suppress(OSError, IndexError):
+            if case.skill:  # a file that does not load may be of any size or kind
+                source = re.split(r"\r\r?\n|\r|\n", path.read_bytes().decode("utf-8-sig", "replace"))[line - 1]
+        return Entry(
+            rule=rule,
+            level="error",
+            skill=case.skill,
+            file=case.file,
+            line=line,
+            message=message,
+            fix=fix,
+            source=source,
+        )
+
+
+@contextmanager
+def _faults() -> Iterator[list[str]]:
+    """What the engine logs of a crash or a broken output. A user never sees that, and an author needs to."""
+    faults: list[str] = []
+
+    class Listener(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            lines = re.sub(r"^\[\w+\] ", "", record.getMessage()).split("\n")
+            faults.append(lines[-1])  # of a traceback, the exception
+
+    logger, listener = logging.getLogger("skill_md"), Listener(logging.ERROR)
+    logger.addHandler(listener)
+    try:
+        yield faults
+    finally:
+        logger.removeHandler(listener)

@@ -1,0 +1,117 @@
+"""Measures routing on labelled messages, or on the triggers themselves. No tool runs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from skill_md.authoring.test.cases import Case
+from skill_md.contract.findings import closest
+from skill_md.contract.model import Contract, Wording
+from skill_md.errors import ProjectError
+from skill_md.llm.client import Usage
+from skill_md.turn.engine import Engine
+from skill_md.turn.handler import Exchange
+from skill_md.turn.model import Message
+from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.routing.router import Routing
+from skill_md.values.finding import Utterance
+
+FOLDS = 5
+MAX_PAIRS = 10
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    routing: Routing | None = None
+    usage: Usage = field(default_factory=Usage)
+    llm_choice: str | None = None
+    file: str = ""
+
+
+async def evaluate(engine: Engine, cases: Iterable[Case]) -> list[Result]:
+    """Each message is read as the first of a conversation, by a caller who may use every skill."""
+    results, routes = [], LlmRoutes()
+    for case in (_checked(case, engine) for case in cases):
+        if case.error:
+            results.append(Result(case))
+            continue
+        exchange = Exchange(engine.catalog, engine.runtime, Message(text=case.text))
+        exchange.hidden = set()
+        reader = engine.reader(exchange, Utterance(exchange.message.text, exchange.conventions), engine.router, routes)
+        reading = await reader.read()
+        judged = replace(case, error="the LLM failed") if exchange.usage.failed else case
+        results.append(Result(judged, reader.routed, exchange.usage, reading.skill if reader.by == "llm" else None))
+    return results
+
+
+def cross_validate(engine: Engine) -> Iterator[Result]:
+    """Route each trigger with a fifth of the triggers, itself among them, held out."""
+    skills = engine.catalog.skills.values()
+    if not any(skill.contract.triggers for skill in skills):
+        raise ProjectError("No skill has triggers to measure with. Give a file of messages.")
+    router = None
+    for fold in range(FOLDS):
+        router = engine.router_for([_without_fold(skill.contract, fold) for skill in skills], router)
+        for skill in skills:
+            for trigger in skill.contract.triggers[fold::FOLDS]:
+                yield Result(Case(trigger.line, trigger.text, skill.id), router.route(trigger.text), file=skill.path)
+
+
+def summary(results: Sequence[Result]) -> dict[str, Any]:
+    """Shares are percentages, or None where there is nothing to divide by. Errors count in none of them."""
+    judged = [(each.case, each.routing, each) for each in results if each.routing and not each.case.error]
+    count: Counter[str] = Counter()
+    confused: Counter[tuple[str, str]] = Counter()
+    missed = []
+    for case, routing, result in judged:
+        ranked = [match.skill for match in routing.candidates]
+        chosen = routing.choice or result.llm_choice
+        count.update(on_topic=bool(case.skill), top1=case.skill in ranked[:1], top5=case.skill in ranked)
+        count.update(acted=bool(routing.choice), right=bool(case.skill) and routing.choice == case.skill)
+        count.update(unsure=routing.outcome == "unsure", llm=bool(result.llm_choice))
+        count.update(llm_right=bool(case.skill) and result.llm_choice == case.skill)
+        if case.skill and ranked and ranked[0] != case.skill:
+            confused[min(case.skill, ranked[0]), max(case.skill, ranked[0])] += 1
+        if chosen != case.skill:
+            place = {"file": result.file, "line": case.line, "text": case.text, "expected": case.skill}
+            outcome = "wrong" if chosen else routing.outcome
+            missed.append(place | {"outcome": outcome, "first": chosen or next(iter(ranked), None)})
+    return {
+        "messages": len(judged),
+        "top1": _share(count["top1"], count["on_topic"]),
+        "top5": _share(count["top5"], count["on_topic"]),
+        "precision": _share(count["right"], count["acted"]),
+        "coverage": _share(count["right"], count["on_topic"]),
+        "unsure": _share(count["unsure"], len(judged)),
+        "llm_precision": _share(count["llm_right"], count["llm"]),
+        "llm_calls": round(sum(each.usage.calls for each in results) / len(results), 3),
+        "prompt_tokens": round(sum(each.usage.prompt_tokens for each in results) / len(results), 1),
+        "confused": [{"skills": pair, "messages": times} for pair, times in confused.most_common(MAX_PAIRS)],
+        "missed": sorted(missed, key=lambda miss: miss["outcome"] != "wrong"),
+        "errors": [{"line": r.case.line, "text": r.case.text, "error": r.case.error} for r in results if r.case.error],
+    }
+
+
+def _checked(case: Case, engine: Engine) -> Case:
+    limit = engine.config.limits.message_characters
+    if len(case.text) > limit:
+        return replace(case, text=case.text[:100], error=f"it is longer than the limit of {limit:,} characters")
+    if case.skill and case.skill not in engine.catalog.skills:
+        meant = closest(case.skill, engine.catalog.skills)
+        return replace(case, error=f"no skill is called {case.skill}" + f" (did you mean {meant}?)" * bool(meant))
+    return case
+
+
+def _without_fold(contract: Contract, fold: int) -> Contract:
+    held = contract.triggers[fold::FOLDS]
+    versions = contract.description.versions
+    for trigger in held:  # a trigger that is quoted in the description would still be known
+        versions = tuple((language, text.replace(trigger.text, "")) for language, text in versions)
+    kept = tuple(trigger for trigger in contract.triggers if trigger not in held)
+    return contract.model_copy(update={"triggers": kept, "description": Wording(versions=versions)})
+
+
+def _share(part: int, whole: int) -> float | None:
+    return round(100 * part / whole, 1) if whole else None

@@ -1,0 +1,116 @@
+"""Holds a turn against its row, and a reading against its trigger. Each raises Mismatch at the first difference."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from skill_md.authoring.test.suite import Mismatch
+from skill_md.contract.expectations import OUTPUT, path_of
+from skill_md.contract.model import Contract, Expectation, Trigger
+from skill_md.contract.output import strict_json
+from skill_md.dialogue.state import Reading
+from skill_md.turn.model import Turn
+from skill_md.understanding.extraction.free_text import trimmed
+from skill_md.values.text import fold
+from skill_md.values.types import BadValue, Conventions, ValueType
+from skill_md.values.validation import validate
+
+
+def judge_ending(row: Expectation, turn: Turn, skill: str, fault: str) -> None:
+    """`fault` is what the log says of a failure whose cause the reply keeps to itself."""
+    if _ends_as_expected(row, turn, skill):
+        return
+    if row.ending == "elsewhere" and turn.skill == skill:
+        raise Mismatch("reached-skill", text=row.say, skill=skill)
+    wanted = _ending(row.ending or "", row.asking, row.error, row.skill)
+    other = turn.skill if turn.skill != skill or row.skill else None
+    got = _ending(turn.status, turn.asking, turn.error.code if turn.error else None, other)
+    raise Mismatch(
+        "fault" if fault else "wrong-ending", text=row.say, wanted=wanted, got=got, reply=turn.reply, cause=fault
+    )
+
+
+def _ends_as_expected(row: Expectation, turn: Turn, skill: str) -> bool:
+    if row.ending == "elsewhere":
+        return turn.skill != skill and row.skill in ("", turn.skill)
+    if row.ending == "clarify":
+        return turn.status == "clarify" and row.skill in ("", *turn.options)
+    # A user can cancel, or ask for a person, before any skill has started.
+    unowned = row.ending in ("cancelled", "handoff") and not (turn.skill or row.skill)
+    return (
+        (bool(turn.error) if row.ending == "error" else turn.status == row.ending)
+        and (unowned or turn.skill == (row.skill or skill))
+        and row.asking in ("", turn.asking)
+        and row.error in ("", *((turn.error.code, turn.error.base) if turn.error else ()))
+    )
+
+
+def _ending(status: str, asking: str | None, error: str | None, skill: str | None) -> str:
+    """As an author would write it under Expect."""
+    words = {"elsewhere": "not this skill", "no_match": "no skill", "error": f"error {error or ''}"}
+    ending = f"{words.get(status, status)} {asking or ''}".strip()
+    return ending + f", error {error}" * bool(error and status != "error") + f" in {skill}" * bool(skill)
+
+
+def judge_content(row: Expectation, turn: Turn, contract: Contract, conventions: Conventions) -> None:
+    for name, written in row.values:
+        path, held = path_of(name), (turn.output or {}) | turn.params  # a stub can't cover for a misread value
+        if path[0] == OUTPUT and path[1:] and OUTPUT not in held:
+            path, held = path[1:], turn.output or {}
+        actual = _at(held, path)
+        parameter = contract.by_name.get(path[0]) if len(path) == 1 else None
+        if not _same(written, actual, parameter.type if parameter else None, conventions):
+            raise Mismatch("wrong-value", text=row.say, name=name, wanted=written or "null", got=_shown(actual))
+    for words in row.words:
+        if _comparable(words) not in _comparable(turn.reply):
+            raise Mismatch("wrong-reply", text=row.say, words=words, reply=turn.reply)
+
+
+def judge_trigger(trigger: Trigger, reading: Reading, contract: Contract, conventions: Conventions) -> None:
+    if reading.offer:
+        raise Mismatch("trigger-unsure", text=trigger.text, skills=", ".join(reading.offer.skills))
+    if reading.skill != contract.id:
+        raise Mismatch("trigger-taken" if reading.skill else "trigger-lost", text=trigger.text, skill=reading.skill)
+    marked: dict[str, list[tuple[int, int]]] = {}
+    for mark in trigger.marks:
+        marked.setdefault(mark.parameter, []).append((mark.start, mark.end))
+    # A free-form skill has no parameters for its marks to fill.
+    for name in (name for name in marked if name in contract.by_name):
+        written = ", ".join(trigger.text[start:end] for start, end in marked[name])
+        bare = ", ".join(trigger.text[slice(*trimmed(trigger.text, *span))] for span in marked[name])  # a mug -> mug
+        actual, value_type = reading.found.values.get(name), contract.by_name[name].type
+        if not any(_same(form, actual, value_type, conventions) for form in (written, bare)):
+            raise Mismatch("mark-missed", text=trigger.text, name=name, wanted=written, got=_shown(actual))
+
+
+def _at(value: Any, path: list[str]) -> Any:
+    for step in path:
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _same(written: str | None, actual: Any, value_type: ValueType | None, conventions: Conventions) -> bool:
+    if written is None or actual is None:
+        return written is actual
+    # An output field has no type but that of its JSON.
+    if isinstance(actual, bool | int | float) and not value_type:
+        value_type = ValueType(kind="boolean" if isinstance(actual, bool) else "number")
+    if value_type:
+        with suppress(BadValue):
+            return bool(validate(value_type, written, conventions) == validate(value_type, actual, conventions))
+    if isinstance(actual, str):
+        return written == actual
+    try:
+        return bool(json.loads(strict_json(written)) == actual)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _comparable(text: str) -> str:
+    return " ".join(fold(text).replace("、", ",").split())
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,78 @@
+"""Results as a review, as JSON and as JUnit XML."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from skill_md.authoring.reports.model import Entry, Review
+from skill_md.authoring.test.suite import Result, labels
+from skill_md.locales import sentence
+
+# XML can't hold these, even escaped.
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def as_review(results: Sequence[Result], language: str) -> Review:
+    counts, entries = _counts(results), tuple(result.entry for result in results if result.entry)
+    summary = sentence(
+        language,
+        "testing",
+        "summary",
+        **counts,
+        conversations=sum(result.case.kind == "conversation" for result in results),
+        triggers=sum(result.case.kind == "trigger" for result in results),
+        not_for=sum(result.case.kind == "not-for" for result in results),
+    )
+    return Review(command="test", summary=summary, failed=bool(counts["failed"]), entries=entries, language=language)
+
+
+def as_json(results: Sequence[Result]) -> str:
+    tests = [
+        {name: getattr(result.case, name) for name in ("kind", "skill", "file", "line", "name")}
+        | {
+            key: entry and {name: getattr(entry, name) for name in ("rule", "line", "message", "fix")}
+            for key, entry in (("failure", result.failure), ("skip", result.skip))
+        }
+        for result in results
+    ]
+    return json.dumps({**_counts(results), "tests": tests}, ensure_ascii=False, indent=2)
+
+
+def as_junit(results: Sequence[Result]) -> bytes:
+    suites = Element("testsuites", _totals(results), name="skill-md")
+    for file, group in groupby(results, lambda result: result.case.file):
+        own = list(group)
+        name = own[0].case.skill or file
+        suite = SubElement(suites, "testsuite", _totals(own), name=name)
+        for result, label in zip(own, labels([result.case for result in own]), strict=True):
+            place = {"classname": name, "name": label, "file": file, "line": str(result.case.line)}
+            test = SubElement(suite, "testcase", place, time=f"{result.seconds:.3f}")
+            if failure := result.failure:
+                SubElement(test, "failure", type=failure.rule, message=failure.message).text = explained(failure)
+            elif result.skip:
+                SubElement(test, "skipped", message=result.skip.message)
+    indent(suites)
+    return _NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, "unicode")}\n').encode()
+
+
+def explained(failure: Entry) -> str:
+    lines = f"{failure.file}:{failure.line}: {failure.message}", failure.source, failure.fix
+    return "\n  ".join(filter(None, lines))
+
+
+def _counts(results: Sequence[Result]) -> dict[str, int]:
+    failed, skipped = sum(bool(each.failure) for each in results), sum(bool(each.skip) for each in results)
+    return {"passed": len(results) - failed - skipped, "failed": failed, "skipped": skipped}
+
+
+def _totals(results: Sequence[Result]) -> dict[str, str]:
+    counts = _counts(results)
+    return {
+        "tests": str(len(results)),
+        "failures": str(counts["failed"]),
+        "errors": "0",
+        "skipped": str(counts["skipped"]),
+        "time": f"{sum(result.seconds for result in results):.3f}",
+    }

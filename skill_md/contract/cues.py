@@ -1,0 +1,146 @@
+"""The words that point at a parameter in a sentence: its aliases, its name and its label."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
+
+import regex
+
+from skill_md.contract.model import Contract, Parameter
+from skill_md.locales import LANGUAGES, phrases, words
+from skill_md.values.grammar import follows, rule
+from skill_md.values.text import HAN, any_of, fillers, fold, tokens, whole
+from skill_md.values.types import NUMERIC
+from skill_md.values.units import Measure, measure_of, unit_after, unit_in
+
+LABEL, NAME, ALIAS = 1, 2, 3
+
+
+class Cue(NamedTuple):
+    strength: int
+    start: int
+    end: int
+
+
+@cache
+def _links() -> frozenset[str]:
+    return frozenset(words("speech", "links"))
+
+
+class Cues:
+    def __init__(self, parameter: Parameter, anchors: list[str], units: list[str]) -> None:
+        self.parameter = parameter
+        self.is_number = parameter.type.kind in NUMERIC
+        said = [*_label_words(parameter), *_name_words(parameter), *((word, ALIAS) for word in anchors)]
+        said += [(fold(alias), ALIAS) for alias in parameter.aliases]
+        self._strengths: dict[str, int] = {}
+        for word, strength in said:
+            for form in _forms(word):
+                self._strengths[form] = max(strength, self._strengths.get(form, 0))
+        names_money = self.is_number and any(word in self._strengths for word in words("speech", "money"))
+        self.measure = parameter.measure
+        if self.measure == Measure():  # a trigger may say what the parameter's own words don't
+            self.measure = Measure(frozenset({"money"})) if names_money else measure_of(units, (), is_integer=False)
+        self.is_money = "money" in self.measure.quantities and (names_money or bool(self.measure.units))
+        self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
+        self.is_start, self.is_end = "begin" in self._strengths, "till" in self._strengths
+        self.tokens = {token for form in self._strengths for token in tokens(form)}
+        self._nouns = [form for form in self._strengths if form not in fillers() and form not in _links()]
+        self._anywhere: dict[int, regex.Pattern[str]] = {}
+
+    def before(self, folded: str, position: int, *, nouns_only: bool = False) -> Cue | None:
+        return self._cue(follows(self._noun_before if nouns_only else self._before, folded, position))
+
+    def after(self, folded: str, position: int) -> Cue | None:
+        return self._cue(self._after.match(folded, position))
+
+    def anywhere(self, folded: str, strength: int) -> Iterator[tuple[int, int]]:
+        if strength not in self._anywhere:
+            strong = any_of(form for form in self._nouns if self._strengths[form] >= strength)
+            self._anywhere[strength] = regex.compile(whole(strong))
+        return (match.span() for match in self._anywhere[strength].finditer(folded))
+
+    @cached_property
+    def _before(self) -> regex.Pattern[str]:
+        return _leading(self._strengths)
+
+    @cached_property
+    def _noun_before(self) -> regex.Pattern[str]:
+        return _leading(self._nouns)
+
+    @cached_property
+    def _after(self) -> regex.Pattern[str]:
+        if not self.is_number:  # as in 北京出发. A single character more likely leads to the next value.
+            return regex.compile(f" ?({any_of(form for form in self._nouns if len(form) > 1 and HAN.match(form))})")
+        gap = "|".join(rule(language, "count_gap").pattern for language in LANGUAGES)
+        return regex.compile(rf"(?:{gap})({any_of(self._nouns)})(?:(?<![a-z])|(?![a-z]))(?! ?[:=])")
+
+    def _cue(self, match: regex.Match[str] | None) -> Cue | None:
+        return Cue(self._strengths[match[1]], *match.span(1)) if match else None
+
+
+def _leading(cues: Iterable[str]) -> regex.Pattern[str]:
+    gap = rf"""(?:[ :=#"'(]|{whole(any_of(_links()))}){{0,8}}?"""
+    return regex.compile(rf"(?r)({whole(any_of(cues))}){gap}")
+
+
+@lru_cache(maxsize=1024)
+def cues_of(contract: Contract) -> dict[str, Cues]:
+    anchors: dict[str, list[str]] = {parameter.name: [] for parameter in contract.parameters}
+    units: dict[str, list[str]] = {name: [] for name in anchors}
+    for trigger in contract.triggers:
+        for mark in trigger.marks:  # in `fly to [Paris](destination)`, "to" is an alias too
+            anchors[mark.parameter] += [word for word in tokens(fold(trigger.text[: mark.start]))[-1:] if _leads(word)]
+            if contract.by_name[mark.parameter].type.kind in NUMERIC:  # `stay [3](span) nights`
+                after = unit_after(fold(trigger.text), mark.end)
+                units[mark.parameter].append(after[1] if after else unit_in(fold(trigger.text[mark.start : mark.end])))
+    return {each.name: Cues(each, anchors[each.name], units[each.name]) for each in contract.parameters}
+
+
+def _leads(word: str) -> bool:
+    return word not in fillers() or any(word in group.split() for group in words("speech", "cue_groups"))
+
+
+def _name_words(parameter: Parameter) -> Iterator[tuple[str, int]]:
+    spaced = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", parameter.name))
+    yield from ((name, ALIAS) for name in (fold(parameter.name), spaced))
+    parts = [part for part in spaced.split() if part not in fillers() or _leads(part)]
+    yield from ((part, NAME) for part in parts)
+    own = {form for word in (*parts, *map(fold, parameter.aliases)) for form in _forms(word)}
+    yield from ((word, NAME) for word in _akin(own))
+
+
+def _label_words(parameter: Parameter) -> Iterator[tuple[str, int]]:
+    for label in map(fold, parameter.labels.texts):
+        parts = [word for word in re.findall(r"[a-z]{3,}", label) if word not in fillers()]
+        parts += re.findall(r"(?=([\u3400-\u9fff]{2}))", label)
+        yield from ((word, LABEL) for word in (*parts, *_akin({form for part in parts for form in _forms(part)})))
+        if parameter.type.kind == "boolean":  # to name what it is about is to ask for that
+            yield phrases("speech", "whether").sub("", label) or label, ALIAS
+        else:
+            yield label, NAME
+
+
+def _akin(own: set[str]) -> set[str]:
+    """The words that mean the same, in any language. Groups are joined by their first word."""
+    groups = [group.split() for group in words("speech", "cue_groups")]
+    heads = {group[0] for group in groups if any(word in own and not _is_shared(word) for word in group)}
+    return {word for group in groups if group[0] in heads for word in group}
+
+
+@cache
+def _is_shared(word: str) -> bool:
+    """Like "from", which fits a start and an origin, and so says nothing of which is meant."""
+    return len({group.split()[0] for group in words("speech", "cue_groups") if word in group.split()}) > 1
+
+
+def _forms(phrase: str) -> set[str]:
+    """An English phrase as it is inflected and joined: seats, seat; check in, checking in, check-in."""
+    if not re.fullmatch(r"[a-z]{3,}(?:[ -][a-z]+)*", phrase):
+        return {phrase}
+    first, *rest = re.split("[ -]", phrase)
+    stem = first.removesuffix("e")
+    firsts = {first, f"{first}s", f"{stem}es", f"{stem}ing", f"{stem}ed", re.sub(r"(?<=[a-z]{2}[^su])s$", "", first)}
+    joined = {joint.join([each, *rest]) for each in firsts for joint in (" ", "-", "")}
+    return joined | {f"{phrase}s", phrase.removesuffix("s") if rest else phrase}

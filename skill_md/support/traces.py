@@ -1,0 +1,56 @@
+"""What a turn leaves behind: log lines that hold none of its secrets, its calls' times, and OpenTelemetry spans."""
+
+import logging
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from opentelemetry import trace
+
+from skill_md.support.masking import Secrets, without_contacts
+
+MAX_CALLS = 200
+_tracer = trace.get_tracer("skill_md")
+
+
+class TracedLog(logging.LoggerAdapter[logging.Logger]):
+    def __init__(self, trace_id: str) -> None:
+        super().__init__(logging.getLogger("skill_md"), {"trace_id": trace_id})
+        self.trace_id, self.secrets = trace_id, Secrets()
+        self.calls: list[dict[str, Any]] = []
+
+    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        if not self.isEnabledFor(level):
+            return
+        text = logging.LogRecord("", level, "", 0, msg, args, None).getMessage()
+        if info := kwargs.pop("exc_info", None):  # as text, so that it is masked too
+            error = info if isinstance(info, BaseException) else info[1] if isinstance(info, tuple) else sys.exception()
+            text += "\n" + "".join(traceback.format_exception(error)).rstrip()
+        kwargs["extra"] = self.extra
+        self.logger.log(level, "[%s] %s", self.trace_id, without_contacts(self.secrets.masked(text)), **kwargs)
+
+    @contextmanager
+    def span(self, kind: Literal["turn", "tool", "llm"], name: str = "") -> Iterator[dict[str, Any]]:
+        """The facts that are put into it go to the span and the turn log. No user's text belongs there."""
+        facts: dict[str, Any] = {}
+        began = time.perf_counter()
+        # An exception's own text may hold anything, so only its code is recorded.
+        options = {"record_exception": False, "set_status_on_exception": False}
+        with _tracer.start_as_current_span(f"{kind} {name}".strip(), **options) as span:  # type: ignore[arg-type]
+            try:
+                yield facts
+            except BaseException as error:
+                facts["error"] = str(getattr(error, "code", type(error).__name__))
+                raise
+            finally:
+                if span.is_recording():
+                    span.set_attributes({f"skill_md.{key}": fact for key, fact in facts.items() if fact is not None})
+                    span.set_attribute("skill_md.trace_id", self.trace_id)
+                    if facts.get("error"):
+                        span.set_status(trace.StatusCode.ERROR, facts["error"])
+                if kind != "turn" and len(self.calls) < MAX_CALLS:
+                    took = round((time.perf_counter() - began) * 1000, 2)
+                    self.calls.append({"kind": kind, "name": name, "milliseconds": took, **facts})

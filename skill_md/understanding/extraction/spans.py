@@ -1,0 +1,186 @@
+"""The places in a message where some parameter's value could be."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from skill_md.contract.cues import ALIAS, NAME, Cues
+from skill_md.locales import phrases
+from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.grammar import follows, languages_in, rule
+from skill_md.values.overlaps import longest
+from skill_md.values.patterns import shape_of
+from skill_md.values.text import END, START
+from skill_md.values.types import BadValue, Mention, Problem
+
+# Where the same words could be two things, the more particular comes first.
+KINDS = (
+    "url",
+    "email",
+    "shaped",
+    "choice",
+    "phone",
+    "datetime",
+    "date",
+    "time",
+    "duration",
+    "slip",
+    "number",
+    "boolean",
+)
+DAYS = ("date", "datetime", "time")
+WORDS = ("choice", "boolean")
+USUAL_PHONE_DIGITS = 11
+_DATE = re.compile(r"[0-9]{1,4}-[0-9]{1,2}-[0-9]{1,4}")
+_CODE = re.compile(rf"{START}(?=[A-Za-z-]{{0,20}}[0-9])[A-Za-z0-9][A-Za-z0-9-]{{4,40}}{END}(?![.,][0-9])")
+
+
+@dataclass(eq=False)
+class Span:
+    start: int
+    end: int
+    mentions: dict[str, Mention] = field(default_factory=dict)
+    """What the words would be, for each parameter that could take them."""
+
+    @property
+    def kind(self) -> str:
+        return min((mention.kind for mention in self.mentions.values()), key=KINDS.index)
+
+    def is_negated(self, folded: str) -> bool:
+        return bool(
+            follows(phrases("speech", "negation"), folded, self.start)
+            or (self.kind in WORDS and follows(phrases("speech", "negation_of_word"), folded, self.start))
+            or phrases("speech", "negation_after").match(folded, self.end)
+        )
+
+    def is_relative(self, folded: str) -> bool:
+        """Whether it says how much a value changes, as in "2 more" and 推迟半小时."""
+        return self.kind in ("number", "duration") and bool(
+            follows(phrases("speech", "by_how_much"), folded, self.start)
+            or phrases("speech", "by_how_much_after").match(folded, self.end)
+        )
+
+
+def negated_among(spans: list[Span], folded: str) -> set[Span]:
+    """In "no projector or whiteboard", the no reaches both."""
+    negated = {span for span in spans if span.is_negated(folded)}
+    for first, last in pairwise(spans):
+        joint = first in negated and phrases("speech", "nor").fullmatch(folded, first.end, last.start)
+        if joint and (first.kind == last.kind or (first.kind in WORDS and last.kind in WORDS)):
+            negated.add(last)
+    return negated
+
+
+def find_spans(
+    cues: Mapping[str, Cues], utterance: Utterance, asking: str | None, problems: dict[str, Problem]
+) -> list[Span]:
+    """In text order. A pattern that runs out of time is added to `problems`."""
+    found: list[tuple[str, Mention]] = []
+    for name, each in cues.items():
+        try:
+            found += [(name, mention) for mention in _mentions(each, utterance)]
+        except BadValue as bad:
+            problems[name] = bad.problem
+    exact = _covered([mention for _, mention in found if mention.kind != "number"], utterance)
+    found += [(name, slip) for name, slip in _slips(cues, utterance) if not any(exact[slip.start : slip.end])]
+    if not found:
+        return []
+    # A link or an address hides what is inside it, whether or not the skill takes one.
+    rivals = [mention for _, mention in found] + utterance.of_kind("url") + utterance.of_kind("email")
+    # A date and a time may share a word, as in 明晚八点.
+    standing = longest(each for each in rivals if each.kind != "time")
+    standing += [each for each in longest(each for each in rivals if each.kind != "date") if each.kind == "time"]
+    times = _covered([each for each in standing if each.kind == "time"], utterance)
+    spans = {
+        (each.start, each.end): Span(each.start, each.end)
+        for each in standing
+        if each.kind in ("date", "time") or not all(times[each.start : each.end])
+    }
+    for name, mention in found:
+        if span := spans.get((mention.start, mention.end)):
+            rival = span.mentions.setdefault(name, mention)
+            if rival.kind == mention.kind and not mention.readings:
+                span.mentions[name] = mention
+    for span in spans.values():
+        _sort_by_unit(span, cues, utterance.folded, asking)
+    return [span for _, span in sorted(spans.items()) if span.mentions]
+
+
+def _sort_by_unit(span: Span, cues: Mapping[str, Cues], folded: str, asking: str | None) -> None:
+    """Keep a number that carries a unit from the parameters that measure something else."""
+    fits = {name: cues[name].measure.fit(mention.unit) for name, mention in span.mentions.items() if mention.unit}
+    for name, fit in fits.items():
+        mention, each = span.mentions[name], cues[name]
+        if fit == "unknown":
+            cue = each.before(folded, span.start)
+            # "refund $20" and "limit: 5 kg" are meant for it. In 宠物5公斤 the name is only the subject.
+            is_given = cue and (mention.money or phrases("speech", "assigns").fullmatch(folded, cue.end, span.start))
+            is_count = phrases("units", "thing").match(folded, span.end)  # 两块蛋糕
+            if not (is_given or is_count) and (name != asking or {"own", "other_unit"} & {*fits.values()}):
+                del span.mentions[name]
+        elif fit == "foreign" or (fit == "other_unit" and "own" in fits.values()):
+            del span.mentions[name]
+        else:  # 20 pounds are no money to a weight
+            span.mentions[name] = mention._replace(money=mention.money and "money" in each.measure.quantities)
+
+
+def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
+    covered = bytearray(len(utterance.text))
+    for mention in mentions:
+        covered[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
+    return covered
+
+
+def _mentions(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
+    value_type, folded = cues.parameter.type, utterance.folded
+    if value_type.kind == "boolean":
+        yield from _switches(cues, folded)
+    elif cues.is_number:
+        yield from _numbers(cues, utterance)
+    elif value_type.kind == "datetime" and not (value_type.many or utterance.of_kind("datetime")):
+        yield from (*utterance.of_kind("date"), *utterance.of_kind("time"))  # half of one
+    elif not is_free_text(value_type):
+        yield from utterance.mentions(value_type)
+
+
+def _switches(cues: Cues, folded: str) -> Iterator[Mention]:
+    """A boolean is on when it is named, unless a yes or no follows, or the user only asks about it."""
+    for start, end in () if phrases("speech", "asks_about").search(folded) else cues.anywhere(folded, ALIAS):
+        stated = phrases("speech", "switched").match(folded, end)
+        yield Mention(start, stated.end() if stated else end, "boolean", (not (stated and stated["off"]),))
+
+
+def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
+    folded = utterance.folded
+    if numbers := utterance.mentions(cues.parameter.type):
+        # The 3 of "March 3" is no amount, but that of "in 3 days" is a number of days.
+        others = _covered([each for kind in ("date", "time", "phone") for each in utterance.of_kind(kind)], utterance)
+        for each in numbers:
+            if each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
+                yield each
+    value_type, languages = cues.parameter.type, languages_in(folded)
+    for language in languages if cues.counts_people else ():
+        for party in rule(language, "party").finditer(folded):
+            yield Mention(*party.span(), "choice", (1 if party["one"] else 2,))
+    for start, end in cues.anywhere(folded, NAME) if value_type.kind == "integer" and cues.parameter.aliases else ():
+        for language in languages:
+            word = follows(rule(language, "uncounted"), folded, start)
+            if word and rule(language, "uncounted_after").match(folded, end):
+                if word["one"] and not folded.endswith("s", 0, end):
+                    yield Mention(word.start(), start - 1, "number", (1,))
+                elif word["none"] and not value_type.minimum:
+                    yield Mention(word.start(), start - 1, "number", (0,))
+
+
+def _slips(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str, Mention]]:
+    """Codes that were meant for a parameter and don't fit it, so that they are refused rather than passed over."""
+    for name, each in cues.items():
+        value_type = each.parameter.type
+        if each.is_number or is_free_text(value_type) or not (shape_of(value_type) or value_type.kind == "phone"):
+            continue
+        length = value_type.digits or value_type.characters or (USUAL_PHONE_DIGITS if value_type.kind == "phone" else 0)
+        for code in _CODE.finditer(utterance.narrowed):
+            near = length >= 10 and abs(len(code[0]) - length) <= 2 and (code[0].isdigit() or value_type.characters)
+            if (near or each.before(utterance.folded, code.start())) and not _DATE.fullmatch(code[0]):
+                yield name, Mention(*code.span(), "slip", (code[0],))

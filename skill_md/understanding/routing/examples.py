@@ -1,0 +1,67 @@
+"""The texts that stand for a skill."""
+
+import re
+from dataclasses import dataclass
+
+from skill_md.contract.model import Contract, Trigger
+from skill_md.locales import phrases, words
+from skill_md.understanding.routing.normalising import codes, has_words, normalise, wording
+
+MOST_SENTENCES = 6
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])|\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    written: str
+    """The trigger or description, as the author wrote it."""
+    normalised: str
+    wording: str
+    is_trigger: bool
+    codes: tuple[str, ...]
+
+
+def examples_of(contract: Contract) -> list[Example]:
+    """Its triggers, its names, and its description in each language: whole, and sentence by sentence."""
+    name = contract.id.replace("-", " ")
+    found = [_example(trigger.text, trigger.text, True) for trigger in contract.triggers]
+    # A marked value is only an instance, so the words around it count by themselves too.
+    found += [_example(trigger.text, frame) for trigger in contract.triggers if has_words(frame := _frame(trigger))]
+    for description in contract.description.texts:
+        first, *more = _SENTENCE_END.split(description)
+        # "Do not use for invoices" would draw the very messages that it sends away.
+        sentences = [first, *(each for each in more if has_words(each) and not _denies(each))]
+        whole = " ".join(sentences)
+        found += [_example(description, text) for text in (whole, *sentences[:MOST_SENTENCES])]
+        if normalise(whole) != name and description == contract.description.texts[0]:
+            found.append(_example(description, f"{name}: {whole}"))
+    found += [_example(next(iter(contract.description.texts), text), text) for text in (*contract.title.texts, name)]
+    distinct: dict[str, Example] = {}
+    for example in found:
+        distinct.setdefault(example.wording, example)
+    return list(distinct.values())
+
+
+def counterexamples_of(contract: Contract) -> list[Example]:
+    return [_example(trigger.text, trigger.text) for trigger in contract.not_for]
+
+
+def off_topic() -> list[Example]:
+    return [_example(text, text) for text in words("routing", "off_topic")]
+
+
+def _frame(trigger: Trigger) -> str:
+    text = trigger.text if trigger.marks else ""
+    for mark in reversed(trigger.marks):
+        text = text[: mark.start] + text[mark.end :]
+    return text
+
+
+def _denies(sentence: str) -> bool:
+    return bool(phrases("format", "not_for").search(sentence))
+
+
+def _example(written: str, text: str, is_trigger: bool = False) -> Example:
+    read = normalise(text)
+    return Example(written, read, wording(read), is_trigger, tuple(codes(read)))

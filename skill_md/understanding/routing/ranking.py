@@ -1,0 +1,171 @@
+"""Scores skills for a message by kernel ridge regression, which has a closed form and so needs no training step."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skill_md.contract.model import Contract
+from skill_md.understanding.routing.encoder import Encoder
+from skill_md.understanding.routing.examples import Example, counterexamples_of, examples_of, off_topic
+from skill_md.understanding.routing.networks import Floats
+from skill_md.understanding.routing.ngrams import Rows
+from skill_md.understanding.routing.similarity import Encoded, Message, Space
+from skill_md.understanding.routing.vectors import VectorCache
+
+PENALTY = 0.05
+CENTROID_WEIGHT = 0.75
+# The solve is cubic. Up to this many examples it is done once; above it, for each message, over a shortlist.
+SOLVED_AT_ONCE = 2500
+SHORTLIST_SKILLS = 16
+SHORTLIST_EXAMPLES = 12
+# Two texts that are less alike than this are about different things.
+SAME_SUBJECT = 0.45
+NEAREST_OFF_TOPIC = 5
+RANKED = 8
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """How one skill does on a message."""
+
+    contract: Contract
+    score: float
+    vote: float
+    """The regression's part of the score. Skills that fit equally split one vote between them."""
+    nearest: Example
+    likeness: float
+    """To the nearest example."""
+    examples: int
+    focus: float
+    """Near 1 when the skill's examples all say much the same."""
+    ruled_out: bool
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ranked: list[Ranked]
+    """Best first."""
+    off_topic: float
+    """The mean likeness to the nearest off-topic sentences."""
+    words: int
+    legibility: float
+    skills: int
+
+
+class Ridge:
+    """The regression from examples to skills. Off-topic sentences take part as examples of no skill."""
+
+    def __init__(self, space: Space, skills: Sequence[Rows], off_topic: Rows) -> None:
+        self.rows = np.concatenate([*skills, off_topic])
+        self.sizes = [len(rows) for rows in skills]
+        self.starts = np.cumsum([0, *self.sizes])
+        among = space.among(self.rows)
+        members = np.eye(len(skills) + 1, len(skills), dtype=np.float32).repeat([*self.sizes, len(off_topic)], axis=0)
+        among.kernel[np.diag_indices(len(members))] += PENALTY
+        self.weights: Floats = np.linalg.solve(among.kernel, members).astype(np.float32)
+        self.centroid_lengths: Floats = np.sqrt(((among.blend @ members) * members).sum(axis=0).clip(1e-6))
+
+
+class Ranker:
+    def __init__(
+        self,
+        contracts: Sequence[Contract],
+        encoder: Encoder | None,
+        cache: VectorCache | None = None,
+        previous: "Ranker | None" = None,
+    ) -> None:
+        self._contracts: Sequence[Contract] = contracts
+        self._places = {contract.id: place for place, contract in enumerate(contracts)}
+        previous = previous if previous and previous._contracts else None
+        kept = {id(each): previous.examples[each.id] for each in previous._contracts} if previous else {}
+        self.examples: dict[str, list[Example]] = {
+            each.id: kept.get(id(each)) or examples_of(each) for each in contracts
+        }
+        groups = [*self.examples.values(), off_topic(), *map(counterexamples_of, contracts)]
+        self._by_row = list(chain.from_iterable(groups))
+        if not contracts:
+            return
+        self._space: Space = Space(self._by_row, encoder, cache, previous._space if previous else None)
+        self._starts = np.cumsum([0, *map(len, groups)])
+        self._own = slice(int(self._starts[len(contracts)]))
+        # Whether small talk or the weather is off topic depends on the catalog.
+        stray = self._rows(len(contracts))
+        self._off_topic = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
+        self._ridge = None
+        if self._own.stop <= SOLVED_AT_ONCE:
+            self._ridge = Ridge(self._space, [*map(self._rows, range(len(contracts)))], self._off_topic)
+        else:
+            sums = np.add.reduceat(self._space.vectors[self._own], self._starts[: len(contracts)])
+            self._centroids = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
+
+    def encoded(self, normalised: str) -> Encoded | None:
+        return self._space.encoded(normalised) if self._contracts else None
+
+    def rank(self, normalised: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Ranking:
+        if not self._contracts:
+            return Ranking([], 0, 0, 0, 0)
+        message = self._space.read(normalised, ahead)
+        shown = np.ones(len(self._contracts), bool)
+        shown[[self._places[skill] for skill in hidden if skill in self._places]] = False
+        # A hidden skill stays in the regression, so that its messages don't fall to the skill next to it.
+        if self._ridge:
+            skills, ridge = np.arange(len(shown)), self._ridge
+        else:
+            skills = self._shortlist(message, shown)
+            groups = [self._closest_rows(message, self._rows(skill)) for skill in skills.tolist()]
+            ridge = Ridge(self._space, groups, self._closest_rows(message, self._off_topic))
+        likeness = self._space.compare(message, ridge.rows)
+        votes = likeness.kernel @ ridge.weights
+        centroids = np.add.reduceat(likeness.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
+        scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
+        order = np.argsort(-scores, kind="stable")
+        ranked = []
+        for place in order[shown[skills[order]]][:RANKED].tolist():
+            skill, start, size = int(skills[place]), int(ridge.starts[place]), ridge.sizes[place]
+            nearest = start + int(likeness.blend[start : start + size].argmax())
+            closeness = float(likeness.blend[nearest])
+            ruled_out = self._rules_out(message, skill, closeness)
+            ranked.append(
+                Ranked(
+                    contract=self._contracts[skill],
+                    score=0 if ruled_out else float(scores[place]),
+                    vote=float(votes[place]),
+                    nearest=self._by_row[ridge.rows[nearest]],
+                    likeness=closeness,
+                    examples=int(self._starts[skill + 1] - self._starts[skill]),
+                    focus=float(ridge.centroid_lengths[place]) / size,
+                    ruled_out=ruled_out,
+                )
+            )
+        ranked.sort(key=lambda entry: entry.ruled_out)
+        stray = float(np.sort(likeness.blend[ridge.starts[-1] :])[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
+        return Ranking(ranked, stray, message.words, message.legibility, len(shown))
+
+    def _rows(self, group: int) -> Rows:
+        return np.arange(self._starts[group], self._starts[group + 1])
+
+    def _rules_out(self, message: Message, skill: int, closeness: float) -> bool:
+        """Whether the message is more like one of the skill's `Not for` examples than like anything it is for."""
+        if not self._contracts[skill].not_for:
+            return False
+        against = self._space.compare(message, self._rows(len(self._contracts) + 1 + skill)).blend.max()
+        return bool(against >= max(closeness - 1e-4, SAME_SUBJECT))
+
+    def _shortlist(self, message: Message, shown: NDArray[np.bool_]) -> Rows:
+        spelling = np.maximum.reduceat(message.spelling[self._own], self._starts[: len(shown)])
+        rough = (
+            message.meaning_share * np.vecdot(self._centroids, message.vector) + (1 - message.meaning_share) * spelling
+        )
+        return np.union1d(_best(rough, SHORTLIST_SKILLS), _best(np.where(shown, rough, -2), SHORTLIST_SKILLS))
+
+    def _closest_rows(self, message: Message, rows: Rows) -> Rows:
+        if len(rows) <= SHORTLIST_EXAMPLES:
+            return rows
+        return rows[_best(self._space.compare(message, rows).blend, SHORTLIST_EXAMPLES)]
+
+
+def _best(scores: Floats, count: int) -> Rows:
+    return np.argpartition(-scores, min(count, len(scores)) - 1)[:count]

@@ -1,0 +1,195 @@
+"""Decides between three answers: this skill, one of these, or nothing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from skill_md.contract.model import Contract
+from skill_md.understanding.routing import normalising
+from skill_md.understanding.routing.confidence import Calibration, chance, evidence, fitted
+from skill_md.understanding.routing.encoder import Encoder
+from skill_md.understanding.routing.examples import counterexamples_of
+from skill_md.understanding.routing.ranking import Ranked, Ranker
+from skill_md.understanding.routing.similarity import Encoded
+from skill_md.understanding.routing.vectors import VectorCache
+
+CANDIDATES = 5
+OFFERS = 3
+CONFIDENT = 0.77
+# Reading a message in parts gives it several tries, so each must clear a higher bar.
+CONFIDENT_OF_A_PART = 0.9
+PARTS = 3
+# The chance that some candidate is right, below which a question would only annoy.
+WORTH_ASKING = 0.35
+# A skill is offered when its score is at least this share of the best.
+WORTH_OFFERING = 0.6
+# Scores this close can't be told apart. Skills that are nearest by the very same trigger get more room.
+TIE = 0.02
+TIE_ON_ONE_TRIGGER = 0.2
+
+
+@dataclass(frozen=True)
+class Match:
+    skill: str
+    score: float
+    nearest: str
+    """The trigger or description that the message is nearest to."""
+
+
+@dataclass(frozen=True)
+class Routing:
+    outcome: Literal["confident", "unsure", "none"]
+    confidence: float
+    """The chance that the first candidate is right."""
+    candidates: tuple[Match, ...]
+    offered: tuple[str, ...] = ()
+    """When unsure, the skills that are worth asking the user about."""
+    tied: bool = False
+    """Whether those fit equally, so that only the user can tell."""
+
+    @property
+    def choice(self) -> str | None:
+        """The skill to go on with, when confident."""
+        return self.candidates[0].skill if self.outcome == "confident" else None
+
+
+class Router:
+    """Routes among a fixed set of skills. Nothing in it changes once it is built, so threads can share it."""
+
+    def __init__(
+        self,
+        contracts: Sequence[Contract],
+        encoder: Encoder | None,
+        calibration: Calibration | None = None,
+        *,
+        cache: VectorCache | None = None,
+        previous: "Router | None" = None,
+    ) -> None:
+        """`previous`, built with the same encoder, lends its work on the skills that have not changed."""
+        self._contracts = {contract.id: contract for contract in contracts}
+        self._ranker: Ranker = Ranker(
+            [*self._contracts.values()], encoder, cache, previous._ranker if previous else None
+        )
+        self._calibration = calibration or fitted(encoder is not None)
+        self._codes = {code for examples in self._ranker.examples.values() for each in examples for code in each.codes}
+        self._by_trigger: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        for skill, examples in self._ranker.examples.items():
+            denied = {example.wording for example in counterexamples_of(self._contracts[skill])}
+            for example in examples:
+                if example.is_trigger and example.wording not in denied:
+                    self._by_trigger[example.wording].append((skill, example.written))
+
+    def encoded(self, text: str) -> Encoded | None:
+        """The part of `route` that frees the GIL, and so is worth doing `ahead` on another thread."""
+        return self._ranker.encoded(self._normalise(normalising.lead(text) or text))
+
+    def route(self, text: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Routing:
+        """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
+        if (lead := normalising.lead(text)) and (routing := self._route(lead, hidden, ahead)).choice:
+            return routing
+        return self._route(text, hidden, ahead)
+
+    def choose(self, text: str) -> str | None:
+        """The same as `route(text).choice`, and much quicker for a trigger, which needs no ranking."""
+        if not normalising.lead(text) and (triggered := self._triggered(self._normalise(text), ())):
+            return self._settle(triggered, 1.0, []).choice
+        return self.route(text).choice
+
+    def _normalise(self, text: str) -> str:
+        return normalising.without_codes(normalising.normalise(text), self._codes)
+
+    def _route(self, text: str, hidden: Collection[str], ahead: Encoded | None) -> Routing:
+        normalised = self._normalise(text)
+        whole = self._judge(normalised, hidden, ahead)
+        if not whole.candidates or self._triggered(normalised, hidden):
+            return whole
+        if normalising.is_value(normalised):
+            return Routing("none", 0.0, whole.candidates)
+        if normalising.refuses(normalised):
+            return self._despite_refusal(normalised, whole, hidden)
+        return whole if whole.choice else self._in_parts(normalised, whole, hidden)
+
+    def _despite_refusal(self, normalised: str, whole: Routing, hidden: Collection[str]) -> Routing:
+        """Be confident only of a trigger that refuses too, or of what the message asks for apart from its refusal."""
+        if whole.choice and self._is_refusing_trigger(whole.candidates[0]):
+            return whole
+        wanted, refused = normalising.wanted_and_refused(normalised)
+        if wanted and refused:
+            rest = self._judge(wanted, hidden)
+            if rest.choice and rest.choice != self._judge(refused, hidden).choice:
+                return rest
+        # The encoder hardly sees a "not", so this may as well be a request as its opposite.
+        doubted = replace(whole, confidence=whole.confidence / 2)
+        return replace(doubted, outcome="unsure", offered=(whole.choice,)) if whole.choice else doubted
+
+    def _is_refusing_trigger(self, match: Match) -> bool:
+        examples = self._ranker.examples[match.skill]
+        return any(
+            each.is_trigger and each.written == match.nearest and normalising.refuses(each.normalised)
+            for each in examples
+        )
+
+    def _in_parts(self, normalised: str, whole: Routing, hidden: Collection[str]) -> Routing:
+        """Details can drown a plain request, so read it again without the best skill's values, clause by clause."""
+        best = self._contracts[whole.candidates[0].skill]
+        if not best.parameters:
+            return whole
+        for part in normalising.clauses(normalising.without_values(normalised, best.parameters))[:PARTS]:
+            routing = whole if part == normalised else self._judge(part, hidden)
+            if routing.choice == best.id and routing.confidence >= CONFIDENT_OF_A_PART:
+                return routing
+        return whole
+
+    def _triggered(self, normalised: str, hidden: Collection[str]) -> list[Match]:
+        owners = self._by_trigger.get(normalising.wording(normalised), ())
+        return [Match(skill, 1.0, trigger) for skill, trigger in owners if skill not in hidden]
+
+    def _judge(self, normalised: str, hidden: Collection[str], ahead: Encoded | None = None) -> Routing:
+        ranking = self._ranker.rank(normalised, hidden, ahead)
+        matches = [*map(_match, ranking.ranked)]
+        if triggered := self._triggered(normalised, hidden):
+            return self._settle(triggered, 1.0, matches)
+        allowed = [entry for entry in ranking.ranked if not entry.ruled_out]
+        if not allowed:
+            return Routing("none", 0.0, _candidates(matches))
+        best = allowed[0]
+        tied = [entry for entry in allowed if _ties(best, entry)]
+        facts = evidence(ranking, tied)
+        confidence = chance(self._calibration.first, facts)
+        if confidence >= CONFIDENT:
+            return self._settle([*map(_match, tied)], confidence, matches)
+        if len(tied) > 1:
+            facts = evidence(ranking, [best])
+            confidence = chance(self._calibration.first, facts)
+        if max(confidence, chance(self._calibration.listed, facts)) < WORTH_ASKING:
+            return Routing("none", confidence, _candidates(matches))
+        close = [each for each in allowed[1:OFFERS] if each.score >= WORTH_OFFERING * best.score]
+        return Routing("unsure", confidence, _candidates(matches), tuple(each.contract.id for each in (best, *close)))
+
+    def _settle(self, tied: list[Match], confidence: float, matches: list[Match]) -> Routing:
+        """One of these skills is right. Priority says which, or else the user."""
+        highest = max(self._contracts[match.skill].settings.priority for match in tied)
+        winners = [match for match in tied if self._contracts[match.skill].settings.priority == highest]
+        candidates = _candidates([*(replace(match, score=tied[0].score) for match in winners), *tied, *matches])
+        if len(winners) == 1:
+            return Routing("confident", confidence, candidates)
+        return Routing(
+            "unsure", confidence / len(winners), candidates, tuple(match.skill for match in winners), tied=True
+        )
+
+
+def _ties(best: Ranked, other: Ranked) -> bool:
+    same_trigger = best.nearest.wording == other.nearest.wording
+    return best.score - other.score <= (TIE_ON_ONE_TRIGGER if same_trigger else TIE)
+
+
+def _match(entry: Ranked) -> Match:
+    return Match(entry.contract.id, min(max(entry.score, 0.0), 1.0), entry.nearest.written)
+
+
+def _candidates(matches: Iterable[Match]) -> tuple[Match, ...]:
+    distinct: dict[str, Match] = {}
+    for match in matches:
+        distinct.setdefault(match.skill, match)
+    return tuple(distinct.values())[:CANDIDATES]

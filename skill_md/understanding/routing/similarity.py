@@ -1,0 +1,119 @@
+"""How alike texts are, in meaning and in spelling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skill_md.understanding.routing.encoder import Encoder
+from skill_md.understanding.routing.examples import Example
+from skill_md.understanding.routing.networks import Floats
+from skill_md.understanding.routing.ngrams import NgramIndex, Rows
+from skill_md.understanding.routing.normalising import wording
+from skill_md.understanding.routing.vectors import VectorCache
+
+# The share of a likeness that comes from meaning, for text that the encoder can't read and for text that it can.
+MEANING = (0.2, 0.8)
+SHARPNESS = 1.5
+
+
+@dataclass(frozen=True)
+class Message:
+    vector: Floats
+    words: int
+    legibility: float
+    meaning_share: float
+    spelling: Floats
+    """Its n-gram cosine with every example."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    normalised: str
+    vector: Floats
+    legibility: float
+    meaning_share: float
+
+
+@dataclass(frozen=True)
+class Likeness:
+    blend: Floats
+    """Meaning and spelling as one cosine."""
+    kernel: Floats
+    """The same, with near texts counting for more."""
+
+
+class Space:
+    """A catalog's examples, ready to be compared."""
+
+    def __init__(
+        self, examples: Sequence[Example], encoder: Encoder | None, cache: VectorCache | None, previous: "Space | None"
+    ) -> None:
+        self._encoder = encoder
+        self._wordings = [example.wording for example in examples]
+        self._ngrams: NgramIndex = NgramIndex(self._wordings, previous._ngrams if previous else None)
+        normalised_texts = [example.normalised for example in examples]
+        self._rows: dict[str, int] = {normalised: row for row, normalised in enumerate(normalised_texts)}
+        rows = np.array([previous._rows.get(normalised, -1) if previous else -1 for normalised in normalised_texts])
+        new = np.flatnonzero(rows < 0)
+        self.vectors: Floats
+        self._shares: Floats
+        if previous:
+            self.vectors, self._shares = previous.vectors[rows], previous._shares[rows]
+            if len(new):
+                self.vectors[new], _, self._shares[new] = self._encode([normalised_texts[row] for row in new], cache)
+        else:
+            self.vectors, _, self._shares = self._encode(normalised_texts, cache)
+        shares = self._shares
+        # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
+        self._by_meaning, self._by_spelling = np.sqrt(shares), np.sqrt(1 - shares)
+
+    def encoded(self, normalised: str) -> Encoded:
+        vectors, legibility, shares = self._encode([normalised])
+        return Encoded(normalised, vectors[0], float(legibility[0]), float(shares[0]))
+
+    def read(self, normalised: str, ahead: Encoded | None = None) -> Message:
+        encoded, words = (
+            ahead if ahead and ahead.normalised == normalised else self.encoded(normalised),
+            wording(normalised),
+        )
+        spelling = self._ngrams.compare(words)
+        return Message(encoded.vector, len(words.split()), encoded.legibility, encoded.meaning_share, spelling)
+
+    def compare(self, message: Message, rows: Rows) -> Likeness:
+        # Picking rows copies them, which costs more than a product with all of them unless they are few.
+        few = 3 * len(rows) < len(self.vectors)
+        # With @, BLAS would wake its threads, which then spin on the other cores until the next message.
+        return _likeness(
+            np.vecdot(self.vectors[rows], message.vector) if few else np.vecdot(self.vectors, message.vector)[rows],
+            self._by_meaning[rows] * message.meaning_share**0.5,
+            self._by_spelling[rows] * (1 - message.meaning_share) ** 0.5 * message.spelling[rows],
+        )
+
+    def among(self, rows: Rows) -> Likeness:
+        vectors, by_meaning, by_spelling = self.vectors[rows], self._by_meaning[rows], self._by_spelling[rows]
+        spelling = np.outer(by_spelling, by_spelling) * self._ngrams.among(rows)
+        return _likeness(vectors @ vectors.T, np.outer(by_meaning, by_meaning), spelling)
+
+    def closest(self, rows: Rows, others: slice) -> Floats:
+        """For each of a few examples, its blended cosine with the nearest of many others."""
+        products = (self.vectors[rows] * self._by_meaning[rows, None]) @ self.vectors[others].T
+        nearest = []
+        for line, row in zip(products, rows, strict=True):
+            spelling = self._by_spelling[row] * (self._by_spelling * self._ngrams.compare(self._wordings[row]))[others]
+            nearest.append((line * self._by_meaning[others] + spelling).max())
+        return np.array(nearest)
+
+    def _encode(
+        self, normalised_texts: Sequence[str], cache: VectorCache | None = None
+    ) -> tuple[Floats, Floats, Floats]:
+        if self._encoder is None:
+            nothing = np.zeros(len(normalised_texts), np.float32)
+            return nothing[:, None], nothing, nothing
+        legibility = np.array([self._encoder.legibility(normalised) for normalised in normalised_texts], np.float32)
+        vectors = cache.encode(self._encoder, normalised_texts) if cache else self._encoder.encode(normalised_texts)
+        return vectors, legibility, MEANING[0] + (MEANING[1] - MEANING[0]) * legibility
+
+
+def _likeness(meaning: Floats, weight: Floats, spelling: Floats) -> Likeness:
+    return Likeness(weight * meaning + spelling, weight * np.exp(SHARPNESS * (meaning - 1)) + spelling)
