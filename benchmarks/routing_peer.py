@@ -18,8 +18,8 @@ from pathlib import Path
 from benchmarks.routing_sets import seconds_to_answer, start_seconds, write_project
 from skill_md.config import read_project
 from skill_md.contract.model import Contract
-from skill_md.dialogue.state import State
 from skill_md.llm.tokens import token_counter
+from skill_md.state import State
 from skill_md.support import hub
 from skill_md.turn.engine import Engine
 from skill_md.understanding.prompt import write_prompt

@@ -3,19 +3,33 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from skill_md.errors import ProjectError, SkillError
+from skill_md.errors import Failure, ProjectError, SkillError
 from skill_md.toolkit import Context, tool
+
+__all__ = [
+    "Candidate",
+    "Context",
+    "Dispatcher",
+    "Event",
+    "Failure",
+    "Option",
+    "ProjectError",
+    "Question",
+    "QuestionKind",
+    "Route",
+    "SkillError",
+    "Status",
+    "Turn",
+    "tool",
+]
 
 if TYPE_CHECKING:
     from skill_md.dispatcher import Dispatcher
-    from skill_md.turn.model import Turn
+    from skill_md.turn import Candidate, Event, Option, Question, QuestionKind, Route, Status, Turn
 else:
 
     def __getattr__(name: str) -> object:
         """A tool that imports SkillError should not pay for the whole engine."""
-        if name not in ("Dispatcher", "Turn"):
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"skill_md.{name.lower()}"), name)
-
-
-__all__ = ["Context", "Dispatcher", "ProjectError", "SkillError", "Turn", "tool"]
+        return getattr(import_module("skill_md.dispatcher" if name == "Dispatcher" else "skill_md.turn"), name)

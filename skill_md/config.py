@@ -32,7 +32,7 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _language(code: str) -> str:
+def language_code(code: str) -> str:
     language = code.lower().replace("_", "-").partition("-")[0]
     if language not in LANGUAGES:
         raise ValueError(f"should be one of {', '.join(LANGUAGES)}")
@@ -179,7 +179,7 @@ class Config(Frozen):
     tools: Folders = ("tools",)
     agent_skills: bool = False
     groups: Names = ()
-    language: Annotated[str, AfterValidator(_language)] = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     timezone: ZoneInfo | None = None
     date_order: Annotated[Literal["mdy", "dmy"], BeforeValidator(_lower)] | None = None
     versions: dict[str, Annotated[dict[str, float], BeforeValidator(_shares)]] = Field(default_factory=dict)

@@ -3,21 +3,25 @@
 import asyncio
 import logging
 import os
-from collections.abc import Coroutine, Iterable, Mapping
-from concurrent.futures import Future
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from queue import SimpleQueue
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 from skill_md.agents import exports
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config, read_project
+from skill_md.execution.scope import Listener
 from skill_md.support.background import BackgroundLoop
 from skill_md.turn.engine import Engine
-from skill_md.turn.model import Message, Turn
+from skill_md.turn.model import Event, Message, Turn
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 
 class Caller(TypedDict, total=False):
@@ -28,6 +32,13 @@ class Caller(TypedDict, total=False):
     """What relative dates count from. The clock by default."""
     id: str | None
     """A call that is made again under the same one gets the same turn, and runs nothing."""
+
+
+class Sender(Caller, total=False):
+    language: str | None
+    """That of the reply. By default it follows the message's words."""
+    reply_to: str | None
+    """The `trace_id` of the turn that the message answers."""
 
 
 class Dispatcher:
@@ -56,13 +67,38 @@ class Dispatcher:
         _log_findings(engine.catalog)
         self._engine = engine
         self._loop: BackgroundLoop | None = BackgroundLoop("skill-md")
+        self._open: set[Future[Turn]] = set()
+        self._lock = threading.Lock()
 
-    async def send(self, text: str, *, conversation: str = "default", **caller: Unpack[Caller]) -> Turn:
+    async def send(self, text: str, *, conversation: str = "default", **sender: Unpack[Sender]) -> Turn:
         """Answer one message of a conversation."""
-        return await asyncio.wrap_future(self._send(text, conversation, caller))
+        return await _awaited(self._send(text, conversation, sender))
 
-    def send_sync(self, text: str, *, conversation: str = "default", **caller: Unpack[Caller]) -> Turn:
-        return self._send(text, conversation, caller).result()
+    def send_sync(self, text: str, *, conversation: str = "default", **sender: Unpack[Sender]) -> Turn:
+        return self._send(text, conversation, sender).result()
+
+    async def stream(
+        self, text: str, *, conversation: str = "default", **sender: Unpack[Sender]
+    ) -> AsyncIterator[Event | Turn]:
+        """As `send`, but first yields each tool's progress and each piece of an LLM's prose. The turn comes last."""
+        loop, events = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
+
+        def tell(event: Event | None) -> None:
+            with suppress(RuntimeError):  # the caller's loop has closed, and the turn goes on
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        turn = self._send(text, conversation, sender, tell)
+        while event := await events.get():
+            yield event
+        yield turn.result()
+
+    def stream_sync(
+        self, text: str, *, conversation: str = "default", **sender: Unpack[Sender]
+    ) -> Iterator[Event | Turn]:
+        events = SimpleQueue[Event | None]()
+        turn = self._send(text, conversation, sender, events.put)
+        yield from iter(events.get, None)
+        yield turn.result()
 
     async def run(
         self,
@@ -74,9 +110,7 @@ class Dispatcher:
         **caller: Unpack[Caller],
     ) -> Turn:
         """Run a skill on these values. One that needs a yes returns `confirm` and does nothing, unless `confirmed`."""
-        return await asyncio.wrap_future(
-            self._submit(self._engine.run(skill, values or {}, caller, confirmed, language))
-        )
+        return await _awaited(self._submit(self._engine.run(skill, values or {}, caller, confirmed, language)))
 
     def run_sync(
         self,
@@ -114,9 +148,7 @@ class Dispatcher:
         A skill that needs a yes returns `confirm`. Once the user has agreed, call again with that turn as `agreed`.
         A repeat of that call gets the same turn, and runs nothing.
         """
-        return await asyncio.wrap_future(
-            self._submit(exports.call(self._engine, name, arguments, caller, agreed, language))
-        )
+        return await _awaited(self._submit(exports.call(self._engine, name, arguments, caller, agreed, language)))
 
     def call_tool_sync(
         self,
@@ -130,10 +162,13 @@ class Dispatcher:
         return self._submit(exports.call(self._engine, name, arguments, caller, agreed, language)).result()
 
     def close(self) -> None:
-        if self._loop:
-            self._submit(self._engine.close()).result()
-            self._loop.close()
-            self._loop = None
+        """Takes no more calls, and waits for the open turns."""
+        with self._lock:
+            loop, self._loop = self._loop, None
+        if loop:
+            wait(self._open.copy())
+            loop.submit(self._engine.close()).result()
+            loop.close()
 
     def __enter__(self) -> Self:
         return self
@@ -141,14 +176,33 @@ class Dispatcher:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _send(self, text: str, conversation: str, caller: Caller) -> Future[Turn]:
-        return self._submit(self._engine.send({"text": text, "conversation": conversation, **caller}))
+    def _send(
+        self, text: str, conversation: str, sender: Sender, tell: Callable[[Event | None], None] | None = None
+    ) -> Future[Turn]:
+        """`tell` gets each event, and None at the end."""
+        fields = {"text": text, "conversation": conversation, **sender}
 
-    def _submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
-        if not self._loop:
-            work.close()
-            raise RuntimeError("The dispatcher is closed.")
-        return self._loop.submit(work)
+        def listener(kind: Literal["progress", "text"]) -> Listener | None:
+            return (lambda piece: tell(Event(kind=kind, text=piece))) if tell else None
+
+        turn = self._submit(self._engine.send(fields, listener("progress"), listener("text"), time.monotonic()))
+        if tell:
+            turn.add_done_callback(lambda _: tell(None))
+        return turn
+
+    def _submit(self, work: Coroutine[Any, Any, Turn]) -> Future[Turn]:
+        with self._lock:
+            if not self._loop:
+                work.close()
+                raise RuntimeError("The dispatcher is closed.")
+            self._open.add(turn := self._loop.submit(work))
+        turn.add_done_callback(self._open.discard)
+        return turn
+
+
+async def _awaited(turn: Future[Turn]) -> Turn:
+    """A caller who times out or is cancelled stops waiting. The turn goes on, so that no write is cut short."""
+    return await asyncio.shield(asyncio.wrap_future(turn))
 
 
 def _log_findings(catalog: Catalog) -> None:

@@ -29,6 +29,8 @@ def test_a_turn_has_the_documented_shape(start):
         "sources": {"card": "pattern"},
         "asking": None,
         "options": [],
+        "question": None,
+        "sensitive": False,
         "output": {"owed": 1.5},
         "error": None,
         "transcript": None,

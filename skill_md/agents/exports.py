@@ -8,12 +8,13 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from skill_md.catalog.skills import Catalog, Skill
-from skill_md.contract.model import Step, skill_id
+from skill_md.contract.model import skill_id
 from skill_md.contract.schema import input_schema
 from skill_md.errors import Base
+from skill_md.execution.scope import Listener
 from skill_md.locales import LANGUAGES, lookup, sentence
+from skill_md.policy.consent import needs_conversation
 from skill_md.turn.engine import Engine
-from skill_md.turn.handler import Exchange, Tell
 from skill_md.turn.model import Message, Turn
 
 # No skill's id has an underscore.
@@ -42,22 +43,6 @@ def portable(name: str) -> str:
         return name
     legible = "-".join(re.findall("[A-Za-z0-9_]+", name))[:50] or "x"
     return f"{legible}_{hashlib.sha256(ascii(name).encode()).hexdigest()[:10]}"
-
-
-def needs_conversation(skill: Skill, catalog: Catalog) -> bool:
-    """A call starts from the first step, with one yes. So it would never get past a second question, a write that
-    comes before a question would be repeated, and no write that an LLM comes up with could be shown beforehand.
-    """
-
-    def writes(step: Step) -> bool:
-        tool, other = skill.tool(step.tool or ""), catalog.resolve(step.skill or "", step.versions)
-        return skill.may_write(tool) if tool else bool(other and other.writes)
-
-    contract, steps = skill.contract, skill.contract.steps
-    if contract.kind != "contract" or (contract.prompt and not steps and any(map(skill.may_write, skill.tools))):
-        return True
-    last = max((position for position, step in enumerate(steps) if step.asks or step.confirms), default=0)
-    return sum(step.confirms for step in steps) > 1 or any(map(writes, steps[:last]))
 
 
 def catalog_for(engine: Engine, caller: Message) -> Catalog:
@@ -104,7 +89,7 @@ async def call(
     caller: Mapping[str, Any],
     agreed: Turn | None,
     language: str | None,
-    progress: Tell | None = None,
+    progress: Listener | None = None,
 ) -> Turn:
     """`agreed` is the question that the user said yes to. It counts only if this call would put the very same one."""
     language = _language(engine, language)
@@ -116,13 +101,11 @@ async def call(
     try:
         skill, values = _understood(catalog_for(engine, message), name, arguments, message.roles)
     except _Refused as refused:
-        exchange = Exchange(engine.catalog, engine.runtime, message)
-        return exchange.error(refused.base, sentence(language, "usage", f"tool.{refused.why}", **refused.facts))
-    if agreed:
-        # Under this id the store spends the yes once. No secret goes into it, since a short one could be guessed back.
-        given = sorted(ascii(pair) for pair in values.items() if pair[0] not in skill.contract.secrets)
-        caller["id"] = hashlib.sha256(ascii([agreed.trace_id, given]).encode()).hexdigest()
-    return await engine.run(skill.id, values, caller, agreed or False, language, progress)
+        return engine.error(refused.base, sentence(language, "usage", f"tool.{refused.why}", **refused.facts))
+    # A yes is spent under an id that the engine makes of it, whichever the caller gives each try.
+    return await engine.run(
+        skill.id, values, caller | {"id": None} if agreed else caller, agreed or False, language, progress
+    )
 
 
 class _Refused(Exception):

@@ -145,10 +145,10 @@ class McpServer:
             turn = await self._answered(context, call, str(code), _is_yes(answer) or not call.can_elicit)
         else:
             turn = await self._run(context, call, None)
-        while isinstance(turn, Turn) and turn.status == "confirm":
+        while isinstance(turn, Turn) and turn.question:
             if self._elicit_only and not call.can_elicit:
                 return _failure(self._words["cannot_ask"])
-            code, question = self._keep(_Question(call, turn)), turn.reply.rpartition("\n")[0]  # less "Say yes …"
+            code, question = self._keep(_Question(call, turn)), turn.question.text
             if not call.can_elicit:
                 facts = {"question": question, "argument": CODE, "code": code, "minutes": VALID_MINUTES}
                 return _failure(self._words["ask_the_user"].format(**facts))

@@ -1,7 +1,9 @@
 """Loads a project's skills. One bad file never stops the others."""
 
+import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -51,6 +53,7 @@ class Loader:
         self._tool_folders = [root / folder for folder in config.tools]
         self._toolbox: Toolbox | DeclaredTools | None = None
         self._files: dict[str, _File] = {}
+        self._code = ""
         self.seen: Snapshot | None = None
 
     def look(self) -> Snapshot:
@@ -72,6 +75,7 @@ class Loader:
         if new_code or not self._toolbox:  # modules import each other, so one edit renews them all
             where = self._tool_folders, self._config
             self._toolbox = DeclaredTools(*where, self._may_read) if self._may_read else Toolbox(*where)
+            self._code = _digest(snapshot.code, self._config)
         before, self._files = self._files, {}
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
@@ -121,7 +125,7 @@ class Loader:
             chosen |= older
         for skill in linker.linked:
             files[skill.path].last_good = chosen[skill.path]
-        catalog, against = Catalog(tuple(linker.linked), pins=pins), against | kept
+        catalog, against = Catalog(tuple(linker.linked), pins=pins, code=self._code), against | kept
         findings = [each for name, file in files.items() for each in (*file.findings, *against.get(name, ()))]
         return replace(catalog, findings=(*self._check_config(catalog), *dict.fromkeys(findings)))
 
@@ -158,6 +162,15 @@ class Loader:
                 if each.required and each.default is None and each.name not in HANDED_OVER:
                     report.add("handoff-parameter", 1, name=desk.id, word=each.name)
         yield from report.findings
+
+
+def _digest(python_files: Iterable[str], config: Config) -> str:
+    """Of the files' bytes and not their places or dates, so that replicas agree on it."""
+    parts = [repr(sorted((name, service.base_url) for name, service in config.services.items())).encode()]
+    for path in python_files:
+        with suppress(OSError):
+            parts.append(hashlib.sha256(Path(path).read_bytes()).digest())
+    return hashlib.sha256(b"".join(sorted(parts))).hexdigest()[:16]
 
 
 def _stamp(path: str) -> Stamp:

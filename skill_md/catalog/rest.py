@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import httpx2
 
 MAX_REDIRECTS = 5
+SEE_OTHER = 303  # the write was made, and its result is elsewhere
 IN_QUERY = ("GET", "DELETE")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _BASES = {
@@ -86,15 +87,31 @@ class _Endpoint:
         _calling.set(True)
         # A client for each call, so that no cookie passes from one user to the next. The engine times the call.
         async with httpx2.AsyncClient(verify=_trusted(), timeout=None) as client:
-            request = first = self._request(client, to_jsonable_python(values), key)
-            for _ in range(MAX_REDIRECTS + 1):
-                response = await client.send(request, stream=True)
-                try:
-                    if not (response.next_request and self._follows(first, response, response.next_request)):
-                        return self._result(response, await self._body(response))
-                finally:
-                    await response.aclose()
-                request = response.next_request
+            request = self._request(client, to_jsonable_python(values), key)
+            statuses: list[int] = []
+            try:
+                return await self._exchange(client, request, statuses)
+            except Exception as error:
+                # Only the service's refusal, or a connection that was never made, shows that nothing was written.
+                is_refused = isinstance(error, SkillError | httpx2.ConnectError) and SEE_OTHER not in statuses
+                if self.writes and not is_refused:
+                    raise SkillError(
+                        Base.OUTCOME_UNKNOWN, f"{self.method} {self.path}: {type(error).__name__}"
+                    ) from None
+                raise
+
+    async def _exchange(self, client: "httpx2.AsyncClient", first: "httpx2.Request", statuses: list[int]) -> Any:
+        """Adds the status of each response to `statuses`."""
+        request = first
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await client.send(request, stream=True)
+            statuses.append(response.status_code)
+            try:
+                if not (response.next_request and self._follows(first, response, response.next_request)):
+                    return self._result(response, await self._body(response))
+            finally:
+                await response.aclose()
+            request = response.next_request
         raise self._unclear(Base.UNAVAILABLE, f"more than {MAX_REDIRECTS} redirects")
 
     def _request(self, client: "httpx2.AsyncClient", values: dict[str, Any], key: str) -> "httpx2.Request":

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from skill_md.catalog.tools import RestTool, Tool
 from skill_md.contract.findings import Finding
-from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.model import Contract, Parameter, Step
 from skill_md.contract.versions import is_within, release_of
 from skill_md.values.types import ValueType
 
@@ -52,14 +52,6 @@ class Skill:
         stated = self.contract.settings.confirm
         implied = self.writes or self.inherited.confirms or any(step.confirms for step in self.contract.steps)
         return implied if stated is None else stated
-
-    @property
-    def asks_itself(self) -> bool:
-        """Whether the yes comes during the run: at a step, or when the LLM wants to write."""
-        contract = self.contract
-        return contract.has_questions or bool(
-            contract.prompt and not contract.steps and any(map(self.may_write, self.tools))
-        )
 
     @cached_property
     def chain(self) -> tuple[Tool, ...]:
@@ -137,6 +129,8 @@ class Catalog:
     findings: tuple[Finding, ...] = ()
     pins: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """From the config: for a skill, its versions and the percent of users that each gets."""
+    code: str = ""
+    """A digest of what the tools are: every Python file, and the services."""
 
     @cached_property
     def versions(self) -> Mapping[str, list[Skill]]:
@@ -191,6 +185,13 @@ class Catalog:
         choices = [running, *(() if name in self.pins else self.versions.get(name, ()))] if running else []
         choices += [skill for skill, _ in self._shares(name)]
         return next((skill for skill in choices if is_within(skill.contract.settings.release, versions)), None)
+
+    def target_of(self, step: Step) -> Skill | None:
+        return self.resolve(step.skill, step.versions) if step.skill else None
+
+    def step_writes(self, skill: Skill, step: Step) -> bool:
+        tool, target = skill.tool(step.tool or ""), self.target_of(step)
+        return skill.may_write(tool) if tool else bool(target and target.writes)
 
     def targets(self, name: str, versions: str) -> list[Skill]:
         """Whatever `resolve` can give, for any user."""

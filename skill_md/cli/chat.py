@@ -86,13 +86,9 @@ class Chat:
             self._last = self._runner.run(self._terminal.with_spinner(turn, prose.begun))
         except KeyboardInterrupt:
             return say(self._language, "terminal.interrupted")
-        skills, last = self._engine.catalog.skills, self._last
-        touched = [
-            skills[each].contract for each in (last.skill, *last.options) if isinstance(each, str) and each in skills
-        ]
-        if not (self._terminal.hides_typing or any(contract.secrets for contract in touched)):
+        if not (self._terminal.hides_typing or self._last.sensitive):
             self._terminal.remember(line)
-        self._terminal.hides_typing = any(last.asking in contract.secrets for contract in touched)
+        self._terminal.hides_typing = bool(self._last.question and self._last.question.secret)
         return prose.rest_of(self._last.reply)
 
     def _command(self, line: str) -> str | None:

@@ -8,7 +8,7 @@ from skill_md.contract.columns import read_records
 from skill_md.contract.expressions import Comparison, comparisons_in, has_lone_literal
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Rule, Wording
-from skill_md.contract.obligations import CLOCK, as_compared, clock_of
+from skill_md.contract.operands import CLOCK, as_compared, clock_of
 from skill_md.contract.replies import checked
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY

@@ -8,7 +8,7 @@ from skill_md.contract.columns import Record, has_column, read_records
 from skill_md.contract.conditions import bare, check_comparisons, condition_in
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Step, skill_id
-from skill_md.contract.obligations import CLOCK
+from skill_md.contract.operands import CLOCK
 from skill_md.contract.sections import Section
 from skill_md.contract.tools import after_tool, tool_in
 from skill_md.contract.versions import read_range

@@ -1,81 +1,143 @@
-"""What the engine answers, for each thing that the dialogue can decide short of a run."""
+"""Words the engine's answer to each action that runs nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.dialogue import menus, sentences
-from skill_md.dialogue.state import Action, Offer, Plan, Task
+from skill_md.dialogue.actions import Action
+from skill_md.dialogue.questions import Option, Question, QuestionKind
 from skill_md.errors import Base, Failure, failure
-from skill_md.locales import listing, say
-from skill_md.values.types import Conventions
+from skill_md.locales import listing, lookup, say
+from skill_md.state import Offer, Plan, Task
+from skill_md.values.types import NUMERIC, Conventions, Problem
 
-Status = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "no_match", "error"]
+
+class Status(StrEnum):
+    """How a turn ended."""
+
+    DONE = auto()
+    ASK = auto()
+    CONFIRM = auto()
+    CLARIFY = auto()
+    CANCELLED = auto()
+    HANDOFF = auto()
+    NO_MATCH = auto()
+    ERROR = auto()
 
 
 @dataclass(frozen=True)
 class Answer:
+    """What a turn tells its caller, before its route and trace are added."""
+
     status: Status
     reply: str
     task: Task | None = None
     error: Failure | None = None
-    parts: Mapping[str, Any] = field(default_factory=dict)
-    """Other fields of the turn."""
+    question: Question | None = None
+    asking: str | None = None
+    options: Sequence[Any] = ()
+    output: Mapping[str, Any] | None = None
+    transcript: Sequence[tuple[str, str]] | None = None
+
+    def after(self, lead: str) -> "Answer":
+        """With a paragraph before its reply."""
+        return replace(self, reply="\n\n".join(filter(None, [lead, self.reply])))
+
+
+def failed(base: Base, language: str, message: str = "", task: Task | None = None) -> Answer:
+    error = failure(base, language, message)
+    return Answer(Status.ERROR, error.message, task, error)
 
 
 @dataclass(frozen=True)
 class Speaker:
+    """Speaks for the engine, in one language."""
+
     skills: Mapping[str, Skill]
     conventions: Conventions
     language: str
 
-    def answer(self, action: Action, offer: Offer | None, abilities: Sequence[str]) -> Answer:
-        language, task = self.language, action.task
-        note = say(language, f"note.{action.note}") if action.note and action.note != "what_changes" else ""
-        if task and action.note == "what_changes":
-            return Answer("confirm", sentences.what_changes(self.skills[task.skill].contract, task, language), task)
-        if task and action.kind in ("ask", "confirm"):
-            reason = self.reason(action)
-            return self.question(
-                task, reason or note, failure(Base.INVALID_PARAMS, language, reason) if reason else None
+    def question(self, task: Task, action: Action) -> Answer:
+        """The question for a value, or the confirmation, after the reason for a refusal or the action's note."""
+        reason = self._reason(task, action.refused)
+        error = failure(Base.INVALID_PARAMS, self.language, reason) if reason else None
+        return self.asking(task, reason or self._note(action), error)
+
+    def asking(self, task: Task, lead: str, error: Failure | None) -> Answer:
+        language, skill, name = self.language, self.skills[task.skill], task.asking
+        if not name:
+            text, how = sentences.confirmation(skill.contract, task, language)
+            question = Question(
+                kind=QuestionKind.CONFIRMATION, text=text, skill=skill.id, options=self._yes_no("confirm")
             )
-        if action.kind == "denied":
-            return Answer("error", note, task, failure(Base.PERMISSION_DENIED, language, note))
-        if action.kind == "gave_up":
-            # Of an ordinary bad answer the user has heard the reason twice already.
-            reason = self.reason(action) if action.refused and action.refused[1].reason == "rule" else ""
-            reply = self._with_steps(note or reason or say(language, "error.INVALID_PARAMS"), task)
-            return Answer("error", reply, task, failure(Base.INVALID_PARAMS, language, reply))
-        if action.kind == "cancelled" or action.kind == "handoff":
-            is_untouched = task and self.skills[task.skill].writes and not (task.pause and task.pause.wrote)
-            unchanged = say(language, "unchanged") if is_untouched and action.kind == "cancelled" else ""
-            reply = sentences.joined(language, say(language, action.kind), unchanged)
-            return Answer(action.kind, self._with_steps(reply, task), task)
-        if offer:
-            reply = sentences.clarification([self.skills[skill].contract for skill in offer.skills], language)
-            return Answer("clarify", reply, parts={"options": offer.skills})
-        named = () if action.note in ("thanks", "farewell") else abilities
-        hint = sentences.abilities((self.skills[skill].contract for skill in named), language)
-        return Answer("no_match", sentences.joined(language, note or say(language, "note.no_match"), hint))
+            return Answer(Status.CONFIRM, sentences.joined(language, lead, f"{text}\n{how}"), task, question=question)
+        if lead.endswith(("?", "？")) and not task.options:  # an author's message has asked already
+            lead, text = "", lead
+        else:
+            with_example = bool(error and error.code == Base.INVALID_PARAMS)
+            text = sentences.question(skill.contract, task, menus.finders(task, skill, name), language, with_example)
+        options, rows = self._options(task, name)
+        menu = task.menus.get(name) if task.options and name not in task.candidates else None
+        more = (
+            [say(language, "ask.more", count=len(menu.values) - len(rows))] if menu and menu.values[len(rows) :] else []
+        )
+        question = Question(
+            kind=QuestionKind.VALUE,
+            text="\n".join([text, *more]),
+            skill=skill.id,
+            parameter=name,
+            options=options,
+            secret=name in skill.contract.secrets,
+        )
+        reply = "\n".join([sentences.joined(language, lead, text), *rows, *more])
+        return Answer(Status.ASK, reply, task, error, question, name, task.options)
 
-    def reason(self, action: Action) -> str:
-        if not (action.task and action.refused):
-            return ""
-        contract = self.skills[action.task.skill].contract
-        return sentences.refusal(contract, *action.refused, self.conventions, self.language)
+    def what_changes(self, task: Task) -> Answer:
+        text = sentences.what_changes(self.skills[task.skill].contract, task, self.language)
+        return Answer(
+            Status.CONFIRM, text, task, question=Question(kind=QuestionKind.CHANGE, text=text, skill=task.skill)
+        )
 
-    def question(self, task: Task, lead: str, error: Failure | None) -> Answer:
-        language, contract = self.language, self.skills[task.skill].contract
-        if not task.asking:
-            confirmation = sentences.confirmation(contract, task, language)
-            return Answer("confirm", sentences.joined(language, lead, confirmation), task)
-        # An author's message that ends in a question has asked already.
-        asked = lead.endswith(("?", "？")) and not task.options
-        with_example = bool(error and error.code == Base.INVALID_PARAMS)
-        finders = menus.finders(task, self.skills[task.skill], task.asking)
-        question = "" if asked else sentences.question(contract, task, finders, language, with_example)
-        return Answer("ask", sentences.joined(language, lead, question), task, error)
+    def clarification(self, offer: Offer, action: Action) -> Answer:
+        labels = sentences.skill_labels([self.skills[skill].contract for skill in offer.skills], self.language)
+        text, (options, rows) = say(self.language, "clarify.several"), _numbered(offer.skills, labels)
+        if len(labels) == 1:
+            text, options, rows = say(self.language, "clarify.one", skill=labels[0]), self._yes_no("ask"), []
+        reply = "\n".join([sentences.joined(self.language, self._note(action), text), *rows])
+        question = Question(kind=QuestionKind.SKILL, text=text, options=options)
+        return Answer(Status.CLARIFY, reply, question=question, options=offer.skills)
+
+    def cancelled(self, task: Task | None) -> Answer:
+        is_untouched = task and self.skills[task.skill].writes and not (task.pause and task.pause.wrote)
+        unchanged = say(self.language, "unchanged") if is_untouched else ""
+        reply = sentences.joined(self.language, say(self.language, "cancelled"), unchanged)
+        return Answer(Status.CANCELLED, self._with_steps(reply, task), task)
+
+    def gave_up(self, task: Task, action: Action) -> Answer:
+        # Of an ordinary bad answer the user has heard the reason twice already.
+        reason = self._reason(task, action.refused) if action.refused and action.refused[1].reason == "rule" else ""
+        reply = self._with_steps(self._note(action) or reason or say(self.language, "error.INVALID_PARAMS"), task)
+        return failed(Base.INVALID_PARAMS, self.language, reply, task)
+
+    def denied(self, task: Task, action: Action) -> Answer:
+        return failed(Base.PERMISSION_DENIED, self.language, self._note(action), task)
+
+    def remark(self, action: Action, abilities: Sequence[str]) -> Answer:
+        named = () if action.note in ("thanks", "farewell", "expired") else abilities
+        hint = sentences.abilities((self.skills[skill].contract for skill in named), self.language)
+        return Answer(Status.NO_MATCH, sentences.joined(self.language, self._note(action), hint))
+
+    def as_error(self, asked: Answer, task: Task) -> Answer:
+        """A question for a value, where there is no one to ask."""
+        lack = self._reason(task, (task.asking or "", Problem(reason="missing")))
+        if menu := task.menus.get(task.asking or ""):  # a caller can't choose among bare ids
+            labels = ((option, menu.label(option)) for option in task.options)
+            lack += "".join(f"\n- {option}: {label}" for option, label in labels if label not in ("", str(option)))
+        error = asked.error or failure(Base.INVALID_PARAMS, self.language, lack)
+        return replace(asked, status=Status.ERROR, reply=error.message, error=error, question=None)
 
     def one_of(self, taken: str, left: Sequence[str]) -> str:
         names = [self.skills[skill].contract.name(self.language) for skill in (taken, *left)]
@@ -83,20 +145,54 @@ class Speaker:
 
     def cut_short(self, answer: Answer, plan: Plan) -> Answer:
         """With what the plan had written before its present step ended it, and what it won't get to."""
-        sides = {"steps_done": plan.written, "plan.left": [step.skill for step in plan.ahead[1:]]}
+        parts = {"steps_done": plan.written, "plan.left": [step.skill for step in plan.ahead[1:]]}
         notes = []
-        for key, skills in sides.items():
+        for key, skills in parts.items():
             if names := [self.skills[each].contract.name(self.language) for each in skills if each in self.skills]:
                 notes.append(say(self.language, key, steps=listing(self.language, dict.fromkeys(names))))
-        error = answer.error.model_copy(update={"retryable": False}) if answer.error and plan.written else answer.error
+        error = answer.error.but(retryable=False) if answer.error and plan.written else answer.error
         return replace(answer, reply=sentences.joined(self.language, answer.reply, *notes), error=error)
 
-    def back_to(self, task: Task, question: str) -> str:
-        name = self.skills[task.skill].contract.name(self.language)
-        return sentences.joined(self.language, say(self.language, "resume", skill=name), question)
+    def back_to(self, task: Task, detour: Answer, resumed: Answer) -> Answer:
+        """The detour's answer, and then the question of the task that waited. The status stays the detour's."""
+        back = say(self.language, "resume", skill=self.skills[task.skill].contract.name(self.language))
+        reply = f"{detour.reply}\n\n{sentences.joined(self.language, back, resumed.reply)}"
+        return replace(detour, reply=reply, question=resumed.question)
+
+    def _note(self, action: Action) -> str:
+        return say(self.language, f"note.{action.note}") if action.note else ""
+
+    def _reason(self, task: Task, refused: tuple[str, Problem] | None) -> str:
+        contract = self.skills[task.skill].contract
+        return sentences.refusal(contract, *refused, self.conventions, self.language) if refused else ""
+
+    def _options(self, task: Task, name: str) -> tuple[list[Option], list[str]]:
+        """The options, and their lines in the reply."""
+        contract = self.skills[task.skill].contract
+        kind, menu = contract.by_name[name].type.kind, task.menus.get(name)
+        if not task.options:
+            return self._yes_no("ask") if kind == "boolean" else [], []
+        labels = [sentences.option_label(contract, task, option, self.language) for option in task.options]
+        if menu.is_numbered if menu else kind not in NUMERIC:
+            return _numbered(task.options, labels)
+        # "2" could not tell the second option from the number two.
+        options = [
+            Option(value=each, label=label, say=str(each)) for each, label in zip(task.options, labels, strict=True)
+        ]
+        return options, [f"- {label}" for label in labels]
+
+    def _yes_no(self, table: str) -> list[Option]:
+        words = lookup(self.language, "chat", table)
+        return [Option(value=key == "yes", label=words[key][0], say=words[key][1]) for key in ("yes", "no")]
 
     def _with_steps(self, reply: str, task: Task | None) -> str:
         if not (task and task.pause and task.pause.wrote):
             return reply
         done = say(self.language, "steps_done", steps=listing(self.language, task.pause.done))
         return sentences.joined(self.language, reply, done)
+
+
+def _numbered(values: Sequence[Any], labels: Sequence[str]) -> tuple[list[Option], list[str]]:
+    pairs = enumerate(zip(values, labels, strict=True), 1)
+    options = [Option(value=value, label=label, say=str(number)) for number, (value, label) in pairs]
+    return options, [f"{option.say}. {option.label}" for option in options]

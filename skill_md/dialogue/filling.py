@@ -6,18 +6,12 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Contract
-from skill_md.contract.obligations import from_caller, is_required
-from skill_md.dialogue.state import Reading, Source, Task
+from skill_md.dialogue.reading import Extraction, Reading
+from skill_md.policy import binding
+from skill_md.policy.binding import alternatives
+from skill_md.state import Source, Task
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
-
-GUESSED = ("history", "llm", "tool")
-
-
-def alternatives(contract: Contract, name: str, *, exclusive: bool = False) -> list[str]:
-    """The parameters that can stand in for this one."""
-    rules = [rule for rule in contract.one_of if name in rule.names and (rule.exactly or not exclusive)]
-    return [other for rule in rules for other in rule.names if other != name]
 
 
 def without(task: Task, names: Iterable[str]) -> Task:
@@ -45,21 +39,12 @@ def without_defaults(task: Task) -> Task:
     return without(task, [name for name, source in task.sources.items() if source == "default"])
 
 
-def guessed(task: Task) -> list[str]:
-    return [name for name, source in task.sources.items() if source in GUESSED]
-
-
-def is_presumed(task: Task) -> bool:
-    """Whether a value, or the very choice of this step, is not the user's own. A write then always needs a yes."""
-    return bool(guessed(task) or task.origin.plan)
-
-
 def identified(task: Task, contract: Contract, user: Mapping[str, Any], conventions: Conventions) -> Task:
     """With the values that come from who is calling, as of this message."""
     if contract.user_supplied is contract:
         return task
     task = without(task, contract.by_name.keys() - contract.user_supplied.by_name.keys())
-    values = from_caller(contract, user, conventions)
+    values = binding.from_caller(contract, user, conventions)
     return task.but(values=task.values | values, sources=task.sources | dict.fromkeys(values, "user"))
 
 
@@ -71,20 +56,8 @@ def merged(
     values, named = dict(found.values), found.named
     if named in task.undecided:
         values[named], named = task.undecided[named], None
-    for name, current in with_defaults(task, contract, conventions).values.items():
-        denied = found.denied.get(name, [])
-        if isinstance(current, list) and (kept := [item for item in current if [item] not in denied]) != current:
-            task = (
-                without(task, [name])
-                if kept or not contract.by_name[name].default
-                else doubting(without(task, [name]), [name])
-            )
-            values = ({name: kept} if kept else {}) | values
-        elif current in denied:
-            task = doubting(without(task, [name]), [name])
-            values = (
-                {name: found.undecided[name]} | values if name in found.undecided else values
-            )  # "not the 12th, the 11th"
+    task, left_over = _without_denied(task, contract, found, conventions)
+    values = left_over | values
     if values:  # the user has moved on, so a good value that was in doubt stands
         settled = {*task.values, task.demanded}  # a rule that still wants its value says so again
         task = task.but(doubted=tuple(name for name in task.doubted if name not in settled), demanded=None)
@@ -99,7 +72,7 @@ def merged(
         else:
             task = doubting(task.but(halves=task.halves | {name: half}), [name])
     for name, value in values.items():
-        if any(rival in values for rival in alternatives(contract, name, exclusive=True)):
+        if binding.has_rival(contract, name, values):
             problems[name] = Problem(reason="only_one")
         else:
             source = reading.sources.get(name, "answer" if name == task.asking else "pattern")
@@ -107,6 +80,26 @@ def merged(
     task = task.but(candidates=task.candidates | candidates, undecided={} if values else found.undecided)
     problems = {name: problems[name] for name in contract.by_name if name in problems}
     return doubting(task, [*problems, *filter(None, [named])]), problems
+
+
+def _without_denied(
+    task: Task, contract: Contract, found: Extraction, conventions: Conventions
+) -> tuple[Task, dict[str, Any]]:
+    """The task less the values that the message says no to, and what takes their place."""
+    instead: dict[str, Any] = {}
+    for name, current in with_defaults(task, contract, conventions).values.items() if found.denied else ():
+        denied = found.denied.get(name, [])
+        if isinstance(current, list) and (kept := [item for item in current if [item] not in denied]) != current:
+            task = without(task, [name])
+            if kept:
+                instead[name] = kept
+            elif contract.by_name[name].default:
+                task = doubting(task, [name])
+        elif current in denied:
+            task = doubting(without(task, [name]), [name])
+            if name in found.undecided:  # "not the 12th, the 11th"
+                instead[name] = found.undecided[name]
+    return task, instead
 
 
 def _moments(half: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
@@ -146,17 +139,8 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
 
 
 def with_defaults(task: Task, contract: Contract, conventions: Conventions) -> Task:
-    values: dict[str, Any] = {}
-    sources: dict[str, Source] = {}
-    for name, parameter in contract.by_name.items():
-        rivals = alternatives(contract, name, exclusive=True)
-        withheld = name in (*task.doubted, *task.candidates) or any(each in task.values | values for each in rivals)
-        if name in task.values:
-            values[name], sources[name] = task.values[name], task.sources[name]
-        elif parameter.default is not None and not withheld:
-            with suppress(BadValue):  # a default such as "Friday the 13th" has no day in most months
-                values[name], sources[name] = validate(parameter.type, parameter.default, conventions), "default"
-    return task.but(values=values, sources=sources)
+    values = binding.with_defaults(contract, task.values, conventions, (*task.doubted, *task.candidates))
+    return task.but(values=values, sources={name: task.sources.get(name, "default") for name in values})
 
 
 def deferred(task: Task, contract: Contract) -> set[str]:
@@ -166,14 +150,7 @@ def deferred(task: Task, contract: Contract) -> set[str]:
 
 
 def missing(task: Task, contract: Contract) -> list[str]:
-    """The parameters that keep a task from running, in the table's order. Of a one-of rule, all of them."""
-    excused = {*task.values, *deferred(task, contract)}
-    unmet = {name for rule in contract.one_of if excused.isdisjoint(rule.names) for name in rule.names}
-    return [
-        name
-        for name, each in contract.by_name.items()
-        if name in unmet or (name not in excused and is_required(contract, each, task.values))
-    ]
+    return binding.missing(contract, task.values, deferred(task, contract))
 
 
 def open_questions(task: Task, skill: Skill) -> list[str]:
@@ -187,15 +164,3 @@ def open_questions(task: Task, skill: Skill) -> list[str]:
         return name in task.skipped and bool(others), bool(depends) and not others
 
     return [*task.doubted, *task.candidates, *sorted(lacking, key=rank)]
-
-
-def is_unidentified(task: Task, contract: Contract) -> bool:
-    """Whether it needs something of the caller, for which no answer can stand in."""
-    return any(
-        contract.by_name[name].source
-        and (
-            contract.by_name[name].required
-            or contract.user_supplied.by_name.keys().isdisjoint(alternatives(contract, name))
-        )
-        for name in missing(task, contract)
-    )

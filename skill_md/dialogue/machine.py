@@ -5,21 +5,26 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.obligations import broken_rule
 from skill_md.dialogue import filling, menus
+from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.deciding import MAX_MISSES, Decision
-from skill_md.dialogue.state import Action, Origin, Reading, State, Step, Task
-from skill_md.execution.lookups import Menu
-from skill_md.execution.pauses import Pause
+from skill_md.dialogue.reading import Command, Reading
+from skill_md.llm.protocol import Entry
+from skill_md.policy import consent
+from skill_md.policy.binding import alternatives, broken_rule
+from skill_md.state import Menu, Origin, Pause, State, Task, Thread
 from skill_md.values.types import Conventions
 
 MAX_WAITING = 2
 MAX_RECENT = 50
-SMALL_TALK = ("thanks", "greeting", "help", "farewell")
+MAX_FOLLOW_UPS = 4
+DECLINING = (Command.NO, Command.WRONG, Command.SKIP, Command.CANCEL)
 
 
 @dataclass(frozen=True)
 class Dialogue:
+    """The state machine: each method gives the next state, and changes nothing."""
+
     skills: Mapping[str, Skill]
     conventions: Conventions
     user: Mapping[str, Any] = field(default_factory=dict)
@@ -31,27 +36,22 @@ class Dialogue:
         rechecked = (filling.rechecked(task, self.skills[task.skill], self.conventions) for task in tasks)
         return state.but(tasks=tuple(map(self._identified, rechecked)), offer=offer)
 
-    def step(self, state: State, reading: Reading) -> Step:
-        declined = state.offer and reading.command in ("no", "wrong", "skip", "cancel")
-        state = state.but(offer=reading.offer)
-        if reading.command == "person":
-            return state, Action("handoff", state.task)
+    def step(self, state: State, reading: Reading) -> Transition:
+        command = reading.command
+        if command is Command.AGAIN and state.offer:
+            return state, Action(Do.CLARIFY, note="early_yes")
+        was_offered, state = bool(state.offer), state.but(offer=reading.offer)
+        if command is Command.PERSON:
+            return state, Action(Do.HAND_OFF, state.task)
         if reading.offer:
-            return state, Action("clarify")
+            return state, Action(Do.CLARIFY)
         if reading.skill:
             state = self._started(state, reading.skill, reading)
-        if not state.task:
-            if declined and reading.command == "cancel":
-                return state, Action("cancelled")
-            note = reading.command if reading.command in (*SMALL_TALK, "cancel", "restart") else None
-            return state, Action("no_match", note="declined" if declined else note)
-        if state.task.is_orphan:
-            return state.but(tasks=state.tasks[:-1]), Action("gave_up", state.task, "edited")
-        return (
-            self._obey(state, state.task, reading.command)
-            if reading.command
-            else self._fill(state, state.task, reading)
-        )
+        if not (task := state.task):
+            return state, _remark(command, was_offered, state.has_expired)
+        if task.is_orphan:
+            return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task, "edited")
+        return self._obey(state, task, command) if command else self._fill(state, task, reading)
 
     def after_run(self, state: State, task: Task, output: Mapping[str, Any]) -> State:
         """Remember what a pronoun may point at."""
@@ -69,16 +69,24 @@ class Dialogue:
             listed=state.listed if rows is None else tuple(listed if len(listed) <= MAX_RECENT else ()),
         )
 
-    def ask_again(self, state: State, task: Task, name: str, pause: Pause | None) -> Step | None:
+    def with_thread(self, state: State, task: Task, talk: Sequence[Entry]) -> State:
+        """Keep an LLM's answer for a follow-up, unless a new start would repeat a write or need a secret."""
+        skill = self.skills[task.skill]
+        if not talk or skill.contract.secrets or (skill.contract.steps and skill.writes):
+            return state.but(thread=None)
+        kept = (talk[0], *talk[1:][-2 * MAX_FOLLOW_UPS - 1 :])
+        return state.but(thread=Thread(skill=skill.id, values=task.values, talk=kept))
+
+    def ask_again(self, state: State, task: Task, name: str, pause: Pause | None) -> Transition | None:
         """For the action `ask`. None when the user has had enough tries, as with guesses at a code."""
-        # A look-up can fail between steps too. Without its pause, the run would start over and write again.
+        # A lookup can fail between steps too. Without its pause, the run would start over and write again.
         pause = pause or (task.pause if task.pause and task.pause.wrote else None)
         if task.refusals + 1 >= MAX_MISSES or (pause and name in pause.fixed):
             return None
         skill, again = self.skills[task.skill], filling.without_defaults(task)
         contract, spoken = skill.contract, skill.contract.user_supplied.by_name
-        others = [each for each in filling.alternatives(contract, name) if each in spoken]
-        if name == task.asking:  # its own look-up failed, and would again with the same values
+        others = [each for each in alternatives(contract, name) if each in spoken]
+        if name == task.asking:  # its own lookup failed, and would again with the same values
             inputs = (each for each in skill.lookup_inputs(contract.by_name[name]) if each in spoken)
             others += [each for each in inputs if each in again.values and not (pause and each in pause.fixed)][-1:]
         again = filling.without(again, [name, *others])
@@ -89,14 +97,14 @@ class Dialogue:
         again = again.but(refusals=task.refusals + 1, pause=pause, misses=0, menus=fresh)
         return self._decide(state.but(tasks=(*state.tasks, again)), again, must_confirm=True)
 
-    def paused(self, state: State, task: Task, pause: Pause) -> Step:
+    def paused(self, state: State, task: Task, pause: Pause) -> Transition:
         task = filling.without_defaults(task).but(pause=pause, misses=0)
         lacking = filling.missing(task, self.skills[task.skill].contract)
         task = filling.doubting(task, [pause.asking]) if pause.asking and pause.asking not in lacking else task
         return self._decide(state.but(tasks=(*state.tasks, task)), task, must_confirm=not pause.asking)
 
-    def offered(self, state: State, look_up: Action, menu: Menu, words: Sequence[str]) -> Step:
-        """Go on from a look-up."""
+    def offered(self, state: State, look_up: Action, menu: Menu, words: Sequence[str]) -> Transition:
+        """Go on from a lookup."""
         assert look_up.task and look_up.task.asking
         task = filling.without_defaults(look_up.task)
         task = menus.with_menu(task, self.skills[task.skill], look_up.task.asking, menu, words)
@@ -104,7 +112,7 @@ class Dialogue:
         state, action = self._decide(state, task, look_up.note, must_confirm=look_up.must_confirm)
         return state, replace(action, refused=action.refused or look_up.refused)
 
-    def resume(self, state: State) -> Step:
+    def resume(self, state: State) -> Transition:
         """Put the running task's question again. Nothing runs unasked, since this message was not about it."""
         assert state.task
         if state.task.is_orphan:
@@ -118,38 +126,51 @@ class Dialogue:
         return self._identified(Task(skill=skill, digest=self.skills[skill].digest, origin=origin))
 
     def _started(self, state: State, skill: str, reading: Reading) -> State:
-        others = tuple(task.but(shown=None) for task in state.tasks if task.skill != skill)
+        others = tuple(task for task in consent.void(state).tasks if task.skill != skill)
         earlier = [task for task in state.tasks if task.skill == skill and not reading.afresh]
         task = earlier[0] if earlier else self._fresh(skill, reading.origin)
         return state.but(tasks=(*others[-MAX_WAITING:], task))
 
-    def _obey(self, state: State, task: Task, command: str) -> Step:
-        contract = self.skills[task.skill].contract
-        complete = filling.with_defaults(task, contract, self.conventions)
-        if command == "cancel" or (command == "no" and not task.asking):
-            return state.but(tasks=state.tasks[:-1]), Action("cancelled", complete)
-        if command == "restart":
-            asks_anyway = any(step.confirms and not step.when for step in contract.steps)
-            must_confirm = not (asks_anyway and self.skills[task.skill].confirms)
-            return self._decide(state, self._fresh(task.skill, task.origin), "restarted", must_confirm=must_confirm)
-        if command == "yes" and self._may_run(complete):
-            return state.but(tasks=state.tasks[:-1]), Action("run", complete.but(shown=None), yes=True)
-        if command in ("skip", "no") and task.asking:
-            return self._skip(state, task, task.asking)
-        if command == "wrong" and task.values and not task.asking:
-            return self._ask_what_changes(state, task.but(undecided={}))
-        if command in SMALL_TALK or (command == "yes" and not task.asking):
-            return self._decide(state, task, must_confirm=True)
-        return self._miss(state, task, "unclear")
+    def _obey(self, state: State, task: Task, command: Command) -> Transition:
+        match command:
+            case Command.YES:
+                return self._miss(state, task, "unclear") if task.asking else self._agree(state, task)
+            case Command.NO | Command.SKIP if task.asking:
+                return self._skip(state, task, task.asking)
+            case Command.NO | Command.CANCEL:
+                return state.but(tasks=state.tasks[:-1]), Action(Do.CANCEL, self._complete(task))
+            case Command.RESTART:
+                skill = self.skills[task.skill]
+                asks_anyway = skill.confirms and any(step.confirms and not step.when for step in skill.contract.steps)
+                return self._decide(
+                    state, self._fresh(skill.id, task.origin), "restarted", must_confirm=not asks_anyway
+                )
+            case Command.WRONG if task.values and not task.asking:
+                return self._ask_what_changes(state, task.but(undecided={}))
+            case Command.WRONG | Command.SKIP | Command.PERSON:
+                return self._miss(state, task, "unclear")
+            case Command.AGAIN:
+                return self._decide(state, task, "early_yes", must_confirm=True)
+            case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL:
+                return self._decide(state, task, must_confirm=True)
 
-    def _may_run(self, complete: Task) -> bool:
+    def _agree(self, state: State, task: Task) -> Transition:
         """The rules are asked again, since `today` may have moved on while the values were shown."""
-        contract = self.skills[complete.skill].contract
-        if complete.shown != complete.values or filling.open_questions(complete, self.skills[complete.skill]):
-            return False
-        return not broken_rule(contract, complete.values, self.conventions, filling.deferred(complete, contract))
+        skill, complete = self.skills[task.skill], self._complete(task)
+        deferred = filling.deferred(complete, skill.contract)
+        if (
+            not consent.is_shown(complete)
+            or filling.open_questions(complete, skill)
+            or broken_rule(skill.contract, complete.values, self.conventions, deferred)
+        ):
+            return self._decide(state, task, must_confirm=True)
+        granted = consent.for_run(skill, complete, yes=True, is_unasked=False)
+        return state.but(tasks=state.tasks[:-1]), Action(Do.RUN, complete.but(shown=None), consent=granted)
 
-    def _skip(self, state: State, task: Task, name: str) -> Step:
+    def _complete(self, task: Task) -> Task:
+        return filling.with_defaults(task, self.skills[task.skill].contract, self.conventions)
+
+    def _skip(self, state: State, task: Task, name: str) -> Transition:
         contract = self.skills[task.skill].contract
         if name not in task.values:
             task = filling.without(task, [name])
@@ -160,14 +181,14 @@ class Dialogue:
         )
         complete = filling.with_defaults(task, contract, self.conventions)
         lacking = filling.missing(complete, contract)
-        others = [other for other in filling.alternatives(contract, name) if other not in task.skipped]
+        others = [other for other in alternatives(contract, name) if other not in task.skipped]
         if name in lacking and (contract.by_name[name].required or not others):
             if finders := menus.finders(complete, self.skills[task.skill], name):
                 return self._decide(state, filling.doubting(task.but(misses=0), finders[:1]))
             return self._miss(state, task, "needed")
         return self._decide(state, task.but(misses=0))
 
-    def _fill(self, state: State, before: Task, reading: Reading) -> Step:
+    def _fill(self, state: State, before: Task, reading: Reading) -> Transition:
         contract = self.skills[before.skill].contract
         task, problems = filling.merged(before, contract, reading, self.conventions)
         if reading.points_back:
@@ -182,19 +203,27 @@ class Dialogue:
             state, action = self._miss(state, task, None if refused else "unclear" if task.asking else "plain_yes")
         return state, replace(action, refused=refused or action.refused)
 
-    def _ask_what_changes(self, state: State, task: Task) -> Step:
+    def _ask_what_changes(self, state: State, task: Task) -> Transition:
         """No values are shown, so the next yes is not for them."""
         task = task.but(shown=None)
-        complete = filling.with_defaults(task, self.skills[task.skill].contract, self.conventions)
-        return state.but(tasks=(*state.tasks[:-1], task)), Action("confirm", complete, "what_changes")
+        return state.but(tasks=(*state.tasks[:-1], task)), Action(Do.ASK_WHAT_CHANGES, self._complete(task))
 
-    def _miss(self, state: State, task: Task, note: str | None) -> Step:
+    def _miss(self, state: State, task: Task, note: str | None) -> Transition:
         if task.misses + 1 >= MAX_MISSES:
-            return state.but(tasks=state.tasks[:-1]), Action("gave_up", task)
+            return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task)
         return self._decide(state, task.but(misses=task.misses + 1), note, must_confirm=True)
 
-    def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Step:
+    def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
         return Decision(self.skills[task.skill], self.conventions, state).on(task, note, must_confirm=must_confirm)
+
+
+def _remark(command: Command | None, was_offered: bool, has_expired: bool) -> Action:
+    """For a message that starts no skill, while none is running."""
+    if was_offered and command in DECLINING:
+        return Action(Do.CANCEL) if command is Command.CANCEL else Action(Do.REMARK, note="declined")
+    if command in (None, Command.YES, Command.NO, Command.WRONG, Command.SKIP, Command.AGAIN):
+        return Action(Do.REMARK, note="expired" if has_expired else "no_match")
+    return Action(Do.REMARK, note=command)
 
 
 def _scalars(fields: Mapping[str, Any]) -> dict[str, Any]:

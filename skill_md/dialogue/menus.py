@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from skill_md.catalog.skills import Skill
 from skill_md.dialogue import filling
-from skill_md.dialogue.state import Task
-from skill_md.execution.lookups import Menu
 from skill_md.locales import phrases
+from skill_md.policy.binding import alternatives
+from skill_md.state import Menu, Task
 from skill_md.values.naming import named_among
 from skill_md.values.text import fold, tokens
 
@@ -17,7 +17,7 @@ def current(task: Task, complete: Task, skill: Skill) -> dict[str, Menu]:
     return {
         name: menu
         for name, menu in task.menus.items()
-        if menu.given == skill.lookup_values(parameters[name], complete.values)
+        if not menu.is_stale and menu.given == skill.lookup_values(parameters[name], complete.values)
     }
 
 
@@ -48,7 +48,8 @@ def finders(complete: Task, skill: Skill, name: str) -> list[str]:
 def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[str]) -> Task:
     """`words` are those of the message that nothing else accounts for, which may name a row."""
     held, old = task.values.get(name), task.menus.get(name)
-    if task.sources.get(name) == "tool" or (old and held in old.values and held not in menu.values):
+    is_repeat = old and old.given == menu.given  # then a pick that has gone is refused, never swapped for another
+    if not is_repeat and (task.sources.get(name) == "tool" or (old and held in old.values and held not in menu.values)):
         task = filling.without(task, [name])  # it was picked for values that have changed since
     fitting = [each for each in task.candidates.get(name, ()) if each in menu.values]
     task = task.but(
@@ -90,6 +91,6 @@ def _filled(task: Task, name: str, value: object) -> Task:
 def _stands_in(task: Task, skill: Skill, name: str) -> bool:
     """As an order number does, when the phone that finds it would have been enough."""
     contract = skill.contract
-    inclusive = set(filling.alternatives(contract, name)) - set(filling.alternatives(contract, name, exclusive=True))
+    inclusive = set(alternatives(contract, name)) - set(alternatives(contract, name, exclusive=True))
     declined = name in task.skipped and name in task.menus  # a skip before any list only says "I don't know it"
     return bool(inclusive) and not declined and name not in filling.deferred(task, contract)

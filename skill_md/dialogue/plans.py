@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.obligations import clock_of
-from skill_md.dialogue.state import Origin, Plan, Reading
+from skill_md.contract.operands import clock_of
+from skill_md.dialogue.reading import Reading
 from skill_md.errors import Base, SkillError
-from skill_md.execution.pauses import MAX_KEPT_CHARACTERS
-from skill_md.execution.steps import is_due
+from skill_md.policy.binding import is_due
+from skill_md.state import MAX_KEPT_CHARACTERS, Origin, Plan
 from skill_md.support.templates import TemplateError, evaluate
-from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
 
 
@@ -32,7 +31,7 @@ def next_step(plan: Plan, request: str, skills: Mapping[str, Skill], conventions
         reading = Reading(skill=skill.id, afresh=True, sources=dict.fromkeys(given, "llm"), origin=origin)
         for name, value in given.items():
             if value is not None:
-                reading.found.take(skill.contract, name, value, Utterance("", conventions))
+                reading.found.take(skill.contract, name, value, conventions)
         return reading
     return None
 

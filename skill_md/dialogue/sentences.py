@@ -6,25 +6,26 @@ from typing import Any
 
 from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract, Parameter
-from skill_md.contract.obligations import as_shown, rule_message
-from skill_md.dialogue.filling import alternatives, guessed, missing
-from skill_md.dialogue.state import Task
+from skill_md.dialogue.filling import missing
 from skill_md.locales import listing, lookup, say
-from skill_md.support.masking import MASK
+from skill_md.policy.binding import alternatives, rule_message
+from skill_md.policy.consent import presumed_names
+from skill_md.policy.masks import MASK
+from skill_md.policy.redaction import as_shown, outputs_shown
+from skill_md.state import Task
 from skill_md.support.templates import TemplateError, render
 from skill_md.values.display import display, display_json, explain
 from skill_md.values.finding import is_free_text
-from skill_md.values.types import NUMERIC, Conventions, Problem
+from skill_md.values.types import Conventions, Problem
 
 MAX_SHOWN = 500
 
 
 def question(contract: Contract, task: Task, finders: Sequence[str], language: str, with_example: bool) -> str:
-    """`finders` are the parameters from which the one that is asked for could be looked up."""
+    """The request for a value. `finders` are the parameters from which it could be looked up."""
     assert task.asking
     parameter = contract.by_name[task.asking]
-    menu = task.menus.get(parameter.name) if task.options else None
-    if parameter.name in task.candidates or (menu and not parameter.ask):
+    if parameter.name in task.candidates or (task.options and parameter.name in task.menus and not parameter.ask):
         key = "ask.which" if parameter.name in task.candidates else "ask.choose"
         asked = say(language, key, it=_noun(parameter, language))
     elif half := task.halves.get(parameter.name):
@@ -38,16 +39,14 @@ def question(contract: Contract, task: Task, finders: Sequence[str], language: s
         asked = joined(language, asked, say(language, "ask.optional"))
     if parameter.name in contract.secrets and is_free_text(parameter.type):
         asked = joined(language, asked, say(language, "ask.only"))
-    if menu:
-        more = len(menu.values) - len(task.options) if parameter.name not in task.candidates else 0
-        labels = [menu.label(option) or str(option) for option in task.options]
-        rows = _numbered(labels) if menu.is_numbered else [f"- {label}" for label in labels]
-        return "\n".join([asked, *rows, *[say(language, "ask.more", count=more)] * bool(more)])
-    one = parameter.model_copy(update={"type": parameter.type.model_copy(update={"many": False})})
-    options = [_shown(contract, one, option, language) for option in task.options]
-    # "2" could not tell the second option from the number two.
-    lines = [f"- {option}" for option in options] if parameter.type.kind in NUMERIC else _numbered(options)
-    return "\n".join([asked, *lines])
+    return asked
+
+
+def option_label(contract: Contract, task: Task, option: Any, language: str) -> str:
+    parameter = contract.by_name[task.asking or ""]
+    if menu := task.menus.get(parameter.name):
+        return menu.label(option) or str(option)
+    return _shown(contract, parameter.but(type=parameter.type.item), option, language)
 
 
 def refusal(contract: Contract, name: str, problem: Problem, conventions: Conventions, language: str) -> str:
@@ -68,19 +67,21 @@ def what_changes(contract: Contract, task: Task, language: str) -> str:
     return say(language, "note.which_parameter" if task.undecided else "note.what_to_change", either=either)
 
 
-def confirmation(contract: Contract, task: Task, language: str) -> str:
-    """The author's question where there is one, with any value that the user did not give and can't see in it."""
+def confirmation(contract: Contract, task: Task, language: str) -> tuple[str, str]:
+    """What a yes is asked for, and the line on how to answer.
+
+    It is the author's question where there is one, with any value that the user did not give and can't see in it.
+    """
     if task.pause and task.pause.proposal:
-        return _proposal(contract, task, *task.pause.proposal, language)
+        return _proposal(contract, task, *task.pause.proposal, language), say(language, "confirm.bare")
     is_worded = task.pause.worded if task.pause else not contract.has_questions
     own = _rendered(contract.confirmation.pick(language), contract, task) if is_worded else ""
-    names = [name for name in guessed(task) if not _is_in(task.values[name], own)] if own else list(task.values)
-    lines = [own or say(language, "confirm.heading", skill=contract.name(language))]
-    for name in names:
-        label = contract.by_name[name].label(language)
-        shown = _held(contract, task, name, language)
-        lines.append("- " + say(language, "pair", label=label[:1].upper() + label[1:], value=shown))
-    return "\n".join([*lines, say(language, "confirm.question" if task.values and not own else "confirm.bare")])
+    names = [name for name in presumed_names(task) if not _is_in(task.values[name], own)] if own else list(task.values)
+    rows = (
+        _row(contract.by_name[name].label(language), _held(contract, task, name, language), language) for name in names
+    )
+    heading = own or say(language, "confirm.heading", skill=contract.name(language))
+    return "\n".join([heading, *rows]), say(language, "confirm.question" if task.values and not own else "confirm.bare")
 
 
 def _proposal(contract: Contract, task: Task, tool: str, arguments: Mapping[str, Any], language: str) -> str:
@@ -89,18 +90,19 @@ def _proposal(contract: Contract, task: Task, tool: str, arguments: Mapping[str,
     pairs += [
         (name.replace("_", " "), " ".join(display_json(value, language).split())) for name, value in arguments.items()
     ]
-    rows = ("- " + say(language, "pair", label=label[:1].upper() + label[1:], value=value) for label, value in pairs)
     heading = say(language, "confirm.heading", skill=f"{contract.name(language)} ({tool})")
-    return "\n".join([heading, *rows, say(language, "confirm.bare")])
+    return "\n".join([heading, *(_row(label, value, language) for label, value in pairs)])
 
 
-def clarification(contracts: Sequence[Contract], language: str) -> str:
+def _row(label: str, value: str, language: str) -> str:
+    return "- " + say(language, "pair", label=label[:1].upper() + label[1:], value=value)
+
+
+def skill_labels(contracts: Sequence[Contract], language: str) -> list[str]:
     names = [contract.name(language) for contract in contracts]
-    if len(names) == 1:
-        return say(language, "clarify.one", skill=names[0])
-    if len(set(names)) < len(names):
-        names = [f"{name} ({contract.id})" for name, contract in zip(names, contracts, strict=True)]
-    return "\n".join([say(language, "clarify.several"), *_numbered(names)])
+    if len(set(names)) == len(names):
+        return names
+    return [f"{name} ({contract.id})" for name, contract in zip(names, contracts, strict=True)]
 
 
 def abilities(contracts: Iterable[Contract], language: str) -> str:
@@ -142,9 +144,9 @@ def _request(contract: Contract, task: Task, finders: Sequence[str], language: s
 
 def _rendered(template: str, contract: Contract, task: Task) -> str:
     """Over the values and the outputs so far. Empty if it fails, so that the engine's own words stand in."""
-    names = task.pause.fields | task.values | task.pause.by_step if task.pause else task.values
+    fields, by_step = outputs_shown(contract, task.pause) if task.pause else ({}, {})
     try:
-        return render(template, as_shown(contract, names))
+        return render(template, as_shown(contract, fields | task.values | by_step))
     except TemplateError:
         return ""
 
@@ -185,8 +187,6 @@ def _shown(contract: Contract, parameter: Parameter, value: Any, language: str) 
         return f"{value:,.2f}"
     # On one line, so that a user's text can't pass for another row.
     text = " ".join(display(parameter.type, value, language).split())
-    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]}…"
-
-
-def _numbered(options: Iterable[str]) -> list[str]:
-    return [f"{number}. {option}" for number, option in enumerate(options, 1)]
+    if len(text) <= MAX_SHOWN:
+        return text
+    return say(language, "value.cut", start=text[:MAX_SHOWN], count=f"{len(text) - MAX_SHOWN:,}")

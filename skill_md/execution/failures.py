@@ -4,14 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from skill_md.contract.model import Contract, ErrorRule
-from skill_md.contract.obligations import as_shown
 from skill_md.errors import Base, SkillError, base_of
-from skill_md.execution.pauses import Pause
 from skill_md.execution.scope import Scope
+from skill_md.policy.redaction import as_shown
+from skill_md.state import Pause
 from skill_md.support.templates import TemplateError, render
 
 # These mean that code or a backend needs a look. The other bases are ordinary answers.
 FAULTS = (Base.INTERNAL_ERROR, Base.INVALID_OUTPUT, Base.OUTCOME_UNKNOWN, Base.TIMEOUT, Base.UNAVAILABLE)
+
+
+class Paused(Exception):
+    """A run stops to put a question."""
+
+    def __init__(self, pause: Pause) -> None:
+        self.pause = pause
 
 
 class Failed(SkillError):

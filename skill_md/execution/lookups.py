@@ -10,7 +10,7 @@ from skill_md.errors import Base, SkillError
 from skill_md.execution.output import as_json
 from skill_md.execution.scope import Scope
 from skill_md.execution.tool_calls import call_tool
-from skill_md.support.frozen import Frozen
+from skill_md.state import Menu
 from skill_md.support.templates import TemplateError, render
 from skill_md.values.display import display
 from skill_md.values.types import BadValue
@@ -18,22 +18,6 @@ from skill_md.values.validation import to_python, validate
 
 MAX_ROWS = 1000
 MAX_LABEL = 200
-
-
-class Menu(Frozen):
-    given: dict[str, Any]
-    """What the tool was called with."""
-    values: tuple[Any, ...]
-    labels: tuple[str, ...]
-
-    def label(self, value: Any) -> str:
-        return self.labels[self.values.index(value)] if value in self.values else ""
-
-    @property
-    def is_numbered(self) -> bool:
-        """Not where "2" could be the second row or the row whose value is 2."""
-        places = {str(place) for place in range(1, len(self.values) + 1)}
-        return places.isdisjoint(str(value).removesuffix(".0").lstrip("0") for value in self.values)
 
 
 async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], scope: Scope) -> Menu:
@@ -48,7 +32,7 @@ async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], 
             row = row if isinstance(row, dict) else {parameter.name: row}
             value = validate(parameter.type, row[parameter.name], scope.conventions)
             label = render(parameter.lookup.label, row) or display(parameter.type, value, scope.language)
-            labels.setdefault(value, " ".join(label.split())[:MAX_LABEL])
+            labels.setdefault(value, " ".join(scope.redactor.for_user(label).split())[:MAX_LABEL])
     except (KeyError, BadValue):
         raise SkillError(Base.INVALID_OUTPUT, f"a row of {tool.name} has no valid {parameter.name}") from None
     except (TypeError, ValueError, RecursionError, TemplateError) as error:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,18 @@ from skill_md.execution.policies import Circuit, RateLimit, ResultCache
 from skill_md.execution.workers import Workers
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import Entry
+from skill_md.policy.consent import NONE, Consent
+from skill_md.policy.redaction import Redactor
+from skill_md.state import Origin
 from skill_md.support.traces import TracedLog
 from skill_md.values.types import Conventions
 
+Listener = Callable[[str], None]
+
 
 class Runtime:
+    """What outlives a turn: the tools' threads and workers, the cache, the circuits and the rate limit."""
+
     def __init__(self, root: Path, config: Config, llm: LlmClient | None) -> None:
         self.root, self.config, self.llm = root, config, llm
         self.in_process = InProcess()
@@ -35,10 +43,43 @@ class Runtime:
         self.workers.close()
 
 
-@dataclass(kw_only=True)
-class Scope:
-    """Shared by a skill, its steps and its fallback."""
+class Mode(Enum):
+    """Who started a run, and so who can be asked."""
 
+    CHAT = auto()
+    DIRECT = auto()
+    """A caller, on given values. It may say yes to them, but never sees what an LLM comes up with."""
+    STEP = auto()
+    """Another skill, or the engine. Nobody can be asked."""
+
+
+@dataclass
+class Tally:
+    """What one turn has done so far."""
+
+    is_admitted: bool = False
+    """By the rate limit, which counts a turn once."""
+    calls: Counter[str] = field(default_factory=Counter)
+    """How many calls were started, by the key of the call that started them."""
+    planned: list[str] = field(default_factory=list)
+    """The skills that it has dealt with as steps of a plan."""
+
+
+@dataclass
+class Writes:
+    """What one run has written, with its steps and its fallback."""
+
+    done: int = 0
+    """How many have succeeded, counting as one those before a pause."""
+    unrepeatable: int = 0
+    """How many calls were made that must not be made again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """The facts of one turn. It keeps the catalog that it began with, so a live edit can't change a turn halfway."""
+
+    mode: Mode
     runtime: Runtime
     catalog: Catalog
     user: Mapping[str, Any]
@@ -48,20 +89,23 @@ class Scope:
     conventions: Conventions
     log: TracedLog
     usage: Usage
-    progress: Callable[[str], None] | None = None
-    stream: Callable[[str], None] | None = None
+    redactor: Redactor
+    tally: Tally = field(default_factory=Tally)
+    progress: Listener | None = None
+    stream: Listener | None = None
     """Gets an LLM's prose piece by piece."""
-    request: str = ""
-    """For a skill that the LLM runs: the user's message, the conversation before it, and the skill's earlier talk."""
+
+    # Each run has a copy with its own.
+    consent: Consent = NONE
+    writes: Writes = field(default_factory=Writes)
+    origin: Origin = field(default_factory=Origin)
     history: tuple[Entry, ...] = ()
-    thread: list[Entry] = field(default_factory=list)
-    calls: Counter[str] = field(default_factory=Counter)
-    """How many calls were started, by the key of the call that started them."""
-    writes: int = 0
-    """How many have succeeded, counting as one those before a pause."""
-    unrepeatable: int = 0
-    """How many calls were made that must not be made again."""
+    """The conversation before this turn, for a skill that the LLM runs."""
+
+    @property
+    def config(self) -> Config:
+        return self.runtime.config
 
     @property
     def wrote(self) -> bool:
-        return self.writes > 0
+        return self.writes.done > 0

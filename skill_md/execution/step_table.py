@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.tools import CONTEXT, RestTool
 from skill_md.contract.model import Step
-from skill_md.contract.obligations import CLOCK
+from skill_md.contract.operands import CLOCK
 
 
 @dataclass(frozen=True)
@@ -14,16 +14,9 @@ class StepTable:
     skill: Skill
     catalog: Catalog
 
-    def target(self, step: Step) -> Skill | None:
-        return self.catalog.resolve(step.skill, step.versions) if step.skill else None
-
-    def writes(self, step: Step) -> bool:
-        tool, skill = self.skill.tool(step.tool or ""), self.target(step)
-        return self.skill.may_write(tool) if tool else bool(skill and skill.writes)
-
     def wanted(self, step: Step) -> set[str]:
         """The names that a step takes as they are at hand."""
-        tool, skill = self.skill.tool(step.tool or ""), self.target(step)
+        tool, skill = self.skill.tool(step.tool or ""), self.catalog.target_of(step)
         if isinstance(tool, RestTool) and step.arguments:
             names = set(tool.in_path)
         elif tool:
@@ -45,12 +38,17 @@ class StepTable:
     def _joins(self, step: Step, wave: Sequence[Step], values: Set[str]) -> bool:
         """Whether all only read, and it takes nothing that the others may return."""
         contract, together = self.skill.contract, (*wave, step)
-        if not all((each.tool or self.target(each)) and not self.writes(each) for each in together):
+        if not all(
+            (each.tool or self.catalog.target_of(each)) and not self.catalog.step_writes(self.skill, each)
+            for each in together
+        ):
             return False
-        tool, skill, wanted = self.skill.tool(step.tool or ""), self.target(step), self.wanted(step)
+        tool, skill, wanted = self.skill.tool(step.tool or ""), self.catalog.target_of(step), self.wanted(step)
         # A name with no value yet may be one of their fields, but the caller may also just have left it out.
         needed = tool.needs if tool else [name for name in wanted if skill and skill.contract.by_name[name].required]
         unfilled = any(name in needed or name not in contract.by_name for name in wanted - values)
         # A question in the middle of a wave would have the steps beside it run again.
-        may_ask = contract.has_questions and any(each and each.confirms for each in map(self.target, together))
+        may_ask = contract.has_questions and any(
+            each and each.confirms for each in map(self.catalog.target_of, together)
+        )
         return not (unfilled or may_ask)

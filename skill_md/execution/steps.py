@@ -3,66 +3,57 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool
-from skill_md.contract.expressions import excluded_fields
 from skill_md.contract.model import Step
-from skill_md.contract.obligations import as_compared, clock_of
+from skill_md.contract.operands import as_compared, clock_of
 from skill_md.errors import Base, SkillError
+from skill_md.execution.failures import Paused
 from skill_md.execution.output import as_json
-from skill_md.execution.pauses import MAX_KEPT_CHARACTERS, Pause, Paused, Standing
-from skill_md.execution.scope import Scope
+from skill_md.execution.scope import Mode, Scope
 from skill_md.execution.step_table import StepTable
 from skill_md.execution.tool_calls import call_tool
-from skill_md.support.templates import TemplateError, evaluate, fill
+from skill_md.policy.binding import is_due
+from skill_md.policy.redaction import without_secrets
+from skill_md.state import MAX_KEPT_CHARACTERS, Pause
+from skill_md.support.templates import TemplateError, fill
 from skill_md.values.validation import to_python
 
 MAX_NESTED_CALLS = 10
 
-RunSkill = Callable[[Skill, Mapping[str, Any]], Awaitable[dict[str, Any]]]
-
-
-def is_due(step: str, when: str, names: Mapping[str, Any], by_step: Mapping[str, Mapping[str, Any]]) -> bool:
-    """Whether a step's When holds. A field that was never returned must not pass for one that differs."""
-    for name, field in excluded_fields(when) if when else ():
-        if field not in by_step.get(name, [field]):
-            raise SkillError(Base.INVALID_OUTPUT, f"step {step}: {name} returned no {field}")
-    return not when or bool(evaluate(when, names))
+RunSkill = Callable[[Skill, Mapping[str, Any], Scope], Awaitable[dict[str, Any]]]
 
 
 class Chain:
-    """`done` names the steps that have run, for when a later one fails.
-
-    With no `standing`, another skill started this one and has put its own questions.
-    """
+    """One run of a skill's steps. `done` names those that have run, for when a later one fails."""
 
     def __init__(
-        self, skill: Skill, values: Mapping[str, Any], scope: Scope, run_skill: RunSkill, standing: Standing | None
+        self, skill: Skill, values: Mapping[str, Any], scope: Scope, run_skill: RunSkill, resumed: Pause | None
     ) -> None:
         self._skill, self._contract, self._scope, self._run_skill = skill, skill.contract, scope, run_skill
-        self._values, self._standing, self._table = values, standing, StepTable(skill, scope.catalog)
-        self._resumed = standing and standing.pause
-        start = self._resumed or Pause()
-        self._position, self._fields, self.by_step = start.step, dict(start.fields), dict(start.by_step)
-        self._writes_before = scope.writes
+        self._values, self._resumed, self._table = values, resumed, StepTable(skill, scope.catalog)
+        start = resumed or Pause()
+        self._position, self._fields, self._by_step = start.step, dict(start.fields), dict(start.by_step)
+        self._writes_before = scope.writes.done
         self._used, self.done = set(start.used), list(start.done)
-        self._agreed = self._visible() if standing and standing.yes else start.agreed
 
     async def run(self) -> dict[str, Any]:
         steps = self._contract.steps
         if not steps:
             return await self._run_tools()
+        if self._resumed and self._resumed.is_stale:
+            await self._read_again()
         while self._position < len(steps):
-            wave = self._table.wave(self._position, self._values.keys(), self.by_step.keys())
-            self._writes_before = self._scope.writes
+            wave = self._table.wave(self._position, self._values.keys(), self._by_step.keys())
+            self._writes_before = self._scope.writes.done
             results = await asyncio.gather(*map(self._step, wave), return_exceptions=True)
             for step, result in zip(wave, results, strict=True):
                 if isinstance(result, dict):
-                    self.by_step[step.name] = result
-                    self._fields |= result
+                    self._keep(step, result)
                     self.done.append(step.skill or step.name if step.name.isdecimal() else step.name)
                 if not isinstance(result, BaseException):
                     self._used |= step.reads | (self._table.wanted(step) if isinstance(result, dict) else set())
@@ -72,9 +63,25 @@ class Chain:
             self._position += len(wave)
         return self._fields
 
+    async def _read_again(self) -> None:
+        """Repeats the reads and guards before the pause, and none of the writes. If a read differs, the yes is void."""
+        before, self._fields, self._by_step = self._by_step, {}, {}
+        for step in self._contract.steps[: self._position]:
+            if self._scope.catalog.step_writes(self._skill, step):
+                if step.name in before:
+                    self._keep(step, before[step.name])
+            elif (given := self._arguments_if_due(step)) is not None and not (step.asks or step.confirms):
+                self._keep(step, await self._result(step, given))
+        if self._by_step != before:
+            self._scope = replace(self._scope, consent=self._scope.consent.on_changed_facts())
+
+    def _keep(self, step: Step, fields: dict[str, Any]) -> None:
+        self._by_step[step.name] = fields
+        self._fields |= fields
+
     def pause(self, asking: str | None = None, *, worded: bool = False) -> Pause:
         try:
-            fields, by_step = as_json([self._fields, self.by_step])
+            fields, by_step = as_json([self._fields, self._by_step])
             if len(json.dumps(by_step)) > MAX_KEPT_CHARACTERS:
                 raise ValueError(f"they are longer than {MAX_KEPT_CHARACTERS:,} characters")
         except (TypeError, ValueError, RecursionError) as error:
@@ -85,7 +92,7 @@ class Chain:
             worded=worded,
             values=dict(self._values),
             used=tuple(sorted(self._used & self._values.keys() | self._unset_and_used())),
-            agreed=self._agreed,
+            agreed=without_secrets(self._contract, self._values) if self._scope.consent.is_given else None,
             fields=fields,
             by_step=by_step,
             done=tuple(self.done),
@@ -94,7 +101,7 @@ class Chain:
 
     def retry_from(self, name: str) -> Pause | None:
         """After a step failed for this value: a pause at that step, unless earlier ones or its own write rest on it."""
-        is_clean = self._contract.has_questions and self._writes_before == self._scope.writes
+        is_clean = self._contract.has_questions and self._writes_before == self._scope.writes.done
         pause = self.pause(name) if is_clean and self._position < len(self._contract.steps) else None
         return pause if pause and name not in pause.used else None
 
@@ -102,27 +109,20 @@ class Chain:
         """A value that a later step asks for was not meant for the earlier ones, though they would have taken it."""
         return self._used & self._contract.by_name.keys() - {step.asks for step in self._contract.steps}
 
-    def _visible(self) -> dict[str, Any]:
-        return {name: value for name, value in self._values.items() if name not in self._contract.secrets}
-
     def _put_question(self, step: Step) -> None:
         """Raises Paused where this step has to wait for the user."""
-        standing, steps = self._standing, self._contract.steps
-        if not (standing and self._contract.has_questions):
+        scope, contract = self._scope, self._contract
+        if scope.mode is Mode.STEP or not contract.has_questions:
             return
         waited = self._resumed if self._resumed and self._resumed.step == self._position else None
         if step.asks:
             if step.asks not in self._values and not (waited and waited.asking == step.asks):
                 raise Paused(self.pause(step.asks))
         elif step.confirms:
-            if not (standing.yes and waited and not waited.asking):
+            if not (scope.consent.answers_pause and waited and not waited.asking):
                 raise Paused(self.pause(worded=True))
-        elif self._agreed != self._visible():
-            has_own_place = any(each.confirms for each in steps)
-            writes, target = self._table.writes(step), self._table.target(step)
-            guarded = writes or (target and target.confirms) or not (self._skill.writes or has_own_place)
-            if guarded and (self._skill.confirms or (standing.guessed and writes)):
-                raise Paused(self.pause(worded=not has_own_place))
+        elif scope.consent.is_due_before(step, self._skill, scope.catalog):
+            raise Paused(self.pause(worded=not any(each.confirms for each in contract.steps)))
 
     async def _run_tools(self) -> dict[str, Any]:
         for position, tool in enumerate(self._skill.chain):
@@ -132,7 +132,7 @@ class Chain:
             if position and lacking:
                 self._scope.log.info("%s skipped: earlier tools returned no %s", tool.name, lacking[0])
             else:
-                run = partial(self.run_by_name, 1)
+                run = partial(self.run_by_name, self._scope, 1)
                 self._fields |= await call_tool(self._skill, tool, self._at_hand(), self._scope, run)
         return self._fields
 
@@ -150,23 +150,29 @@ class Chain:
         }
 
     async def _step(self, step: Step) -> dict[str, Any] | None:
-        names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self.by_step
+        if (given := self._arguments_if_due(step)) is None:
+            if step.confirms:
+                self._scope = replace(self._scope, consent=self._scope.consent.past_skipped_confirm())
+            return None
+        self._put_question(step)
+        return None if step.asks or step.confirms else await self._result(step, given)
+
+    def _arguments_if_due(self, step: Step) -> dict[str, Any] | None:
+        """Its With, filled in. None if its When skips it. Raises its Else."""
+        names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self._by_step
         try:
             compared = as_compared(self._contract.by_name, self._values) if step.when else {}
-            if not is_due(step.name, step.when, names | compared, self.by_step):
-                if step.otherwise:
-                    raise SkillError(step.otherwise, f"step {step.name}: {step.when} is false", **names)
-                self._scope.log.info("step %s skipped: %s is false", step.name, step.when)
-                if step.confirms and not (self._standing and self._standing.guessed):
-                    self._agreed = self._visible()  # the author wants no yes in this case
-                return None
-            given = {name: self._filled(text, names) for name, text in step.arguments}
+            if is_due(step.name, step.when, names | compared, self._by_step):
+                return {name: self._filled(text, names) for name, text in step.arguments}
         except TemplateError as error:
             raise SkillError(Base.INTERNAL_ERROR, f"step {step.name}: {error}") from None
-        self._put_question(step)
-        if step.asks or step.confirms:
-            return None
-        fields = await self._call(step, given)
+        if step.otherwise:
+            raise SkillError(step.otherwise, f"step {step.name}: {step.when} is false", **names)
+        self._scope.log.info("step %s skipped: %s is false", step.name, step.when)
+        return None
+
+    async def _result(self, step: Step, given: Mapping[str, Any]) -> dict[str, Any]:
+        fields = await self._call(step, given, self._scope, 0)
         try:  # later steps get the same types whether or not a question came between
             return as_json(fields) if self._contract.has_questions else fields
         except (TypeError, ValueError, RecursionError) as error:
@@ -177,9 +183,7 @@ class Chain:
         is_handed_on = name != template and name in self._values  # and so keeps its Python type
         return self._at_hand()[name] if is_handed_on else fill(template, names)
 
-    async def _call(
-        self, step: Step, given: Mapping[str, Any], depth: int = 0, may_write: bool = True
-    ) -> dict[str, Any]:
+    async def _call(self, step: Step, given: Mapping[str, Any], scope: Scope, depth: int) -> dict[str, Any]:
         if tool := self._skill.tool(step.tool or ""):
             values = self._at_hand()
             if isinstance(tool, RestTool):  # which would otherwise send all that it may take
@@ -192,24 +196,16 @@ class Chain:
             ]
             if lacking:
                 raise SkillError(Base.INVALID_OUTPUT, f"step {step.name} has no value for {lacking[0]}")
-            return await call_tool(
-                self._skill, tool, values, self._scope, partial(self.run_by_name, depth + 1, may_write=may_write)
-            )
-        if skill := self._table.target(step):
-            return await self._run_skill(skill, self._at_hand(as_python=False) | dict(given))
+            return await call_tool(self._skill, tool, values, scope, partial(self.run_by_name, scope, depth + 1))
+        if skill := scope.catalog.target_of(step):
+            return await self._run_skill(skill, self._at_hand(as_python=False) | dict(given), scope)
         raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} does not run")
 
-    async def run_by_name(
-        self, depth: int, name: str, values: Mapping[str, Any], may_write: bool = True
-    ) -> dict[str, Any]:
-        """`ctx.run`. It reaches only what the contract names."""
+    async def run_by_name(self, scope: Scope, depth: int, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`ctx.run`. It reaches only what the contract names, under the consent that the calling tool had."""
         named = (step for step in self._contract.steps if name in (step.name, step.skill) and (step.tool or step.skill))
         step = Step(name=name, tool=name) if self._skill.tool(name) else next(named, None)
         if step is None or depth > MAX_NESTED_CALLS:
             why = "is nested too deeply" if step else f"is not declared in {self._skill.path}"
             raise SkillError(Base.INTERNAL_ERROR, f"ctx.run: {name} {why}")
-        if self._table.writes(step) and not may_write:
-            raise SkillError(
-                Base.INTERNAL_ERROR, f"ctx.run: {name} writes, so the tool that runs it must say that it does"
-            )
-        return await self._call(step, values, depth, may_write)
+        return await self._call(step, values, scope, depth)

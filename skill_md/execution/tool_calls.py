@@ -1,4 +1,4 @@
-"""The one path to a tool, from any entry point, step or fallback: retries, around the circuit, around the call."""
+"""The one path to a tool, from any entry point, step or fallback: consent, then retries, around the circuit."""
 
 import asyncio
 import copy
@@ -30,31 +30,31 @@ async def call_tool(
 ) -> dict[str, Any]:
     """`run` serves the tool's `ctx.run`."""
     writes, arguments = skill.may_write(tool), arguments_for(tool, values)
+    if writes:
+        scope.consent.check_write(tool.name)
     circuit = scope.runtime.circuits[tool.package.home if tool.package else "", tool.name]
     keys = _caller.get()
-    key, tries = f"{keys or scope.log.trace_id}-{scope.calls[keys]}", 0
-    scope.calls[keys] += 1
+    key, tries = f"{keys or scope.log.trace_id}-{scope.tally.calls[keys]}", 0
+    scope.tally.calls[keys] += 1
     unknown: SkillError | None = None
     if not circuit.admits():
         raise SkillError(Base.UNAVAILABLE, f"the circuit of {tool.name} is open")
     while True:
-        before = scope.unrepeatable
-        scope.unrepeatable += writes and not tool.facts.idempotent
-        scope.calls[key] = 0  # what it starts through ctx.run gets the same keys at each try
+        before = scope.writes.unrepeatable
+        scope.writes.unrepeatable += writes and not tool.facts.idempotent
+        scope.tally.calls[key] = 0  # what it starts through ctx.run gets the same keys at each try
         try:
             with scope.log.span("tool", tool.name):
                 fields = await _Call(skill, tool, scope, run, key).make(arguments, writes)
         except SkillError as error:
-            base, rule = rule_for(skill.contract, error.code)
+            base, retries = _retries(skill, error)
             circuit.record(base in OUTAGES)
-            if base == Base.OUTCOME_UNKNOWN and not rule:  # to a tool that may be repeated, it is one more outage
-                rule = skill.contract.rule_for(Base.TIMEOUT) or skill.contract.rule_for(Base.UNAVAILABLE)
             if base == Base.OUTCOME_UNKNOWN or (writes and base == Base.TIMEOUT):
                 unknown = error if base == Base.OUTCOME_UNKNOWN else SkillError(Base.OUTCOME_UNKNOWN, str(error))
             wait = error.facts.get("retry_after")
             wait = wait if isinstance(wait, int | float) else 0
-            may_retry = rule and tries < rule.retries and wait <= skill.contract.settings.timeout
-            if not may_retry or scope.unrepeatable > before or not circuit.admits():
+            may_retry = tries < retries and wait <= skill.contract.settings.timeout
+            if not may_retry or scope.writes.unrepeatable > before or not circuit.admits():
                 if unknown and unknown is not error:  # a later refusal says nothing of the earlier try
                     raise unknown from error
                 raise
@@ -63,11 +63,19 @@ async def call_tool(
             tries += 1
         else:
             circuit.record(is_outage=False)
-            scope.writes += writes
+            scope.writes.done += writes
             return fields
         finally:
             if writes:
                 scope.runtime.cache.forget(scope.user.get("id"))
+
+
+def _retries(skill: Skill, error: SkillError) -> tuple[Base, int]:
+    """An error's base, and how often the Errors section has it tried again."""
+    base, rule = rule_for(skill.contract, error.code)
+    if base == Base.OUTCOME_UNKNOWN and not rule:  # to a tool that may be repeated, it is one more outage
+        rule = skill.contract.rule_for(Base.TIMEOUT) or skill.contract.rule_for(Base.UNAVAILABLE)
+    return base, rule.retries if rule else 0
 
 
 class _Call:
@@ -85,12 +93,12 @@ class _Call:
         context = Context(
             user=dict(scope.user),
             language=scope.language,
-            config=copy.deepcopy(scope.runtime.config.tool_settings.get(tool.name.rpartition(".")[0], {})),
+            config=copy.deepcopy(scope.config.tool_settings.get(tool.name.rpartition(".")[0], {})),
             idempotency_key=self._key,
             logger=scope.log,
             _request=self._request,
         )
-        before = scope.unrepeatable
+        before = scope.writes.unrepeatable
         try:
             if self._settings.isolate and tool.package:
                 return await scope.runtime.workers.call(tool, arguments, context, timeout, writes)
@@ -106,7 +114,9 @@ class _Call:
                 error = returned
             raise coded(error, writes)
         except SkillError as failure:
-            if failure.code == Base.TIMEOUT and scope.unrepeatable > before:  # it had started a write through ctx.run
+            if (
+                failure.code == Base.TIMEOUT and scope.writes.unrepeatable > before
+            ):  # it had started a write through ctx.run
                 raise SkillError(Base.OUTCOME_UNKNOWN, str(failure)) from failure
             raise
         finally:
@@ -125,7 +135,7 @@ class _Call:
     async def _serve(self, kind: str, text: str, values: Mapping[str, Any] | None = None) -> Any:
         scope = self._scope
         if kind == "progress":
-            return scope.progress and scope.progress(" ".join(scope.log.secrets.masked(text)[:MAX_PROGRESS].split()))
+            return scope.progress and scope.progress(" ".join(scope.redactor.masked(text)[:MAX_PROGRESS].split()))
         if self._is_over:
             raise SkillError(Base.TIMEOUT, "the call is over")
         self._serving.update(filter(None, [asyncio.current_task()]))
@@ -135,6 +145,6 @@ class _Call:
         try:
             if not scope.runtime.llm:
                 raise LlmError("no LLM is set")
-            return await scope.runtime.llm.complete(scope.log.secrets.masked(text), scope.usage)
+            return await scope.runtime.llm.complete(scope.redactor.masked(text), scope.usage)
         except LlmError as error:
             raise SkillError(Base.UNAVAILABLE, str(error)) from None

@@ -38,11 +38,15 @@ class Parent(logging.Handler):
         self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._talking = threading.RLock()
         self._call: object = None
+        self._pid = os.getpid()
+        self.call_id = 0
         threading.Thread(target=self._listen, daemon=True).start()
 
     def send(self, *message: object) -> None:
+        if os.getpid() != self._pid:  # a child that the tool forked has returned from it too
+            os._exit(0)
         with self._talking:
-            self._out.write(pickle.dumps(message))
+            self._out.write(pickle.dumps((self.call_id, *message)))
             self._out.flush()
 
     @contextmanager
@@ -52,10 +56,13 @@ class Parent(logging.Handler):
         try:
             yield partial(self._request, call)
         finally:
-            with self._talking:
-                self._call = None
+            if os.getpid() == self._pid:  # in a forked child, the lock may be held for good
+                with self._talking:
+                    self._call = None
 
     def _request(self, call: object, kind: str, text: str, values: Mapping[str, Any] | None = None) -> Future[Any]:
+        if os.getpid() != self._pid:
+            raise SkillError(Base.INTERNAL_ERROR, "a forked child has no ctx")
         with self._talking:
             if call is self._call:
                 self.send(kind, text, _portable(values or {}))
@@ -68,9 +75,10 @@ class Parent(logging.Handler):
         return future
 
     def emit(self, record: logging.LogRecord) -> None:
-        with self._talking:
-            if self._call:  # between calls no one reads the pipe
-                self.send("log", record.levelno, self.format(record))
+        if os.getpid() == self._pid:
+            with self._talking:
+                if self._call:  # between calls no one reads the pipe
+                    self.send("log", record.levelno, self.format(record))
 
     def _listen(self) -> None:
         with suppress(Exception):
@@ -91,7 +99,7 @@ def main() -> None:
     _confine(*map(int, sys.argv[1:]))
     tools: dict[str, Tool] = {}
     while True:
-        kind, name, *details = parent.inbox.get()
+        parent.call_id, kind, name, *details = parent.inbox.get()
         arguments, own, timeout, writes = details or ({}, {}, 0, False)
         try:
             if kind == "load":

@@ -28,6 +28,7 @@ class Worker:
         self.package, self.home = package.name, package.home
         self._setup = package.recipe()
         self._loaded: set[str] = set()
+        self._call_id = 0
         # Nothing is ever written to this pipe. The worker only learns from it when this process ends.
         lifeline, held = os.pipe()
         self._lifeline = os.fdopen(held, "wb")
@@ -49,7 +50,7 @@ class Worker:
     def prepare(self, tool: Tool) -> None:
         if not self._loaded:
             self._send(self._setup)
-        self._send(("load", tool.name))
+        self._start("load", tool.name)
         kind, *rest = self._receive()
         if kind != "done":
             raise SkillError(Base.INTERNAL_ERROR, f"a worker can't load {tool.name}: {rest[1]}")
@@ -57,7 +58,7 @@ class Worker:
 
     def call(self, tool: Tool, arguments: Mapping[str, Any], context: Context, timeout: float, writes: bool) -> Any:
         own = {name: getattr(context, name) for name in _OWN_FIELDS}
-        self._send(("call", tool.name, arguments, own, timeout, writes))
+        self._start("call", tool.name, arguments, own, timeout, writes)
         while True:
             kind, *rest = self._receive()
             if kind == "done":
@@ -89,14 +90,22 @@ class Worker:
             with suppress(OSError):
                 pipe.close()
 
+    def _start(self, *order: object) -> None:
+        self._call_id += 1
+        self._send((self._call_id, *order))
+
     def _send(self, message: object) -> None:
         assert self._process.stdin
         self._process.stdin.write(pickle.dumps(message))
         self._process.stdin.flush()
 
     def _receive(self) -> Any:
+        """Raises ValueError for a reply to another call, after which the worker can't be trusted."""
         assert self._process.stdout
-        return pickle.load(self._process.stdout)
+        call_id, *reply = pickle.load(self._process.stdout)
+        if call_id != self._call_id:
+            raise ValueError(f"a reply to call {call_id} came during call {self._call_id}")
+        return reply
 
 
 class Workers:

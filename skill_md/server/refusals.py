@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from skill_md.errors import HTTP_STATUS, Base, failure
 from skill_md.locales import LANGUAGES, sentence
-from skill_md.turn.model import Turn
+from skill_md.turn import Status, Turn
 
 BODY_SECONDS = 30
 Model = TypeVar("Model", bound=BaseModel)
@@ -47,7 +47,7 @@ class Refusal(Exception):
 
     def turn(self, language: str) -> Turn:
         message = sentence(language, "web", f"refusal.{self.code}", **self._facts)
-        return Turn(status="error", reply=message, error=failure(self._base, language, message, code=self.code))
+        return Turn(status=Status.ERROR, reply=message, error=failure(self._base, language, message, code=self.code))
 
 
 def language_asked(request: Request, default: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Request, Response
@@ -12,13 +13,13 @@ from pydantic import BeforeValidator, Field, Json, StrictBool
 from pydantic.json_schema import SkipJsonSchema
 
 from skill_md.errors import HTTP_STATUS, Base
+from skill_md.execution.scope import Listener
 from skill_md.locales import LANGUAGES
 from skill_md.server.access import Gate
 from skill_md.server.monitoring import Metrics
 from skill_md.server.refusals import Refusal, language_asked, read_object, validated
 from skill_md.support.frozen import Frozen
 from skill_md.turn.engine import Engine
-from skill_md.turn.handler import Tell
 from skill_md.turn.model import Message, Turn
 
 NEEDS_YES = 428
@@ -26,7 +27,7 @@ PING_SECONDS = 15
 MAX_UNSENT = 20_000
 RETRY_SECONDS = "5"
 
-Work = Callable[[Tell | None, Tell | None], Awaitable[Turn]]
+Work = Callable[[Listener | None, Listener | None], Awaitable[Turn]]
 Wording = Callable[[Turn], str]
 """A turn as the JSON that the client gets."""
 
@@ -57,9 +58,9 @@ class Turns:
         self.metrics = Metrics(engine, self._open)
 
     async def chat(self, request: Request, worded: Wording = Turn.model_dump_json) -> Response:
-        client = self._gate.admit(request)
+        arrived, client = time.monotonic(), self._gate.admit(request)
         fields = client.vouched(_message(request, await read_object(request, self._config.body_bytes)))
-        return await self._answer(request, "chat", lambda *tell: self._engine.send(fields, *tell), worded)
+        return await self._answer(request, "chat", partial(self._engine.send, fields, arrived=arrived), worded)
 
     async def run(self, request: Request, skill: str, worded: Wording = Turn.model_dump_json) -> Response:
         client = self._gate.admit(request)
@@ -68,7 +69,7 @@ class Turns:
         run, caller = validated(Run, fields), client.vouched(_message(request, stated | {"text": ""}))
         language = run.language or language_asked(request, self._engine.config.language)
 
-        def work(progress: Tell | None, _: Tell | None) -> Awaitable[Turn]:
+        def work(progress: Listener | None, _: Listener | None) -> Awaitable[Turn]:
             return self._engine.run(skill, run.params, caller, run.confirmed, language, progress)
 
         return await self._answer(request, "run", work, worded)
@@ -98,7 +99,9 @@ class Turns:
         turn = await asyncio.shield(task)
         return response(turn, _status(turn, entry), worded)
 
-    async def _counted(self, request: Request, entry: str, work: Work, tell: tuple[Tell | None, Tell | None]) -> Turn:
+    async def _counted(
+        self, request: Request, entry: str, work: Work, tell: tuple[Listener | None, Listener | None]
+    ) -> Turn:
         began = time.perf_counter()
         try:
             turn = await work(*tell)
@@ -112,7 +115,7 @@ class _Events:
     def __init__(self) -> None:
         self._unsent: asyncio.Queue[bytes | None] = asyncio.Queue()
 
-    def teller(self, event: str) -> Tell:
+    def teller(self, event: str) -> Listener:
         def tell(text: str) -> None:
             if self._unsent.qsize() < MAX_UNSENT:  # a client that is this far behind still gets the whole turn
                 self._unsent.put_nowait(format_sse_event(event=event, data_str=json.dumps({"text": text})))

@@ -8,21 +8,19 @@ from typing import Any
 
 import mistune
 
-from skill_md.agents.exports import needs_conversation
 from skill_md.authoring.site import terms
 from skill_md.authoring.site.pages import INDEX, pages
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, Parameter
-from skill_md.locales import language_of, lookup, say
+from skill_md.locales import language_of, say
+from skill_md.policy.consent import needs_conversation
 from skill_md.server.api import summary
 from skill_md.turn.model import Turn
 from skill_md.values.display import choice_name, display_json
-from skill_md.values.types import NUMERIC
 
 MAX_SHOWN = 200
 MAX_MARKDOWN = 20_000
 _MARKUP = re.compile(r"(?m)\*\*|`|^\s*(?:#+ |\|)")
-_OPTION = re.compile(r"(?:(\d+)\.|-) (.+)")
 
 
 class _Prose(mistune.HTMLRenderer):
@@ -67,16 +65,12 @@ def listed(skill: Skill, language: str) -> dict[str, Any]:
 def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
     versions = catalog.versions.get(turn.skill or "", [])
     contract = next((each.contract for each in versions if each.contract.settings.version == turn.version), None)
-    parameters, secrets = (contract.by_name, contract.secrets) if contract else ({}, frozenset())
+    parameters, question = contract.by_name if contract else {}, turn.question
     asked = parameters.get(turn.asking or "")
-    reply, options = _offered(turn, asked, language)
     return {
         "turn": turn.model_dump(mode="json"),
-        "html": _html(reply, contract if turn.status == "done" else None),
-        "options": options,
-        "asks_secret": turn.asking in secrets,
-        # The message may have held it, and nothing can tell which words it was.
-        "has_secret": not secrets.isdisjoint(turn.params),
+        "html": _html(_less_options(turn), contract if turn.status == "done" else None),
+        "options": [each.model_dump(include={"label", "say"}) for each in question.options] if question else [],
         "asking": asked and asked.label(language),
         "values": [
             {
@@ -118,28 +112,12 @@ def _field(parameter: Parameter, language: str) -> dict[str, Any]:
     }
 
 
-def _offered(turn: Turn, asked: Parameter | None, language: str) -> tuple[str, list[dict[str, str]]]:
-    """The reply less the lines that become buttons, and what each button shows and says."""
-    lines, spoken = turn.reply.split("\n"), language_of(turn.reply.rpartition("\n")[2]) or language
-
-    def buttons(*names: str) -> list[dict[str, str]]:
-        return [dict(zip(("label", "say"), lookup(spoken, "web", f"answer.{name}"), strict=True)) for name in names]
-
-    if turn.status == "confirm":
-        is_shown = lines[-1] in (say(spoken, "confirm.question"), say(spoken, "confirm.bare"))
-        return ("\n".join(lines[:-1]), buttons("confirm", "cancel")) if is_shown else (turn.reply, buttons("cancel"))
-    if turn.status not in ("ask", "clarify"):
-        return turn.reply, []
-    rows = [(place, row) for place, line in enumerate(lines) if (row := _OPTION.fullmatch(line))]
-    if turn.options and len(rows) >= len(turn.options):
-        rows = rows[-len(turn.options) :]
-        taken, by_value = {place for place, _ in rows}, asked and asked.type.kind in NUMERIC
-        return "\n".join(line for place, line in enumerate(lines) if place not in taken), [
-            {"label": row[2], "say": str(option) if by_value and not row[1] else row[1] or row[2]}
-            for (_, row), option in zip(rows, turn.options, strict=True)
-        ]
-    is_closed = turn.status == "clarify" or (asked and asked.type.kind == "boolean")
-    return turn.reply, buttons("yes", "no") if is_closed else []
+def _less_options(turn: Turn) -> str:
+    """The reply, less the lines that become buttons."""
+    if not (turn.question and turn.question.options):
+        return turn.reply
+    lead, found, _ = turn.reply.rpartition(turn.question.text.partition("\n")[0])
+    return lead + turn.question.text if found else turn.reply
 
 
 def _html(reply: str, contract: Contract | None) -> str:

@@ -26,6 +26,7 @@ from skill_md.store import expiry, turn_log
 from skill_md.store.database import Database
 from skill_md.store.schema import answers, conversations
 from skill_md.store.turn_log import Record
+from skill_md.store.vault import Vault
 
 LEASE_SECONDS = 6.0
 RENEW_SECONDS = 1.5
@@ -34,6 +35,7 @@ SWEEP_SECONDS = 300
 MAX_UNLOGGED = 10_000
 LOGGED_AT_ONCE = 500
 CHORE_SECONDS = 0.25
+CLOCK_TICK = 0.002  # SQLite's clock counts milliseconds
 log = logging.getLogger(__name__)
 Work = Callable[[Connection], object]
 
@@ -51,12 +53,15 @@ class Lease:
     key: str
     holder: str = field(default_factory=lambda: secrets.token_hex(16))
     state: str | None = None
+    """Of a conversation that has expired, only its remnant."""
     answer: str | None = None
     """The turn that this very message got before."""
     running: str | None = None
     """The write that an earlier turn began and never finished."""
     follows_a_break: bool = False
     """Whether the turn before ended without being stored."""
+    is_overtaken: bool = False
+    """Whether the turn before ended after this message had arrived, so that its sender can't have seen that one."""
     has_run: bool = False
     """Whether a write may have been called."""
     is_finished: bool = False
@@ -76,14 +81,17 @@ class Store:
         self._closing, self._saving = threading.Event(), threading.Lock()
         self._renewed_at = self._swept_at = -float("inf")
         self._sql = _Statements(database)
+        self.vault = Vault(database.file, is_shared=database.is_postgres)
 
     @property
     def holds_several(self) -> bool:
         return len(self._held) > 1
 
     @asynccontextmanager
-    async def hold(self, key: str, message_id: str | None) -> AsyncIterator[Lease]:
-        lease, lock = Lease(key), self._locks.setdefault(key, asyncio.Lock())
+    async def hold(self, key: str, message_id: str | None, arrived: float) -> AsyncIterator[Lease]:
+        """`arrived` is when the message reached the engine, by `time.monotonic`."""
+        lock = self._locks.setdefault(key, asyncio.Lock())
+        lease = Lease(key, is_overtaken=lock.locked())
         deadline = asyncio.get_running_loop().time() + WAIT_SECONDS
         try:
             async with asyncio.timeout_at(deadline):
@@ -92,7 +100,7 @@ class Store:
             raise Busy from None
         try:
             self._keep()
-            await self._acquire(lease, message_id, deadline)
+            await self._acquire(lease, message_id, arrived, deadline)
             self._held[key] = lease.holder
             yield lease
         finally:
@@ -107,11 +115,15 @@ class Store:
             raise StoreDown("another replica has taken over the conversation")
         lease.has_run = True
 
-    async def finish(self, lease: Lease, state: str, turn: str, ids: set[str], record: Record) -> None:
+    async def finish(
+        self, lease: Lease, state: str, remnant: str | None, turn: str, ids: set[str], record: Record
+    ) -> None:
         """Store the turn under its messages' ids. After a write it is kept until it can be, and nothing is raised."""
 
+        values = _of(lease) | {"new_state": state, "new_remnant": remnant}
+
         def save(connection: Connection) -> bool:
-            is_held = connection.execute(self._sql.finish, _of(lease) | {"new_state": state}).rowcount
+            is_held = connection.execute(self._sql.finish, values).rowcount
             for each in ids if is_held else ():
                 connection.execute(self._sql.answer, {"key": key_of(lease.key, each), "turn": turn})
             # The log is where to learn what became of a write that another replica has called unknown.
@@ -128,6 +140,14 @@ class Store:
             self._save_later(lease.key, save)
         lease.is_finished = True
 
+    async def keep_approval(self, key: str) -> None:
+        """Note the question of a direct run, so that one yes to it can be taken, on any replica."""
+        await self.database.run(lambda on: on.execute(self._sql.answer, {"key": key, "turn": ""}))
+
+    async def take_approval(self, key: str) -> bool:
+        """Whether that question was put and has had no yes yet. From now on it has."""
+        return bool(await self.database.run(lambda on: on.execute(self._sql.take, {"own_key": key}).rowcount))
+
     def log_later(self, record: Record) -> None:
         """For a turn that has nothing else to store, and so need not wait."""
         self._keep()
@@ -140,17 +160,20 @@ class Store:
             await asyncio.to_thread(self._keeper.join)
         await asyncio.to_thread(self.database.close)
 
-    async def _acquire(self, lease: Lease, message_id: str | None, deadline: float) -> None:
+    async def _acquire(self, lease: Lease, message_id: str | None, arrived: float, deadline: float) -> None:
         def acquire(connection: Connection) -> bool:
             if unsaved := self._unsaved.get(lease.key):
                 unsaved(connection)
+            waited = time.monotonic() - arrived
             row = connection.execute(self._sql.acquire, _of(lease)).first()
+            # Two spans are compared, each on its own clock, since replicas need not agree on the time.
+            lease.is_overtaken |= not row or waited > row.idle + CLOCK_TICK
             if row and message_id is not None:
                 lease.answer = connection.scalar(self._sql.answered, {"key": key_of(lease.key, message_id)})
             if row and lease.answer:
                 connection.execute(self._sql.give_back, _of(lease))
             elif row:
-                lease.state = row.state if row.idle < self._config.conversation_minutes * 60 else None
+                lease.state = row.state if row.idle < self._config.conversation_minutes * 60 else row.remnant
                 lease.running, lease.follows_a_break = row.running, row.open_turns > 1
             return row is not None
 
@@ -239,7 +262,7 @@ class _Statements:
                 set_={"holder": holder, "held_until": until, "open_turns": row.open_turns + 1},
                 where=row.held_until < now,
             )
-            .returning(row.state, row.running, row.open_turns, (now - row.saved_at).label("idle"))
+            .returning(row.state, row.remnant, row.running, row.open_turns, (now - row.saved_at).label("idle"))
         )
         self.renew = (
             conversations.update()
@@ -248,8 +271,12 @@ class _Statements:
         )
         saving = own.values(state=bindparam("new_state"), saved_at=now)
         self.begin_write = saving.values(running=bindparam("new_running"), held_until=until)
-        self.finish = saving.values(running=None, holder=None, held_until=0, open_turns=0)
+        self.finish = saving.values(
+            remnant=bindparam("new_remnant"), running=None, holder=None, held_until=0, open_turns=0
+        )
         self.abandon = own.values(holder=None, held_until=0)
         self.give_back = self.abandon.values(open_turns=row.open_turns - 1)
         self.answered = select(answers.c.turn).where(answers.c.key == bindparam("key"))
+        is_recent = answers.c.saved_at > now - expiry.ANSWER_SECONDS
+        self.take = answers.delete().where(answers.c.key == bindparam("own_key"), is_recent)
         self.answer = database.insert(answers).values(saved_at=now).on_conflict_do_nothing()

@@ -16,8 +16,8 @@ def sweep(connection: Connection, clock: ColumnElement[float], config: StoreConf
     # As a number, since PostgreSQL uses no index to compare with a running clock.
     now, row = connection.execute(select(clock)).scalar_one(), conversations.c
     idle = (row.saved_at < now - config.conversation_minutes * 60) & (row.held_until < now)
-    # An unfinished write is reported to a user who comes back much later, too. The rest of its conversation goes.
-    is_over = row.running.is_(None) | (row.saved_at < now - UNFINISHED_SECONDS)
+    # A user who comes back much later is still told of an unfinished write or request. The rest goes.
+    is_over = (row.running.is_(None) & row.remnant.is_(None)) | (row.saved_at < now - UNFINISHED_SECONDS)
     chores = (
         (conversations.delete(), row.key, idle & is_over),
         (conversations.update().values(state=None), row.key, idle & row.state.is_not(None)),

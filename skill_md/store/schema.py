@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Integer, MetaData, String, Table, Text
 
-REVISION = "1"
+REVISION = "2"
 metadata = MetaData()
 # The prefix lets the tables share a database with others. Times are seconds since 1970.
 versions = Table("skill_md_version", MetaData(), Column("version_num", String(32)))
@@ -17,6 +17,7 @@ conversations = Table(
     Column("held_until", Double, nullable=False),
     Column("open_turns", Integer, nullable=False),  # more than one after a turn that never ended
     Column("running", Text),  # the write that has begun and whose end is not stored
+    Column("remnant", Text),  # stands in for the state once that has expired
 )
 
 answers = Table(

@@ -1,4 +1,4 @@
-"""What is kept of each turn for `log` and `stats`, with phones, emails and secrets masked."""
+"""What is kept of each turn for `log` and `stats`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,9 @@ from sqlalchemy import Connection, Select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from skill_md.store.schema import turns
-from skill_md.support.masking import without_contacts
 
 # Stands for the skill in a turn that deals with steps of a plan. No file can have this id.
 PLAN = "(plan)"
-_ENGINES_OWN = ("route", "sources", "tokens")  # no user's text is in these
 _ADD = {
     "postgresql": postgresql.insert(turns).on_conflict_do_nothing(),
     "sqlite": sqlite.insert(turns).on_conflict_do_nothing(),
@@ -45,9 +43,8 @@ def add(connection: Connection, records: Sequence[Record]) -> None:
 
 
 def _row(record: Record) -> dict[str, Any]:
-    details = {name: part if name in _ENGINES_OWN else without_contacts(part) for name, part in record.details.items()}
     # PostgreSQL takes no NUL in a text.
-    return vars(record) | {"text": without_contacts(record.text).replace("\0", ""), "details": json.dumps(details)}
+    return vars(record) | {"text": record.text.replace("\0", ""), "details": json.dumps(record.details)}
 
 
 def read(connection: Connection, query: Select[Any]) -> Iterator[Record]:

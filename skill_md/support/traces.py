@@ -4,22 +4,20 @@ import logging
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
 from opentelemetry import trace
-
-from skill_md.support.masking import Secrets, without_contacts
 
 MAX_CALLS = 200
 _tracer = trace.get_tracer("skill_md")
 
 
 class TracedLog(logging.LoggerAdapter[logging.Logger]):
-    def __init__(self, trace_id: str) -> None:
+    def __init__(self, trace_id: str, mask: Callable[[str], str] = str) -> None:
         super().__init__(logging.getLogger("skill_md"), {"trace_id": trace_id})
-        self.trace_id, self.secrets = trace_id, Secrets()
+        self.trace_id, self._mask = trace_id, mask
         self.calls: list[dict[str, Any]] = []
 
     def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
@@ -30,7 +28,7 @@ class TracedLog(logging.LoggerAdapter[logging.Logger]):
             error = info if isinstance(info, BaseException) else info[1] if isinstance(info, tuple) else sys.exception()
             text += "\n" + "".join(traceback.format_exception(error)).rstrip()
         kwargs["extra"] = self.extra
-        self.logger.log(level, "[%s] %s", self.trace_id, without_contacts(self.secrets.masked(text)), **kwargs)
+        self.logger.log(level, "[%s] %s", self.trace_id, self._mask(text), **kwargs)
 
     @contextmanager
     def span(self, kind: Literal["turn", "tool", "llm"], name: str = "") -> Iterator[dict[str, Any]]:

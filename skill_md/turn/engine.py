@@ -1,9 +1,14 @@
-"""Wires one turn together. Every entry point goes through here."""
+"""Holds a project, and starts its turns. Every entry point goes through here."""
 
+import hashlib
 import os
+import secrets
 import threading
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import cached_property, partial
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,30 +18,34 @@ from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
 from skill_md.catalog.watcher import Watcher
 from skill_md.config import MEMORY, Config, StoreConfig
-from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, skill_id
-from skill_md.dialogue.extraction import Extraction
-from skill_md.dialogue.state import Reading
+from skill_md.dialogue.answers import Status, failed
 from skill_md.errors import Base, StoreDown
-from skill_md.execution.scope import Runtime
-from skill_md.llm.client import LlmClient
-from skill_md.locales import LANGUAGES, say
-from skill_md.turn.handler import Exchange, Tell
-from skill_md.turn.model import Message, Turn
-from skill_md.understanding.commands import slash_command
+from skill_md.execution.scope import Listener, Mode, Runtime, Scope
+from skill_md.llm.client import LlmClient, Usage
+from skill_md.locales import LANGUAGES, language_of, say
+from skill_md.policy.redaction import Redactor, without_secrets
+from skill_md.state import State
+from skill_md.support.traces import TracedLog
+from skill_md.turn import handler
+from skill_md.turn.approvals import Approval
+from skill_md.turn.handler import Handled
+from skill_md.turn.model import Message, Turn, turn_of
+from skill_md.turn.performer import Checkpoint
 from skill_md.understanding.llm_routes import LlmRoutes
-from skill_md.understanding.reader import Reader
 from skill_md.understanding.routing.encoder import Encoder, EncoderError, load_encoder
 from skill_md.understanding.routing.router import Router
 from skill_md.understanding.routing.vectors import VECTORS, VectorCache
+from skill_md.understanding.situation import Situation
 from skill_md.values.finding import Utterance
+from skill_md.values.types import Conventions
 
 if TYPE_CHECKING:
     from skill_md.store.conversations import Store
 
 
 class Engine:
-    """Lives on one event loop. No method raises for anything that a user sends or a tool does."""
+    """A loaded project. It lives on one event loop. No method raises for anything that a user sends or a tool does."""
 
     def __init__(self, root: Path, config: Config) -> None:
         self.root, self.config = root, config
@@ -66,6 +75,7 @@ class Engine:
         """Only what holds conversations pays for SQLAlchemy's import."""
         from skill_md.store.conversations import Store
         from skill_md.store.database import Database
+        from skill_md.store.vault import NO_KEY
 
         config, folder = self.config.store, self.root / ".skill-md"
         if config.url == StoreConfig().url and not os.access(folder if folder.exists() else self.root, os.W_OK):
@@ -74,6 +84,8 @@ class Engine:
             )
             config = config.model_copy(update={"url": MEMORY})
         store = Store(Database(self.root, config), config)
+        if not store.vault.has_key and self.catalog.secret_types:
+            self.notices.append(NO_KEY)
         try:
             store.database.run_sync(lambda connection: None)
         except StoreDown as error:
@@ -107,15 +119,38 @@ class Engine:
         """Do at the start what the first message would otherwise wait for."""
         _ = self.router, self.store, self.llm and self.llm.preparing
 
-    async def send(self, fields: object, progress: Tell | None = None, stream: Tell | None = None) -> Turn:
-        """`progress` gets the tools' reports, and `stream` the pieces of an LLM's prose, both on this loop."""
+    async def send(
+        self,
+        fields: object,
+        progress: Listener | None = None,
+        stream: Listener | None = None,
+        arrived: float | None = None,
+    ) -> Turn:
+        """Answer a message. `arrived` is when it reached this process, by `time.monotonic`, if not just now.
+
+        `progress` gets the tools' reports, and `stream` the pieces of an LLM's prose, both on this loop.
+        """
+        from skill_md.turn.session import Session
+
+        arrived = arrived or time.monotonic()
+        if isinstance(message := self._message(fields), Turn):
+            return message
         with self._swap:
             catalog, router, routes = self.catalog, self.router, self._llm_routes
-        message = self._message(fields)
-        if isinstance(message, Turn):
-            return message
-        exchange = Exchange(catalog, self.runtime, message, progress, stream)
-        return await self._kept(exchange, partial(self._converse, router, routes), (message.conversation,))
+
+        async def handle(scope: Scope, state: State, saw_question: bool, checkpoint: Checkpoint) -> Handled:
+            situation = replace(
+                self.situation(message.text.strip(), scope),
+                state=state,
+                router=router,
+                llm_routes=routes,
+                saw_question=saw_question,
+                among_others=self.store.holds_several,
+            )
+            return await handler.chat(message.text, situation, scope, checkpoint)
+
+        scope = replace(self.scope(message, Mode.CHAT, catalog), progress=progress, stream=stream)
+        return await Session(self.store, message, scope, arrived).turn((message.conversation,), handle, lambda _: True)
 
     async def run(
         self,
@@ -124,22 +159,80 @@ class Engine:
         caller: Mapping[str, Any],
         confirmed: bool | Turn,
         language: str | None,
-        progress: Tell | None = None,
+        progress: Listener | None = None,
     ) -> Turn:
         """Run a skill on given values, outside any conversation. A turn as `confirmed` is a yes to that one."""
-        message, skill = self._message({**caller, "text": ""}), skill_id(skill)
-        if isinstance(message, Turn):
+        from skill_md.turn.session import Session
+
+        stated = {**caller, "text": "", "language": language if language in LANGUAGES else None}
+        if isinstance(message := self._message(stated), Turn):
             return message
-        exchange = Exchange(self.catalog, self.runtime, message, progress)
-        exchange.language = language if language in LANGUAGES else exchange.language
+        if not isinstance(values, Mapping):
+            return self.refuse("the values should be a mapping")
+        skill, scope = skill_id(skill), replace(self.scope(message, Mode.DIRECT), progress=progress)
+        if isinstance(confirmed, Turn) and not message.id:  # so that a repeat of the yes gets the same turn
+            known = scope.catalog.skills.get(skill)
+            given = sorted(map(ascii, (without_secrets(known.contract, values) if known else values).items()))
+            message = message.but(id=hashlib.sha256(ascii([confirmed.trace_id, given]).encode()).hexdigest())
+        approval = Approval(confirmed, self.store, scope)
+
+        def handle(scope: Scope, _: State, __: bool, checkpoint: Checkpoint) -> Awaitable[Handled]:
+            return handler.run(skill, values, approval, scope, checkpoint)
+
+        def is_final(turn: Turn) -> bool:
+            """Not a failure that invites another try, and not a yes that has yet to count."""
+            is_asked_again = confirmed and turn.status == Status.CONFIRM
+            return not (approval.is_unused or is_asked_again or (turn.error and turn.error.retryable))
+
         # The call that brings the yes is not a repeat of the one that asked for it.
         place = ("run", skill, str(bool(confirmed)), message.id) if message.id else None
-        return await self._kept(exchange, lambda exchange: self._run(exchange, skill, values, confirmed), place)
+        return await Session(self.store, message, scope, time.monotonic()).turn(place, handle, is_final)
+
+    def scope(self, message: Message, mode: Mode, catalog: Catalog | None = None) -> Scope:
+        """The facts of a turn for this message."""
+        config = self.config
+        catalog = (catalog or self.catalog).for_user(message.user.get("id", message.conversation))
+        now = message.now or datetime.now(config.timezone)
+        now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
+        conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
+        redactor = Redactor(catalog, conventions)
+        log = TracedLog(secrets.token_hex(10), redactor.for_log)
+        return Scope(
+            mode=mode,
+            runtime=self.runtime,
+            catalog=catalog,
+            user=message.user,
+            conversation=message.conversation,
+            roles=message.roles,
+            language=message.language or language_of(message.text) or config.language,
+            conventions=conventions,
+            log=log,
+            usage=Usage(log),
+            redactor=redactor,
+        )
+
+    def situation(self, text: str, scope: Scope) -> Situation:
+        """For reading a message as the first of a conversation."""
+        return Situation(
+            utterance=Utterance(text, scope.conventions),
+            state=State(),
+            catalog=scope.catalog,
+            hidden=scope.catalog.hidden_from(scope.roles),
+            config=self.config,
+            router=self.router,
+            llm=self.llm,
+            llm_routes=self._llm_routes,
+            usage=scope.usage,
+            redactor=scope.redactor,
+        )
 
     def refuse(self, problem: str) -> Turn:
         """The turn for input that is no message."""
-        exchange = Exchange(self.catalog, self.runtime, Message(text=""))
-        return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.malformed", problem=problem))
+        return self.error(Base.INVALID_PARAMS, say(self.config.language, "input.malformed", problem=problem))
+
+    def error(self, base: Base, message: str) -> Turn:
+        """The turn for a call that reaches no skill."""
+        return turn_of(failed(base, self.config.language, message), self.scope(Message(text=""), Mode.DIRECT))
 
     async def close(self) -> None:
         if self._watcher:
@@ -157,68 +250,3 @@ class Engine:
             first = invalid.errors()[0]
             place = str(first["loc"][0])[:100] if first["loc"] else ""
             return self.refuse(f"{place}: {first['msg'].lower()}" if place else 'it should be an object with "text"')
-
-    async def _kept(
-        self, exchange: Exchange, answer: Callable[[Exchange], Awaitable[Turn]], place: tuple[str, ...] | None
-    ) -> Turn:
-        from skill_md.turn.session import Keeper
-
-        return await Keeper(self.store, exchange, answer).turn(place)
-
-    async def _converse(self, router: Router, routes: LlmRoutes, exchange: Exchange) -> Turn:
-        message, limit = exchange.message, self.config.limits.message_characters
-        picked = slash_command(message.text, exchange.catalog.skills)
-        if len(message.text) > limit:
-            return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.too_long", limit=f"{limit:,}"))
-        if not message.text.strip():
-            return exchange.error(Base.INVALID_PARAMS, say(exchange.language, "input.empty"))
-        if picked and picked[0] not in exchange.catalog.skills and exchange.awaits_free_text():
-            picked = None
-        if picked and (refusal := self._unreachable(exchange, picked[0])):
-            return refusal
-        utterance = Utterance(picked[1] if picked else message.text.strip(), exchange.conventions)
-        reader = self.reader(exchange, utterance, router, routes)
-        reading = await (reader.read_for(picked[0]) if picked else reader.read(among_others=self.store.holds_several))
-        exchange.note_route(reader.by, reader.routed)
-        return exchange.close(await exchange.respond(reading, reader.utterance.text))
-
-    def reader(self, exchange: Exchange, utterance: Utterance, router: Router, routes: LlmRoutes) -> Reader:
-        means = exchange.catalog, router, self.llm, routes
-        return Reader(
-            *means,
-            exchange.state,
-            utterance,
-            exchange.hidden,
-            exchange.log,
-            exchange.usage,
-            self.config.routing.no_match,
-            self.config.handoff,
-        )
-
-    def _unreachable(self, exchange: Exchange, skill: str) -> Turn | None:
-        if skill in exchange.hidden:
-            return exchange.error(Base.PERMISSION_DENIED, skill=skill)
-        if skill in exchange.catalog.skills:
-            return None
-        reply = say(exchange.language, "note.unknown_skill", name=skill)
-        if meant := closest(skill, exchange.catalog.skills.keys() - exchange.hidden):
-            reply += say(exchange.language, "space") + say(exchange.language, "note.did_you_mean", name=meant)
-        return exchange.turn("no_match", reply)
-
-    async def _run(self, exchange: Exchange, skill: str, values: Mapping[str, Any], confirmed: bool | Turn) -> Turn:
-        if refusal := self._unreachable(exchange, skill):
-            return refusal if refusal.error else exchange.error(Base.NOT_FOUND, refusal.reply)
-        if not isinstance(values, Mapping):
-            return self.refuse("the values should be a mapping")
-        contract = exchange.catalog.skills[skill].contract.user_supplied
-        found, values = Extraction(), dict(values)
-        request = str(values.pop("request", "")) if contract.prompt and not contract.parameters else ""
-        for name, value in values.items():
-            if name not in contract.by_name:
-                reply = say(exchange.language, "input.unknown_parameter", skill=skill, name=name)
-                return exchange.error(Base.INVALID_PARAMS, reply, skill=skill)
-            if value is not None:
-                found.take(contract, name, value, Utterance("", exchange.conventions))
-        exchange.note_route("user", None)
-        reading = Reading(skill=skill, found=found, sources=dict.fromkeys(found.values, "user"))
-        return await exchange.respond_at_once(reading, confirmed, request)

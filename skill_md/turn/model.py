@@ -3,11 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from skill_md.dialogue.answers import Status
-from skill_md.dialogue.state import Source
+from skill_md.config import language_code
+from skill_md.dialogue.answers import Answer, Status
+from skill_md.dialogue.questions import Question
 from skill_md.errors import Failure
+from skill_md.execution.scope import Scope
+from skill_md.policy.redaction import as_shown
+from skill_md.state import Source
 from skill_md.support.frozen import Frozen
 
 
@@ -29,7 +33,12 @@ def _whole_characters(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+_Id = Annotated[Annotated[str, StringConstraints(min_length=1, max_length=200)] | None, BeforeValidator(_as_text)]
+
+
 class Message(Frozen):
+    """What a user said, and who they are."""
+
     text: Annotated[str, BeforeValidator(lambda text: _whole_characters(text) if isinstance(text, str) else text)]
     conversation: Annotated[
         str,
@@ -41,18 +50,24 @@ class Message(Frozen):
         tuple[str, ...], BeforeValidator(lambda roles: [roles] if isinstance(roles, str) else roles or ())
     ] = ()
     now: datetime | None = None
-    id: Annotated[Annotated[str, StringConstraints(min_length=1, max_length=200)] | None, BeforeValidator(_as_text)] = (
-        None
-    )
+    id: _Id = None
     """A message that is sent again under the same one gets the same turn."""
+    reply_to: _Id = None
+    """The `trace_id` of the turn that it answers. A yes to any but the latest is no yes."""
+    language: Annotated[str, AfterValidator(language_code)] | None = None
+    """That of the reply. By default it follows the message's words."""
 
 
 class Candidate(Frozen):
+    """A skill that the router weighed."""
+
     skill: str
     score: float
 
 
 class Route(Frozen):
+    """Who chose the skill, and among which."""
+
     by: Literal["local", "llm", "user", "context"] | None = None
     confidence: float | None = None
     candidates: list[Candidate] = Field(default_factory=list)
@@ -60,6 +75,8 @@ class Route(Frozen):
 
 class Turn(Frozen):
     """The answer to one message. `model_dump()` gives what `skill-md chat --json` prints."""
+
+    model_config = ConfigDict(use_enum_values=True)
 
     status: Status
     reply: str
@@ -69,6 +86,8 @@ class Turn(Frozen):
     sources: dict[str, Source] = Field(default_factory=dict)
     asking: str | None = None
     options: list[Any] = Field(default_factory=list)
+    question: Question | None = None
+    """What the conversation waits for now. After a detour, it is of another skill than the rest of the turn."""
     output: dict[str, Any] | None = None
     error: Failure | None = None
     transcript: list[dict[str, str]] | None = None
@@ -76,3 +95,36 @@ class Turn(Frozen):
     route: Route = Field(default_factory=Route)
     llm_calls: int = 0
     trace_id: str = ""
+    sensitive: bool = False
+    """Whether the message may have held a secret, so that a client should neither show nor keep it."""
+
+
+class Event(Frozen):
+    """What a streamed turn tells before its end: a tool's progress, or the next piece of an LLM's prose."""
+
+    kind: Literal["progress", "text"]
+    text: str
+
+
+def turn_of(answer: Answer, scope: Scope) -> Turn:
+    """An answer as its caller gets it."""
+    task, output = answer.task, answer.output
+    about: dict[str, Any] = {}
+    if task:
+        contract = scope.catalog.skills[task.skill].contract
+        about = {"skill": task.skill, "version": contract.settings.version, "sources": task.sources}
+        about["params"] = as_shown(contract, task.values)
+        about["output"] = output and scope.redactor.for_user(as_shown(contract, output))
+    said = answer.transcript
+    return Turn(
+        status=answer.status,
+        reply=answer.reply,
+        asking=answer.asking,
+        options=list(answer.options),
+        question=answer.question,
+        error=answer.error,
+        transcript=None if said is None else [{"role": role, "text": text} for role, text in said],
+        llm_calls=scope.usage.calls,
+        trace_id=scope.log.trace_id,
+        **about,
+    )

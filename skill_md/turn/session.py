@@ -3,138 +3,197 @@
 import json
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
 
-from skill_md.contract.obligations import as_shown
-from skill_md.dialogue.state import State, Task
+from skill_md.dialogue.answers import Answer, Status, failed
+from skill_md.dialogue.machine import Dialogue
 from skill_md.errors import Base, StoreDown
-from skill_md.locales import language_of, say
+from skill_md.execution.scope import Mode, Scope
+from skill_md.locales import say
+from skill_md.policy import consent
+from skill_md.policy.masks import MASK
+from skill_md.policy.redaction import as_shown
+from skill_md.state import State, Task
 from skill_md.store.conversations import Busy, Lease, Store, key_of
 from skill_md.store.turn_log import PLAN, Record
-from skill_md.support.masking import MASK, without_contacts
-from skill_md.turn.handler import Exchange
-from skill_md.turn.model import Turn
+from skill_md.turn.handler import Handled, language_for
+from skill_md.turn.model import Message, Turn, turn_of
+from skill_md.turn.performer import Checkpoint
 
 MAX_LOGGED = 500
 
+Handle = Callable[[Scope, State, bool, Checkpoint], Awaitable[Handled]]
+"""Gets the turn's facts, the state, and whether the sender can have seen the open question."""
 
-class Keeper:
-    """For one turn. It returns a turn whatever happens."""
 
-    def __init__(self, store: Store, exchange: Exchange, answer: Callable[[Exchange], Awaitable[Turn]]) -> None:
-        self._store, self._exchange, self._answer = store, exchange, answer
-        self._began = time.perf_counter()
+class Session:
+    """One turn's hold on its conversation. It returns a turn whatever happens."""
+
+    def __init__(self, store: Store, message: Message, scope: Scope, arrived: float) -> None:
+        self._store, self._message, self._scope, self._arrived = store, message, scope, arrived
         self._lease: Lease | None = None
+        self._fallback = State()
+        """What the conversation keeps if the turn fails from here on."""
 
-    async def turn(self, place: tuple[str, ...] | None) -> Turn:
-        """`place` names the conversation, which belongs to its user. With none, there is only the log to keep."""
-        exchange, message = self._exchange, self._exchange.message
-        with exchange.log.span("turn") as facts:
+    async def turn(self, place: tuple[str, ...] | None, handle: Handle, is_final: Callable[[Turn], bool]) -> Turn:
+        """`place` names the conversation, which belongs to its user. With none, there is only the log to keep.
+
+        `is_final` says whether a repeat of the message's id is to get this turn.
+        """
+        log, message = self._scope.log, self._message
+        with log.span("turn") as facts:
             try:
                 if place is None:
-                    turn = await self._guarded()
-                    self._store.log_later(self._record(turn))
+                    turn = self._logged(await self._guarded(handle, State(), True))
                 else:
-                    async with self._store.hold(key_of(message.user.get("id"), *place), message.id) as lease:
+                    key = key_of(message.user.get("id"), *place)
+                    async with self._store.hold(key, message.id, self._arrived) as lease:
                         self._lease = lease
-                        turn = Turn.model_validate_json(lease.answer) if lease.answer else await self._held(lease)
+                        turn = await self._held(lease, handle, is_final)
             except StoreDown as error:
-                exchange.log.error("The store is down: %s", error)
-                turn = self._failed(Base.UNAVAILABLE)
+                log.error("The store is down: %s", error)
+                turn = self._unstored(Base.UNAVAILABLE)
             except Busy:
-                turn = self._failed(Base.RATE_LIMITED, "input.busy")
+                turn = self._unstored(Base.RATE_LIMITED, say(self._scope.language, "input.busy"))
             except Exception:
-                exchange.log.exception("The turn could not be stored")
-                turn = self._failed(Base.INTERNAL_ERROR)
+                log.exception("The turn could not be stored")
+                turn = self._unstored(Base.INTERNAL_ERROR)
             facts |= {"status": turn.status, "skill": turn.skill, "version": turn.version, "llm_calls": turn.llm_calls}
-            facts["error"] = turn.error.code if turn.error and turn.status == "error" else None
+            facts["error"] = turn.error.code if turn.error and turn.status == Status.ERROR else None
         return turn
 
-    def _failed(self, base: Base, sentence: str | None = None) -> Turn:
-        """The turn that could not be stored. After a write, it must not invite another try."""
-        exchange = self._exchange
-        if not self._lease:  # or else the conversation has set it
-            exchange.language = language_of(exchange.message.text) or exchange.language
-        base = Base.OUTCOME_UNKNOWN if self._lease and self._lease.has_run else base
-        turn = exchange.error(base, say(exchange.language, sentence) if sentence else "")
-        self._store.log_later(self._record(turn))
-        return turn
-
-    async def _held(self, lease: Lease) -> Turn:
-        exchange, ids = self._exchange, {self._exchange.message.id}
-
-        async def commit(state: State, task: Task) -> None:
-            values = as_shown(exchange.catalog.skills[task.skill].contract, task.values)
-            running = {"skill": task.skill, "params": values, "id": exchange.message.id, "trace": exchange.log.trace_id}
-            await self._store.begin_write(lease, state.model_dump_json(), json.dumps(running))
-
-        try:
-            state = State.model_validate_json(lease.state) if lease.state else State()
-        except ValidationError:
-            exchange.log.warning("The stored conversation can't be read, so it starts anew")
-            state = State()
-        # The lost turn may have been a correction, so a yes after it can't stand for the old values.
-        exchange.open(state.unconfirmed() if lease.follows_a_break else state, commit)
+    async def _held(self, lease: Lease, handle: Handle, is_final: Callable[[Turn], bool]) -> Turn:
+        if lease.answer:
+            return Turn.model_validate_json(self._store.vault.open(lease.answer))
+        message, state = self._message, self._opened(lease)
+        if self._scope.mode is Mode.CHAT and not message.language:
+            self._scope = replace(self._scope, language=language_for(message.text, state, self._scope))
+        # Unless this turn ends by showing the values again, a yes after it is about something else.
+        self._fallback = consent.void(state)
+        saw_question = not lease.is_overtaken and message.reply_to in (None, state.turn)
+        ids = {message.id}
         if lease.running:
             running = json.loads(lease.running)
-            turn = self._unfinished(running)
+            handled = self._unfinished(running)
             ids.add(running["id"])
         else:
-            turn = await self._guarded()
-            if turn.error and turn.error.retryable and not exchange.message.text:
-                ids.clear()  # a run that invites another try must not answer it with this failure
-        state_json, turn_json = exchange.settled.model_dump_json(), turn.model_dump_json()
-        await self._store.finish(lease, state_json, turn_json, {each for each in ids if each}, self._record(turn))
+            # A lost turn may have been a correction, so a yes after it can't stand for the old values.
+            is_current = saw_question and not lease.follows_a_break
+            handled = await self._guarded(handle, state if is_current else self._fallback, saw_question)
+        turn, state = self._turn(handled), (handled.state or self._fallback).but(turn=self._scope.log.trace_id)
+        kept = {each for each in ids if each} if lease.running or is_final(turn) else set()
+        remnant = state.remnant()
+        await self._store.finish(
+            lease,
+            self._sealed(state),
+            remnant.model_dump_json() if remnant else None,
+            self._sealed_turn(turn) if kept else "",
+            kept,
+            self._record(turn, handled),
+        )
         return turn
 
-    def _unfinished(self, running: dict[str, Any]) -> Turn:
-        exchange, language = self._exchange, self._exchange.language
-        exchange.log.error("The write of %s in turn %s never finished", running["skill"], running["trace"])
-        skill = exchange.catalog.skills.get(running["skill"])
-        reply = say(language, "interrupted", skill=skill.contract.name(language) if skill else running["skill"])
-        return exchange.error(Base.OUTCOME_UNKNOWN, reply, skill=skill and skill.id, params=running["params"])
-
-    async def _guarded(self) -> Turn:
+    def _opened(self, lease: Lease) -> State:
+        """The stored state, under the contracts and the tools as they are now."""
+        scope, catalog = self._scope, self._scope.catalog
         try:
-            return await self._answer(self._exchange)
+            state = State.model_validate_json(self._store.vault.open(lease.state)) if lease.state else State()
+        except ValidationError:
+            scope.log.warning("The stored conversation can't be read, so it starts anew")
+            state = State()
+        state = Dialogue(catalog.skills, scope.conventions, scope.user).current(consent.under_code(state, catalog.code))
+        for task in state.tasks:
+            scope.redactor.learn(catalog.skills[task.skill].contract, task.values)
+        return state
+
+    async def _guarded(self, handle: Handle, state: State, saw_question: bool) -> Handled:
+        try:
+            return await handle(self._scope, state, saw_question, self._checkpoint)
         except StoreDown:
             raise
         except Exception:
-            self._exchange.log.exception("The turn failed")
-            return self._exchange.error(Base.INTERNAL_ERROR)
+            self._scope.log.exception("The turn failed")
+            return Handled(self._failure(Base.INTERNAL_ERROR))
 
-    def _record(self, turn: Turn) -> Record:
-        exchange, usage = self._exchange, self._exchange.usage
-        # Until a message has been read, nothing says whether it holds a secret.
-        is_unread = turn.status == "error" and not turn.route.by and not exchange.is_unmatched
+    async def _checkpoint(self, state: State, task: Task) -> None:
+        """Before a write, stores the state and the mark by which a crash is reported."""
+        scope, self._fallback = self._scope, state
+        skill = scope.catalog.skills[task.skill]
+        if self._lease and skill.writes:
+            params = scope.redactor.masked(as_shown(skill.contract, task.values))
+            running = {"skill": skill.id, "params": params, "id": self._message.id, "trace": scope.log.trace_id}
+            await self._store.begin_write(self._lease, self._sealed(state), json.dumps(running))
+
+    def _unfinished(self, running: dict[str, Any]) -> Handled:
+        scope, language = self._scope, self._scope.language
+        scope.log.error("The write of %s in turn %s never finished", running["skill"], running["trace"])
+        skill = scope.catalog.skills.get(running["skill"])
+        reply = say(language, "interrupted", skill=skill.contract.name(language) if skill else running["skill"])
+        task = Task(skill=skill.id, digest="", values=running["params"]) if skill else None
+        return Handled(failed(Base.OUTCOME_UNKNOWN, language, reply, task))
+
+    def _failure(self, base: Base, message: str = "") -> Answer:
+        """After a write, it must not invite another try."""
+        has_run = self._lease and self._lease.has_run
+        return failed(Base.OUTCOME_UNKNOWN if has_run else base, self._scope.language, message)
+
+    def _unstored(self, base: Base, message: str = "") -> Turn:
+        return self._logged(Handled(self._failure(base, message)))
+
+    def _logged(self, handled: Handled) -> Turn:
+        turn = self._turn(handled)
+        self._store.log_later(self._record(turn, handled))
+        return turn
+
+    def _turn(self, handled: Handled) -> Turn:
+        is_sensitive = MASK in (handled.heard or "")
+        return turn_of(handled.answer, self._scope).but(route=handled.route, sensitive=is_sensitive)
+
+    def _sealed(self, state: State) -> str:
+        clear, whole = self._scope.redactor.for_store(state), state.model_dump_json()
+        return self._store.vault.seal(whole, whole if clear == state else clear.model_dump_json())
+
+    def _sealed_turn(self, turn: Turn) -> str:
+        """A value that is no secret may look like one, or hold one."""
+        shown = {"reply": turn.reply, "params": turn.params, "output": turn.output, "options": turn.options}
+        clear = self._scope.redactor.masked(shown)
+        whole = turn.model_dump_json()
+        return self._store.vault.seal(
+            whole, whole if clear == shown else turn.but(**clear, question=None).model_dump_json()
+        )
+
+    def _record(self, turn: Turn, handled: Handled) -> Record:
+        scope, message, for_log = self._scope, self._message, self._scope.redactor.for_log
+        planned, is_chat = scope.tally.planned, scope.mode is Mode.CHAT
+
+        def short(value: object) -> object:
+            """A contact is masked before the cut, since half of one is not recognised."""
+            text = str(value)
+            return for_log(value) if len(text) <= MAX_LOGGED else f"{for_log(text[: MAX_LOGGED + 200])[:MAX_LOGGED]}…"
+
         return Record(
             trace_id=turn.trace_id,
             at=time.time(),
             status=turn.status,
-            skill=PLAN if exchange.planned else turn.skill,
-            version=None if exchange.planned else turn.version,
+            skill=PLAN if planned else turn.skill,
+            version=None if planned else turn.version,
             error=turn.error.code if turn.error else None,
             llm_calls=turn.llm_calls,
-            milliseconds=round((time.perf_counter() - self._began) * 1000, 2),
-            unmatched=exchange.is_unmatched,
-            text=exchange.message.text and (MASK if is_unread else exchange.heard),
+            milliseconds=round((time.monotonic() - self._arrived) * 1000, 2),
+            unmatched=handled.is_unmatched,
+            text=message.text and (MASK if handled.heard is None else for_log(handled.heard)),
             details={
-                "user": exchange.message.user.get("id", "")[:MAX_LOGGED] or None,
-                "conversation": exchange.message.conversation if exchange.message.text else None,
-                "reply": _short(turn.reply),
-                "params": {name: _short(value) for name, value in turn.params.items()},
+                "user": for_log(message.user.get("id", "")[:MAX_LOGGED]) or None,
+                "conversation": for_log(message.conversation) if is_chat else None,
+                "reply": short(turn.reply),
+                "params": {name: short(value) for name, value in turn.params.items()},
                 "sources": turn.sources,
                 "route": turn.route.model_dump(),
-                "calls": exchange.log.calls,
-                "tokens": {"prompt": usage.prompt_tokens, "answer": usage.answer_tokens},
-                **({"planned": [*dict.fromkeys(exchange.planned)]} if exchange.planned else {}),
+                "calls": for_log(scope.log.calls),
+                "tokens": {"prompt": scope.usage.prompt_tokens, "answer": scope.usage.answer_tokens},
+                **({"planned": [*dict.fromkeys(planned)]} if planned else {}),
             },
         )
-
-
-def _short(value: object) -> object:
-    """A contact is masked before the cut, since half of one is not recognised."""
-    text = str(value)
-    return value if len(text) <= MAX_LOGGED else f"{without_contacts(text[: MAX_LOGGED + 200])[:MAX_LOGGED]}…"

@@ -7,6 +7,7 @@ from functools import cache
 import regex
 
 from skill_md.contract.model import Contract, skill_id
+from skill_md.dialogue.reading import Command
 from skill_md.locales import meanings, phrases
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.text import any_of, fold, tokens, whole
@@ -24,6 +25,7 @@ _WITH = {
     "no": set(),
     "yes": set(),
 }
+_NO_YES_BESIDE = {"help", "farewell"}
 
 
 def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
@@ -44,21 +46,29 @@ def skips(folded: str, fillers: Set[str], name: Set[str]) -> bool:
     if not opening:
         return False
     command, rest = command_in(opening[0]), set(tokens(folded[opening.end() :]))
-    return rest <= fillers | name and (command == "skip" or (command == "no" and bool(rest & name) and rest <= name))
+    return rest <= fillers | name and (
+        command is Command.SKIP or (command is Command.NO and bool(rest & name) and rest <= name)
+    )
 
 
 def after_objection(folded: str) -> str:
     """Without the "no," or 不对 that opens a correction."""
     gaps = re.finditer(f"[{_PUNCTUATION}]+", folded[:MAX_COMMAND])
-    return folded[max((gap.end() for gap in gaps if command_in(folded[: gap.start()]) in ("no", "wrong")), default=0) :]
+    return folded[
+        max(
+            (gap.end() for gap in gaps if command_in(folded[: gap.start()]) in (Command.NO, Command.WRONG)), default=0
+        ) :
+    ]
 
 
-def command_in(folded: str) -> str | None:
+def command_in(folded: str) -> Command | None:
     match = _commands().fullmatch(folded) if len(folded) <= MAX_COMMAND else None
     if not match:
         return None
     said = {meanings("speech", "commands")[word] for word in match.captures(1)} - {"courtesy"}
     acts = said & _WITH.keys()
+    if acts == {"yes"} and (aside := said & _NO_YES_BESIDE):  # "ok bye"
+        return Command(max(aside))
     command = next((each for each, others in _WITH.items() if each in acts and acts - {each} <= others), None)
     negated = any(
         follows(phrases("speech", key), folded, start)
@@ -68,7 +78,8 @@ def command_in(folded: str) -> str | None:
     )
     if negated or (command == "yes" and "?" in folded):
         return None
-    return command if acts else max(said, default=None)
+    name = command if acts else max(said, default=None)
+    return Command(name) if name else None
 
 
 def is_about_cancelling(contract: Contract, folded: str) -> bool:
@@ -78,12 +89,12 @@ def is_about_cancelling(contract: Contract, folded: str) -> bool:
     return len(folded) <= MAX_COMMAND and bool(verb.search(folded)) and any(verb.search(fold(each)) for each in names)
 
 
-def answer_to_cancelling(folded: str) -> str | None:
+def answer_to_cancelling(folded: str) -> Command | None:
     """To "Shall I cancel it?", "yes, cancel it" is a yes, and "cancel it" could be either."""
     said = folded.strip(_PUNCTUATION.replace("?", ""))
     if phrases("speech", "agrees_to_cancel").fullmatch(said):
-        return "yes"
-    return "cancel" if phrases("speech", "refuses_to_cancel").fullmatch(said) else None
+        return Command.YES
+    return Command.CANCEL if phrases("speech", "refuses_to_cancel").fullmatch(said) else None
 
 
 def pick_in(folded: str, count: int, *, within_sentence: bool = False) -> int | None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence, Set
 
 from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract
-from skill_md.dialogue.extraction import Extraction
-from skill_md.dialogue.state import Task
+from skill_md.dialogue.reading import Extraction
 from skill_md.locales import phrases
+from skill_md.state import Task
 from skill_md.understanding.commands import after_objection, pick_in
 from skill_md.values.naming import named_among
 from skill_md.values.text import tokens

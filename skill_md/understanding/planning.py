@@ -6,12 +6,14 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import skill_id
-from skill_md.contract.obligations import CLOCK, broken_rule
-from skill_md.dialogue.state import Plan, PlannedStep, Reading
+from skill_md.contract.operands import CLOCK
+from skill_md.dialogue.reading import Reading
 from skill_md.llm.client import json_in
+from skill_md.policy.binding import broken_rule
+from skill_md.state import Plan, PlannedStep
 from skill_md.support.templates import TemplateError, names_in_expression
 from skill_md.understanding.prompt import TEXT, Form, strict_object
-from skill_md.understanding.proposal import Proposal, add_values
+from skill_md.understanding.proposal import Proposal, with_values
 from skill_md.values.finding import Utterance
 
 MAX_STEPS = 6
@@ -57,12 +59,12 @@ def _step(
         raise ValueError(f"run must be one of {', '.join(skills)}")
     if not isinstance(given, list) or not all(isinstance(each, dict) and "name" in each for each in given):
         raise ValueError("with must be a list of objects with name, value and quote")
-    contract, reading = skill.contract.user_supplied, Reading()
+    contract = skill.contract.user_supplied
     links = {
         str(each["name"]): _unbraced(each.get("value")) for each in given if str(each.get("value")).startswith("{{")
     }
     stated = [each for each in given if str(each["name"]) not in links and each.get("value") not in (None, "")]
-    add_values(reading, Proposal(None, skill.id, stated), contract, utterance, earlier, ())
+    reading = with_values(Reading(), Proposal(None, skill.id, stated), contract, utterance, earlier, ())
     # Dropping a value would change the request: a refund of 20 would become one of everything.
     if len(reading.found.values) < len(stated):
         raise ValueError(f"a value for {skill.id} is no parameter's, is not valid, or is not in the quoted words")

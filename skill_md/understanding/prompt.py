@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from skill_md.contract.model import Contract, Parameter
-from skill_md.dialogue.state import State
 from skill_md.llm.protocol import Request, said
 from skill_md.llm.tokens import Count
+from skill_md.state import State
 from skill_md.values.types import Conventions
 
 COMMANDS = ("cancel", "skip", "restart", "person")

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter, skill_id
-from skill_md.dialogue.state import Reading
+from skill_md.dialogue.reading import Command, Reading
 from skill_md.llm.client import json_in
 from skill_md.understanding.prompt import COMMANDS
 from skill_md.values.finding import Utterance, is_free_text
@@ -19,7 +19,7 @@ LITERAL = ("phone", "email", "url")
 
 @dataclass(frozen=True)
 class Proposal:
-    command: str | None
+    command: Command | None
     skill: str | None
     values: Sequence[dict[str, Any]]
 
@@ -35,19 +35,20 @@ def read_proposal(text: str, skills: Collection[str]) -> Proposal:
         raise ValueError(f'skill must be "" or one of {", ".join(skills)}')
     if not isinstance(values, list) or not all(isinstance(each, dict) and "name" in each for each in values):
         raise ValueError("values must be a list of objects with name, value and quote")
-    return Proposal(None if command == "none" else command, skill if skill in skills else None, values)
+    return Proposal(None if command == "none" else Command(command), skill if skill in skills else None, values)
 
 
-def add_values(
+def with_values(
     reading: Reading,
     proposal: Proposal,
     contract: Contract,
     utterance: Utterance,
     earlier: Sequence[str],
     held: Collection[str],
-) -> None:
-    """Fill what code left open. `earlier` holds the user's earlier messages, which can't correct a held value."""
-    found = reading.found
+) -> Reading:
+    """The reading, with what code left open. The user's `earlier` messages can't correct a held value."""
+    found = replace(reading.found, values=dict(reading.found.values), problems=dict(reading.found.problems))
+    sources = dict(reading.sources)
     parameters = {_squeezed(name): parameter for name, parameter in contract.by_name.items()}
     now, before = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
     for proposed in proposal.values:
@@ -59,7 +60,7 @@ def add_values(
         if not quote or not any(quote in text for text in said):
             continue
         refused = found.problems.pop(parameter.name, None)
-        found.take(contract, parameter.name, value, utterance)
+        found.take(contract, parameter.name, value, utterance.conventions)
         taken = found.values.get(parameter.name)
         if taken is not None and (
             taken in found.denied.get(parameter.name, ())
@@ -68,9 +69,10 @@ def add_values(
         ):
             del found.values[parameter.name]
         if parameter.name in found.values:
-            reading.sources[parameter.name] = "llm"
+            sources[parameter.name] = "llm"
         elif refused:
             found.problems[parameter.name] = refused
+    return replace(reading, found=found, sources=sources)
 
 
 def _is_in_wrong_unit(parameter: Parameter, value: Any, utterance: Utterance, earlier: Sequence[str]) -> bool:

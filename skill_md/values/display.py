@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from skill_md.locales import language_of, listing, lookup, say
+from skill_md.values.paths import type_at
 from skill_md.values.types import NUMERIC, Choice, Problem, ValueType
 from skill_md.values.units import Unit
 from skill_md.values.validation import to_python
@@ -12,8 +13,9 @@ from skill_md.values.validation import to_python
 
 def display(value_type: ValueType, value: Any, language: str) -> str:
     if value_type.many and isinstance(value, list):
-        single = value_type.model_copy(update={"many": False})
-        return say(language, "list.comma").join(display(single, item, language) for item in value)
+        return say(language, "list.comma").join(display(value_type.item, item, language) for item in value)
+    if value_type.fields:
+        return " ".join(display(each, value[name], language) for name, each in value_type.fields if name in value)
     if value_type.kind == "enum":
         return next((choice_name(each, language) for each in value_type.choices if each.value == value), str(value))
     if value_type.kind == "date":
@@ -44,7 +46,9 @@ def explain(problem: Problem, value_type: ValueType, label: str, language: str) 
     facts = {name: display_json(fact, language) for name, fact in problem.facts.items()}
     if problem.reason == "unit":
         facts["unit"] = Unit(*problem.facts["unit"]).word(language)
-    choices = listing(language, (choice_name(choice, language) for choice in value_type.choices), "or")
+    choices = listing(
+        language, (choice_name(each, language) for each in type_at(value_type, problem.path).choices), "or"
+    )
     return say(language, f"problem.{problem.reason}", label=label, choices=choices, **facts)
 
 

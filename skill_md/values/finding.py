@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from skill_md.values.choices import find_choices
-from skill_md.values.contacts import find_emails, find_phones, find_urls
+from skill_md.values.contacts import find_emails, find_urls
 from skill_md.values.dates import find_dates
 from skill_md.values.numbers import find_numbers
 from skill_md.values.patterns import find_shaped, is_distinctive, shape_of
+from skill_md.values.phones import find_phones
 from skill_md.values.text import fold, narrow
 from skill_md.values.times import find_durations, find_moments, find_times
 from skill_md.values.types import NUMERIC, TEXTUAL, Conventions, Mention, ValueType

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from pydantic import Field
+
 from skill_md.support.frozen import Frozen
 
 Kind = Literal[
@@ -12,6 +14,10 @@ Kind = Literal[
 ]  # fmt: skip
 NUMERIC = ("integer", "number")
 TEXTUAL = ("string", "text", "secret")
+
+
+Path = tuple[str | int, ...]
+"""The way to a value inside others: ("lines", 1, "amount") is `lines[1].amount`."""
 
 
 class Choice(Frozen):
@@ -30,6 +36,14 @@ class ValueType(Frozen):
     """Exactly this many letters or digits, a digit among them."""
     minimum: float | None = None
     maximum: float | None = None
+    # A dump feeds the contract's digest, which a stored request must still match after an upgrade.
+    fields: tuple[tuple[str, "ValueType"], ...] = Field(default=(), exclude_if=lambda fields: not fields)
+    """Of a record, by name. An object with none takes any JSON."""
+
+    @property
+    def item(self) -> "ValueType":
+        """Of a list, the type of one item."""
+        return self.but(many=False)
 
 
 @dataclass(frozen=True)
@@ -61,10 +75,16 @@ class Problem(Frozen):
     """Why a value is refused: a key under `problem` in chat.toml, and the facts for that sentence."""
 
     reason: str
-    facts: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    facts: dict[str, Any] = Field(default_factory=dict)
+    path: Path = ()
+    """Where in a list or a record the bad value is."""
 
 
 class BadValue(Exception):
     def __init__(self, reason: str, **facts: object) -> None:
         super().__init__(reason)
         self.problem = Problem(reason=reason, facts=facts)
+
+    def inside(self, place: str | int) -> "BadValue":
+        self.problem = self.problem.but(path=(place, *self.problem.path))
+        return self

@@ -17,11 +17,11 @@ from pydantic import TypeAdapter
 
 from skill_md.locales import meanings
 from skill_md.values.choices import near_choices, spellings
-from skill_md.values.contacts import phone_digits
 from skill_md.values.finding import Utterance
 from skill_md.values.numbers import as_number
 from skill_md.values.overlaps import longest
 from skill_md.values.patterns import fits, shape_of
+from skill_md.values.phones import phone_digits
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import NUMERIC, TEXTUAL, BadValue, Conventions, ValueType
 
@@ -49,17 +49,42 @@ _PYTHON_TYPES: dict[str, Callable[[Any], Any]] = {
 
 def to_python(value_type: ValueType, value: Any) -> Any:
     """A valid value as a tool receives it."""
-    convert = _PYTHON_TYPES.get(value_type.kind, lambda same: same)
-    return [convert(item) for item in value] if value_type.many else convert(value)
+    if value_type.many:
+        return [to_python(value_type.item, item) for item in value]
+    if value_type.fields:
+        return {name: to_python(each, value[name]) for name, each in value_type.fields if name in value}
+    return _PYTHON_TYPES[value_type.kind](value) if value_type.kind in _PYTHON_TYPES else value
 
 
 def validate(value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
     """The value in its JSON form. Raises BadValue when it breaks the contract."""
-    if not value_type.many:
-        return _validate_one(value_type, raw, conventions)
-    if not (items := _items(value_type, raw)):
-        raise BadValue("empty")
-    return [_validate_one(value_type, item, conventions) for item in items]
+    if value_type.many:
+        if not (items := _items(value_type, raw)):
+            raise BadValue("empty")
+        return [_inner(place, value_type.item, item, conventions) for place, item in enumerate(items)]
+    if value_type.kind == "object":
+        return _record(value_type, _object(raw), conventions) if value_type.fields else _object(raw)
+    if isinstance(raw, bool) and value_type.kind == "boolean":
+        return raw
+    if value_type.kind in NUMERIC and isinstance(raw, int | float | Decimal) and not isinstance(raw, bool):
+        return _number(value_type, raw, conventions)
+    return _from_text(value_type, _as_text(raw, value_type.kind), conventions)
+
+
+def _inner(place: str | int, value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
+    try:
+        return validate(value_type, raw, conventions)
+    except BadValue as bad:
+        raise bad.inside(place) from None
+
+
+def _record(value_type: ValueType, raw: dict[str, Any], conventions: Conventions) -> dict[str, Any]:
+    fields = dict(value_type.fields)
+    if unknown := raw.keys() - fields.keys():
+        raise BadValue("field", name=min(unknown)[:100])
+    return {
+        name: _inner(name, each, raw[name], conventions) for name, each in fields.items() if raw.get(name) is not None
+    }
 
 
 def _items(value_type: ValueType, raw: Any) -> list[Any]:
@@ -73,15 +98,8 @@ def _items(value_type: ValueType, raw: Any) -> list[Any]:
     return list(raw) if isinstance(raw, list | tuple) else [raw]
 
 
-def _validate_one(value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
+def _from_text(value_type: ValueType, text: str, conventions: Conventions) -> Any:
     kind = value_type.kind
-    if kind == "object":
-        return _object(raw)
-    if isinstance(raw, bool) and kind == "boolean":
-        return raw
-    if kind in NUMERIC and isinstance(raw, int | float | Decimal) and not isinstance(raw, bool):
-        return _number(value_type, raw, conventions)
-    text = _as_text(raw, kind)
     if not text.strip():
         raise BadValue("empty")
     if kind in TEXTUAL:

@@ -12,10 +12,10 @@ from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.tools import Tool
 from skill_md.contract.findings import Report
 from skill_md.contract.parser import parse
-from skill_md.dialogue.extraction import Extraction
 from skill_md.dialogue.machine import Dialogue
-from skill_md.dialogue.state import Reading, State
+from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.locales import LANGUAGES, lookup
+from skill_md.state import State
 from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
 

@@ -147,3 +147,15 @@ def test_a_missing_or_broken_variable_is_named_and_not_shown(serve, call, monkey
     assert call(serve((200, {}))).error.code == "UNAVAILABLE"
     assert ("X-Key" if token else "ITSM_TOKEN") in caplog.text
     assert "lines" not in caplog.text
+
+
+@pytest.mark.parametrize("then", [(503, {}), (429, {}), (404, {}), (None, None)])
+def test_a_write_whose_result_cannot_be_fetched_is_not_repeated(call, serve, then):
+    server = serve((303, b"", {"location": "/api/result"}), then)
+    turn = call(server, "POST")
+    assert (turn.error.code, turn.error.retryable) == ("OUTCOME_UNKNOWN", False)
+    assert [method for method, *_ in server.seen] == ["POST", "GET"]
+
+
+def test_a_write_whose_reply_cannot_be_decoded_may_have_happened(call, serve):
+    assert call(serve((201, b"not gzip", {"content-encoding": "gzip"})), "POST").error.code == "OUTCOME_UNKNOWN"

@@ -115,3 +115,20 @@ def test_an_edit_replaces_the_worker_and_a_broken_one_does_not(project, write, e
     eventually(lambda: "SyntaxError" in caplog.text)
     os.kill(second, 9)
     eventually(lambda: (shop.run_sync("pid").output or {}).get("edition") == 2)
+
+
+def test_a_child_that_a_tool_forks_answers_no_call(project):
+    source = """
+        def export():
+            if os.fork() == 0:
+                return {"from": "child"}
+            os.wait()
+            return {"from": "parent"}
+        def echo(ctx):
+            return {"from": ctx.user["id"]}
+    """
+    dispatcher = project(source, {name: ("isolate: yes", f"mine.{name}") for name in ("export", "echo")})
+    turns = [
+        dispatcher.run_sync(skill, user=user) for skill, user in (("export", "zed"), ("echo", "ann"), ("echo", "bo"))
+    ]
+    assert [turn.output["from"] for turn in turns] == ["parent", "ann", "bo"]

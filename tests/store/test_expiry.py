@@ -25,10 +25,31 @@ def test_a_yes_counts_only_until_the_conversation_expires(shop, minutes, status)
     assert replica.send_sync("yes").status == status
 
 
+@pytest.mark.parametrize("is_swept", [False, True])
+def test_a_yes_after_expiry_is_told_so_once(shop, is_swept):
+    replica = shop.replica()
+    replica.send_sync("/pay 20")
+    shop.age(2 * DAY)
+    if is_swept:
+        sweep(shop)
+        assert shop.sql("SELECT state FROM skill_md_conversations") == [(None,)]
+    assert ["has expired" in replica.send_sync("yes").reply for _ in range(2)] == [True, False]
+    assert "pay 20" not in shop.calls
+
+
+def test_a_password_that_comes_after_expiry_is_not_kept(shop):
+    replica = shop.replica()
+    replica.send_sync("/login")
+    shop.age(2 * DAY)
+    sweep(shop)
+    assert "has expired" in replica.send_sync("Green Tiger jumps").reply
+    assert "Tiger" not in shop.everything_stored()
+
+
 def test_each_thing_is_kept_for_its_own_time(shop):
     shop.configure(log_days=3)
     with shop.replica() as replica:
-        replica.send_sync("/pay 20", id="1")
+        replica.send_sync("hello", id="1")
     for seconds, left in ((HOUR / 2, [1, 1, 1]), (HOUR, [0, 1, 1]), (DAY, [0, 0, 1]), (2 * DAY, [0, 0, 0])):
         shop.age(seconds)
         sweep(shop)

@@ -3,7 +3,7 @@ import json
 import pytest
 from command_line import skill_md
 
-from skill_md.support.masking import without_contacts
+from skill_md.policy.masks import without_contacts
 
 PHONES = """\
 13800138000|138 0013 8000|138-0013-8000|138.0013.8000|138  0013  8000|1380 013 8000|138 00138000|1 3 8 0 0 1 3 8 0 0 0

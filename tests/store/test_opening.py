@@ -1,4 +1,3 @@
-import re
 import threading
 from pathlib import Path
 
@@ -9,8 +8,7 @@ from command_line import skill_md
 from sqlalchemy import URL
 
 from skill_md import Dispatcher, ProjectError
-from skill_md.catalog.loader import Loader
-from skill_md.config import StoreConfig, read_project
+from skill_md.config import StoreConfig
 from skill_md.store import schema, turn_log
 from skill_md.store.address import read_url
 from skill_md.store.database import Database
@@ -50,22 +48,28 @@ def test_todays_format_has_a_dump():
 
 
 @pytest.mark.parametrize("dump", FORMATS, ids=lambda dump: dump.stem)
-def test_a_database_of_every_release_opens_and_goes_on(shop, dump):
-    # A release that gives a contract another digest counts as an edit of it, which is no matter of format.
-    skills = Loader(*read_project(shop.root)).load().skills
-    text = re.sub(
-        r'("skill":"(\w+)","digest":")\w+', lambda old: old[1] + skills[old[2]].digest, dump.read_text("utf-8")
-    )
-    for statement in text.split(";\n")[:-1]:
+def test_a_database_of_every_release_opens_and_goes_on(shop, dump, monkeypatch):
+    monkeypatch.setenv("SKILL_MD_STORE_KEY", "a key for the tests only")
+    for statement in dump.read_text("utf-8").split(";\n")[:-1]:
         shop.sql(statement)
+    shop.end_leases()
     shop.configure(conversation_minutes=1e9, log_days=1e6)
     replica = shop.replica()
-    assert replica.send_sync("/pay 20", conversation="waiting", user="ann", id="1").status == "confirm"
-    assert replica.send_sync("yes", conversation="waiting", user="ann").status == "done"
-    assert replica.send_sync("yes", conversation="paused").status == "done"
-    assert replica.send_sync("739104", conversation="asked").status == "done"
+
+    def statuses(conversation, *texts, **caller):
+        return [replica.send_sync(text, conversation=conversation, **caller).status for text in texts]
+
+    # Revision 1 did not note the tools' code, so no yes from before it counts.
+    yes, agreed = (["yes", "yes"], ["confirm", "done"]) if dump.stem == "1" else (["yes"], ["done"])
+    assert statuses("waiting", "/pay 20", user="ann", id="1") == ["confirm"]
+    assert statuses("waiting", *yes, user="ann") == agreed
+    assert statuses("paused", *yes) == agreed
+    assert statuses("asked", "739104") == ["done"]
+    assert statuses("question", "4") == ["done"]
+    assert statuses("secret", "bo@example.com") == ["done"]
     assert replica.send_sync("yes", conversation="killed").error.code == "OUTCOME_UNKNOWN"
-    assert shop.calls == ["pay 20", "pay 30", "reset 739104"]
+    writes = [call for call in shop.calls if not call.startswith("quote")]
+    assert writes == ["pay 20", "pay 30", "reset 739104", "send bo@example.com", "reset 518206"]
     with shop.engine.connect() as connection:
         assert "/buy 3" in [record.text for record in turn_log.read(connection, schema.turns.select())]
 

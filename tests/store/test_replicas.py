@@ -36,7 +36,8 @@ def test_a_turn_waits_for_the_one_before_it_however_slow_and_for_no_other(shop, 
     time.sleep(2)
     assert not yes.done()
     shop.release()
-    assert (slow.result().status, yes.result().output["paid"]) == ("confirm", 30)
+    assert (slow.result().status, yes.result().status) == ("confirm", "confirm")  # it came before its question
+    assert other.send_sync("yes").output["paid"] == 30
 
 
 def test_a_message_that_has_waited_too_long_is_refused(shop, monkeypatch):
@@ -122,9 +123,9 @@ def test_a_stalled_holder_may_not_begin_a_write(shop, monkeypatch):
     one, other = (Store(Database(root, config.store), config.store) for _ in range(2))
 
     async def race():
-        async with one.hold("key", None) as stalled:
+        async with one.hold("key", None, 0) as stalled:
             shop.end_leases()
-            async with other.hold("key", None) as lease:
+            async with other.hold("key", None, 0) as lease:
                 with pytest.raises(StoreDown, match="taken over"):
                     await one.begin_write(stalled, "{}", "stalled")
                 await other.begin_write(lease, "{}", "current")

@@ -7,7 +7,7 @@ from skill_md.authoring.check.rule import Fault, Project, rule
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.findings import misspelling_of
 from skill_md.contract.model import Contract, Step
-from skill_md.contract.obligations import CLOCK
+from skill_md.contract.operands import CLOCK
 
 Returned = dict[str, set[str] | None]
 """For each step, its fields, where its skill's Output names them."""

@@ -22,15 +22,14 @@ from skill_md.config import MEMORY, Config, LlmConfig, StoreConfig
 from skill_md.contract.findings import Finding, closest
 from skill_md.contract.model import Expectation, Trigger
 from skill_md.errors import ProjectError
+from skill_md.execution.scope import Mode
 from skill_md.locales import LANGUAGES, did_you_mean, lookup, say, sentence
+from skill_md.policy.masks import MASK
 from skill_md.support.background import BackgroundLoop
-from skill_md.support.masking import MASK
 from skill_md.turn.engine import Engine
-from skill_md.turn.handler import Exchange
 from skill_md.turn.model import Message
 from skill_md.understanding.llm_routes import LlmRoutes
-from skill_md.understanding.privacy import without_secrets
-from skill_md.values.finding import Utterance
+from skill_md.understanding.reader import read
 
 # A Wednesday in the middle of a month, so that "tomorrow" and "Friday" have no edge to fall over.
 NOW = datetime(2026, 1, 14, 9)
@@ -111,26 +110,24 @@ class Bench:
             return replace(entry, level="info") if isinstance(mismatch, Skip) else entry
         return None
 
-    def _exchange(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Exchange:
+    def _message(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Message:
         needed = sorted(frozenset().union(*locks(*reached(skill, self.engine.catalog))))
-        message = Message(
+        return Message(
             text=text,
             conversation=conversation,
             user={} if caller == () else {"id": self._setup.user or USER} | dict(caller or ()),
             roles=(*needed, *self._setup.roles),
             now=self._now,
         )
-        return Exchange(self.engine.catalog, self.engine.runtime, message)
 
     async def _read(self, trigger: Trigger, skill: Skill, *, wanted: bool) -> None:
         """As the first message of a conversation, up to where the dialogue would act on it."""
-        exchange = self._exchange(trigger.text, skill)
-        utterance = Utterance(trigger.text, exchange.conventions)
-        reading = await self.engine.reader(exchange, utterance, self.engine.router, LlmRoutes()).read()
-        if exchange.usage.failed:
+        scope = self.engine.scope(self._message(trigger.text, skill), Mode.CHAT)
+        reading = (await read(replace(self.engine.situation(trigger.text, scope), llm_routes=LlmRoutes()))).reading
+        if scope.usage.failed:
             raise Mismatch("llm-failed", text=trigger.text)
         if wanted:
-            judge_trigger(trigger, reading, skill.contract, exchange.conventions)
+            judge_trigger(trigger, reading, skill.contract, scope.conventions)
         elif reading.skill == skill.id:
             raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
 
@@ -141,13 +138,14 @@ class Bench:
                 hint = did_you_mean(self.language, closest(stub.tool, known))
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
         conversation.caller = conversation.caller if row.caller is None else row.caller
-        exchange = self._exchange(row.say, skill, conversation.id, conversation.caller)
+        message = self._message(row.say, skill, conversation.id, conversation.caller)
+        scope = self.engine.scope(message, Mode.CHAT)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
         # The skill says that it writes, and none of the skills that its steps run says so.
         unplaced = skill.writes and bool(skill.contract.steps) and not (skill.chain or skill.inherited.writes)
         script = self._stand_ins.script = Script(row.stubs, all_may_write=unplaced)
         with _faults() as faults:
-            turn = await self.engine.send(exchange.message)
+            turn = await self.engine.send(message)
         if script.held_back:
             raise Mismatch("write-not-stubbed", text=row.say, tool=script.held_back[0])
         needs_llm = turn.error and turn.error.message in [say(each, "needs_llm") for each in LANGUAGES]
@@ -155,13 +153,10 @@ class Bench:
             raise Skip("skipped-skill", text=row.say, skill=turn.skill)
         judge_ending(row, turn, skill.id, next(iter(faults), ""))
         contract = self.engine.catalog.skills[turn.skill or skill.id].contract
-        judge_content(row, turn, contract, exchange.conventions)
+        judge_content(row, turn, contract, scope.conventions)
         if unused := next((stub for stub in row.stubs if stub not in script.used), None):
             raise Mismatch("stub-skipped" if unused.tool else "stub-unused", text=row.say, tool=unused.tool)
-        # Where a secret may be in a message, nothing can tell which words it is.
-        is_private = contract.secrets or skill.contract.secrets
-        heard = MASK if is_private else without_secrets(row.say, exchange.catalog, exchange.conventions)
-        conversation.talk.append((heard, turn.reply))
+        conversation.talk.append((MASK if turn.sensitive else row.say, turn.reply))
 
     def _entry(self, case: Case, rule: str, line: int, message: str, fix: str) -> Entry:
         source, path = "", self.engine.root / case.file

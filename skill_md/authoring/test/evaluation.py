@@ -9,13 +9,12 @@ from skill_md.authoring.test.cases import Case
 from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, Wording
 from skill_md.errors import ProjectError
+from skill_md.execution.scope import Mode
 from skill_md.llm.client import Usage
 from skill_md.turn.engine import Engine
-from skill_md.turn.handler import Exchange
 from skill_md.turn.model import Message
-from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.reader import read
 from skill_md.understanding.routing.router import Routing
-from skill_md.values.finding import Utterance
 
 FOLDS = 5
 MAX_PAIRS = 10
@@ -32,17 +31,15 @@ class Result:
 
 async def evaluate(engine: Engine, cases: Iterable[Case]) -> list[Result]:
     """Each message is read as the first of a conversation, by a caller who may use every skill."""
-    results, routes = [], LlmRoutes()
+    results = []
     for case in (_checked(case, engine) for case in cases):
         if case.error:
             results.append(Result(case))
             continue
-        exchange = Exchange(engine.catalog, engine.runtime, Message(text=case.text))
-        exchange.hidden = set()
-        reader = engine.reader(exchange, Utterance(exchange.message.text, exchange.conventions), engine.router, routes)
-        reading = await reader.read()
-        judged = replace(case, error="the LLM failed") if exchange.usage.failed else case
-        results.append(Result(judged, reader.routed, exchange.usage, reading.skill if reader.by == "llm" else None))
+        scope = engine.scope(Message(text=case.text), Mode.CHAT)
+        reading, by, routing, _ = await read(replace(engine.situation(case.text, scope), hidden=()))
+        judged = replace(case, error="the LLM failed") if scope.usage.failed else case
+        results.append(Result(judged, routing, scope.usage, reading.skill if by == "llm" else None))
     return results
 
 

@@ -8,7 +8,7 @@ from skill_md.authoring.test.suite import Mismatch
 from skill_md.contract.expectations import OUTPUT, path_of
 from skill_md.contract.model import Contract, Expectation, Trigger
 from skill_md.contract.output import strict_json
-from skill_md.dialogue.state import Reading
+from skill_md.dialogue.reading import Reading
 from skill_md.turn.model import Turn
 from skill_md.understanding.extraction.free_text import trimmed
 from skill_md.values.text import fold

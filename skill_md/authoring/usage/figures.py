@@ -12,9 +12,9 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, literal_colum
 
 from skill_md.catalog.skills import Catalog
 from skill_md.errors import Base
+from skill_md.policy.masks import MASK
 from skill_md.store.schema import turns
 from skill_md.store.turn_log import PLAN
-from skill_md.support.masking import MASK
 
 DAY = 24 * 3600
 UNUSED_DAYS = 90

@@ -30,10 +30,10 @@ def mcp(
     if not importlib.util.find_spec("mcp"):
         raise ProjectError("MCP needs an extra: pip install '.[mcp]' in skill-md's folder.")
 
-    from skill_md.agents.exports import needs_conversation
     from skill_md.agents.mcp_server import McpServer
     from skill_md.catalog.skills import Catalog
     from skill_md.cli.views import left_out
+    from skill_md.policy.consent import needs_conversation
     from skill_md.turn.engine import Engine
 
     caller: dict[str, Any] = {"user": _attributes(typed(user or "")), "roles": [*map(typed, roles or ())]}

@@ -76,10 +76,10 @@ def run(
         caller = {"user": user, "roles": roles, "now": datetime.now(settings.timezone)}  # so both runs mean one day
         skill = pick_skill(engine.catalog, typed(skill)).id
         turn = runner.run(engine.run(skill, values, caller, yes, None))
-        if turn.status == "confirm" and sys.stdin.isatty() and not as_json:
-            print(inert(turn.reply.rpartition("\n")[0]), file=sys.stderr)
+        if turn.question and sys.stdin.isatty() and not as_json:
+            print(inert(turn.question.text), file=sys.stderr)
             typer.confirm("Go ahead?", abort=True, err=True)
-            turn = runner.run(engine.run(skill, values, caller, True, None))
+            turn = runner.run(engine.run(skill, values, caller, turn, None))
         runner.run(engine.close())
         if as_json or turn.status == "done":
             print(turn.model_dump_json() if as_json else inert(turn.reply), file=out)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skill_md.contract.model import Contract
-from skill_md.contract.obligations import as_shown
+from skill_md.policy.redaction import as_shown
 from skill_md.support.templates import names_in, render
 
 RULES = """\

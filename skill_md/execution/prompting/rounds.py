@@ -3,26 +3,28 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.obligations import as_shown
 from skill_md.contract.output import RESULT
 from skill_md.errors import Base, SkillError
-from skill_md.execution.failures import FAULTS, rule_for, worded
+from skill_md.execution.failures import FAULTS, Paused, rule_for, worded
 from skill_md.execution.output import as_json, checked_output
-from skill_md.execution.pauses import Pause, Paused, Standing
 from skill_md.execution.prompting import briefing
 from skill_md.execution.prompting.files import READ_FILE, files_in, read_file
 from skill_md.execution.prompting.offers import OfferedTool, offered_tools
-from skill_md.execution.scope import Scope
+from skill_md.execution.scope import Mode, Scope
 from skill_md.execution.steps import Chain
 from skill_md.execution.tool_calls import call_tool
 from skill_md.llm.client import LlmClient, json_in, repair, size_of
 from skill_md.llm.protocol import Call, Entry, LlmError, Request
 from skill_md.llm.tokens import Count
 from skill_md.locales import say
+from skill_md.policy import consent
+from skill_md.policy.redaction import as_shown
+from skill_md.state import Pause
 from skill_md.support.templates import TemplateError
 from skill_md.values.validation import to_python
 
@@ -37,24 +39,23 @@ def llm_of(scope: Scope) -> LlmClient:
 
 
 class Rounds:
-    """`done` names the writes that have run. With no `standing`, another skill started this one."""
+    """One run of a skill by the LLM. `done` names the writes that have run, and `thread` is what a follow-up needs."""
 
     def __init__(
-        self, skill: Skill, values: Mapping[str, Any], scope: Scope, chain: Chain, standing: Standing | None
+        self, skill: Skill, values: Mapping[str, Any], scope: Scope, chain: Chain, pause: Pause | None
     ) -> None:
         self._skill, self._contract, self._values, self._scope = skill, skill.contract, values, scope
         self._chain = chain
-        self._standing, self._pause = standing, standing and standing.pause
-        self._has_yes = bool(standing and standing.yes)
-        self._earlier = list(scope.thread) if standing else []
+        self._agreed_call = pause.proposed if pause and scope.consent.answers_pause else None
+        self._earlier = [] if scope.mode is Mode.STEP else list(scope.origin.talk)
         self.follows_up = bool(self._earlier)
-        self._talk = list(self._pause.talk) if self._pause else []
+        self._talk = list(pause.talk) if pause else []
         self._folder = (scope.runtime.root / os.fsdecode(skill.path.encode())).parent
         self._files = files_in(self._folder) if self._contract.kind == "free-form" else []
         # Where steps call the tools, the LLM only words the result.
-        may_ask = bool(standing and standing.can_ask)
-        self._tools = {} if self._contract.steps else offered_tools(skill, with_writes=may_ask)
-        self.done = list(self._pause.done) if self._pause and self._talk else []
+        self._tools = {} if self._contract.steps else offered_tools(skill, with_writes=scope.mode is Mode.CHAT)
+        self.done = list(pause.done) if pause and self._talk else []
+        self.thread: tuple[Entry, ...] = ()
 
     async def run(self, found: Mapping[str, Any]) -> dict[str, Any]:
         """`found` holds what the skill's steps returned."""
@@ -90,8 +91,7 @@ class Rounds:
 
     def _keep(self, answer: str) -> None:
         """A follow-up needs what was asked and answered, and none of the calls between."""
-        if self._standing:
-            self._scope.thread = [*self._talk[: len(self._earlier) + 1], Entry(role="assistant", text=answer)]
+        self.thread = (*self._talk[: len(self._earlier) + 1], Entry(role="assistant", text=answer))
 
     def _admit(self, answer: Entry, rounds: int) -> None:
         if sum(bool(entry.calls) for entry in self._talk) >= rounds:
@@ -101,21 +101,21 @@ class Rounds:
         self._talk.append(answer)
 
     def _opening(self, found: Mapping[str, Any]) -> list[Entry]:
-        scope, masked = self._scope, self._scope.log.secrets.masked
+        scope, masked = self._scope, self._scope.redactor.masked
         if self._earlier:
-            return [*self._earlier, Entry(role="user", text=scope.request)]
+            return [*self._earlier, Entry(role="user", text=scope.origin.request)]
         values = masked(as_json({name: self._capped(value) for name, value in found.items()} | dict(self._values)))
-        opening = briefing.opening_of(self._contract, values, scope.request, scope.language)
+        opening = briefing.opening_of(self._contract, values, scope.origin.request, scope.language)
         return [Entry(role="user", text=opening)]
 
     async def _ask(self, llm: LlmClient) -> Entry:
         contract, scope = self._contract, self._scope
-        tools = (*(each.offer for each in self._tools.values()), *[READ_FILE] * bool(self._files))
+        tools = (*(each.offer for each in self._tools.values()), *([READ_FILE] if self._files else []))
         system, count = briefing.system_of(contract, self._files), await llm.counter()
         left = llm.config.skill_tokens - sum(map(count, [*system, *map(str, tools)]))
         messages = self._within(left, count, llm.config.skill_tokens)
         schema = None if tools else briefing.schema_of(contract)  # some servers can't call a tool under a schema
-        stream = scope.stream if self._standing and not (contract.output or contract.reply) else None
+        stream = None if scope.mode is Mode.STEP or contract.output or contract.reply else scope.stream
         answer = await llm.converse(
             Request(system, messages, schema, tools, llm.config.answer_tokens), scope.usage, stream
         )
@@ -146,7 +146,7 @@ class Rounds:
         last = max((place for place, entry in enumerate(self._talk) if entry.role != "tool"), default=0)
         for call in self._talk[last].calls[len(self._talk) - last - 1 :]:
             try:
-                result = json.dumps(self._scope.log.secrets.masked(await self._result(call)), ensure_ascii=False)
+                result = json.dumps(self._scope.redactor.masked(await self._result(call)), ensure_ascii=False)
             except (ValueError, RecursionError) as error:
                 self._scope.log.warning("The LLM's call of %.100s was refused: %.200s", call.name, error)
                 result = json.dumps({"error": f"The call was not made: {error}"}, ensure_ascii=False)
@@ -160,18 +160,21 @@ class Rounds:
         arguments, writes = offered.arguments(call.arguments), self._skill.may_write(offered.tool)
         parameters, contract = self._contract.by_name, self._contract
         own = {name: to_python(parameters[name].type, value) for name, value in self._values.items()}
-        if writes and not (self._has_yes and self._pause and self._pause.proposed == call):
+        if writes and call != self._agreed_call:
             raise Paused(self._waiting_for(call, offered, arguments))
-        self._has_yes = self._has_yes and not writes  # one yes, one call
-        run = partial(self._chain.run_by_name, 1, may_write=writes)  # a read has had no yes
+        if writes:  # one yes, one call
+            self._agreed_call = None
+        scope = replace(self._scope, consent=consent.GIVEN if writes else consent.NONE)
+        run = partial(self._chain.run_by_name, scope, 1)
         try:
-            fields = await call_tool(self._skill, offered.tool, arguments | own, self._scope, run)
+            fields = await call_tool(self._skill, offered.tool, arguments | own, scope, run)
         except SkillError as error:
             base, rule = rule_for(contract, error.code)
             if rule or base in FAULTS:  # the author has words for it, or there is nothing for the LLM to mend
                 raise
             return {"error": error.code}
-        self.done += [offered.tool.name] * writes
+        if writes:
+            self.done.append(offered.tool.name)
         try:
             return self._capped(as_json(as_shown(contract, fields)))
         except (TypeError, ValueError, RecursionError) as error:
@@ -191,10 +194,10 @@ class Rounds:
     def _capped(self, value: Any) -> Any:
         text, limit = (
             json.dumps(value, ensure_ascii=False, default=str),
-            self._scope.runtime.config.limits.result_characters,
+            self._scope.config.limits.result_characters,
         )
         # Masked first, or the cut could leave part of a secret.
-        return value if len(text) <= limit else {"cut_short": self._scope.log.secrets.masked(text)[:limit]}
+        return value if len(text) <= limit else {"cut_short": self._scope.redactor.masked(text)[:limit]}
 
     def _output(self, answer: str) -> dict[str, Any]:
         if not self._contract.output:

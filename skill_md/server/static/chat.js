@@ -39,7 +39,9 @@ export function chatView(skill) {
 const isBusy = () => Boolean(exchanges.at(-1)?.isOpen);
 
 function say(text, label, isTyped = false) {
-  const exchange = { message: { text, conversation, id: freshId() }, label, isTyped };
+  // A yes is for the question on this screen, whatever the conversation has come to meanwhile.
+  const reply_to = exchanges.findLast((each) => each.answer)?.answer.turn.trace_id;
+  const exchange = { message: { text, conversation, id: freshId(), reply_to }, label, isTyped };
   exchanges.push(exchange);
   send(exchange);
 }
@@ -55,7 +57,8 @@ async function send(exchange) {
   try {
     exchange.answer = await turn("chat", exchange.message, listeners);
     exchange.message = null;
-    if (exchange.isTyped && exchange.answer.has_secret) exchange.label = MASK;
+    const { sensitive, skill, params } = exchange.answer.turn;
+    if (exchange.isTyped && sensitive && (!skill || Object.values(params).includes(MASK))) exchange.label = MASK;
     if (exchanges.includes(exchange)) explained = exchange;
   } catch (error) {
     exchange.failure = error.message;
@@ -66,7 +69,7 @@ async function send(exchange) {
 }
 
 function draw() {
-  const isSecret = exchanges.findLast((each) => each.answer)?.answer.asks_secret;
+  const isSecret = exchanges.findLast((each) => each.answer)?.answer.turn.question?.secret;
   if (input.type === "password" && !isSecret) input.value = "";
   input.type = isSecret ? "password" : "text";
   input.placeholder = input.ariaLabel = t(isSecret ? "chat.secret" : "chat.message");
@@ -97,7 +100,7 @@ function bubble(exchange) {
     fill(exchange.node, problem(failure), isLast && button("", t("retry"), () => send(exchange)));
   } else if (answer) {
     const option = ({ label, say: text }, place) => {
-      const isYes = answer.turn.status === "confirm" && answer.options.length > 1 && place === 0;
+      const isYes = answer.turn.question.kind === "confirmation" && place === 0;
       return el(`button${isYes ? ".primary" : ""}`, { type: "button", disabled: !isLast, onclick: () => say(text, label) }, label);
     };
     const options = answer.options.length > 0 && el(".options", answer.options.map(option));

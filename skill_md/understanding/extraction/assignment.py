@@ -113,8 +113,10 @@ class Assignment:
         cues, mention = self._cues[name], span.mentions[name]
         if mention.kind in DAYS and follows(phrases("speech", "ends_at"), self._folded, span.start):
             return not cues.is_start or (span in self._previous and name in self._previous[span].mentions)
-        if mention.kind != "number":
-            return True
+        return mention.kind != "number" or self._may_take_number(span, name)
+
+    def _may_take_number(self, span: Span, name: str) -> bool:
+        cues, mention = self._cues[name], span.mentions[name]
         if not mention.readings:
             return name == self._asking
         if mention.money:

@@ -8,7 +8,7 @@ from typing import Any
 
 from skill_md.contract.cues import LABEL, cues_of
 from skill_md.contract.model import Contract, Parameter
-from skill_md.dialogue.extraction import Extraction
+from skill_md.dialogue.reading import Extraction
 from skill_md.locales import phrases
 from skill_md.understanding.extraction.assignment import Assignment, Situation
 from skill_md.understanding.extraction.boundaries import Boundaries, words_outside
@@ -99,7 +99,7 @@ class _Reader:
             start, end = trimmed(self._utterance.text, start, end, leads=passage.by == "mark")
         if fillers().issuperset(tokens(self._folded[start:end])):
             return False
-        self._found.take(self._contract, passage.name, self._utterance.text[start:end], self._utterance)
+        self._found.take(self._contract, passage.name, self._utterance.text[start:end], self._utterance.conventions)
         return True
 
     def _assign(self, passages: list[Passage]) -> list[Span]:
@@ -166,14 +166,14 @@ class _Reader:
             else:
                 found.problems[name] = Problem(reason="datetime")
         elif value_type.kind == "time" and len(spans) == 2 and ranges:  # "2pm to 4pm" is a start and a length
-            found.take(self._contract, name, ranges[0][0], self._utterance)
+            found.take(self._contract, name, ranges[0][0], self._utterance.conventions)
             lengths = [each.name for each in self._contract.parameters if each.type.kind == "duration"]
             if len(lengths) == 1 and ranges[0][0] < ranges[0][1]:
-                found.take(self._contract, lengths[0], length_between(*ranges[0]), self._utterance)
+                found.take(self._contract, lengths[0], length_between(*ranges[0]), self._utterance.conventions)
         elif len(valid := self._valid(name, every[:MAX_CANDIDATES])) > 1:
             found.candidates[name] = tuple(valid)
         else:
-            found.take(self._contract, name, valid[0] if valid else every[0], self._utterance)
+            found.take(self._contract, name, valid[0] if valid else every[0], self._utterance.conventions)
 
     def _settle_list(self, name: str, items: list[Any], ranges: list[tuple[Any, Any]], is_clear: bool) -> None:
         try:
@@ -185,7 +185,9 @@ class _Reader:
             return
         earlier = self._held.get(name, []) if phrases("speech", "adds").search(self._folded) else []
         kept = [item for item in earlier if [item] not in self._found.denied.get(name, [])]
-        self._found.take(self._contract, name, kept + [item for item in items if item not in kept], self._utterance)
+        self._found.take(
+            self._contract, name, kept + [item for item in items if item not in kept], self._utterance.conventions
+        )
 
     def _readings(self, name: str, span: Span) -> tuple[Any, ...]:
         readings = span.mentions[name].readings
@@ -198,7 +200,7 @@ class _Reader:
         valid = []
         for reading in readings:
             trial = Extraction()
-            trial.take(self._contract, name, reading, self._utterance)
+            trial.take(self._contract, name, reading, self._utterance.conventions)
             valid += [value for value in trial.values.values() if value not in valid]
         return valid
 

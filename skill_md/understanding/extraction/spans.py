@@ -159,6 +159,11 @@ def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
         for each in numbers:
             if each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
                 yield each
+    yield from _counts_without_number(cues, folded)
+
+
+def _counts_without_number(cues: Cues, folded: str) -> Iterator[Mention]:
+    """Such as "just me", "a room" and "no kids"."""
     value_type, languages = cues.parameter.type, languages_in(folded)
     for language in languages if cues.counts_people else ():
         for party in rule(language, "party").finditer(folded):

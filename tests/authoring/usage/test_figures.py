@@ -14,9 +14,9 @@ from skill_md.authoring.usage.figures import DAY, SkillFigures, Unmatched, figur
 from skill_md.authoring.usage.turns import from_log, latest, traced
 from skill_md.catalog.loader import Loader
 from skill_md.config import StoreConfig, read_project
+from skill_md.policy.masks import MASK
 from skill_md.store import turn_log
 from skill_md.store.database import Database
-from skill_md.support.masking import MASK
 from skill_md.support.spreadsheet import as_csv, unmarked
 
 

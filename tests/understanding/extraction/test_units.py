@@ -4,10 +4,10 @@ import pytest
 
 from skill_md.contract.findings import Report
 from skill_md.contract.parser import parse
-from skill_md.dialogue.state import Reading
+from skill_md.dialogue.reading import Reading
 from skill_md.locales import LANGUAGES, lookup
 from skill_md.understanding.extraction.extract import extract
-from skill_md.understanding.proposal import Proposal, add_values
+from skill_md.understanding.proposal import Proposal, with_values
 from skill_md.values.display import explain
 from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
@@ -157,7 +157,7 @@ def test_the_llm_cannot_take_a_number_in_the_wrong_unit_either(row, text, values
         Reading(),
         Proposal(command=None, skill=None, values=[{"name": "n", "value": 20, "quote": "20"}]),
     )
-    add_values(reading, proposal, contract_of(row), Utterance(text, WEDNESDAY), [], [])
+    reading = with_values(reading, proposal, contract_of(row), Utterance(text, WEDNESDAY), [], [])
     assert reading.found.values == values
 
 

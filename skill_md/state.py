@@ -1,28 +1,73 @@
-"""What a conversation remembers, what a message was understood as, and what the engine does next."""
+"""What a conversation remembers between turns. It is stored as JSON, so a new field needs a default."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
-from skill_md.dialogue.extraction import Extraction
-from skill_md.execution.lookups import Menu
-from skill_md.execution.pauses import Pause
-from skill_md.llm.protocol import Entry
+from skill_md.llm.protocol import Call, Entry
 from skill_md.support.frozen import Frozen
-from skill_md.values.types import Problem
 
 # Ends a message in the history of which only the start is kept.
 CUT = " […]"
+MAX_KEPT_CHARACTERS = 200_000
 Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool"]
 
 
-class Record(Frozen):
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+class Menu(Frozen):
+    """The rows that a lookup returned for a parameter."""
+
+    given: dict[str, Any]
+    """What the tool was called with."""
+    values: tuple[Any, ...]
+    labels: tuple[str, ...]
+    is_stale: bool = False
+
+    def label(self, value: Any) -> str:
+        return self.labels[self.values.index(value)] if value in self.values else ""
+
+    @property
+    def is_numbered(self) -> bool:
+        """Not where "2" could be the second row or the row whose value is 2."""
+        places = {str(place) for place in range(1, len(self.values) + 1)}
+        return places.isdisjoint(str(value).removesuffix(".0").lstrip("0") for value in self.values)
 
 
-class PlannedStep(Record):
+class Pause(Frozen):
+    """A run that has stopped to put a question, with all that it needs to go on, on any replica."""
+
+    step: int = 0
+    """The position of the step that is next."""
+    asking: str | None = None
+    """The parameter that it waits for. With none, it waits for a yes."""
+    worded: bool = False
+    """Whether the Confirmation template is this question's."""
+    values: dict[str, Any] = Field(default_factory=dict)
+    used: tuple[str, ...] = ()
+    """The parameters that the steps so far depended on."""
+    agreed: dict[str, Any] | None = None
+    """The values that the user last said yes to."""
+    fields: dict[str, Any] = Field(default_factory=dict)
+    by_step: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    done: tuple[str, ...] = ()
+    wrote: bool = False
+    is_stale: bool = False
+    """Whether its reads must be repeated before it goes on."""
+    talk: tuple[Entry, ...] = ()
+    """Of a skill that the LLM runs: its messages so far, the write that it wants, and that one's tool and values."""
+    proposed: Call | None = None
+    proposal: tuple[str, dict[str, Any]] | None = None
+
+    def changed_in(self, values: Mapping[str, Any]) -> list[str]:
+        return [name for name in self.used if self.values.get(name) != values.get(name)]
+
+    @property
+    def fixed(self) -> tuple[str, ...]:
+        """The parameters that it is too late to change."""
+        return self.used if self.wrote else ()
+
+
+class PlannedStep(Frozen):
     name: str
     skill: str
     values: dict[str, Any] = Field(default_factory=dict)
@@ -32,7 +77,7 @@ class PlannedStep(Record):
     when: str = ""
 
 
-class Plan(Record):
+class Plan(Frozen):
     """Several skills for one message, as far as they have run."""
 
     ahead: tuple[PlannedStep, ...]
@@ -44,7 +89,7 @@ class Plan(Record):
     """The skills that did."""
 
 
-class Origin(Record):
+class Origin(Frozen):
     """What a task was started from. It outlasts questions, detours, restarts and edits, and ends with the task."""
 
     request: str = ""
@@ -54,7 +99,7 @@ class Origin(Record):
     plan: Plan | None = None
 
 
-class Task(Record):
+class Task(Frozen):
     """A skill that was started and has not run to its end."""
 
     skill: str
@@ -82,17 +127,18 @@ class Task(Record):
     menus: dict[str, Menu] = Field(default_factory=dict)
     pause: Pause | None = None
     is_orphan: bool = False
-    """Its contract was edited after a step wrote, so it can neither go on nor start again."""
+    """What it rests on has changed, and it can neither go on nor start again."""
 
 
-class Offer(Record):
+class Offer(Frozen):
     """Skills to pick from, and the message that the picked one will read."""
 
     skills: tuple[str, ...]
     text: str
+    is_private: bool = False
 
 
-class Thread(Record):
+class Thread(Frozen):
     """The last answer, if the LLM wrote it. The next message may follow it up."""
 
     skill: str
@@ -100,7 +146,7 @@ class Thread(Record):
     talk: tuple[Entry, ...]
 
 
-class State(Record):
+class State(Frozen):
     tasks: tuple[Task, ...] = ()
     """The last one is running. The others wait for a detour to end."""
     offer: Offer | None = None
@@ -111,6 +157,14 @@ class State(Record):
     """The rows of the latest output that held a list, for "the second one"."""
     language: str | None = None
     history: tuple[tuple[Literal["user", "assistant"], str], ...] = ()
+    turn: str = ""
+    """The trace id of the last turn, which put the open question."""
+    code: str = ""
+    """The digest of the tools' code at that turn."""
+    after_secret: int = 0
+    """For how many more messages one that nothing accounts for is taken for a secret."""
+    has_expired: bool = False
+    """Whether a request was open when the conversation expired."""
 
     @property
     def task(self) -> Task | None:
@@ -119,47 +173,7 @@ class State(Record):
     def recalled(self, row: int | None) -> dict[str, Any]:
         return self.recent if row is None else self.listed[row]
 
-    def unconfirmed(self) -> Self:
-        """With nothing that waits for a yes."""
-        return self.but(tasks=tuple(task.but(shown=None) for task in self.tasks)) if self.tasks else self
-
-
-@dataclass
-class Reading:
-    """A message as it was understood. With nothing set, it was not."""
-
-    command: str | None = None
-    """A key of [commands] in speech.toml."""
-    skill: str | None = None
-    """The skill that it asks for."""
-    afresh: bool = False
-    offer: Offer | None = None
-    found: Extraction = field(default_factory=Extraction)
-    sources: dict[str, Source] = field(default_factory=dict)
-    """Of the values that no pattern found."""
-    points_back: bool = False
-    row: int | None = None
-    """Which of the listed rows it points at."""
-    origin: Origin = field(default_factory=Origin)
-    """For the task that it starts. With a plan and no skill, the plan has yet to begin."""
-    left: tuple[str, ...] = ()
-    """The other skills that it asks for, which are not taken up."""
-
-
-@dataclass(frozen=True)
-class Action:
-    kind: Literal[
-        "ask", "confirm", "run", "look_up", "gave_up", "denied", "cancelled", "clarify", "handoff", "no_match"
-    ]
-    task: Task | None = None
-    """With its defaults filled in."""
-    note: str | None = None
-    """What to say first: a key of [note] in chat.toml."""
-    refused: tuple[str, Problem] | None = None
-    yes: bool = False
-    """For a run: whether this message said yes to it."""
-    must_confirm: bool = False
-    """For a look-up, which is of `task.asking`: whether nothing may run after it without a yes."""
-
-
-Step = tuple[State, Action]
+    def remnant(self) -> "State | None":
+        """What is still worth knowing once the conversation has expired. It holds nothing that the user said."""
+        is_open = bool(self.tasks or self.offer)
+        return State(has_expired=is_open, after_secret=self.after_secret) if is_open or self.after_secret else None

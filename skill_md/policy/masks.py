@@ -1,0 +1,65 @@
+"""Takes given secrets, and whatever looks like a contact, out of a text or of JSON of any depth."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from skill_md.values.phones import phone_lookalikes, spellings_of_phone
+
+MASK = "••••••"
+# A shorter text is found in too many innocent places. Such a secret is still masked under its own name.
+MIN_SEARCHED = 3
+# Character for character, so that a position in the plain text is a position in the original.
+_PLAIN = (
+    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), ord("-"))
+    | dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), ord(" "))
+)
+_EMAIL = re.compile(
+    r"(?:[A-Za-z0-9_\u00c0-\u04ff][A-Za-z0-9_\u00c0-\u04ff.'+%-]{0,63}?|[^\W\x00-\u04ff]{1,8})(?:@|%40)"
+    r"[^\W_][\w-]{0,62}(?:[.。][A-Za-z0-9-]{1,63})+"
+)
+
+
+def spellings_of(secret: Any) -> Iterator[str]:
+    """The ways in which a tool or an error may write it."""
+    if isinstance(secret, list):
+        yield from (spelling for each in secret for spelling in spellings_of(each))
+    elif isinstance(secret, str) and len(secret) >= MIN_SEARCHED:
+        yield from (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1], quote(secret, ""), quote_plus(secret))
+
+
+def masked(value: Any, spellings: Collection[str]) -> Any:
+    if not spellings:
+        return value
+    if isinstance(value, dict):
+        return {masked(name, spellings): masked(item, spellings) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [masked(item, spellings) for item in value]
+    if isinstance(value, str):
+        return re.sub("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))), MASK, value)
+    return MASK if type(value) is int and str(value) in spellings else value
+
+
+def without_contacts(value: Any, phones: Collection[str] = ()) -> Any:
+    """`phones` are known to be phone numbers, whatever their shape."""
+    if isinstance(value, dict):
+        return {name: without_contacts(item, phones) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_contacts(item, phones) for item in value]
+    if type(value) is int:
+        return "[phone]" if re.fullmatch(r"(?:86)?1[3-9]\d{9}", str(value)) or str(value) in phones else value
+    if not isinstance(value, str) or (len(value) < 5 and not phones):
+        return value
+    plain = value if value.isascii() else value.translate(_PLAIN)
+    found = [(*each.span(), "[email]") for each in _EMAIL.finditer(plain)] if "@" in plain or "%40" in plain else []
+    found += [(*span, "[phone]") for span in phone_lookalikes(plain)]
+    found += [(*each.span(), "[phone]") for phone in phones for each in re.finditer(spellings_of_phone(phone), plain)]
+    pieces, done = [], 0
+    for start, end, mask in sorted(found, key=lambda each: (each[0], -each[1])):
+        if start >= done:
+            pieces += [value[done:start], mask]
+        done = max(done, end)
+    return "".join(pieces) + value[done:]

@@ -1,0 +1,138 @@
+"""What may be shown, kept or sent on: the one guard of the store, the log, handoffs and the LLM."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from skill_md.catalog.skills import Catalog
+from skill_md.contract.model import Contract
+from skill_md.policy.masks import MASK, masked, spellings_of, without_contacts
+from skill_md.state import Pause, State, Task
+from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.types import BadValue, Conventions
+
+# People send a password again when nothing seems to happen, or try once more after the last refusal.
+MESSAGES_AFTER_SECRET = 3
+_SPACED_DIGITS = re.compile(r"\d+(?:[ -]\d+)+")
+
+
+def as_shown(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: MASK if name in contract.secrets and value is not None else value for name, value in values.items()}
+
+
+def without_secrets(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in contract.secrets}
+
+
+def outputs_shown(contract: Contract, pause: Pause) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A paused run's fields, merged and by step. A step can echo only a secret that it was given, and only as text."""
+    given = [spelling for name in contract.secrets & {*pause.used} for spelling in spellings_of(pause.values.get(name))]
+
+    def shown(fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: each if type(each) is int else masked(each, given) for name, each in fields.items()}
+
+    return shown(pause.fields), {step: as_shown(contract, shown(fields)) for step, fields in pause.by_step.items()}
+
+
+def is_private(
+    state: State, catalog: Catalog, asked_for: Iterable[str], refused: Collection[str], is_read: bool
+) -> bool:
+    """Whether a message that is no command may hold a secret that nothing can find, and so is masked whole.
+
+    It asks for the skills `asked_for`, and its values for the parameters `refused` are bad. `is_read` says that it
+    was routed, or that all its words are accounted for.
+    """
+    if (state.task and catalog.skills[state.task.skill].contract.secrets) or (state.after_secret and not is_read):
+        return True
+    contracts = (catalog.skills[skill].contract for skill in asked_for)
+    return any(name in refused or is_free_text(each.by_name[name].type) for each in contracts for name in each.secrets)
+
+
+def may_reach_llm(state: State, catalog: Catalog, likely: Iterable[str], *, is_routed: bool) -> bool:
+    """Whether the LLM may read a message that is likely to be for one of these skills."""
+    skills = (*likely, *(task.skill for task in state.tasks))
+    return (is_routed or not state.after_secret) and not any(catalog.skills[each].contract.secrets for each in skills)
+
+
+def after_secret(before: State, *, is_about_secret: bool, is_read: bool) -> int:
+    """What `State.after_secret` becomes. A message that was routed shows that the user has moved on."""
+    return MESSAGES_AFTER_SECRET if is_about_secret else 0 if is_read else max(before.after_secret - 1, 0)
+
+
+class Redactor:
+    """Learns the secrets and phone numbers that one turn meets, and takes them out of what leaves it."""
+
+    def __init__(self, catalog: Catalog, conventions: Conventions) -> None:
+        self._catalog, self._conventions = catalog, conventions
+        self._spellings: set[str] = set()
+        self._phones: set[str] = set()
+        self._public: set[str] = set()
+
+    def learn(self, contract: Contract, values: Mapping[str, Any]) -> None:
+        for name in values.keys() & contract.by_name.keys():
+            value, kind = values[name], contract.by_name[name].type.kind
+            if kind == "secret":
+                self._spellings.update(spellings_of(value))
+            elif contract.secrets and kind != "text":
+                self._public.add(str(value))
+            if kind == "phone":
+                self._phones.update(value if isinstance(value, list) else [value])
+
+    def masked(self, value: Any) -> Any:
+        """For the LLM, a handoff and the history."""
+        return masked(value, self._spellings)
+
+    def for_user(self, value: Any) -> Any:
+        """An amount of 1000 stays when the PIN is 1000 too: hiding it would mislead, and give the PIN away."""
+        return masked(value, [each for each in self._spellings if not any(each in own for own in self._public)])
+
+    def for_log(self, value: Any) -> Any:
+        return without_contacts(self.masked(value), self._phones)
+
+    def heard(self, text: str) -> str:
+        """A message less the known secrets, and whatever has the shape of any skill's, such as a code sent too late."""
+        text = str(self.masked(text))
+        for shaped in (each for each in self._catalog.secret_types if not is_free_text(each)):
+            with suppress(BadValue):
+                spans = [each[:2] for each in Utterance(text, self._conventions).mentions(shaped)]
+                spaced = (each for each in _SPACED_DIGITS.finditer(text) if shaped.digits)
+                spans = spans or [each.span() for each in spaced if len(re.sub(r"\D", "", each[0])) == shaped.digits]
+                for start, end in sorted(spans, reverse=True):
+                    text = text[:start] + MASK + text[end:]
+        return text
+
+    def for_store(self, state: State) -> State:
+        """The state that may lie in the clear. If the sealed one is lost, it goes on by asking for what it lacks."""
+        offer = state.offer and state.offer.but(text=MASK if state.offer.is_private else self.heard(state.offer.text))
+        return state.but(tasks=tuple(map(self._task_for_store, state.tasks)), offer=offer)
+
+    def _task_for_store(self, task: Task) -> Task:
+        secrets, pause = self._catalog.skills[task.skill].contract.secrets, task.pause
+        if not (secrets or self._spellings or task.is_orphan):
+            return task
+        gone = [name for name, value in task.values.items() if name in secrets or self.masked(value) != value]
+
+        def kept(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in values.items() if name not in (*gone, *secrets)}
+
+        if pause and task.is_orphan:  # its contract was edited, so which of its values are secrets is not known
+            pause = Pause(done=pause.done, wrote=pause.wrote)
+        elif pause:
+            pause = pause.but(
+                values=kept(pause.values),
+                used=tuple(name for name in pause.used if name not in gone),
+                agreed=None if gone else pause.agreed,
+                fields=self.masked(pause.fields),
+                by_step=self.masked(pause.by_step),
+                is_stale=pause.is_stale or self.masked(pause.by_step) != pause.by_step,
+            )
+        return task.but(
+            values=kept(task.values),
+            sources=kept(task.sources),
+            undecided={} if secrets & task.undecided.keys() else task.undecided,
+            doubted=tuple(dict.fromkeys([*gone, *task.doubted])),
+            shown=None if gone else task.shown,
+            menus={name: menu for name, menu in task.menus.items() if kept(menu.given) == menu.given},
+            pause=pause,
+        )
