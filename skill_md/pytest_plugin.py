@@ -11,9 +11,9 @@ import pytest
 
 if TYPE_CHECKING:
     from skill_md.authoring.test.bench import Bench
-    from skill_md.authoring.test.suite import Case
+    from skill_md.authoring.test.suite import TestCase
 
-_PROJECTS = pytest.StashKey[dict[Path, "tuple[Bench, list[Case]]"]]()
+_PROJECTS = pytest.StashKey[dict[Path, "tuple[Bench, list[TestCase]]"]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -79,7 +79,7 @@ class SkillFile(pytest.File):
             name = label.replace("::", ": ").replace("[", "(").replace("]", ")")
             yield SkillTest.from_parent(self, name=name, bench=bench, case=case)
 
-    def _loaded(self) -> "tuple[Bench, list[Case]]":
+    def _loaded(self) -> "tuple[Bench, list[TestCase]]":
         from skill_md.authoring.test.bench import Bench, Setup
         from skill_md.authoring.test.suite import collect
         from skill_md.config import read_project
@@ -97,7 +97,7 @@ class SkillFile(pytest.File):
 
 
 class SkillTest(pytest.Item):
-    def __init__(self, *, bench: "Bench", case: "Case", **node: Any) -> None:
+    def __init__(self, *, bench: "Bench", case: "TestCase", **node: Any) -> None:
         super().__init__(**node)
         self._bench, self._case = bench, case
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from skill_md.cli.views import columns
+from skill_md.cli.views import MAX_SUMMARY, columns
 from skill_md.locales import lookup, say, sentence
+from skill_md.support.shortening import shortened
 from skill_md.understanding.routing.router import Routing
 
 MAX_ROWS = 30
-MAX_TEXT = 70
 
 
 def route_text(routing: Routing, language: str) -> str:
@@ -17,7 +17,7 @@ def route_text(routing: Routing, language: str) -> str:
     verdict = sentence(
         language, "cli", f"route.{outcome}", choice=routing.choice, offered=offered, confidence=routing.confidence
     )
-    rows = [[match.skill, f"{match.score:.2f}", _short(match.nearest)] for match in routing.candidates]
+    rows = [[match.skill, f"{match.score:.2f}", shortened(match.nearest, MAX_SUMMARY)] for match in routing.candidates]
     return f"{verdict}\n\n{columns([lookup(language, 'cli', 'route.columns'), *rows])}"
 
 
@@ -25,7 +25,10 @@ def evaluation_text(summary: Mapping[str, Any], language: str) -> str:
     words = lookup(language, "cli", "eval")
 
     def message(row: Mapping[str, Any]) -> list[str]:
-        return [f"{row['file']}:{row['line']}" if row.get("file") else words["line"].format(**row), _short(row["text"])]
+        return [
+            f"{row['file']}:{row['line']}" if row.get("file") else words["line"].format(**row),
+            shortened(row["text"], MAX_SUMMARY),
+        ]
 
     known = (
         [cell.format(value=summary[key]) for cell in cells]
@@ -50,7 +53,3 @@ def evaluation_text(summary: Mapping[str, Any], language: str) -> str:
         more = f"\n  {words['more'].format(count=len(rows) - MAX_ROWS)}" * (len(rows) > MAX_ROWS)
         parts += [f"{words[heading]}\n{columns(rows[:MAX_ROWS], '  ')}{more}"] if rows else []
     return "\n\n".join(parts)
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…"

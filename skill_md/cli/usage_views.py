@@ -10,6 +10,7 @@ from skill_md.authoring.usage.figures import UNUSED_DAYS, Figures, SkillFigures,
 from skill_md.cli.views import MAX_SUMMARY, columns
 from skill_md.locales import lookup, say
 from skill_md.store.turn_log import Record
+from skill_md.support.shortening import shortened
 from skill_md.support.spreadsheet import as_csv
 
 
@@ -44,7 +45,14 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
 
 def turn_list(records: Sequence[Record], zone: tzinfo | None) -> str:
     return columns(
-        [each.trace_id, _when(each, zone), each.status, each.skill or "", each.error or "", _short(each.text)]
+        [
+            each.trace_id,
+            _when(each, zone),
+            each.status,
+            each.skill or "",
+            each.error or "",
+            shortened(each.text, MAX_SUMMARY),
+        ]
         for each in records
     )
 
@@ -63,7 +71,7 @@ def figures_text(figures: Figures, language: str) -> str:
         unused = words["unused" if figures.unused_days == UNUSED_DAYS else "unused_so_far"]
         parts.append(unused.format(days=UNUSED_DAYS, skills=", ".join(figures.unused)))
     if figures.unmatched:
-        listed = columns(([f"{each.count:,}", _short(each.text)] for each in figures.unmatched), "  ")
+        listed = columns(([f"{each.count:,}", shortened(each.text, MAX_SUMMARY)] for each in figures.unmatched), "  ")
         parts.append(f"{words['unmatched'].format(count=f'{figures.unmatched_turns:,}')}\n{listed}")
     return "\n\n".join(parts)
 
@@ -95,10 +103,6 @@ def _errors(figures: SkillFigures) -> str:
 
 def _value(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_SUMMARY else f"{text[:MAX_SUMMARY]}…"
 
 
 def _ms(milliseconds: float) -> str:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.cli.streams import inert
-from skill_md.contract.findings import Finding, closest
+from skill_md.contract.findings import closest, first_errors
 from skill_md.contract.model import skill_id
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, say
+from skill_md.support.shortening import shortened
 
 if TYPE_CHECKING:
     from skill_md.turn.engine import Engine
@@ -38,10 +39,15 @@ def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str
     def row(skill: Skill) -> list[str]:
         contract = skill.contract
         summary = contract.description.pick(language).partition("\n")[0] or contract.name(language)
-        summary = summary if len(summary) <= MAX_SUMMARY else f"{summary[:MAX_SUMMARY]}…"
         writes = lookup(language, "cli", "list.writes") * skill.writes
         trait = lookup(language, "cli", "kind.free-form") if contract.kind == "free-form" else writes
-        return [prefix + skill.id, contract.settings.version, contract.settings.group, trait, summary]
+        return [
+            prefix + skill.id,
+            contract.settings.version,
+            contract.settings.group,
+            trait,
+            shortened(summary, MAX_SUMMARY),
+        ]
 
     return columns(map(row, skills)) or say(language, "terminal.no_skills")
 
@@ -58,8 +64,7 @@ def pick_skill(catalog: Catalog, name: str) -> Skill:
 
 def left_out(catalog: Catalog, language: str) -> list[str]:
     """A line for each file that an error keeps out."""
-    firsts = {finding.file: finding for finding in reversed(catalog.findings) if finding.level == "error"}
-    lines = [f"{_place(finding)}: {finding.message}" for finding in reversed(firsts.values())]
+    lines = [f"{each.file}:{each.line}: {each.message}" for each in first_errors(catalog.findings)]
     return [*lines[:MAX_LEFT_OUT], say(language, "terminal.left_out", count=len(lines))] if lines else []
 
 
@@ -70,7 +75,7 @@ def warn_of_losses(engine: "Engine", language: str = "en") -> None:
 
 def check_json(catalog: Catalog) -> str:
     skills = [{"id": skill.id, "path": skill.path, "kind": skill.contract.kind} for skill in catalog.loaded]
-    findings = [finding.model_dump() for finding in catalog.findings]
+    findings = [finding.as_json() for finding in catalog.findings]
     return json.dumps({"skills": skills, "findings": findings}, ensure_ascii=False, indent=2)
 
 
@@ -89,7 +94,3 @@ def why(turn: "Turn", language: str) -> str:
     if turn.error:
         lines.append(say(language, "why.error", code=turn.error.code, base=turn.error.base))
     return "\n".join([*lines, say(language, "why.trace", calls=turn.llm_calls, trace=turn.trace_id)])
-
-
-def _place(finding: Finding) -> str:
-    return f"{finding.file}:{finding.line}"

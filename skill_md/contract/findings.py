@@ -1,13 +1,14 @@
-"""Findings, and the level of each rule. Their words are in findings.toml."""
+"""The finding that loading, `check`, `test` and `diff` all report, and the rules of loading (see findings.toml)."""
 
 import difflib
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from skill_md.locales import did_you_mean, lookup
-from skill_md.support.frozen import Frozen
+from skill_md.support.shortening import shortened
 
-Level = Literal["error", "warning", "info"]
+Level = Literal["breaking", "error", "warning", "info"]
 
 # Where the skill could run wrongly it is an error. Where the meaning is plain it is a warning.
 _RULES: dict[Level, str] = {
@@ -36,15 +37,30 @@ _RULES: dict[Level, str] = {
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
 MAX_FINDINGS = 200
 MAX_QUOTE = 200
+JSON_KEYS = ("rule", "level", "file", "line", "message", "fix")
 
 
-class Finding(Frozen):
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """What one rule has to say about one line. Any text in it may be an author's or a stranger's."""
+
     rule: str
     level: Level
     file: str
+    """Relative to the project."""
     line: int
     message: str
-    fix: str
+    fix: str = ""
+    skill: str | None = None
+    source: str = ""
+    """The line that it points at, as the file has it."""
+    accepted: bool = False
+    """A break that a higher major version or --accept lets pass."""
+    facts: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What the message was filled in with, which `check --fix` goes by."""
+
+    def as_json(self, keys: Iterable[str] = JSON_KEYS) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in keys}
 
 
 class Report:
@@ -60,27 +76,38 @@ class Report:
         return any(finding.level == "error" for finding in self.findings)
 
     def add(self, rule: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
-        """Report a finding. With `among`, the fix suggests the one that is closest to the fact `word`."""
         if len(self.findings) >= MAX_FINDINGS and (LEVELS[rule] != "error" or self.findings[-1].level == "error"):
             return
-        quoted = {name: _shortened(str(fact)) for name, fact in facts.items()}
-        message, fix = (text.format(**quoted) for text in lookup(self.language, "findings", rule))
-        if among:
-            fix = did_you_mean(self.language, closest(quoted.get("word", ""), among)) + fix
-        finding = Finding(rule=rule, level=LEVELS[rule], file=self.file, line=line, message=message, fix=fix)
+        texts = {name: str(fact) for name, fact in facts.items()}
+        message, fix = message_and_fix(self.language, "findings", rule, texts, among)
+        finding = Finding(
+            rule=rule, level=LEVELS[rule], file=self.file, line=line, message=message, fix=fix, facts=texts
+        )
         if finding not in self.findings:
             self.findings.append(finding)
 
 
-def closest(word: str, among: Iterable[str], likeness: float = 0.6) -> str | None:
-    return next(iter(difflib.get_close_matches(word[:MAX_QUOTE], list(among), 1, likeness)), None)
+def message_and_fix(
+    language: str, table: str, key: str, facts: Mapping[str, object], among: Iterable[str] = ()
+) -> tuple[str, str]:
+    """A rule's two sentences, filled in. With `among`, the fix suggests the one that is closest to the fact `word`."""
+    quoted = {name: shortened(str(fact), MAX_QUOTE) for name, fact in facts.items()}
+    message, fix = (text.format(**quoted) for text in lookup(language, table, key))
+    meant = closest(quoted.get("word", ""), among) if among else None
+    return message, did_you_mean(language, meant) + fix
+
+
+def first_errors(findings: Sequence[Finding]) -> list[Finding]:
+    """The first error of each file that has one."""
+    firsts = {each.file: each for each in reversed(findings) if each.level == "error"}
+    return [*reversed(firsts.values())]
+
+
+def closest(word: str, among: Iterable[str], similarity: float = 0.6) -> str | None:
+    return next(iter(difflib.get_close_matches(word[:MAX_QUOTE], list(among), 1, similarity)), None)
 
 
 def misspelling_of(word: str, among: Iterable[str]) -> str | None:
     """The known word that this one is a slip for. It is stricter than a suggestion, as the slip may be acted on."""
     alike = [known for known in among if known[:1] == word[:1] and abs(len(known) - len(word)) <= 1]
     return closest(word, alike, 0.8) if alike else None
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_QUOTE else f"{text[:MAX_QUOTE]}…"

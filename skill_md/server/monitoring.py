@@ -7,8 +7,7 @@ from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from skill_md.catalog.skills import Catalog
-from skill_md.contract.findings import Finding
+from skill_md.contract.findings import first_errors
 from skill_md.errors import StoreDown
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Turn
@@ -28,7 +27,9 @@ class Metrics:
         self.refusals = Counter("refusals", "Requests turned away before the engine saw them.", ["code"], **own)
         Gauge("open_turns", "Turns at work.", **own).set_function(lambda: len(open_turns))
         Gauge("skills", "Skills that run.", **own).set_function(lambda: len(engine.catalog.skills))
-        Gauge("failed_files", "Files with an error.", **own).set_function(lambda: len(failures(engine.catalog)))
+        Gauge("failed_files", "Files with an error.", **own).set_function(
+            lambda: len(first_errors(engine.catalog.findings))
+        )
 
     def count(self, entry: str, turn: Turn, seconds: float) -> None:
         self._turns.labels(entry, turn.skill or "", turn.status, turn.error.base if turn.error else "").inc()
@@ -44,12 +45,12 @@ class Health:
 
     async def report(self, *, in_full: bool) -> dict[str, Any]:
         catalog, has_store = self._engine.catalog, await self._has_store()
-        failed = failures(catalog)
+        failed = first_errors(catalog.findings)
         summary = {"status": "down" if not has_store else "degraded" if failed else "ok"}
         details = {
             "store": "up" if has_store else "down",
             "skills": len(catalog.skills),
-            "failed": [each.model_dump() for each in failed],
+            "failed": [each.as_json() for each in failed],
             "notices": self._engine.notices,
         }
         return summary | details if in_full else summary
@@ -66,9 +67,3 @@ class Health:
         except StoreDown:
             return False
         return True
-
-
-def failures(catalog: Catalog) -> list[Finding]:
-    """The first error of each file that has one."""
-    firsts = {each.file: each for each in reversed(catalog.findings) if each.level == "error"}
-    return [*reversed(firsts.values())]

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pydantic.json_schema import models_json_schema
 
-from skill_md.contract.findings import Finding
+from skill_md.contract.findings import JSON_KEYS
 from skill_md.errors import HTTP_STATUS
 from skill_md.server.turns import CALLER, NEEDS_YES, Run
 from skill_md.turn.model import Message, Turn
@@ -52,7 +52,7 @@ def document(skills: list[Json], has_keys: bool) -> Json:
 
 
 def _schemas() -> Json:
-    models = [(model, "validation") for model in (Message, Run, Turn, Finding)]
+    models = [(model, "validation") for model in (Message, Run, Turn)]
     schemas: Json = models_json_schema(models, ref_template="#/components/schemas/{model}")[1]["$defs"]  # type: ignore[arg-type]
     message = schemas["Message"]["properties"]
     message["user"] = {"anyOf": [_TEXT, _OBJECT | {"required": ["id"]}]}
@@ -60,6 +60,8 @@ def _schemas() -> Json:
     schemas["Run"]["properties"] |= {name: message[name] for name in CALLER}
     skill = dict.fromkeys(("id", "title", "description", "version", "group", "kind"), _TEXT)
     skill |= {"writes": _FLAG, "confirms": _FLAG, "input_schema": _OBJECT, "output_schema": _OBJECT}
+    finding: Json = {key: _TEXT | {"title": key.title()} for key in JSON_KEYS}
+    finding["level"]["enum"], finding["line"]["type"] = ["error", "warning", "info"], "integer"
     health = {
         "status": {"enum": ["ok", "degraded", "down"]},
         "store": {"enum": ["up", "down"]},
@@ -67,7 +69,9 @@ def _schemas() -> Json:
         "failed": {"type": "array", "items": {"$ref": "#/components/schemas/Finding"}},
         "notices": {"type": "array", "items": _TEXT},
     }
+    closed = {"type": "object", "additionalProperties": False}
     return schemas | {
+        "Finding": closed | {"title": "Finding", "properties": finding, "required": [*finding]},
         "Skill": {"type": "object", "properties": skill, "required": [*skill]},
         "Health": {"type": "object", "properties": health, "required": ["status"]},
     }

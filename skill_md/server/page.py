@@ -76,7 +76,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         client, catalog = gate.admit(request), engine.catalog
         skills = visible(catalog, client, request)
         found = await asyncio.to_thread(findings.about, catalog, skills, language_of(request), client.is_operator)
-        return JSONResponse([each.model_dump() for each in found])
+        return JSONResponse([each.as_json() for each in found])
 
     @router.get("/page/skills/{name}")
     async def card(request: Request, name: str) -> Response:

@@ -9,8 +9,8 @@ from page_text import Page
 
 from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked
-from skill_md.authoring.diff.compare import Comparison
-from skill_md.authoring.diff.revisions import open_side
+from skill_md.authoring.diff.compare import Diff
+from skill_md.authoring.diff.revisions import open_revision
 from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
 
@@ -37,7 +37,7 @@ def project(tmp_path):
 
 def entries(project, *edits):
     old, new = project(folder="old"), project(*edits)
-    return Comparison(*(open_side(root, None, root, "en") for root in (old, new)), new, "en", False).review([]).entries
+    return Diff(*(open_revision(root, None, root, "en") for root in (old, new)), new, "en", False).review([]).findings
 
 
 @pytest.mark.parametrize(

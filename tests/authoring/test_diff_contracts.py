@@ -25,13 +25,19 @@ SORT = "# Sort\n## Description\nSort.\n## Prompt\nSort it.\n## Output\n| Field |
 GUARDED = FINES + "## Roles\nclerk, manager\n"
 
 
+def rules_between(old, new):
+    rules = []
+    skill_changes(old, new, ALONE, lambda rule, /, *line, **facts: rules.append(rule))
+    return rules
+
+
 def skill(text):
     contract = parse(text, Report("test"), "test")
     return contract and Skill(contract, tools=tuple(Tool(each.name, lambda: None) for each in contract.tools))
 
 
 def rules(old, new):
-    return sorted(each.rule for each in skill_changes(skill(old), skill(new), ALONE))
+    return sorted(rules_between(skill(old), skill(new)))
 
 
 @pytest.mark.parametrize(
@@ -181,7 +187,7 @@ def accepts(version, values):
 
 
 def says_breaking(old, new):
-    return any(LEVELS[each.rule] == "breaking" for each in skill_changes(old, new, ALONE))
+    return any(LEVELS[rule] == "breaking" for rule in rules_between(old, new))
 
 
 def test_a_value_that_a_new_type_refuses_is_a_break():

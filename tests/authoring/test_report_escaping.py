@@ -12,8 +12,9 @@ from markdown_it import MarkdownIt
 from page_text import Page
 
 from skill_md.authoring.reports.escaping import one_line
-from skill_md.authoring.reports.model import Entry, Move, Review
+from skill_md.authoring.reports.model import Move, Review
 from skill_md.authoring.reports.render import render
+from skill_md.contract.findings import Finding
 
 PIECES = [
     *"`\\|*_~<>[]()!#@$&:%,-=+\"' \t\n\r\0\x1b\x85\u2028\u200b\u202e\ufe0f\ud800字",
@@ -29,8 +30,8 @@ GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def report(text, form, command):
-    entry = Entry(rule=text, level="error", skill=text, file=text, line=3, message=text, fix=text, source=text)
-    review = Review(command=command, summary=text, failed=True, entries=(entry,), moved=(Move(text, text, text),))
+    entry = Finding(rule=text, level="error", skill=text, file=text, line=3, message=text, fix=text, source=text)
+    review = Review(command=command, summary=text, failed=True, findings=(entry,), moved=(Move(text, text, text),))
     return render(review, form, Path())
 
 

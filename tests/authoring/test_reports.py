@@ -4,20 +4,23 @@ from dataclasses import replace
 import pytest
 from page_text import Page
 
-from skill_md.authoring.reports.model import Entry, Move, Review
+from skill_md.authoring.reports.model import Move, Review
 from skill_md.authoring.reports.render import render
+from skill_md.contract.findings import Finding
 from skill_md.contract.model import Settings
 from skill_md.locales import LANGUAGES, table
 
 FORMS = ["text", "markdown", "github", "html"]
-BREAK = Entry(rule="gone", level="breaking", file="z/SKILL.md", line=7, message="Broke.", fix="Undo it.", source="a|b")
+BREAK = Finding(
+    rule="gone", level="breaking", file="z/SKILL.md", line=7, message="Broke.", fix="Undo it.", source="a|b"
+)
 ENTRIES = (
-    Entry(rule="added", level="info", file="a/SKILL.md", line=1, message="Noted."),
-    Entry(rule="odd", level="warning", file="a/SKILL.md", line=2, message="Warned."),
+    Finding(rule="added", level="info", file="a/SKILL.md", line=1, message="Noted."),
+    Finding(rule="odd", level="warning", file="a/SKILL.md", line=2, message="Warned."),
     replace(BREAK, line=3, message="Allowed.", accepted=True),
     BREAK,
 )
-DIFF = Review(command="diff", summary="All told.", failed=True, entries=ENTRIES, moved=(Move("Hello", "greet", None),))
+DIFF = Review(command="diff", summary="All told.", failed=True, findings=ENTRIES, moved=(Move("Hello", "greet", None),))
 
 
 def order(text, *words):
@@ -34,7 +37,7 @@ def test_a_diff_is_worst_first_and_marks_accepted_breaks(form, tmp_path):
 
 
 def test_a_check_goes_by_file_with_the_worst_file_first(tmp_path):
-    review = replace(DIFF, command="check", entries=(*ENTRIES[:2], replace(BREAK, level="error")))
+    review = replace(DIFF, command="check", findings=(*ENTRIES[:2], replace(BREAK, level="error")))
     assert render(review, "text", tmp_path).splitlines() == [
         "z/SKILL.md:7: error: Broke. [gone]",
         "    7: a|b",
@@ -80,7 +83,7 @@ def test_languages_have_the_same_words_and_a_name_for_each_setting(language):
 def test_annotations_name_files_from_the_top_of_the_repository(tmp_path):
     (tmp_path / ".git").mkdir()
     entry = replace(BREAK, file="../a,b:c%/SKILL.md", message="100%0A: yes, so")
-    text = render(replace(DIFF, entries=(entry,), moved=()), "github", tmp_path / "bots" / "shop")
+    text = render(replace(DIFF, findings=(entry,), moved=()), "github", tmp_path / "bots" / "shop")
     assert text.splitlines()[0] == (
         "::error file=bots/a%2Cb%3Ac%25/SKILL.md,line=7,title=breaking · gone::100%250A: yes, so%0AFix: Undo it."
     )
@@ -90,7 +93,7 @@ def test_annotations_name_files_from_the_top_of_the_repository(tmp_path):
 @pytest.mark.parametrize("filler", ["", "很长" * 5000], ids=["many", "long"])
 def test_a_long_comment_keeps_the_worst_and_counts_the_rest(command, filler, tmp_path):
     entries = (*(replace(ENTRIES[0], message=f"Noted.{filler}") for _ in range(1500)), BREAK)
-    review = replace(DIFF, command=command, entries=entries, moved=(Move(f"Hello{filler}", "a", "b"),) * 1000)
+    review = replace(DIFF, command=command, findings=entries, moved=(Move(f"Hello{filler}", "a", "b"),) * 1000)
     text = render(review, "markdown", tmp_path)
     assert 50_000 < len(text.encode()) < 65_536
     assert "Broke." in text

@@ -9,8 +9,8 @@ from skill_text import table
 
 from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked
-from skill_md.authoring.diff.compare import Comparison
-from skill_md.authoring.diff.revisions import open_side
+from skill_md.authoring.diff.compare import Diff
+from skill_md.authoring.diff.revisions import open_revision
 from skill_md.authoring.test.bench import Bench, Setup
 from skill_md.authoring.test.suite import collect
 from skill_md.catalog.loader import Loader
@@ -70,8 +70,8 @@ def project(write):
 
 
 def changes(old, new):
-    sides = (open_side(root, None, root, "en") for root in (old, new))
-    return sorted(f"{each.skill} {each.rule}" for each in Comparison(*sides, new, "en", False).review([]).entries)
+    sides = (open_revision(root, None, root, "en") for root in (old, new))
+    return sorted(f"{each.skill} {each.rule}" for each in Diff(*sides, new, "en", False).review([]).findings)
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from skill_md.authoring.call_graph import reached
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
 from skill_md.authoring.check.steps import inputs_needed
 from skill_md.authoring.check.tool_codes import Codes, codes_of
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool
 from skill_md.contract.findings import misspelling_of
@@ -13,7 +14,7 @@ from skill_md.errors import Base, base_of
 
 
 @rule("code-undeclared", "warning")
-def code_undeclared(project: Project) -> Iterator[Fault]:
+def code_undeclared(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         contract = skill.contract
         # A step's skill words its own codes.
@@ -23,11 +24,11 @@ def code_undeclared(project: Project) -> Iterator[Fault]:
             # A base has a message of its own, and a row for a base covers its codes.
             for code in sorted(codes.found.difference(Base)):
                 if not (contract.rule_for(code) or contract.rule_for(base_of(code))):
-                    yield Fault(skill.path, line, tool=source, word=code, among=spare)
+                    report(skill.path, line, tool=source, word=code, among=spare)
 
 
 @rule("code-unused", "info")
-def code_unused(project: Project) -> Iterator[Fault]:
+def code_unused(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         rows = [row for row in skill.contract.errors if row.code not in set(Base)]
         read = [codes for each in reached(skill, project.catalog) for _, _, codes in _sources(each)] if rows else []
@@ -37,31 +38,31 @@ def code_unused(project: Project) -> Iterator[Fault]:
             for row in rows:
                 if row.code not in produced:
                     meant = misspelling_of(row.code, lacking)
-                    yield Fault(skill.path, row.line, word=row.code, among=[meant] if meant else ())
+                    report(skill.path, row.line, word=row.code, among=[meant] if meant else ())
 
 
 @rule("fallback-missing", "error")
-def fallback_missing(project: Project) -> Iterator[Fault]:
+def fallback_missing(project: Project, report: Reporter) -> None:
     running = project.catalog.skills
     for skill, name, line in _fallbacks(project):
         if name == skill.id or name not in running:
-            yield Fault(skill.path, line, word=name, among=running.keys() - {skill.id})
+            report(skill.path, line, word=name, among=running.keys() - {skill.id})
 
 
 @rule("fallback-writes", "error")
-def fallback_writes(project: Project) -> Iterator[Fault]:
+def fallback_writes(project: Project, report: Reporter) -> None:
     for skill, name, line in _fallbacks(project):
         if name != skill.id and (fallback := project.catalog.skills.get(name)) and fallback.writes:
-            yield Fault(skill.path, line, word=name)
+            report(skill.path, line, word=name)
 
 
 @rule("fallback-input", "warning")
-def fallback_input(project: Project) -> Iterator[Fault]:
+def fallback_input(project: Project, report: Reporter) -> None:
     for skill, name, line in _fallbacks(project):
         fallback = project.catalog.skills.get(name)
         for names in inputs_needed(fallback.contract) if fallback else ():
             if skill.contract.by_name.keys().isdisjoint(names):
-                yield Fault(skill.path, line, other=name, word="/".join(names))
+                report(skill.path, line, other=name, word="/".join(names))
 
 
 def _sources(skill: Skill) -> Iterator[tuple[str, int, Codes]]:

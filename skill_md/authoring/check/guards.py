@@ -1,9 +1,9 @@
 """Secrets, Sources, lookups, confirmations and handoffs that guard less than their author thinks."""
 
 import re
-from collections.abc import Iterator
 
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.rest import IN_QUERY
 from skill_md.contract.tools import endpoint_of
 from skill_md.locales import words
@@ -11,17 +11,17 @@ from skill_md.support.templates import names_in
 
 
 @rule("secret-unmarked", "warning")
-def secret_unmarked(project: Project) -> Iterator[Fault]:
+def secret_unmarked(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         for parameter in skill.contract.parameters:
             name = f"_{parameter.name.lower()}"
             is_named_so = any(name.endswith(f"_{word}") for word in words("checks", "secret_names"))
             if is_named_so and parameter.type.kind in ("string", "text", "integer"):
-                yield Fault(skill.path, parameter.line, name=parameter.name)
+                report(skill.path, parameter.line, name=parameter.name)
 
 
 @rule("secret-in-address", "warning")
-def secret_in_address(project: Project) -> Iterator[Fault]:
+def secret_in_address(project: Project, report: Reporter) -> None:
     for skill in (each for each in project.catalog.loaded if each.contract.secrets):
         contract = skill.contract
         for named in contract.tools:
@@ -30,19 +30,19 @@ def secret_in_address(project: Project) -> Iterator[Fault]:
             given = (pair for step in contract.steps if step.tool == named.name for pair in step.arguments)
             sent = in_path.union(*(names_in(text) for name, text in given if method in IN_QUERY or name in in_path))
             for name in sorted(sent & contract.secrets):
-                yield Fault(skill.path, named.line, name=name, tool=named.name)
+                report(skill.path, named.line, name=name, tool=named.name)
 
 
 @rule("service-credential", "warning")
-def service_credential(project: Project) -> Iterator[Fault]:
+def service_credential(project: Project, report: Reporter) -> None:
     for name, service in project.config.services.items():
         for header, value in service.headers.items():
             if re.search(r"(?i)auth|token|secret|api-?key|cookie", header) and "${" not in value:
-                yield Fault("config.yaml", 1, name=name, header=header)
+                report("config.yaml", 1, name=name, header=header)
 
 
 @rule("source-disputed", "warning")
-def source_disputed(project: Project) -> Iterator[Fault]:
+def source_disputed(project: Project, report: Reporter) -> None:
     loaded = project.catalog.loaded
     guarded = {
         (tool.name, parameter.name): skill
@@ -57,11 +57,11 @@ def source_disputed(project: Project) -> Iterator[Fault]:
         for parameter in skill.contract.user_supplied.parameters:
             for tool in [tool for tool in skill.tools if (tool.name, parameter.name) in guarded][:1]:
                 other = guarded[tool.name, parameter.name].path
-                yield Fault(skill.path, parameter.line, name=parameter.name, tool=tool.name, other=other)
+                report(skill.path, parameter.line, name=parameter.name, tool=tool.name, other=other)
 
 
 @rule("lookup-optional", "info")
-def lookup_optional(project: Project) -> Iterator[Fault]:
+def lookup_optional(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         parameters = skill.contract.parameters
         for parameter in (each for each in parameters if each.lookup):
@@ -70,27 +70,29 @@ def lookup_optional(project: Project) -> Iterator[Fault]:
                 lacking = [name for name in skill.lookup_inputs(parameter) if name not in sure]
                 # A value that serves only to find the rows is optional on purpose.
                 if any(name in tool.arguments for tool in skill.chain for name in lacking):
-                    yield Fault(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
+                    report(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
 
 
 @rule("confirmation-unused", "warning")
-def confirmation_unused(project: Project) -> Iterator[Fault]:
+def confirmation_unused(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         if skill.contract.confirmation and not (skill.confirms or skill.writes or skill.contract.has_questions):
-            yield Fault(skill.path, skill.contract.line_of("confirmation"))
+            report(skill.path, skill.contract.line_of("confirmation"))
 
 
 @rule("confirmation-omits", "info")
-def confirmation_omits(project: Project) -> Iterator[Fault]:
+def confirmation_omits(project: Project, report: Reporter) -> None:
     for skill in (each for each in project.catalog.loaded if each.writes and each.contract.confirmation):
         contract = skill.contract
         shown = set.intersection(*map(names_in, contract.confirmation.texts))
         excused = {*shown, *contract.secrets, *(step.asks for step in contract.steps)}
         if omitted := [name for name in contract.user_supplied.by_name if name not in excused]:
-            yield Fault(skill.path, skill.contract.line_of("confirmation"), word=", ".join(omitted))
+            report(skill.path, skill.contract.line_of("confirmation"), word=", ".join(omitted))
 
 
 @rule("handoff-unset", "warning")
-def handoff_unset(project: Project) -> Iterator[Fault]:
+def handoff_unset(project: Project, report: Reporter) -> None:
     for skill in () if project.config.handoff else project.catalog.loaded:
-        yield from (Fault(skill.path, row.line) for row in skill.contract.errors if row.handoff)
+        for row in skill.contract.errors:
+            if row.handoff:
+                report(skill.path, row.line)

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from skill_md.authoring.check.rule import LINE_END, Fault, Project, rule
+from skill_md.authoring.check.rule import LINE_END, Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.support.yaml_text import Entry, YamlError, read_yaml
 
@@ -17,54 +18,54 @@ _FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---", re.DOTALL | re.MULTILINE)
 
 
 @rule("standard-front-matter", "info")
-def standard_front_matter(project: Project) -> Iterator[Fault]:
+def standard_front_matter(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         front = _front_matter(project, skill)
         keys = _keys(front) if front else {}
         if keys is not None and not all(key in keys and _text(keys[key]) for key in ("name", "description")):
-            yield Fault(skill.path, 1)
+            report(skill.path, 1)
 
 
 @rule("standard-yaml", "info")
-def standard_yaml(project: Project) -> Iterator[Fault]:
+def standard_yaml(project: Project, report: Reporter) -> None:
     reported = {finding.file for finding in project.catalog.findings if finding.rule == "front-matter-text"}
     for skill in project.catalog.loaded:
         if skill.path not in reported and (line := refused_line(_front_matter(project, skill))):
-            yield Fault(skill.path, line)
+            report(skill.path, line)
 
 
 @rule("standard-key", "info")
-def standard_key(project: Project) -> Iterator[Fault]:
+def standard_key(project: Project, report: Reporter) -> None:
     reported = {(each.file, each.line) for each in project.catalog.findings if each.rule == "front-matter-key"}
     for skill, keys in _read(project):
         extra = [key for key, entry in keys.items() if key not in KEYS and (skill.path, entry.line) not in reported]
         if extra:
-            yield Fault(skill.path, keys[extra[0]].line, word=", ".join(extra))
+            report(skill.path, keys[extra[0]].line, word=", ".join(extra))
 
 
 @rule("standard-name", "info")
-def standard_name(project: Project) -> Iterator[Fault]:
+def standard_name(project: Project, report: Reporter) -> None:
     for skill, keys in _read(project):
         name = _text(keys.get("name")) or skill.id
         if name != name.lower() or not all(map(str.isalnum, _composed(name).split("-"))):
-            yield Fault(skill.path, skill.contract.line_of("name"), word=name)
+            report(skill.path, skill.contract.line_of("name"), word=name)
 
 
 @rule("standard-folder", "info")
-def standard_folder(project: Project) -> Iterator[Fault]:
+def standard_folder(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         path = PurePosixPath(skill.path)
         folder = path.parent.name or project.root.name
         if _composed(folder) != _composed(skill.id) or path.name not in ("SKILL.md", "skill.md"):
-            yield Fault(skill.path, skill.contract.line_of("name"), word=f"{folder}/{path.name}", name=skill.id)
+            report(skill.path, skill.contract.line_of("name"), word=f"{folder}/{path.name}", name=skill.id)
 
 
 @rule("standard-length", "info")
-def standard_length(project: Project) -> Iterator[Fault]:
+def standard_length(project: Project, report: Reporter) -> None:
     for skill, keys in _read(project):
         for key, limit in LONGEST.items():
             if (length := len(_text(keys.get(key)))) > limit:
-                yield Fault(skill.path, keys[key].line, word=key, length=length, limit=limit)
+                report(skill.path, keys[key].line, word=key, length=length, limit=limit)
 
 
 def refused_line(front: str) -> int | None:

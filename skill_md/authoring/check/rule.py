@@ -1,22 +1,25 @@
-"""A rule is a function that yields faults. Its id finds its words in checks.toml."""
+"""What a rule of `check` is: a function that looks at a project and reports. Its words are in checks.toml."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
-from skill_md.contract.findings import MAX_QUOTE, Finding, Level, closest
-from skill_md.locales import did_you_mean, lookup
+from skill_md.contract.findings import Finding, Level, message_and_fix
 
 # As the parser counts lines. str.splitlines() would also break at a form feed.
 LINE_END = re.compile(r"\r\r?\n|\r|\n")
+BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
 class Project:
+    """A loaded project, with the text of its files."""
+
     root: Path
     config: Config
     catalog: Catalog
@@ -37,35 +40,30 @@ class Project:
                 self._texts[file] = ""
         return self._texts[file]
 
-
-class Fault:
-    """With `among`, the fix suggests the one that is closest to the fact `word`."""
-
-    def __init__(self, file: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
-        self.file, self.line = file, line
-        self.facts = {name: _shortened(str(fact)) for name, fact in facts.items()}
-        self.meant = closest(self.facts["word"], among) if among else None
+    def lines(self, file: str) -> dict[int, str]:
+        """By their numbers."""
+        return dict(enumerate(LINE_END.split(self.text(file).removeprefix(BOM)), 1))
 
 
-Search = Callable[[Project], Iterator[Fault]]
+Search = Callable[[Project, Reporter], None]
 
 
 @dataclass(frozen=True)
-class Rule:
+class CheckRule:
     id: str
     level: Level
     search: Search
 
-    def findings(self, project: Project, language: str) -> Iterator[Finding]:
-        for fault in self.search(project):
-            message, fix = (text.format(**fault.facts) for text in lookup(language, "checks", f"rules.{self.id}"))
-            fix = did_you_mean(language, fault.meant) + fix
-            yield Finding(rule=self.id, level=self.level, file=fault.file, line=fault.line, message=message, fix=fix)
+    def findings(self, project: Project, language: str) -> list[Finding]:
+        found = []
+
+        def report(file: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
+            message, fix = message_and_fix(language, "checks", f"rules.{self.id}", facts, among)
+            found.append(Finding(rule=self.id, level=self.level, file=file, line=line, message=message, fix=fix))
+
+        self.search(project, report)
+        return found
 
 
-def rule(name: str, level: Level) -> Callable[[Search], Rule]:
-    return lambda search: Rule(name, level, search)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_QUOTE else f"{text[:MAX_QUOTE]}…"
+def rule(name: str, level: Level) -> Callable[[Search], CheckRule]:
+    return lambda search: CheckRule(name, level, search)

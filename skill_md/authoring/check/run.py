@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import cache
 
 from skill_md.authoring.check import failures, guards, portability, scripts, signatures, steps, triggers, writes
-from skill_md.authoring.check.rule import LINE_END, Project, Rule
-from skill_md.authoring.reports.model import Entry, Review
+from skill_md.authoring.check.rule import CheckRule, Project
+from skill_md.authoring.reports.model import Review
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
-from skill_md.contract.findings import LEVELS, closest
+from skill_md.contract.findings import LEVELS, Finding, closest
 from skill_md.errors import ProjectError
 from skill_md.locales import did_you_mean, sentence
 
@@ -16,7 +16,7 @@ RULES = tuple(
     member
     for module in (signatures, steps, failures, writes, guards, triggers, scripts, portability)
     for member in vars(module).values()
-    if isinstance(member, Rule)
+    if isinstance(member, CheckRule)
 )
 
 
@@ -39,11 +39,11 @@ def checked(project: Project, language: str) -> Catalog:
 
 
 def review_of(project: Project, catalog: Catalog, language: str) -> Review:
-    @cache
-    def lines(file: str) -> dict[int, str]:
+    lines = cache(project.lines)
+
+    def source(finding: Finding) -> str:
         # Findings about the whole project point at no line of the config in particular.
-        text = "" if file == "config.yaml" else project.text(file)
-        return dict(enumerate(LINE_END.split(text.removeprefix("\ufeff")), 1))
+        return "" if finding.file == "config.yaml" else lines(finding.file).get(finding.line, "")
 
     ids = {skill.path: skill.id for skill in catalog.loaded}
     levels = [finding.level for finding in catalog.findings]
@@ -52,9 +52,6 @@ def review_of(project: Project, catalog: Catalog, language: str) -> Review:
         command="check",
         summary=sentence(language, "checks", "summary", **counts),
         failed="error" in levels,
-        entries=tuple(
-            Entry(**each.model_dump(), skill=ids.get(each.file), source=lines(each.file).get(each.line, ""))
-            for each in catalog.findings
-        ),
+        findings=tuple(replace(each, skill=ids.get(each.file), source=source(each)) for each in catalog.findings),
         language=language,
     )

@@ -1,19 +1,19 @@
 """What a free-form skill may count on, and this engine does not do."""
 
-from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from skill_md.authoring.check.rule import LINE_END, Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.execution.prompting.files import files_in
 
 SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat", ".cmd")
 
 
 @rule("script-not-run", "info")
-def script_not_run(project: Project) -> Iterator[Fault]:
+def script_not_run(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         files = files_in(project.path(skill.path).parent) if skill.contract.kind == "free-form" else []
         if scripts := [file for file in files if file.startswith("scripts/") or file.endswith(SUFFIXES)]:
-            lines = enumerate(LINE_END.split(project.text(skill.path)), 1)
+            lines = project.lines(skill.path).items()
             named = (number for number, line in lines if any(PurePosixPath(each).name in line for each in scripts))
-            yield Fault(skill.path, next(named, 1), word=", ".join(scripts))
+            report(skill.path, next(named, 1), word=", ".join(scripts))

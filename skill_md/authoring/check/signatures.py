@@ -7,7 +7,8 @@ from decimal import Decimal
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import Tool
 from skill_md.contract.model import Parameter
@@ -27,23 +28,23 @@ class Argument(NamedTuple):
     parameter: Parameter
     annotation: Any
 
-    def fault(self, **facts: Any) -> Fault:
+    def report_to(self, report: Reporter, **facts: object) -> None:
         annotation = inspect.formatannotation(self.annotation).replace("datetime.", "")
-        names: dict[str, Any] = {"tool": self.tool.name, "name": self.parameter.name, "annotation": annotation}
-        return Fault(self.skill.path, self.parameter.line, **names, **facts)
+        names = {"tool": self.tool.name, "name": self.parameter.name, "annotation": annotation}
+        report(self.skill.path, self.parameter.line, **names, **facts)
 
 
 @rule("argument-type", "warning")
-def argument_type(project: Project) -> Iterator[Fault]:
+def argument_type(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         value_type = argument.parameter.type
         given = ARRIVES_AS.get(value_type.kind, str)
         if not _accepts(argument.annotation, given, value_type.many):
-            yield argument.fault(given=f"list[{given.__name__}]" if value_type.many else given.__name__)
+            argument.report_to(report, given=f"list[{given.__name__}]" if value_type.many else given.__name__)
 
 
 @rule("argument-none", "warning")
-def argument_none(project: Project) -> Iterator[Fault]:
+def argument_none(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         skill, tool, parameter, annotation = argument
         may_lack = not parameter.required and parameter.default is None
@@ -53,17 +54,17 @@ def argument_none(project: Project) -> Iterator[Fault]:
             and parameter.name in tool.needs
             and not _accepts(annotation, NoneType)
         ):
-            yield argument.fault()
+            argument.report_to(report)
 
 
 @rule("argument-choice", "warning")
-def argument_choice(project: Project) -> Iterator[Fault]:
+def argument_choice(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         value_type = argument.parameter.type
         if allowed := _literals(argument.annotation, value_type):
             for choice in value_type.choices:
                 if choice.value not in allowed:
-                    yield argument.fault(word=choice.value, among=allowed)
+                    argument.report_to(report, word=choice.value, among=allowed)
 
 
 def _arguments(project: Project) -> Iterator[Argument]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from skill_md.authoring.call_graph import called_by, locks, reached, stricter
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.findings import misspelling_of
 from skill_md.contract.model import Contract, Step
@@ -14,18 +15,18 @@ Returned = dict[str, set[str] | None]
 
 
 @rule("step-field", "warning")
-def step_field(project: Project) -> Iterator[Fault]:
+def step_field(project: Project, report: Reporter) -> None:
     """Of bare names. Loading refuses a `step.field` that the step's Output lacks."""
     for skill, step, earlier in _steps(project.catalog):
         named = {*skill.contract.by_name, *earlier, *CLOCK}
         known = _at_hand(skill, earlier)
         for name in sorted(step.reads - named - {each for fields in earlier.values() for each in fields or ()}):
             if known is not None or misspelling_of(name, named):
-                yield Fault(skill.path, step.line, word=name, among=named | (known or set()))
+                report(skill.path, step.line, word=name, among=named | (known or set()))
 
 
 @rule("step-input", "warning")
-def step_input(project: Project) -> Iterator[Fault]:
+def step_input(project: Project, report: Reporter) -> None:
     for skill, step, earlier in _steps(project.catalog):
         # Loading holds the first step against the parameters.
         if any(fields != set() for fields in earlier.values()) and (known := _at_hand(skill, earlier)) is not None:
@@ -34,16 +35,16 @@ def step_input(project: Project) -> Iterator[Fault]:
             needs += [names for each in called_by(step, project.catalog) for names in inputs_needed(each.contract)]
             for names in needs:
                 if known.isdisjoint(names) and not dict(step.arguments).keys() & names:
-                    yield Fault(skill.path, step.line, other=step.skill or step.tool, word="/".join(names))
+                    report(skill.path, step.line, other=step.skill or step.tool, word="/".join(names))
 
 
 @rule("step-roles", "warning")
-def step_roles(project: Project) -> Iterator[Fault]:
+def step_roles(project: Project, report: Reporter) -> None:
     catalog = project.catalog
     for skill, step, _ in _steps(catalog):
         needed = locks(*(each for called in called_by(step, catalog) for each in reached(called, catalog)))
         for roles in stricter(needed, locks(skill))[:1]:
-            yield Fault(skill.path, step.line, other=step.skill, roles="/".join(sorted(roles)))
+            report(skill.path, step.line, other=step.skill, roles="/".join(sorted(roles)))
 
 
 def inputs_needed(contract: Contract) -> list[list[str]]:

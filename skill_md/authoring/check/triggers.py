@@ -1,10 +1,10 @@
 """Whether messages can find each skill."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from skill_md.authoring.check.lookalikes import confusions, wording_of
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Trigger
 
@@ -12,7 +12,7 @@ FEWEST_TRIGGERS = 3
 
 
 @rule("trigger-shared", "warning")
-def trigger_shared(project: Project) -> Iterator[Fault]:
+def trigger_shared(project: Project, report: Reporter) -> None:
     owners: defaultdict[str, dict[str, tuple[Skill, Trigger]]] = defaultdict(dict)
     for skill in project.catalog.skills.values():
         denied = {wording_of(each.text) for each in skill.contract.not_for}
@@ -24,37 +24,37 @@ def trigger_shared(project: Project) -> Iterator[Fault]:
         tied = [claim for claim in claims.values() if claim[0].contract.settings.priority == highest]
         for place, (skill, trigger) in enumerate(tied if len(tied) > 1 else ()):
             other, twin = tied[place - 1]
-            yield Fault(skill.path, trigger.line, text=trigger.text, other=other.id, place=f"{other.path}:{twin.line}")
+            report(skill.path, trigger.line, text=trigger.text, other=other.id, place=f"{other.path}:{twin.line}")
 
 
 @rule("trigger-denied", "warning")
-def trigger_denied(project: Project) -> Iterator[Fault]:
+def trigger_denied(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         denied = {wording_of(each.text): each.line for each in skill.contract.not_for}
         for trigger in skill.contract.triggers if denied else ():
             if line := denied.get(wording_of(trigger.text)):
-                yield Fault(skill.path, trigger.line, text=trigger.text, other=line)
+                report(skill.path, trigger.line, text=trigger.text, other=line)
 
 
 @rule("skills-confused", "warning")
-def skills_confused(project: Project) -> Iterator[Fault]:
+def skills_confused(project: Project, report: Reporter) -> None:
     skills = project.catalog.skills
     for contract, rival, probe in confusions([skill.contract for skill in skills.values()]):
-        yield Fault(skills[contract.id].path, probe.line, text=probe.text, other=rival.id)
+        report(skills[contract.id].path, probe.line, text=probe.text, other=rival.id)
 
 
 @rule("triggers-few", "info")
-def triggers_few(project: Project) -> Iterator[Fault]:
+def triggers_few(project: Project, report: Reporter) -> None:
     for skill in project.catalog.skills.values():
         contract, triggers = skill.contract, skill.contract.triggers
         # Free-form skills go by their description, and loading reports a skill that has neither.
         if contract.kind == "contract" and len(triggers) < FEWEST_TRIGGERS and (triggers or contract.description):
-            yield Fault(skill.path, triggers[0].line if triggers else 1, count=len(triggers), fewest=FEWEST_TRIGGERS)
+            report(skill.path, triggers[0].line if triggers else 1, count=len(triggers), fewest=FEWEST_TRIGGERS)
 
 
 @rule("encoder-english", "info")
-def encoder_english(project: Project) -> Iterator[Fault]:
+def encoder_english(project: Project, report: Reporter) -> None:
     texts = [trigger.text for skill in project.catalog.skills.values() for trigger in skill.contract.triggers]
     foreign = sum(any(letter.isalpha() and not letter.isascii() for letter in text) for text in texts)
     if project.config.routing.encoder == "english" and 2 * foreign > len(texts):
-        yield Fault("config.yaml", 1, share=100 * foreign // len(texts))
+        report("config.yaml", 1, share=100 * foreign // len(texts))

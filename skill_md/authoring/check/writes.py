@@ -3,28 +3,29 @@
 import re
 from collections.abc import Iterator
 
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool, Tool
 from skill_md.locales import words
 
 
 @rule("write-unmarked", "warning")
-def write_unmarked(project: Project) -> Iterator[Fault]:
+def write_unmarked(project: Project, report: Reporter) -> None:
     writers = _writers(project)
     for skill, tool, line in _reads(project):
         # `writes: no` is the author's answer to a misleading name.
         denied = skill.contract.settings.writes is False
         if _named_like_a_write(tool) and not denied and id(tool.function) not in writers:
-            yield Fault(skill.path, line, tool=tool.name)
+            report(skill.path, line, tool=tool.name)
 
 
 @rule("write-disputed", "warning")
-def write_disputed(project: Project) -> Iterator[Fault]:
+def write_disputed(project: Project, report: Reporter) -> None:
     writers = _writers(project)
     for skill, tool, line in _reads(project):
         if other := writers.get(id(tool.function)):
-            yield Fault(skill.path, line, tool=tool.name, other=other.path)
+            report(skill.path, line, tool=tool.name, other=other.path)
 
 
 def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:

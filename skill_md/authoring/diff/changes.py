@@ -1,9 +1,17 @@
-"""A change, and the level of each kind. Their words are in diff.toml."""
+"""The rules of `diff`: the level of each kind of change, and its message from diff.toml."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from skill_md.authoring.reports.model import Level
+from skill_md.contract.findings import Level
+from skill_md.contract.model import OneOf
+from skill_md.locales import listing, lookup, sentence
+from skill_md.support.shortening import shortened
+from skill_md.values.display import display_json
+from skill_md.values.types import ValueType
+
+MAX_QUOTED, MAX_LISTED = 120, 5
 
 # A caller who obeyed the old contract could now fail. A higher major version accepts these.
 BREAKS = """input-required input-removed input-retyped input-narrowed choice-removed rule-added output-removed
@@ -29,14 +37,36 @@ _RULES: dict[Level, str] = {"breaking": f"{BREAKS} {GUARDS} {BROKEN}", "warning"
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
 
 
-@dataclass(frozen=True)
-class Change:
-    rule: str
-    line: int = 0
-    """In the new file. 0 where the model holds none, and then `near` is looked for."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    near: str = ""
+def change_message(rule: str, skill: str | None, facts: Mapping[str, Any], language: str) -> str:
+    shown = {name: _shown(name, fact, language) for name, fact in facts.items()}
+    return sentence(language, "diff", f"rules.{rule}", skill=skill, **shown)
 
 
-def change(rule: str, line: int = 0, /, near: str = "", **facts: Any) -> Change:
-    return Change(rule, line, facts, near)
+def _shown(name: str, fact: Any, language: str) -> str:
+    say = partial(sentence, language, "diff")
+    if isinstance(fact, ValueType):
+        return _type(fact, language)
+    if isinstance(fact, OneOf):
+        return say("exactly_one" if fact.exactly else "at_least_one", names=listing(language, fact.names))
+    if fact is None or fact == [] or fact == "":
+        return say("nothing")
+    if isinstance(fact, list):
+        items = [shortened(each, MAX_QUOTED) for each in fact[:MAX_LISTED]]
+        if name == "texts":
+            items = [say("quote", text=each) for each in items]
+        if len(fact) > MAX_LISTED:
+            items.append(say("more", count=len(fact) - MAX_LISTED))
+        return listing(language, items)
+    if name == "part":
+        return str(lookup(language, "diff", "parts").get(fact, fact))
+    return fact if name == "problem" else shortened(display_json(fact, language), MAX_QUOTED)
+
+
+def _type(value_type: ValueType, language: str) -> str:
+    terms = [f"list[{value_type.kind}]" if value_type.many else value_type.kind]
+    if value_type.choices:
+        terms.append("/".join(choice.value for choice in value_type.choices))
+    for name in ("digits", "characters", "pattern", "minimum", "maximum"):
+        if (fact := getattr(value_type, name)) is not None:
+            terms.append(sentence(language, "diff", f"terms.{name}", fact=display_json(fact, language)))
+    return shortened(", ".join(terms), MAX_QUOTED)

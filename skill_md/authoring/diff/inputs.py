@@ -2,11 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from skill_md.authoring.diff.changes import Change, change
+from skill_md.authoring.reports.model import Reporter
 from skill_md.contract.model import Contract, OneOf, Parameter
 from skill_md.contract.settings import ANY_DAY
 from skill_md.values.patterns import shape_of
@@ -30,9 +29,11 @@ SPELLED = (
 )
 
 
-def input_changes(old: Contract, new: Contract) -> Iterator[Change]:
+def input_changes(old: Contract, new: Contract, report: Reporter) -> None:
     table = new.parameters[0].line if new.parameters else 0
-    yield from (change("input-removed", table, name=name) for name in old.by_name if name not in new.by_name)
+    for name in old.by_name:
+        if name not in new.by_name:
+            report("input-removed", table, name=name)
     for parameter in new.parameters:
         before, name, line = old.by_name.get(parameter.name), parameter.name, parameter.line
         was_needed = before and (
@@ -40,20 +41,25 @@ def input_changes(old: Contract, new: Contract) -> Iterator[Change]:
             or (_is_needed(before, old) and _same_rules(old, new) and parameter.default)
         )
         if _is_needed(parameter, new) and not was_needed:
-            yield change("input-required", line, name=name)
+            report("input-required", line, name=name)
         elif not before and not parameter.required_when:
-            yield change("input-added", line, name=name)
+            report("input-added", line, name=name)
         elif before and _eased(before, parameter):
-            yield change("input-optional", line, name=name)
+            report("input-optional", line, name=name)
         if before:
-            yield from _type_changes(before, parameter)
-            yield from _word_changes(before, parameter)
+            _type_changes(before, parameter, report)
+            _word_changes(before, parameter, report)
+    _one_of_changes(old, new, report)
+
+
+def _one_of_changes(old: Contract, new: Contract, report: Reporter) -> None:
+    line = new.parameters[-1].line if new.parameters else 0
     for rule in new.one_of:
         if not _was_met(rule, old, new):
-            yield change("rule-added", _line_after(new), rule=rule)
+            report("rule-added", line, rule=rule)
     for rule in old.one_of:
         if _key(rule) not in map(_key, new.one_of) and set(rule.names) <= new.by_name.keys():
-            yield change("rule-removed", _line_after(new), rule=rule)
+            report("rule-removed", line, rule=rule)
 
 
 def _is_needed(parameter: Parameter, contract: Contract, *, surely: bool = False) -> bool:
@@ -86,26 +92,22 @@ def _was_met(rule: OneOf, old: Contract, new: Contract) -> bool:
     return at_least and (at_most or not rule.exactly)
 
 
-def _line_after(contract: Contract) -> int:
-    return contract.parameters[-1].line if contract.parameters else 0
-
-
-def _type_changes(before: Parameter, after: Parameter) -> Iterator[Change]:
+def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None:
     old, new, line = _unmasked(before.type), _unmasked(after.type), after.line
     if _meaning(old) == _meaning(new):
         return
-    facts: dict[str, Any] = {"name": after.name, "old": old, "new": new}
+    facts = {"name": after.name, "old": old, "new": new}
     widens = old.kind == new.kind or (old.kind, new.kind) == ("integer", "number")
     widens |= old.kind in SPELLED and new.kind in ("string", "text")
     if old.many != new.many or not widens:
-        yield change("input-retyped", line, **facts)
+        report("input-retyped", line, **facts)
     elif old.choices:
         lost = [choice.value for choice in old.choices if not _passes(choice.value, old, new)]
         rule = "input-widened" if not lost else "choice-removed" if new.choices else "input-narrowed"
-        yield change(rule, line, choices=lost, **facts)
+        report(rule, line, choices=lost, **facts)
     else:
         narrows = new.choices or not _within(old, new) or not _shape_holds(old, new)
-        yield change("input-narrowed" if narrows else "input-widened", line, **facts)
+        report("input-narrowed" if narrows else "input-widened", line, **facts)
 
 
 def _unmasked(value_type: ValueType) -> ValueType:
@@ -157,22 +159,22 @@ def _shape_holds(old: ValueType, new: ValueType) -> bool:
     return same and old.kind == new.kind
 
 
-def _word_changes(before: Parameter, after: Parameter) -> Iterator[Change]:
+def _word_changes(before: Parameter, after: Parameter, report: Reporter) -> None:
     name, line = after.name, after.line
     if _default(before) != _default(after):
-        yield change("default-changed", line, name=name, old=before.default, new=after.default)
+        report("default-changed", line, name=name, old=before.default, new=after.default)
     shared = {choice.value for choice in before.type.choices} & {choice.value for choice in after.type.choices}
     old_words, new_words = (
         {*each.aliases, *(word for choice in each.type.choices if choice.value in shared for word in choice.synonyms)}
         for each in (before, after)
     )
     if old_words - new_words:
-        yield change("words-removed", line, name=name, words=sorted(old_words - new_words))
+        report("words-removed", line, name=name, words=sorted(old_words - new_words))
     # Where a description carries a new constraint or default, that is the change.
     same_terms = _meaning(before.type) == _meaning(after.type) and _default(before) == _default(after)
     reworded = (before.labels, before.ask, before.example) != (after.labels, after.ask, after.example)
     if reworded or new_words - old_words or (same_terms and before.description != after.description):
-        yield change("wording-changed", line, part=name)
+        report("wording-changed", line, part=name)
 
 
 def _default(parameter: Parameter) -> Any:

@@ -1,4 +1,4 @@
-"""Sends the same messages through both sides' routers."""
+"""Sends the same messages through both revisions' routers."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache

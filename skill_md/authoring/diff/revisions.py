@@ -1,4 +1,4 @@
-"""The two sides of a diff: the working tree, a commit or another folder."""
+"""Opens a revision of a project for a diff: the working tree, a commit or another folder."""
 
 import os
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from skill_md.errors import ProjectError
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Revision:
     root: Path
     config: Config
     catalog: Catalog
@@ -27,8 +27,8 @@ class Side:
             return []
 
 
-def open_side(project: Path, name: str | None, scratch: Path, language: str | None) -> Side:
-    """`project` is the config file or folder that the command works on. With no `name`, that is the side."""
+def open_revision(project: Path, name: str | None, scratch: Path, language: str | None) -> Revision:
+    """The revision of this name. With none, that of `project`: the config file or folder that the command works on."""
     folder = (project if project.is_dir() else project.parent).resolve()
     if not folder.is_dir():
         raise ProjectError(f"{project} does not exist.")
@@ -49,14 +49,14 @@ def open_side(project: Path, name: str | None, scratch: Path, language: str | No
     copy = scratch / folder.relative_to(top)
     config = copy if project.is_dir() else copy / project.name
     if not (config.is_file() or (config / "config.yaml").exists() or (config / "skills").is_dir()):
-        return Side(copy, Config(), Catalog(()))  # the project is newer than this commit
+        return Revision(copy, Config(), Catalog(()))  # the project is newer than this commit
     try:
         return _load(config, scratch, language)
     except ProjectError as error:
         raise ProjectError(str(error).replace(f"{scratch}{os.sep}", f"{name}:")) from None
 
 
-def _load(project: Path, boundary: Path, language: str | None) -> Side:
+def _load(project: Path, boundary: Path, language: str | None) -> Revision:
     """A link or a setting could point at any file on the machine, whose text would then be quoted in the report."""
 
     def may_read(path: str) -> bool:
@@ -67,4 +67,4 @@ def _load(project: Path, boundary: Path, language: str | None) -> Side:
     if not may_read(str(file)):
         raise ProjectError(f"{file} is a link that leaves the repository, and diff does not follow those.")
     root, config = read_project(project)
-    return Side(root, config, Loader(root, config, language or config.language, untrusted=may_read).load())
+    return Revision(root, config, Loader(root, config, language or config.language, untrusted=may_read).load())

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skill_md.authoring.diff.changes import Change, change
 from skill_md.authoring.expressions import Tokens, condition, tokens
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Step
 
@@ -17,32 +17,32 @@ class _Meaning(NamedTuple):
     values: dict[str, Tokens]
 
 
-def step_changes(old: Skill, new: Skill) -> Iterator[Change]:
+def step_changes(old: Skill, new: Skill, report: Reporter) -> None:
     before, after = _meanings(old), _meanings(new)
     table = new.contract.steps[0].line if after else 0
     still_confirms = old.confirms and new.confirms  # else it is confirm-dropped
     if still_confirms and (lost := next(_lost_confirmations(before, after), None)):
-        yield change("confirm-step-dropped", after[lost].step.line if lost in after else table)
+        report("confirm-step-dropped", after[lost].step.line if lost in after else table)
     for key in (key for key in before if key not in after):
-        yield change("step-removed", table, run=before[key].run)
+        report("step-removed", table, run=before[key].run)
     for key, (step, run, when, values) in after.items():
         was = before.get(key)
         # No one can tell whether a new condition passes all that the old one passed.
         if step.otherwise and not (was and was.step.otherwise and was.when == when):
-            yield change("step-refuses", step.line, code=step.otherwise, when=step.when)
+            report("step-refuses", step.line, code=step.otherwise, when=step.when)
         elif was and (was.when, was.step.otherwise) != (when, step.otherwise):
-            yield change("step-condition", step.line, run=run, old=_rule(was.step), new=_rule(step))
+            report("step-condition", step.line, run=run, old=_rule(was.step), new=_rule(step))
         if not was:
-            yield change("step-added", step.line, run=run)
+            report("step-added", step.line, run=run)
             continue
         if was.values != values:
-            yield change("step-values", step.line, run=run, old=_given(was.step), new=_given(step))
+            report("step-values", step.line, run=run, old=_given(was.step), new=_given(step))
         if was.step.versions != step.versions:
-            yield change("step-range", step.line, run=run, old=was.step.versions, new=step.versions)
-    old_order, new_order = ([key for key in side if key in before and key in after] for side in (before, after))
+            report("step-range", step.line, run=run, old=was.step.versions, new=step.versions)
+    old_order, new_order = ([key for key in steps if key in before and key in after] for steps in (before, after))
     if old_order != new_order:
         runs = [[after[key].run for key in order] for order in (old_order, new_order)]
-        yield change("steps-reordered", table, old=" → ".join(runs[0]), new=" → ".join(runs[1]))
+        report("steps-reordered", table, old=" → ".join(runs[0]), new=" → ".join(runs[1]))
 
 
 def _lost_confirmations(before: dict[str, _Meaning], after: dict[str, _Meaning]) -> Iterator[str]:

@@ -9,11 +9,12 @@ from pathlib import Path
 from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked, review_of
 from skill_md.authoring.reports.as_text import as_text
-from skill_md.authoring.reports.model import Entry, Review
+from skill_md.authoring.reports.model import Review
 from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import Config
+from skill_md.contract.findings import Finding
 from skill_md.contract.model import is_skill_id
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
@@ -29,7 +30,7 @@ class Draft:
     """The source of each new tool module, by its name."""
     notes: tuple[str, ...] = ()
     """What the author should know, and `check` can't tell."""
-    findings: tuple[Entry, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     def count(self, level: str) -> int:
         return sum(finding.level == level for finding in self.findings)
@@ -77,16 +78,16 @@ class Desk:
             folders = {"skills": (*self.config.skills, str(file.parents[1])), "tools": (*self.config.tools, str(tools))}
             config = self._whole.model_copy(update=folders)
             project = Project(self.root, config, Loader(self.root, config, self.language).load())
-            entries = review_of(project, checked(project, self.language), self.language).entries
+            found = review_of(project, checked(project, self.language), self.language).findings
         here, there = (printable(os.path.relpath(each, self.root)) for each in (file, self._file(draft.id)))
-        findings = tuple(replace(entry, file=there) for entry in entries if entry.file == here)
+        findings = tuple(replace(each, file=there) for each in found if each.file == here)
         return replace(draft, findings=findings), next((s for s in project.catalog.loaded if s.path == here), None)
 
     def report(self, draft: Draft) -> str:
         failed = bool(draft.count("error"))
         summary = self.worded("unwritten") if failed else self.worded("written", warnings=draft.count("warning"))
         return as_text(
-            Review(command="check", summary=summary, failed=failed, entries=draft.findings, language=self.language)
+            Review(command="check", summary=summary, failed=failed, findings=draft.findings, language=self.language)
         )
 
     def _file(self, skill: str) -> Path:

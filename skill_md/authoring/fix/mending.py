@@ -1,33 +1,17 @@
 """`check --fix`. Every edit is parsed, and is kept only if the file still holds the same contract."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from skill_md.authoring.check.rule import LINE_END, Project
-from skill_md.authoring.fix.slips import MENDS, Edits, Page, Slip
+from skill_md.authoring.check.rule import BOM, LINE_END, Project
+from skill_md.authoring.fix.slips import MENDS, Edits, Page
 from skill_md.authoring.fix.standard import STEPS
 from skill_md.catalog.discovery import printable
-from skill_md.contract.findings import Report
+from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Contract
 from skill_md.contract.parser import parse
 from skill_md.locales import lookup
-
-BOM = "\ufeff"
-
-
-class _Slips(Report):
-    """Keeps the facts that a finding only has in words."""
-
-    def __init__(self) -> None:
-        super().__init__("")
-        self.slips: list[Slip] = []
-
-    def add(self, rule: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
-        before = len(self.findings)
-        super().add(rule, line, among=among, **facts)
-        if len(self.findings) > before:
-            self.slips.append(Slip(rule, line, facts))
 
 
 @dataclass(frozen=True)
@@ -40,9 +24,9 @@ class _Draft:
         return Page(LINE_END.split(self.text))
 
     @cached_property
-    def _parsed(self) -> tuple[Contract | None, list[Slip]]:
-        report = _Slips()
-        return parse(self.text, report, self.folder), report.slips
+    def _parsed(self) -> tuple[Contract | None, list[Finding]]:
+        report = Report("")
+        return parse(self.text, report, self.folder), report.findings
 
     @property
     def contract(self) -> Contract | None:
@@ -56,7 +40,7 @@ class _Draft:
         tests = [[row.model_dump(exclude={"line"}) for row in rows] for rows in self.contract.tests]
         return self.contract.digest, tests, len(self.contract.notes)
 
-    def slips(self, rule: str) -> list[Slip]:
+    def slips(self, rule: str) -> list[Finding]:
         return [slip for slip in self._parsed[1] if slip.rule == rule]
 
     def edited(self, edits: Edits) -> "_Draft":

@@ -1,13 +1,12 @@
-"""How each mechanical slip is mended. Whether the result still means the same is judged in fixing.py."""
+"""How each mechanical slip is mended. Whether the result still means the same is judged in mending.py."""
 
 import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
 
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import Finding, Report, closest
 from skill_md.contract.front_matter import split_front_matter
 from skill_md.contract.sections import Document, Outline
 from skill_md.contract.vocabulary import term
@@ -21,12 +20,6 @@ _KEY = re.compile(r"(\s*)([\w-]+)\s?[:：]\s*(.*)")
 _DELIMITER = re.compile(r"[-—–－=:：|｜+\s]*[-—–－=][:：|｜+\s]*")
 _WIDE_BAR = re.compile(r"(`[^`]*`|\{\{.*?\}\}|\{%.*?%\}|\\.)|｜")
 _HEADING_WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
-
-
-class Slip(NamedTuple):
-    rule: str
-    line: int
-    facts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -56,11 +49,11 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("---", "--\\x2d")
 
 
-def _heading_space(page: Page, slip: Slip) -> Edits:
+def _heading_space(page: Page, slip: Finding) -> Edits:
     return {slip.line: [re.sub(r"^\s*([#＃]+)\s*", lambda marks: "#" * len(marks[1]) + " ", page[slip.line])]}
 
 
-def _heading_level(page: Page, slip: Slip) -> Edits:
+def _heading_level(page: Page, slip: Finding) -> Edits:
     # Notes at the sections' level move with them, or they would become part of the section above.
     headings = [section.heading for section in page.document.sections]
     levels = {heading.level for heading in headings if heading.line == slip.line}
@@ -72,13 +65,13 @@ def _heading_level(page: Page, slip: Slip) -> Edits:
     return edits
 
 
-def _heading_spelling(page: Page, slip: Slip) -> Edits:
+def _heading_spelling(page: Page, slip: Finding) -> Edits:
     written = max(_HEADING_WORDS.findall(slip.facts["word"]), key=len, default="")
     meant = _spelling(written, "sections", "settings")
     return {slip.line: [page[slip.line].replace(written, meant, 1)]} if written else {}
 
 
-def _column_spelling(page: Page, slip: Slip) -> Edits:
+def _column_spelling(page: Page, slip: Finding) -> Edits:
     written = slip.facts["word"]
     meant = _spelling(written, "parameter_columns", "error_columns", "output_columns", "step_columns")
     cell = rf"(?<![^|｜])(\s*){re.escape(written)}(?=\s*(?:[|｜]|$))"
@@ -92,7 +85,7 @@ def _spelling(word: str, *tables: str) -> str:
     return meant[:1].upper() + meant[1:]
 
 
-def _table_drawing(page: Page, slip: Slip) -> Edits:
+def _table_drawing(page: Page, slip: Finding) -> Edits:
     edits: Edits = {}
     for table in (table for section in page.document.sections for table in section.tables if table.line == slip.line):
         for row in table.rows:
@@ -104,7 +97,7 @@ def _table_drawing(page: Page, slip: Slip) -> Edits:
     return edits
 
 
-def _front_matter(page: Page, slip: Slip) -> Edits:
+def _front_matter(page: Page, slip: Finding) -> Edits:
     # A # may be found on a later line of the value.
     starts = [entry for entry in page.front.values() if entry.line <= slip.line]
     entry = max(starts, key=lambda each: each.line, default=None)
@@ -127,18 +120,18 @@ def _starts_anew(line: str, indent: str) -> bool:
     return line.startswith(("---", "...")) or bool(key and key[2].isascii() and len(key[1]) <= len(indent))
 
 
-def _id_spelling(page: Page, slip: Slip) -> Edits:
+def _id_spelling(page: Page, slip: Finding) -> Edits:
     return {slip.line: [page[slip.line].replace(slip.facts["word"], slip.facts["meant"], 1)]}
 
 
-def _template_braces(page: Page, slip: Slip) -> Edits:
+def _template_braces(page: Page, slip: Finding) -> Edits:
     name = slip.facts["word"]
     word = re.escape(name).replace("_", r"\\?_")
     slipped = rf"(?<![{{$])\{{ ?{word} ?\}}(?!\}})|｛｛ ?{word} ?｝｝|\$\{{{word}\}}"
     return {slip.line: [re.sub(slipped, f"{{{{ {name} }}}}", page[slip.line])]}
 
 
-MENDS: dict[str, Callable[[Page, Slip], Edits]] = {
+MENDS: dict[str, Callable[[Page, Finding], Edits]] = {
     "front-matter-text": _front_matter,
     "front-matter-hash": _front_matter,
     "id-spelling": _id_spelling,

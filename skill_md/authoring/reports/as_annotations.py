@@ -5,8 +5,9 @@ from pathlib import Path
 
 from skill_md.authoring.reports.as_text import move_text
 from skill_md.authoring.reports.escaping import one_line
-from skill_md.authoring.reports.model import Entry, Review
+from skill_md.authoring.reports.model import Review
 from skill_md.authoring.reports.outline import grade, moved_heading, word, worst_first
+from skill_md.contract.findings import Finding
 
 COMMANDS = {"breaking": "error", "error": "error", "accepted": "warning", "warning": "warning", "info": "notice"}
 # As escapeData and escapeProperty in @actions/core.
@@ -18,7 +19,7 @@ def as_annotations(review: Review, root: Path) -> str:
     root = root.resolve()
     folder = root.relative_to(repository_of(root))
     # GitHub shows only a step's first few annotations of each kind.
-    lines = [_annotation(entry, folder, review.language) for entry in worst_first(review)]
+    lines = [_annotation(finding, folder, review.language) for finding in worst_first(review)]
     if review.moved:
         moves = [move_text(move, review.language) for move in review.moved]
         lines.insert(0, _command("notice", moves, title=moved_heading(review)))
@@ -30,14 +31,14 @@ def repository_of(folder: Path) -> Path:
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
 
 
-def _annotation(entry: Entry, folder: Path, language: str) -> str:
-    fix = [word(language, "report.fix", fix=one_line(entry.fix))] if entry.fix else []
+def _annotation(finding: Finding, folder: Path, language: str) -> str:
+    fix = [word(language, "report.fix", fix=one_line(finding.fix))] if finding.fix else []
     return _command(
-        COMMANDS[grade(entry)],
-        [one_line(entry.message), *fix],
-        file=Path(os.path.normpath(folder / entry.file)).as_posix(),
-        line=str(max(entry.line, 1)),
-        title=f"{word(language, f'level.{grade(entry)}')} · {entry.rule}",
+        COMMANDS[grade(finding)],
+        [one_line(finding.message), *fix],
+        file=Path(os.path.normpath(folder / finding.file)).as_posix(),
+        line=str(max(finding.line, 1)),
+        title=f"{word(language, f'level.{grade(finding)}')} · {finding.rule}",
     )
 
 

@@ -4,6 +4,8 @@ import re
 
 import regex
 
+from skill_md.support.shortening import shortened
+
 MAX_CHARACTERS = 2000
 
 _BREAKS = re.compile(r"\r\n|[\t-\r\x85\u2028\u2029]")
@@ -20,8 +22,7 @@ _LIVE = re.compile(r"[@#$]|://|www\.|gh-\d|[0-9a-f]{7}|:[\w+-]+:", re.IGNORECASE
 
 def one_line(text: str, limit: int = MAX_CHARACTERS) -> str:
     """Text that can't drive a terminal, or command a CI runner that reads it in a log."""
-    clipped = text if len(text) <= limit else f"{text[:limit]}…"
-    visible = _INVISIBLE.sub("", _CONTROLS.sub("\ufffd", _BREAKS.sub(" ", clipped))).strip()
+    visible = _INVISIBLE.sub("", _CONTROLS.sub("\ufffd", _BREAKS.sub(" ", shortened(text, limit)))).strip()
     # The runner takes :: at the start of a line, and its older ##[ anywhere in one.
     return re.sub("^:(?=:)", ": ", visible).replace("##[", "## [")
 

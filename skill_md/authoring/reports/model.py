@@ -1,25 +1,13 @@
-"""The one shape that every report is rendered from. Any text in it may be an author's or a stranger's."""
+"""The one shape that every report is rendered from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Level = Literal["breaking", "error", "warning", "info"]
+from skill_md.contract.findings import Finding
 
-
-@dataclass(frozen=True, kw_only=True)
-class Entry:
-    rule: str
-    level: Level
-    skill: str | None = None
-    file: str
-    """Relative to the project."""
-    line: int
-    message: str
-    fix: str = ""
-    source: str = ""
-    """The line that it points at, as the file has it."""
-    accepted: bool = False
-    """A break that a higher major version or --accept lets pass."""
+Reporter = Callable[..., None]
+"""What a rule of `check` or `diff` calls with a place and some facts, to have them worded and kept as a Finding."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +21,12 @@ class Move:
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
+    """What one run of a command found."""
+
     command: Literal["check", "test", "diff"]
     summary: str
     """One line, in `language`."""
     failed: bool
-    entries: tuple[Entry, ...] = ()
+    findings: tuple[Finding, ...] = ()
     moved: tuple[Move, ...] = ()
     language: str = "en"

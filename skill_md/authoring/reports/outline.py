@@ -1,43 +1,38 @@
 """The order and the words that all forms of a report share."""
 
 from itertools import groupby
-from typing import NamedTuple
 
 from skill_md.authoring.reports.escaping import one_line
-from skill_md.authoring.reports.model import Entry, Review
+from skill_md.authoring.reports.model import Review
+from skill_md.contract.findings import Finding
 from skill_md.locales import sentence
 
 WORST_FIRST = ("breaking", "error", "accepted", "warning", "info")
 MAX_SOURCE = 240
 
 
-class Group(NamedTuple):
-    heading: str
-    entries: list[Entry]
-
-
 def word(language: str, key: str, /, **facts: object) -> str:
     return sentence(language, "reports", key, **facts)
 
 
-def grade(entry: Entry) -> str:
-    return "accepted" if entry.accepted else entry.level
+def grade(finding: Finding) -> str:
+    return "accepted" if finding.accepted else finding.level
 
 
-def worst_first(review: Review) -> list[Entry]:
-    return sorted(review.entries, key=lambda entry: (WORST_FIRST.index(grade(entry)), entry.file, entry.line))
+def worst_first(review: Review) -> list[Finding]:
+    return sorted(review.findings, key=lambda finding: (WORST_FIRST.index(grade(finding)), finding.file, finding.line))
 
 
-def groups(review: Review, entries: list[Entry] | None = None) -> list[Group]:
-    """A reviewer reads a diff by how bad each change is, and an author mends one file at a time."""
-    entries = worst_first(review) if entries is None else entries
+def groups(review: Review, findings: list[Finding] | None = None) -> list[tuple[str, list[Finding]]]:
+    """Findings under headings. A reviewer reads a diff by how bad each change is, and an author goes file by file."""
+    findings = worst_first(review) if findings is None else findings
     if review.command == "diff":
-        graded = ((word(review.language, f"heading.{key}"), [*same]) for key, same in groupby(entries, grade))
-        return [Group(counted(review, heading, len(same)), same) for heading, same in graded]
-    files: dict[str, list[Entry]] = {}
-    for entry in entries:
-        files.setdefault(entry.file, []).append(entry)
-    return [Group(file, sorted(same, key=lambda entry: entry.line)) for file, same in files.items()]
+        graded = ((word(review.language, f"heading.{key}"), [*same]) for key, same in groupby(findings, grade))
+        return [(counted(review, heading, len(same)), same) for heading, same in graded]
+    files: dict[str, list[Finding]] = {}
+    for finding in findings:
+        files.setdefault(finding.file, []).append(finding)
+    return [(file, sorted(same, key=lambda finding: finding.line)) for file, same in files.items()]
 
 
 def counted(review: Review, heading: str, count: int) -> str:
@@ -52,11 +47,11 @@ def verdict(review: Review) -> str:
     return word(review.language, "report.failed" if review.failed else "report.passed")
 
 
-def place(entry: Entry) -> str:
-    return f"{entry.file}:{entry.line}" if entry.line > 0 else entry.file
+def place(finding: Finding) -> str:
+    return f"{finding.file}:{finding.line}" if finding.line > 0 else finding.file
 
 
-def excerpt(entry: Entry) -> str:
+def excerpt(finding: Finding) -> str:
     """The source line. The number before it keeps it from closing a fence or opening a command."""
-    source = one_line(entry.source, MAX_SOURCE)
-    return source and f"{entry.line}: {source}"
+    source = one_line(finding.source, MAX_SOURCE)
+    return source and f"{finding.line}: {source}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_md.authoring.diff.revisions import Side
+from skill_md.authoring.diff.revisions import Revision
 from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, fallbacks, files_in
 from skill_md.authoring.sharing.code import has_module
 from skill_md.authoring.sharing.names import folded, on_disk
@@ -27,8 +27,8 @@ class Plan:
     """By the bundle's name for the file. Those that are there already are among them."""
     staying: list[Path]
     """What a replaced skill has and the new one lacks."""
-    before: Side
-    after: Side
+    before: Revision
+    after: Revision
     skills: list[Skill]
     """As the project will load them."""
 
@@ -54,7 +54,7 @@ def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, lang
     stand_ins = dict.fromkeys(bundle.needs.services, Service(base_url="http://invalid"))
     config = config.model_copy(update={"services": stand_ins | config.services, "groups": ()})
     loader = Loader(root, config, language, untrusted=bool)
-    before = Side(root, config, loader.load())
+    before = Revision(root, config, loader.load())
     homes, writes = _homes(bundle, before), {}
     for name, content in bundle.read().items():
         if name.startswith(f"{TOOLS}/"):
@@ -73,7 +73,7 @@ def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, lang
     return Plan(bundle, writes, staying, before, after, skills)
 
 
-def _homes(bundle: Bundle, project: Side) -> dict[str, Path]:
+def _homes(bundle: Bundle, project: Revision) -> dict[str, Path]:
     """A skill that the project has is replaced where it lies, so that no second copy takes over unseen."""
     ids, homes = [skill.id for skill in bundle.skills.values()], {}
     for name, skill in bundle.skills.items():
@@ -122,8 +122,8 @@ def _refuse_obstacles(path: Path, tops: list[Path]) -> None:
 
 
 def _rehearse(
-    project: Side, skill_files: list[Path], new: Mapping[Path, bytes], scratch: Path, language: str
-) -> tuple[Side, dict[Path, str]]:
+    project: Revision, skill_files: list[Path], new: Mapping[Path, bytes], scratch: Path, language: str
+) -> tuple[Revision, dict[Path, str]]:
     """Loads a copy of the contracts and the code with the new files in it. Also says where each file is in the copy."""
     config, copies = project.config, {}
     for number, name in enumerate((*config.skills, *config.tools)):
@@ -144,10 +144,10 @@ def _rehearse(
         places[file] = printable(os.path.relpath(copy, scratch))
     folders = {key: tuple(copies[name] for name in getattr(config, key)) for key in (SKILLS, TOOLS)}
     config = config.model_copy(update=folders)
-    return Side(scratch, config, Loader(scratch, config, language, untrusted=bool).load()), places
+    return Revision(scratch, config, Loader(scratch, config, language, untrusted=bool).load()), places
 
 
-def _loaded(skill: Skill, path: str, project: Side) -> Skill:
+def _loaded(skill: Skill, path: str, project: Revision) -> Skill:
     catalog = project.catalog
     for finding in catalog.findings:
         if finding.file == path and finding.level == "error":

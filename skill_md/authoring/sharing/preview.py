@@ -9,7 +9,7 @@ from pathlib import Path
 
 import regex
 
-from skill_md.authoring.diff.compare import Comparison
+from skill_md.authoring.diff.compare import Diff
 from skill_md.authoring.reports.as_text import as_text
 from skill_md.authoring.reports.escaping import one_line
 from skill_md.authoring.sharing.bundle import TOOLS, Needs
@@ -45,10 +45,10 @@ def preview(plan: Plan, config: Config, left_out: Sequence[str], language: str) 
         if write.old != write.new and (write.old is not None or name in imported):
             yield _difference(write, _shown(write.path, root), language)
     if plan.before.catalog.loaded and plan.changes:
-        comparison = Comparison(plan.before, plan.after, root, language, accept=False)
+        comparison = Diff(plan.before, plan.after, root, language, accept=False)
         review = comparison.review(())
-        entries = tuple(replace(entry, fix="") for entry in review.entries)  # their fixes are for `diff`
-        yield "\n".join([as_text(replace(review, entries=entries)), *comparison.notices])
+        findings = tuple(replace(each, fix="") for each in review.findings)  # their fixes are for `diff`
+        yield "\n".join([as_text(replace(review, findings=findings)), *comparison.notices])
     groups: dict[str, list[str]] = {"code": [], "scripts": [], "files": []}
     for name, write in plan.writes.items():
         is_script = _SCRIPT.search(name) or write.new.startswith(b"#!")

@@ -5,16 +5,16 @@ import logging
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from skill_md.authoring.call_graph import locks, reached
-from skill_md.authoring.reports.model import Entry
+from skill_md.authoring.check.rule import Project
 from skill_md.authoring.test.judging import judge_content, judge_ending, judge_trigger
 from skill_md.authoring.test.stand_ins import Script, StandIns
-from skill_md.authoring.test.suite import Case, Mismatch, Result, Skip
+from skill_md.authoring.test.suite import Mismatch, Skip, TestCase, TestResult
 from skill_md.authoring.test.verdicts import judge_reply
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
@@ -78,19 +78,19 @@ class Bench:
         self._conversations = itertools.count()
         self._loop = BackgroundLoop("skill-md test")
 
-    def run(self, case: Case) -> Result:
+    def run(self, case: TestCase) -> TestResult:
         if isinstance(finding := case.subject, Finding):
-            return Result(case, self._entry(case, finding.rule, finding.line, finding.message, finding.fix))
+            return TestResult(case, self._quoted(case, replace(finding, level="error")))
         self.engine.warm_up()
         start = time.perf_counter()
-        entry = self._loop.submit(self._outcome(case)).result()
-        return Result(case, entry, time.perf_counter() - start)
+        outcome = self._loop.submit(self._outcome(case)).result()
+        return TestResult(case, outcome, time.perf_counter() - start)
 
     def close(self) -> None:
         self._loop.submit(self.engine.close()).result()
         self._loop.close()
 
-    async def _outcome(self, case: Case) -> Entry | None:
+    async def _outcome(self, case: TestCase) -> Finding | None:
         """A conversation stops at its first row that fails, since the later ones build on it."""
         skill, line = self.engine.catalog.skills[case.skill or ""], case.line
         conversation = _Conversation(str(next(self._conversations)))
@@ -107,8 +107,7 @@ class Bench:
                 line = unjudged.line
                 raise Skip("skipped-judge", wanted=unjudged.judge)
         except Mismatch as mismatch:
-            entry = self._entry(case, mismatch.rule, line, *mismatch.worded(self.language))
-            return replace(entry, level="info") if isinstance(mismatch, Skip) else entry
+            return self._quoted(case, mismatch.finding(case.file, line, self.language))
         return None
 
     def _exchange(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Exchange:
@@ -163,21 +162,12 @@ class Bench:
         heard = MASK if is_private else without_secrets(row.say, exchange.catalog, exchange.conventions)
         conversation.talk.append((heard, turn.reply))
 
-    def _entry(self, case: Case, rule: str, line: int, message: str, fix: str) -> Entry:
-        source, path = "", self.engine.root / case.file
-        with suppress(OSError, IndexError):
-            if case.skill:  # a file that does not load may be of any size or kind
-                source = re.split(r"\r\r?\n|\r|\n", path.read_bytes().decode("utf-8-sig", "replace"))[line - 1]
-        return Entry(
-            rule=rule,
-            level="error",
-            skill=case.skill,
-            file=case.file,
-            line=line,
-            message=message,
-            fix=fix,
-            source=source,
+    def _quoted(self, case: TestCase, finding: Finding) -> Finding:
+        """With its skill and its source line. A file that does not load may be of any size or kind, and gets none."""
+        lines = (
+            Project(self.engine.root, self.engine.config, self.engine.catalog).lines(case.file) if case.skill else {}
         )
+        return replace(finding, skill=case.skill, source=lines.get(finding.line, ""))
 
 
 @contextmanager

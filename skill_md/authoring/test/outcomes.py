@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from skill_md.authoring.reports.model import Entry, Review
-from skill_md.authoring.test.suite import Result, labels
+from skill_md.authoring.reports.model import Review
+from skill_md.authoring.test.suite import TestResult, labels
+from skill_md.contract.findings import Finding
 from skill_md.locales import sentence
 
 # XML can't hold these, even escaped.
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def as_review(results: Sequence[Result], language: str) -> Review:
-    counts, entries = _counts(results), tuple(result.entry for result in results if result.entry)
+def as_review(results: Sequence[TestResult], language: str) -> Review:
+    counts, findings = _counts(results), tuple(result.finding for result in results if result.finding)
     summary = sentence(
         language,
         "testing",
@@ -25,22 +26,22 @@ def as_review(results: Sequence[Result], language: str) -> Review:
         triggers=sum(result.case.kind == "trigger" for result in results),
         not_for=sum(result.case.kind == "not-for" for result in results),
     )
-    return Review(command="test", summary=summary, failed=bool(counts["failed"]), entries=entries, language=language)
+    return Review(command="test", summary=summary, failed=bool(counts["failed"]), findings=findings, language=language)
 
 
-def as_json(results: Sequence[Result]) -> str:
+def as_json(results: Sequence[TestResult]) -> str:
     tests = [
         {name: getattr(result.case, name) for name in ("kind", "skill", "file", "line", "name")}
         | {
-            key: entry and {name: getattr(entry, name) for name in ("rule", "line", "message", "fix")}
-            for key, entry in (("failure", result.failure), ("skip", result.skip))
+            key: finding and finding.as_json(("rule", "line", "message", "fix"))
+            for key, finding in (("failure", result.failure), ("skip", result.skip))
         }
         for result in results
     ]
     return json.dumps({**_counts(results), "tests": tests}, ensure_ascii=False, indent=2)
 
 
-def as_junit(results: Sequence[Result]) -> bytes:
+def as_junit(results: Sequence[TestResult]) -> bytes:
     suites = Element("testsuites", _totals(results), name="skill-md")
     for file, group in groupby(results, lambda result: result.case.file):
         own = list(group)
@@ -57,17 +58,17 @@ def as_junit(results: Sequence[Result]) -> bytes:
     return _NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, "unicode")}\n').encode()
 
 
-def explained(failure: Entry) -> str:
+def explained(failure: Finding) -> str:
     lines = f"{failure.file}:{failure.line}: {failure.message}", failure.source, failure.fix
     return "\n  ".join(filter(None, lines))
 
 
-def _counts(results: Sequence[Result]) -> dict[str, int]:
+def _counts(results: Sequence[TestResult]) -> dict[str, int]:
     failed, skipped = sum(bool(each.failure) for each in results), sum(bool(each.skip) for each in results)
     return {"passed": len(results) - failed - skipped, "failed": failed, "skipped": skipped}
 
 
-def _totals(results: Sequence[Result]) -> dict[str, str]:
+def _totals(results: Sequence[TestResult]) -> dict[str, str]:
     counts = _counts(results)
     return {
         "tests": str(len(results)),

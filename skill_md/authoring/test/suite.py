@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from skill_md.authoring.reports.model import Entry
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.conversations import TEST_RULE
-from skill_md.contract.findings import Finding
+from skill_md.contract.findings import Finding, Level
 from skill_md.contract.model import Expectation, Trigger
 from skill_md.locales import lookup
+from skill_md.support.shortening import shortened
 
 MAX_NAME = 80
 MAX_QUOTE = 400
 
 
 @dataclass(frozen=True)
-class Case:
+class TestCase:
     kind: Literal["conversation", "trigger", "not-for", "finding"]
     skill: str | None
     """None for a file that does not load."""
@@ -27,63 +27,66 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Result:
-    case: Case
-    entry: Entry | None
+class TestResult:
+    case: TestCase
+    finding: Finding | None
     """Why it did not pass."""
     seconds: float = 0
 
     @property
-    def failure(self) -> Entry | None:
-        return self.entry if self.entry and self.entry.level == "error" else None
+    def failure(self) -> Finding | None:
+        return self.finding if self.finding and self.finding.level == "error" else None
 
     @property
-    def skip(self) -> Entry | None:
-        return None if self.failure else self.entry
+    def skip(self) -> Finding | None:
+        return None if self.failure else self.finding
 
 
 class Mismatch(Exception):
-    """Why a test fails: a key under `failure` in testing.toml, and the facts for its sentences."""
+    """Stops a test at the first difference. `rule` is a key under `failure` in testing.toml."""
+
+    level: Level = "error"
 
     def __init__(self, rule: str, /, **facts: object) -> None:
         super().__init__(rule)
         self.rule, self.facts = rule, facts
 
-    def worded(self, language: str) -> tuple[str, str]:
-        """The message and the fix."""
-        facts = {name: one_line(str(fact), MAX_QUOTE) for name, fact in self.facts.items()}
+    def finding(self, file: str, line: int, language: str) -> Finding:
+        facts = {name: _excerpt(str(fact), MAX_QUOTE) for name, fact in self.facts.items()}
         message, fix = (text.format(**facts) for text in lookup(language, "testing", f"failure.{self.rule}"))
-        return message, fix.strip()
+        return Finding(rule=self.rule, level=self.level, file=file, line=line, message=message, fix=fix.strip())
 
 
 class Skip(Mismatch):
     """A test can't be settled without an LLM."""
 
+    level = "info"
 
-def collect(catalog: Catalog, only: Sequence[Skill] = ()) -> list[Case]:
+
+def collect(catalog: Catalog, only: Sequence[Skill] = ()) -> list[TestCase]:
     """In file order. What keeps a test from running is a test that fails, so that it can't pass unseen."""
     cases = [case for skill in only or catalog.skills.values() for case in _cases_of(skill)]
     ids = {skill.path: skill.id for skill in only or catalog.loaded}
     cases += [
-        Case("finding", ids.get(finding.file), finding.file, finding.line, finding.rule, finding)
+        TestCase("finding", ids.get(finding.file), finding.file, finding.line, finding.rule, finding)
         for finding in catalog.findings
         if (finding.level == "error" or finding.rule.startswith(TEST_RULE)) and (not only or finding.file in ids)
     ]
     return sorted(cases, key=lambda case: (case.file, case.line))
 
 
-def _cases_of(skill: Skill) -> Iterator[Case]:
+def _cases_of(skill: Skill) -> Iterator[TestCase]:
     for trigger in skill.contract.triggers:
-        yield Case("trigger", skill.id, skill.path, trigger.line, one_line(trigger.text, MAX_NAME), trigger)
+        yield TestCase("trigger", skill.id, skill.path, trigger.line, _excerpt(trigger.text, MAX_NAME), trigger)
     for trigger in skill.contract.not_for:
-        yield Case("not-for", skill.id, skill.path, trigger.line, one_line(trigger.text, MAX_NAME), trigger)
+        yield TestCase("not-for", skill.id, skill.path, trigger.line, _excerpt(trigger.text, MAX_NAME), trigger)
     for rows in skill.contract.tests:
         if rows[0].ending:
-            name = one_line(rows[0].title or rows[0].say, MAX_NAME)
-            yield Case("conversation", skill.id, skill.path, rows[0].line, name, rows)
+            name = _excerpt(rows[0].title or rows[0].say, MAX_NAME)
+            yield TestCase("conversation", skill.id, skill.path, rows[0].line, name, rows)
 
 
-def labels(cases: Sequence[Case]) -> list[str]:
+def labels(cases: Sequence[TestCase]) -> list[str]:
     """A name for each test that no other in its file has, and that outlasts edits above it."""
     seen: dict[tuple[str, str], int] = {}
     names = []
@@ -94,6 +97,5 @@ def labels(cases: Sequence[Case]) -> list[str]:
     return names
 
 
-def one_line(text: str, limit: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else f"{text[:limit]}…"
+def _excerpt(text: str, limit: int) -> str:
+    return shortened(" ".join(text.split()), limit)

@@ -32,8 +32,8 @@ def diff(
     """Show what an edit changes. No tool code runs. Exits 1 on a break that is not accepted."""
     import tempfile
 
-    from skill_md.authoring.diff.compare import Comparison
-    from skill_md.authoring.diff.revisions import open_side
+    from skill_md.authoring.diff.compare import Diff
+    from skill_md.authoring.diff.revisions import open_revision
     from skill_md.authoring.reports.render import render
     from skill_md.authoring.test.cases import read_messages
 
@@ -43,16 +43,16 @@ def diff(
     root = (project if project.is_dir() else project.parent).resolve()
     texts = read_messages(messages) if messages else []
     with tempfile.TemporaryDirectory() as scratch:
-        new = open_side(project, head, Path(scratch, "head"), language)
-        old = open_side(project, base, Path(scratch, "base"), language)
+        new = open_revision(project, head, Path(scratch, "head"), language)
+        old = open_revision(project, base, Path(scratch, "base"), language)
         if not (old.catalog.loaded or new.catalog.loaded or new.catalog.findings):
             raise ProjectError(f"Neither side has a skill at {root}. Name the project's folder with --config.")
-        comparison = Comparison(old, new, root, language or new.config.language, accept)
+        comparison = Diff(old, new, root, language or new.config.language, accept)
         review = comparison.review(texts)
     for notice in comparison.notices:
         print(inert(notice), file=sys.stderr)
     keys = ("rule", "level", "skill", "file", "line", "message", "accepted")
-    findings = [{key: getattr(entry, key) for key in keys} for entry in review.entries]
+    findings = [finding.as_json(keys) for finding in review.findings]
     moved = [{"text": move.text, "from": move.before, "to": move.after} for move in review.moved]
     as_json = json.dumps({"findings": findings, "moved": moved}, ensure_ascii=False, indent=2)
     print(as_json if form == "json" else render(review, form, root))

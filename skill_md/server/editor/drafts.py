@@ -14,8 +14,8 @@ from typing import Any
 from skill_md.authoring.check.rule import LINE_END, Project
 from skill_md.authoring.check.run import checked
 from skill_md.authoring.diff import git
-from skill_md.authoring.diff.compare import Comparison
-from skill_md.authoring.diff.revisions import Side, open_side
+from skill_md.authoring.diff.compare import Diff
+from skill_md.authoring.diff.revisions import Revision, open_revision
 from skill_md.authoring.reports.outline import grade
 from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader, Snapshot
@@ -25,6 +25,7 @@ from skill_md.turn.engine import Engine
 
 MAX_DIFF_LINES = 2000
 MAX_BESIDE_BYTES = 2_000_000
+CHANGE_KEYS = ("rule", "level", "skill", "file", "line", "message", "fix", "source", "accepted")
 
 
 class Drafts:
@@ -34,7 +35,7 @@ class Drafts:
         self._checking, self._diffing = threading.Lock(), threading.Lock()
         self._loaders: dict[str, Loader] = {}
         self._edits = count()
-        self._committed: tuple[str, Side] | None = None
+        self._committed: tuple[str, Revision] | None = None
 
     def check(self, path: Path, text: str, language: str) -> list[dict[str, Any]]:
         """The draft's findings, and the errors that it would cause in other files."""
@@ -46,7 +47,7 @@ class Drafts:
                 catalog = checked(Project(self._root, self._config, catalog), language)
         known = {(each.file, each.rule, each.line) for each in self._engine.catalog.findings}
         return [
-            each.model_dump() | {"file": self._name(path) if each.file == draft else each.file}
+            each.as_json() | {"file": self._name(path) if each.file == draft else each.file}
             for each in catalog.findings
             if each.file == draft
             or (each.level == "error" and (each.file, each.rule, each.line) not in known and not _fails(catalog, draft))
@@ -63,16 +64,16 @@ class Drafts:
             diff: dict[str, Any] = {"lines": lines[:MAX_DIFF_LINES], "changes": [], "moved": []}
             if not lines:
                 return diff
-            # As in `diff`, neither side imports its tools.
+            # As in `diff`, neither revision imports its tools.
             loader = Loader(self._root, self._config, language, untrusted=lambda _: True)
             catalog, draft = self._load(loader, "diff", path, text)
             if _fails(catalog, draft):
                 return diff
-            review = Comparison(old, Side(self._root, self._config, catalog), self._root, language, False).review([])
+            review = Diff(old, Revision(self._root, self._config, catalog), self._root, language, False).review([])
         ids = {skill.id for skill in (*old.catalog.loaded, *catalog.loaded) if skill.path in (name, draft)}
-        own = (each for each in review.entries if each.skill in ids or each.file == draft)
+        own = (each for each in review.findings if each.skill in ids or each.file == draft)
         return diff | {
-            "changes": [asdict(each) | {"level": grade(each), "file": name} for each in own],
+            "changes": [each.as_json(CHANGE_KEYS) | {"level": grade(each), "file": name} for each in own],
             "moved": [asdict(move) for move in review.moved if ids & {move.before, move.after}],
         }
 
@@ -92,7 +93,7 @@ class Drafts:
         files[str(draft)] = folder, (next(self._edits), 0, 0)
         return loader.load(Snapshot(files, seen.code)), self._name(draft)
 
-    def _head(self, language: str) -> Side | None:
+    def _head(self, language: str) -> Revision | None:
         try:
             top = git.repository(self._root)
             if not (commit := top and git.commit_of(top, "HEAD")):
@@ -100,7 +101,7 @@ class Drafts:
             if not self._committed or self._committed[0] != commit:
                 self._committed, folder = None, Path(self._scratch.name, "commit")
                 shutil.rmtree(folder, ignore_errors=True)
-                self._committed = commit, open_side(self._project, commit, folder, language)
+                self._committed = commit, open_revision(self._project, commit, folder, language)
         except ProjectError:
             return None
         return self._committed[1]

@@ -8,13 +8,11 @@ import threading
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from skill_md.authoring.check.rule import LINE_END
+from skill_md.authoring.check.rule import BOM, LINE_END
 from skill_md.catalog.discovery import FILE_NAME, printable
 from skill_md.catalog.loader import Loader
 from skill_md.config import Config
 from skill_md.server.refusals import Refusal
-
-BOM = "\ufeff"
 
 
 class Files:
