@@ -15,7 +15,7 @@ from skill_md.errors import ProjectError
 from skill_md.locales import LANGUAGES
 from skill_md.support.frozen import Frozen
 from skill_md.support.templates import TemplateError, names_in_expression
-from skill_md.support.yaml_text import Entry, YamlError, read_yaml
+from skill_md.support.yaml_text import YamlError, YamlNode, read_yaml
 
 MEMORY = "memory"
 AGENT_FOLDERS = (".agents/skills", ".claude/skills")
@@ -237,7 +237,7 @@ def parse_config(text: str, file: str) -> Config:
         raise ProjectError("\n".join(_explain(error, top, file) for error in invalid.errors())) from None
 
 
-def _explain(error: ErrorDetails, top: Entry, file: str) -> str:
+def _explain(error: ErrorDetails, top: YamlNode, file: str) -> str:
     keys = [key for key in error["loc"] if isinstance(key, str)]
     entry = top
     for key in keys:

@@ -1,4 +1,4 @@
-"""A step's When and With as Jinja's tokens, in which spacing and the kind of quotes are gone."""
+"""Makes templates and conditions comparable, as Jinja's tokens, in which spacing and the kind of quotes are gone."""
 
 from collections.abc import Mapping
 from itertools import pairwise

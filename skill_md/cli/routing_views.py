@@ -50,6 +50,7 @@ def evaluation_text(summary: Mapping[str, Any], language: str) -> str:
         "errors": [[*message(error), error["error"]] for error in summary["errors"]],
     }
     for heading, rows in tables.items():
-        more = f"\n  {words['more'].format(count=len(rows) - MAX_ROWS)}" * (len(rows) > MAX_ROWS)
-        parts += [f"{words[heading]}\n{columns(rows[:MAX_ROWS], '  ')}{more}"] if rows else []
+        if rows:
+            more = f"\n  {words['more'].format(count=len(rows) - MAX_ROWS)}" if len(rows) > MAX_ROWS else ""
+            parts.append(f"{words[heading]}\n{columns(rows[:MAX_ROWS], '  ')}{more}")
     return "\n\n".join(parts)

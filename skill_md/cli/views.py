@@ -39,7 +39,7 @@ def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str
     def row(skill: Skill) -> list[str]:
         contract = skill.contract
         summary = contract.description.pick(language).partition("\n")[0] or contract.name(language)
-        writes = lookup(language, "cli", "list.writes") * skill.writes
+        writes = lookup(language, "cli", "list.writes") if skill.writes else ""
         trait = lookup(language, "cli", "kind.free-form") if contract.kind == "free-form" else writes
         return [
             prefix + skill.id,

@@ -94,7 +94,8 @@ def _flatten(tokens: list[Token], lines: list[str], report: Report) -> Iterator[
     depth = 0
     for index, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else 0
-        depth += token.nesting * token.type.startswith("list_item")
+        if token.type.startswith("list_item"):
+            depth += token.nesting
         if token.nesting > 0 and token.level >= MAX_NESTING - 1:  # markdown-it drops whatever follows
             report.add("nesting-too-deep", line)
         elif token.type == "table":

@@ -16,7 +16,9 @@ BILINGUAL = ("description", "ask", "message", "label")
 
 
 @dataclass(frozen=True)
-class Record:
+class NamedRow:
+    """A table's row, whose cells are found by the name of their column."""
+
     line: int
     cells: dict[str, list[tuple[str, str]]]
     """Column -> (heading, cell) for each time that the table has it."""
@@ -31,7 +33,7 @@ class Record:
         return wording((heading, plain(cell)) for heading, cell in self.cells.get(column, ()) if not is_blank(cell))
 
 
-def read_records(section: Section, columns: str, key: str, report: Report) -> Iterator[Record]:
+def read_rows(section: Section, columns: str, key: str, report: Report) -> Iterator[NamedRow]:
     """The rows of a section's tables. `columns` names a table in format.toml, and `key` the column that is needed."""
     header: list[tuple[str | None, str]] = []
     for table in section.tables:
@@ -54,7 +56,7 @@ def read_records(section: Section, columns: str, key: str, report: Report) -> It
                     if not heading and re.search(r"[^\W\d]", cell):
                         report.add("text-ignored", row.line, section=section.heading.text)
                     cells.setdefault(column or "", []).append((heading, cell))
-                yield Record(row.line, cells)
+                yield NamedRow(row.line, cells)
 
 
 def has_column(table: Table, columns: str, column: str) -> bool:

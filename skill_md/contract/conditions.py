@@ -1,10 +1,10 @@
-"""Conditions over the parameters: Required as an expression, and the Rules table. How they are read."""
+"""Reads and checks the conditions over the parameters: Required as an expression, and the Rules table."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skill_md.contract.columns import read_records
+from skill_md.contract.columns import read_rows
 from skill_md.contract.expressions import Comparison, comparisons_in, has_lone_literal
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Rule, Wording
@@ -49,9 +49,9 @@ def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter],
         prose = [text for text in section.texts if not (is_blank(text.text) or text.text.endswith((":", "：")))]
         if prose or not (section.is_empty or any(isinstance(block, Table) for block in section.blocks)):
             report.add("rules-prose", (prose or section.blocks)[0].line, section=section.heading.text)
-        for record in read_records(section, "rule_columns", "check", report):
-            check, line = condition_in(record.raw("check")), record.line
-            message = record.wording("message" if "message" in record.cells else "description")
+        for row in read_rows(section, "rule_columns", "check", report):
+            check, line = condition_in(row.raw("check")), row.line
+            message = row.wording("message" if "message" in row.cells else "description")
             if not (check and message) or len(rules) == MAX_RULES:
                 report.add("rule-incomplete", line, limit=MAX_RULES)
                 continue

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from skill_md.contract.blocks import Fence, Text
-from skill_md.contract.columns import read_records
+from skill_md.contract.columns import read_rows
 from skill_md.contract.findings import Report
 from skill_md.contract.model import ErrorRule, Wording, skill_id
 from skill_md.contract.sections import Section
@@ -26,20 +26,20 @@ def read_errors(sections: list[Section], report: Report) -> list[ErrorRule]:
     rules: dict[str, ErrorRule] = {}
     for section in sections:
         found = [_bullet(text, report) for text in section.texts if not is_blank(text.text)]
-        for record in read_records(section, "error_columns", "code", report):
-            code = narrow(record.text("code")).upper()
-            base = narrow(record.text("base")).upper() or base_of(code)
-            actions, rest = _actions(record.text("action"))
+        for row in read_rows(section, "error_columns", "code", report):
+            code = narrow(row.text("code")).upper()
+            base = narrow(row.text("base")).upper() or base_of(code)
+            actions, rest = _actions(row.text("action"))
             if re.search(r"\w", rest):
-                report.add("action-unknown", record.line, word=rest)
+                report.add("action-unknown", row.line, word=rest)
             if not CODE.fullmatch(code):
-                report.add("error-code", record.line, word=record.text("code"))
+                report.add("error-code", row.line, word=row.text("code"))
             elif base not in list(Base):
-                report.add("base-unknown", record.line, word=base, among=list(Base))
+                report.add("base-unknown", row.line, word=base, among=list(Base))
             else:
-                message = record.wording("message" if "message" in record.cells else "description")
+                message = row.wording("message" if "message" in row.cells else "description")
                 message = Wording(versions=tuple((language, unquoted(text)) for language, text in message.versions))
-                found.append(ErrorRule(code=code, base=Base(base), message=message, line=record.line, **actions))
+                found.append(ErrorRule(code=code, base=Base(base), message=message, line=row.line, **actions))
         for block in section.blocks:
             if isinstance(block, Fence):
                 report.add("text-ignored", block.line, section=section.heading.text)

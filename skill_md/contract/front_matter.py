@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from skill_md.contract.findings import Report
 from skill_md.contract.vocabulary import recognise
-from skill_md.support.yaml_text import Entry, YamlError, read_yaml
+from skill_md.support.yaml_text import YamlError, YamlNode, read_yaml
 
 _OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"( *)([\w-]{1,100}) ?(:(?: +|$)|[:：] *)(.*)")
 
 
-def split_front_matter(text: str, report: Report) -> tuple[dict[str, Entry], str]:
+def split_front_matter(text: str, report: Report) -> tuple[dict[str, YamlNode], str]:
     """The keys, those under `metadata` included, and the body with the front matter's lines left blank."""
     opening = _OPENING.match(text)
     if not opening:
@@ -34,7 +34,7 @@ def split_front_matter(text: str, report: Report) -> tuple[dict[str, Entry], str
         if top.value is not None:
             report.add("front-matter-invalid", offset + 1, problem="expected `name: value` lines")
         return {}, body
-    keys: dict[str, Entry] = {}
+    keys: dict[str, YamlNode] = {}
     for key, entry in top.value.items():
         nested = entry.value if recognise("sections", key) == "meta" and isinstance(entry.value, dict) else None
         found = {key: entry} if nested is None else {f"metadata.{name}": each for name, each in nested.items()}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from skill_md.contract.blocks import Fence, Text
-from skill_md.contract.columns import read_records
+from skill_md.contract.columns import read_rows
 from skill_md.contract.constraints import read_choices
 from skill_md.contract.findings import Report
 from skill_md.contract.model import JsonType, OutputField
@@ -57,20 +57,20 @@ def read_output(sections: list[Section], report: Report) -> list[OutputField]:
 
 
 def _choices(section: Section, report: Report) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for record in read_records(section, "output_columns", "name", report):
-        if record.text("values"):
-            values = tuple(choice.value for choice in read_choices(record.text("values")))
-            field = _FIELD.fullmatch(narrow(record.text("name")))
+    for row in read_rows(section, "output_columns", "name", report):
+        if row.text("values"):
+            values = tuple(choice.value for choice in read_choices(row.text("values")))
+            field = _FIELD.fullmatch(narrow(row.text("name")))
             if (
                 field
                 and not field[2]
                 and len(values) > 1
                 and all(values)
-                and _typed(record.text("type")) in (None, "string")
+                and _typed(row.text("type")) in (None, "string")
             ):
                 yield field[1], values
             else:
-                report.add("text-ignored", record.line, section=section.heading.text)
+                report.add("text-ignored", row.line, section=section.heading.text)
 
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:
@@ -81,14 +81,14 @@ def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | 
         examples = [(section.source[bare.end() : last_brace], line)]
     for text, line in examples:
         yield from _example(text, line, report)
-    for record in read_records(section, "output_columns", "name", report):
-        if field := _FIELD.fullmatch(narrow(record.text("name"))):
-            if record.text("type") and not read_type(record.text("type")):
-                report.add("output-unclear", record.line)
-            stated = _typed(record.text("type")) or ("string" if read_type(record.text("type")) else None)
+    for row in read_rows(section, "output_columns", "name", report):
+        if field := _FIELD.fullmatch(narrow(row.text("name"))):
+            if row.text("type") and not read_type(row.text("type")):
+                report.add("output-unclear", row.line)
+            stated = _typed(row.text("type")) or ("string" if read_type(row.text("type")) else None)
             yield field[1], None if field[2] else stated
         else:
-            report.add("output-unclear", record.line)
+            report.add("output-unclear", row.line)
     alone = not (examples or section.tables)
     for block in section.texts:
         if not is_blank(block.text):

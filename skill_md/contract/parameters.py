@@ -4,7 +4,7 @@ import re
 from typing import Any, get_args
 
 from skill_md.contract.blocks import Fence, Heading, Text
-from skill_md.contract.columns import Record, read_records
+from skill_md.contract.columns import NamedRow, read_rows
 from skill_md.contract.conditions import bare, checked_condition, condition_in
 from skill_md.contract.constraints import Inferred, infer, read_choices
 from skill_md.contract.findings import Report
@@ -38,10 +38,10 @@ def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
         has_table = bool(section.tables)
         if not has_table and not section.is_empty:
             report.add("table-expected", section.blocks[0].line, section=section.heading.text)
-        for record in read_records(section, "parameter_columns", "name", report):
-            parameter = _parameter(record, report)
+        for row in read_rows(section, "parameter_columns", "name", report):
+            parameter = _parameter(row, report)
             if parameter and parameters.setdefault(parameter.name, parameter) is not parameter:
-                report.add("parameter-duplicate", record.line, word=parameter.name)
+                report.add("parameter-duplicate", row.line, word=parameter.name)
         for block in section.blocks:
             if isinstance(block, Fence) and has_table:
                 report.add("text-ignored", block.line, section=section.heading.text)
@@ -72,58 +72,58 @@ def read_type(text: str) -> tuple[Kind, bool] | None:
     return (kind, bool(listed)) if kind else None
 
 
-def _parameter(record: Record, report: Report) -> Parameter | None:
-    line = record.line
-    written = narrow(plain(record.raw("name")))[:MAX_TERM]
+def _parameter(row: NamedRow, report: Report) -> Parameter | None:
+    line = row.line
+    written = narrow(plain(row.raw("name")))[:MAX_TERM]
     named = _NAME.fullmatch(_LABEL_THEN_NAME.sub(r"\2 (\1)", _NAME_THEN_LABEL.sub(r"\1 (\2)", written)))
     if not named or named[1] == "ctx":
-        report.add("parameter-name", line, word=record.raw("name"))
+        report.add("parameter-name", line, word=row.raw("name"))
         return None
     name, star, bracket = named[1].replace("-", "_"), named[2], named[3] or ""
-    kind, many = read_type(record.text("type") or "string") or (None, False)
+    kind, many = read_type(row.text("type") or "string") or (None, False)
     if kind is None:
-        report.add("type-unknown", line, word=record.text("type"), among=get_args(Kind))
+        report.add("type-unknown", line, word=row.text("type"), among=get_args(Kind))
         kind = "string"
 
     marked = phrases("format", "required_heading").fullmatch(bracket)
-    labels = _labels(record, "" if marked or recognise("optional", bracket) else bracket)
-    aliases = tuple(split_list(record.text("aliases"), ",，、;；/\n"))
+    labels = _labels(row, "" if marked or recognise("optional", bracket) else bracket)
+    aliases = tuple(split_list(row.text("aliases"), ",，、;；/\n"))
     measure = Measure()
     if kind in NUMERIC:
-        hints = (*record.wording("description").texts, record.text("values"), *record.wording("ask").texts)
+        hints = (*row.wording("description").texts, row.text("values"), *row.wording("ask").texts)
         measure = measure_of((name, *labels.texts, *aliases), hints, is_integer=kind == "integer")
 
     inferred = Inferred()
-    for _, cell in reversed(record.cells.get("description", [])):
+    for _, cell in reversed(row.cells.get("description", [])):
         more = infer(plain(cell), kind, measure, many=many)
-        if is_blank(record.raw("values")) and is_blank(record.raw("pattern")):  # a column outranks the description
+        if is_blank(row.raw("values")) and is_blank(row.raw("pattern")):  # a column outranks the description
             for limit in more.unenforced:
                 report.add("limit-unenforced", line, text=limit)
         inferred = Inferred(
             inferred.constraints | more.constraints, more.default or inferred.default, more.words + inferred.words
         )
-    value_type = _value_type(record, kind, many, inferred, report)
+    value_type = _value_type(row, kind, many, inferred, report)
 
-    said_required = any(map(phrases("format", "required_remark").search, record.wording("description").texts))
-    default = unquoted(record.text("default")) or None
-    if default is None and any(choice.value == plain(record.raw("default")) for choice in value_type.choices):
-        default = plain(record.raw("default"))  # a choice named "none"
+    said_required = any(map(phrases("format", "required_remark").search, row.wording("description").texts))
+    default = unquoted(row.text("default")) or None
+    if default is None and any(choice.value == plain(row.raw("default")) for choice in value_type.choices):
+        default = plain(row.raw("default"))  # a choice named "none"
     if default is None and inferred.default and not _refusal(value_type, inferred.default, name, report):
         default = inferred.default
     elif inferred.default and default is None:
         report.add("parameter-prose", line, text=inferred.words[0])
     elif default and (why := _refusal(value_type, default, name, report)):
         report.add("default-invalid", line, word=default, why=why)
-    example = unquoted(record.text("example")) or None
+    example = unquoted(row.text("example")) or None
     if example and (why := _refusal(value_type, example, name, report)):
         first = split_list(example)[:1]
         example = first[0] if first and not _refusal(value_type, first[0], name, report) else None
         if example is None:
-            report.add("example-invalid", line, word=record.text("example"), why=why)
-    required = _required(record, report, implied=bool(star or marked or said_required))
-    source, lookup = _source(record, report), _lookup(record, report)
+            report.add("example-invalid", line, word=row.text("example"), why=why)
+    required = _required(row, report, implied=bool(star or marked or said_required))
+    source, lookup = _source(row, report), _lookup(row, report)
     if lookup and (source or many or kind in ("secret", "object")):
-        report.add("lookup-invalid", line, word=record.text("values"))
+        report.add("lookup-invalid", line, word=row.text("values"))
     return Parameter(
         name=name,
         type=value_type,
@@ -133,8 +133,8 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
         lookup=lookup,
         default=default,
         labels=labels,
-        description=record.wording("description"),
-        ask=record.wording("ask"),
+        description=row.wording("description"),
+        ask=row.wording("ask"),
         example=example,
         aliases=aliases,
         measure=measure,
@@ -143,53 +143,53 @@ def _parameter(record: Record, report: Report) -> Parameter | None:
     )
 
 
-def _required(record: Record, report: Report, *, implied: bool) -> bool | str:
+def _required(row: NamedRow, report: Report, *, implied: bool) -> bool | str:
     """Yes, no or a condition."""
-    column = "required" if record.text("required") else "optional"
-    if not (text := record.text(column)):
+    column = "required" if row.text("required") else "optional"
+    if not (text := row.text(column)):
         return implied
     try:
         return yes_or_no(text) == (column == "required")
     except ValueError:
-        condition = phrases("format", "around_condition").sub("", condition_in(record.raw(column)))
+        condition = phrases("format", "around_condition").sub("", condition_in(row.raw(column)))
         if column == "required" and re.search(r"[=<>]| in |^not \w+$|^[a-z]+(?:_[a-z]+)+$", condition):
             return condition
-        report.add("required-unclear", record.line, word=text)
+        report.add("required-unclear", row.line, word=text)
         return False
 
 
-def _source(record: Record, report: Report) -> str:
-    text = narrow(record.text("source"))
+def _source(row: NamedRow, report: Report) -> str:
+    text = narrow(row.text("source"))
     match = re.fullmatch(r"(?:\{\{ ?)?[Uu]ser\.(\w+)(?: ?\}\})?", text)
     if text and not (match or recognise("chat_source", text)):
-        report.add("source-invalid", record.line, word=text)
+        report.add("source-invalid", row.line, word=text)
     return re.sub("(?i)^id$", "id", match[1]) if match else ""
 
 
-def _lookup(record: Record, report: Report) -> Lookup | None:
-    cell = bare(record.raw("values"))
+def _lookup(row: NamedRow, report: Report) -> Lookup | None:
+    cell = bare(row.raw("values"))
     if not (start := phrases("format", "lookup").match(narrow(cell))):
         if _MEANT_AS_LOOKUP.search(narrow(cell)):
-            report.add("lookup-invalid", record.line, word=cell)
+            report.add("lookup-invalid", row.line, word=cell)
         return None
     tool, rest = tool_in(cell[start.end() :]), after_tool(cell[start.end() :])
     label = re.fullmatch(r"|(?:\([^()]*\))? ?: ?(.*\{\{.*)", rest, re.DOTALL)
     if not (tool and label):
-        report.add("lookup-invalid", record.line, word=cell)
+        report.add("lookup-invalid", row.line, word=cell)
         return None
     written = cell[-len(label[1]) :] if label[1] else ""  # with its own punctuation
-    return Lookup(tool=tool, label=checked(written, record.line, set(), False, report))
+    return Lookup(tool=tool, label=checked(written, row.line, set(), False, report))
 
 
-def _value_type(record: Record, kind: Kind, many: bool, inferred: Inferred, report: Report) -> ValueType:
-    line, stated = record.line, dict[str, Any]()
-    values = plain(record.raw("values"))
+def _value_type(row: NamedRow, kind: Kind, many: bool, inferred: Inferred, report: Report) -> ValueType:
+    line, stated = row.line, dict[str, Any]()
+    values = plain(row.raw("values"))
     if phrases("format", "lookup").match(narrow(values)) or _MEANT_AS_LOOKUP.search(narrow(values)):
         kind = "string" if kind == "enum" else kind
     elif not is_blank(values):
-        stated = _values(plain(record.raw("values").replace("` `", "`, `")), kind, line, report)
-    if not is_blank(record.raw("pattern")):
-        stated |= _pattern(record.raw("pattern"), kind, line, report)
+        stated = _values(plain(row.raw("values").replace("` `", "`, `")), kind, line, report)
+    if not is_blank(row.raw("pattern")):
+        stated |= _pattern(row.raw("pattern"), kind, line, report)
     # A column outranks the description.
     overruled = (
         {"digits", "characters", "choices"} if {"choices", "pattern", "digits", "characters"} & stated.keys() else set()
@@ -262,10 +262,10 @@ def _opening_words(description: str) -> str:
     return phrases("format", "not_in_label").sub("", first).strip()
 
 
-def _labels(record: Record, bracket: str) -> Wording:
+def _labels(row: NamedRow, bracket: str) -> Wording:
     """From Name's bracket or a Label column, else from the start of the description."""
-    stated = [*split_list(bracket, ",，、/"), *record.wording("label").texts]
-    starts = [each for text in record.wording("description").texts for each in bilingual(_opening_words(text)).texts]
+    stated = [*split_list(bracket, ",，、/"), *row.wording("label").texts]
+    starts = [each for text in row.wording("description").texts for each in bilingual(_opening_words(text)).texts]
     usable = [
         start for start in starts if re.search(r"[^\W\d]", start) and len(start) <= MAX_LABEL and "/" not in start
     ]

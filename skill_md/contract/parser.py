@@ -20,7 +20,7 @@ from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
 from skill_md.contract.triggers import Purpose, read_purpose
 from skill_md.contract.vocabulary import bilingual, plain, recognise
-from skill_md.support.yaml_text import Entry
+from skill_md.support.yaml_text import YamlNode
 
 # Editors and web pages leave these behind, and none can be seen.
 _INVISIBLE = re.compile(
@@ -55,7 +55,7 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
         report.add("file-empty", 1)
     elif not (report.failed or purpose.description or purpose.triggers):
         report.add("description-missing", 1)
-    name = front.get("name", Entry(None, 1))
+    name = front.get("name", YamlNode(None, 1))
     contract = Contract(
         id=_id(name, folder, report),
         kind="contract" if enforced else "free-form",
@@ -86,7 +86,7 @@ def _says_how_it_runs(document: Document) -> bool:
     )
 
 
-def _id(name: Entry, folder: str, report: Report) -> str:
+def _id(name: YamlNode, folder: str, report: Report) -> str:
     written = name.value if name.value is not None else re.sub(r"(?i)_v\d+(\.\d+)*$", "", folder)
     identifier = skill_id(written) if isinstance(written, str) else ""
     if not is_skill_id(identifier):

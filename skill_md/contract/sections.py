@@ -130,8 +130,10 @@ class Outline:
                 sections[-1].blocks.append(block)
         ends = [section.line - 1 for section in sections[1:]] + [len(self._lines)]
         for section, end in zip(sections, ends, strict=True):
-            source = "\n".join(self._lines[section.line + section.heading.underlined : end])
-            section.source = "\n" * section.heading.underlined + source
+            if section.heading.underlined:  # the underline is left blank, so that lines keep their numbers
+                section.source = "\n" + "\n".join(self._lines[section.line + 1 : end])
+            else:
+                section.source = "\n".join(self._lines[section.line : end])
         return Document(_title(sections), sections[0], sections[1:])
 
 

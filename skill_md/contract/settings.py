@@ -10,7 +10,7 @@ from skill_md.contract.model import Settings, skill_id
 from skill_md.contract.sections import Document, Section
 from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, term, unquoted, vocabulary
 from skill_md.locales import lookup, meanings, phrases
-from skill_md.support.yaml_text import Entry
+from skill_md.support.yaml_text import YamlNode
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import BadValue, Conventions, ValueType
 from skill_md.values.validation import to_python, validate
@@ -79,7 +79,7 @@ READERS: dict[str, Callable[[str], Any]] = {
 class GivenSettings:
     """The settings that a file gives. Those that can't be read are reported and left out."""
 
-    def __init__(self, front: dict[str, Entry], document: Document, report: Report) -> None:
+    def __init__(self, front: dict[str, YamlNode], document: Document, report: Report) -> None:
         self.values: dict[str, Any] = {}
         self.lines: dict[str, int] = {}
         for name, text, line in _written(front, document, report):
@@ -101,7 +101,7 @@ class GivenSettings:
         )
 
 
-def _written(front: dict[str, Entry], document: Document, report: Report) -> Iterator[tuple[str, str, int]]:
+def _written(front: dict[str, YamlNode], document: Document, report: Report) -> Iterator[tuple[str, str, int]]:
     yield from _in_front_matter(front, report)
     for section in [document.preamble, *document.of("meta")]:
         yield from _in_lines(section, report)
@@ -110,7 +110,7 @@ def _written(front: dict[str, Entry], document: Document, report: Report) -> Ite
             yield from _in_own_section(section, report)
 
 
-def _in_front_matter(front: dict[str, Entry], report: Report) -> Iterator[tuple[str, str, int]]:
+def _in_front_matter(front: dict[str, YamlNode], report: Report) -> Iterator[tuple[str, str, int]]:
     for path, entry in front.items():
         key = path.removeprefix("metadata.")
         section = recognise("sections", key)
@@ -127,7 +127,8 @@ def _in_front_matter(front: dict[str, Entry], report: Report) -> Iterator[tuple[
 def _in_lines(section: Section, report: Report) -> Iterator[tuple[str, str, int]]:
     pairs = [(*labelled(plain(text.text)), text.line) for text in section.texts]
     for table in section.tables:
-        rows = table.rows[table.headed and not recognise("settings", "".join(table.rows[0].cells[:1])) :]
+        has_header = table.headed and not recognise("settings", "".join(table.rows[0].cells[:1]))
+        rows = table.rows[1:] if has_header else table.rows
         pairs += [(row.cells[0], plain(row.cells[1]), row.line) for row in rows if len(row.cells) > 1]
     for key, value, line in pairs:
         if name := recognise("settings", key):

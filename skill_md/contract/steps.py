@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
-from skill_md.contract.columns import Record, has_column, read_records
+from skill_md.contract.columns import NamedRow, has_column, read_rows
 from skill_md.contract.conditions import bare, check_comparisons, condition_in
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Step, skill_id
@@ -22,6 +23,8 @@ MAX_STEPS = 100
 _SKILL = re.compile(r"(\w[\w-]*) ?([<>=!≥≤].*)?")
 # A template or a quoted text, or else the start of the next `name=`.
 _PIECE = re.compile(r"""\{\{.{0,500}?\}\}|"[^"]*"|(?:^|[,;，；、\n ]) *(?P<name>[^\W\d]\w*) ?[=＝](?!=)""")
+# `id=order.id` would pass those very letters.
+_LACKS_BRACES = re.compile(r"\{? ?[a-z_]+\.[a-z_]+ ?\}?|\{ ?\w+ ?\}")
 
 
 def has_steps(section: Section) -> bool:
@@ -31,13 +34,13 @@ def has_steps(section: Section) -> bool:
 def read_steps(sections: list[Section], parameters: Mapping[str, Parameter], report: Report) -> list[Step]:
     steps: dict[str, Step] = {}
     for section in filter(has_steps, sections):
-        for record in read_records(section, "step_columns", "run", report):
+        for row in read_rows(section, "step_columns", "run", report):
             if len(steps) == MAX_STEPS:
-                report.add("step-invalid", record.line, word=record.text("run"), limit=MAX_STEPS)
+                report.add("step-invalid", row.line, word=row.text("run"), limit=MAX_STEPS)
                 break
-            step = _step(record, len(steps) + 1, report)
+            step = _step(row, len(steps) + 1, report)
             if step and (step.name in parameters or steps.setdefault(step.name, step) is not step):
-                report.add("step-name", record.line, word=step.name)
+                report.add("step-name", row.line, word=step.name)
     for position, step in enumerate(listed := list(steps.values())):
         later = {each.name for each in listed[position:]}
         earlier = {each.name for each in listed[:position]}
@@ -52,9 +55,9 @@ def read_steps(sections: list[Section], parameters: Mapping[str, Parameter], rep
     return listed
 
 
-def _step(record: Record, number: int, report: Report) -> Step | None:
-    line, run = record.line, narrow(record.text("run"))
-    name = narrow(record.text("name")).replace("-", "_").replace(" ", "_")
+def _step(row: NamedRow, number: int, report: Report) -> Step | None:
+    line, run = row.line, narrow(row.text("run"))
+    name = narrow(row.text("name")).replace("-", "_").replace(" ", "_")
     question = phrases("format", "step_question").fullmatch(run)
     tool, skill = tool_in(run), None if question else _SKILL.fullmatch(run)
     versions = read_range(skill[2]) if skill and skill[2] else ""
@@ -63,18 +66,18 @@ def _step(record: Record, number: int, report: Report) -> Step | None:
         report.add("step-invalid", line, word=run, limit=MAX_STEPS)
         return None
     if name and not (name.isidentifier() or name.isdecimal()):
-        report.add("step-name", line, word=record.text("name"))
-    when = condition_in(record.raw("when"))
-    otherwise = narrow(record.text("else")).upper() or None
+        report.add("step-name", line, word=row.text("name"))
+    when = condition_in(row.raw("when"))
+    otherwise = narrow(row.text("else")).upper() or None
     if otherwise and not (CODE.fullmatch(otherwise) and when):
-        report.add("step-else", line, word=record.text("else"))
-    arguments = _arguments(record, report)
+        report.add("step-else", line, word=row.text("else"))
+    arguments = _arguments(row, report)
     if question and arguments:
         report.add("step-argument", line, word=arguments[0][0], other=run)
     try:
-        reads = {name for _, text in arguments for name in names_in(text)} | (
-            names_in_expression(when) if when else set()
-        )
+        reads = {name for _, text in arguments for name in names_in(text)}
+        if when:
+            reads |= names_in_expression(when)
     except TemplateError as error:
         report.add("step-expression", line, problem=error)
         return None
@@ -93,22 +96,16 @@ def _step(record: Record, number: int, report: Report) -> Step | None:
     )
 
 
-def _arguments(record: Record, report: Report) -> list[tuple[str, str]]:
-    text = "" if is_blank(record.raw("with")) else bare(record.raw("with"))
+def _arguments(row: NamedRow, report: Report) -> list[tuple[str, str]]:
+    text = "" if is_blank(row.raw("with")) else bare(row.raw("with"))
     starts = [match for match in _PIECE.finditer(text) if match["name"]]
-    ends = [match.start() for match in starts[1:]] + [len(text)] * bool(starts)
-    pairs = [
-        (match["name"], _as_template(text[match.end() : end].strip(" ,;，；、\n")))
-        for match, end in zip(starts, ends, strict=True)
-    ]
+    bounds = pairwise([*(match.start() for match in starts), len(text)])
+    written = [(match["name"], text[match.end() : end]) for match, (_, end) in zip(starts, bounds, strict=True)]
+    pairs = [(name, _as_template(value.strip(" ,;，；、\n"))) for name, value in written]
     is_whole = starts and starts[0].start() == 0 and all(value for _, value in pairs) and len(dict(pairs)) == len(pairs)
-    # `id=order.id` would pass those very letters.
-    lacks_braces = any(
-        re.fullmatch(r"\{? ?[a-z_]+\.[a-z_]+ ?\}?|\{ ?\w+ ?\}", text[m.end() : end].strip(" ,;"))
-        for m, end in zip(starts, ends, strict=True)
-    )
+    lacks_braces = any(_LACKS_BRACES.fullmatch(value.strip(" ,;")) for _, value in written)
     if text and (lacks_braces or not is_whole):
-        report.add("step-with", record.line, word=text)
+        report.add("step-with", row.line, word=text)
     return pairs
 
 

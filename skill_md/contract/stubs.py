@@ -22,7 +22,9 @@ def read_stubs(cell: str, line: int, report: Report) -> tuple[Stub, ...]:
         return ()
     unnamed, *named = _TOOL.split(cell)
     tools = [tool_in(name) or name for name in named[::2]]
-    written = [("", unnamed)] * bool(unnamed.strip() or not named) + list(zip(tools, named[1::2], strict=True))
+    written = list(zip(tools, named[1::2], strict=True))
+    if unnamed.strip() or not named:
+        written.insert(0, ("", unnamed))
     stubs = [_stub(tool, text.strip(" ;；").strip("`").strip()) for tool, text in written]
     if None in stubs or len(dict(written)) < len(written):
         report.add("test-stub", line, text=cell)

@@ -75,4 +75,6 @@ def _cells(row: str) -> list[str]:
         else:
             cells[-1].append(piece[0].replace("\\|", "|"))
     texts = ["".join(cell).strip() for cell in cells]
-    return texts[(row[0] in "|｜") : len(texts) - (len(texts) > 1 and not texts[-1])]
+    if len(texts) > 1 and not texts[-1]:
+        texts.pop()
+    return texts[1:] if row[0] in "|｜" else texts

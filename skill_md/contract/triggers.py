@@ -12,7 +12,7 @@ from skill_md.contract.sections import Document, Section
 from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import LANGUAGES, language_of, phrases
-from skill_md.support.yaml_text import Entry
+from skill_md.support.yaml_text import YamlNode
 
 _QUOTE = re.compile(r'“([^“”\n]{1,300})”|「([^「」\n]{1,300})」|(?<![A-Za-z0-9])"([^"\n]{1,300})"')
 _MARK = re.compile(r"(?<!\\)\[([^\[\]]{1,200})\] ?[(（]([\w\\-]{1,100})[)）]")
@@ -27,7 +27,7 @@ class Purpose:
     not_for: list[Trigger] = field(default_factory=list)
 
 
-def read_purpose(front: dict[str, Entry], document: Document, report: Report) -> Purpose:
+def read_purpose(front: dict[str, YamlNode], document: Document, report: Report) -> Purpose:
     given = {recognise("sections", key.removeprefix("metadata.")): entry for key, entry in reversed(front.items())}
     descriptions = [(_prose(section.texts), section.line + 1) for section in document.of("description")]
     if (entry := given.get("description")) and entry.value:
@@ -56,7 +56,7 @@ def read_purpose(front: dict[str, Entry], document: Document, report: Report) ->
     return purpose
 
 
-def _texts(entry: Entry) -> list[str]:
+def _texts(entry: YamlNode) -> list[str]:
     by_language = entry.value if isinstance(entry.value, dict) and entry.value.keys() <= set(LANGUAGES) else None
     return [text for each in by_language.values() for text in each.texts()] if by_language else entry.texts()
 
@@ -66,7 +66,7 @@ def _prose(texts: list[Text]) -> str:
     for text in texts:
         # A wrapped line goes on with its sentence, and a line after a full stop or colon starts anew.
         wrapped = text.runs_on and parts and parts[-1][-1:].isascii() and parts[-1][-1:] != ":"
-        parts += [" " if wrapped else "\n", "- " * text.bullet + plain(text.text)]
+        parts += [" " if wrapped else "\n", "- " if text.bullet else "", plain(text.text)]
     return "".join(parts).strip()
 
 

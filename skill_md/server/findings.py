@@ -14,7 +14,7 @@ from skill_md.turn.engine import Engine
 
 
 class Findings:
-    """A large project takes seconds to check, so this runs off the loop, and once for each catalog."""
+    """Runs `check` for the page. A large project takes seconds, so it runs off the loop, once for each catalog."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._lock = engine, threading.Lock()

@@ -56,7 +56,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 class Server(uvicorn.Server):
-    """It closes the engine when it stops. `editing` is the config file or folder of a project to edit."""
+    """Serves an engine, and closes it at the end. `editing` is the config file or folder of a project to edit."""
 
     def __init__(self, engine: Engine, gate: Gate, editing: Path | None = None) -> None:
         self._engine, self._turns = engine, Turns(engine, gate)

@@ -23,10 +23,10 @@ class YamlError(Exception):
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A value in a mapping, with the line of its key."""
+class YamlNode:
+    """A YAML value with its line. In a mapping, that is the line of its key."""
 
-    value: "str | list[Entry] | dict[str, Entry] | None"
+    value: "str | list[YamlNode] | dict[str, YamlNode] | None"
     line: int
 
     def plain(self) -> Any:
@@ -43,12 +43,12 @@ class Entry:
         return [self.value] if self.value else []
 
 
-def read_yaml(text: str) -> Entry:
+def read_yaml(text: str) -> YamlNode:
     if unprintable := yaml.reader.Reader.NON_PRINTABLE.search(text):
         raise YamlError("it holds a control character", text.count("\n", 0, unprintable.start()) + 1)
     events = yaml.parse(_ESCAPED_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text), _LOADER)
     try:
-        documents = [_entry(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
+        documents = [_node(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
         # For a bracket or quote left open, the place where it opened is the one to mend.
         opened = error.context_mark if error.context and "block" not in error.context else None
@@ -56,31 +56,31 @@ def read_yaml(text: str) -> Entry:
         raise YamlError(error.problem or "", mark.line + 1 if mark else 1) from None
     except (ValueError, OverflowError) as error:  # PyYAML's chr() on an escape such as "\U99999999"
         raise YamlError(str(error), 1) from None
-    first, *others = [document for document in documents if document.value is not None] or [Entry(None, 1)]
+    first, *others = [document for document in documents if document.value is not None] or [YamlNode(None, 1)]
     if others:
         raise YamlError("a line of --- cuts it in two", others[0].line)
     return first
 
 
-def _entry(event: Any, events: Iterator[Any], depth: int) -> Entry:
+def _node(event: Any, events: Iterator[Any], depth: int) -> YamlNode:
     line = event.start_mark.line + 1
     if event.anchor or event.tag:
         raise YamlError("a value that starts with *, & or ! needs quotes", line)
     if depth > MAX_DEPTH:
         raise YamlError(f"it is nested more than {MAX_DEPTH} deep", line)
     if isinstance(event, yaml.ScalarEvent):
-        return Entry(None if not event.style and event.value in ("", "~", "null") else event.value, line)
+        return YamlNode(None if not event.style and event.value in ("", "~", "null") else event.value, line)
     items = []
     while not isinstance(inner := next(events), yaml.CollectionEndEvent):
-        items.append(_entry(inner, events, depth + 1))
+        items.append(_node(inner, events, depth + 1))
     if isinstance(event, yaml.SequenceStartEvent):
-        return Entry(items, line)
-    entries: dict[str, Entry] = {}
+        return YamlNode(items, line)
+    entries: dict[str, YamlNode] = {}
     for key, item in zip(items[::2], items[1::2], strict=True):
         if isinstance(key.value, list | dict):
             raise YamlError("a value that starts with { or [ needs quotes", key.line)
         name = key.value or "null"
         if name in entries:
             raise YamlError(f"{name} is given twice", key.line)
-        entries[name] = Entry(item.value, key.line)
-    return Entry(entries, line)
+        entries[name] = YamlNode(item.value, key.line)
+    return YamlNode(entries, line)

@@ -86,10 +86,10 @@ def _plain(text: str) -> str:
 
 
 def _is_stated(unit: regex.Match[str]) -> bool:
-    text, leads = unit.string, ["states_before", *["runs_into"] * (not HAN.fullmatch(unit[1]))]
-    is_led = any(follows(phrases("units", lead), text, unit.start()) for lead in leads)
-    ends = ["names_after", *["states_after"] * is_led]
-    return any(phrases("units", end).match(text, unit.end()) for end in ends)
+    leads = ["states_before"] if HAN.fullmatch(unit[1]) else ["states_before", "runs_into"]
+    is_led = any(follows(phrases("units", lead), unit.string, unit.start()) for lead in leads)
+    ends = ["names_after", "states_after"] if is_led else ["names_after"]
+    return any(phrases("units", end).match(unit.string, unit.end()) for end in ends)
 
 
 def _meant(said: Iterable[str], named: frozenset[str]) -> tuple[Unit, ...]:

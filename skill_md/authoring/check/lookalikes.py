@@ -43,10 +43,10 @@ def confusions(contracts: Sequence[Contract]) -> Iterator[tuple[Contract, Contra
     for owner, (contract, texts) in enumerate(zip(contracts, groups, strict=True)):
         strays: defaultdict[int, list[tuple[float, Trigger]]] = defaultdict(list)
         for text in texts:
-            likeness, twin = index.nearest(text)
+            similarity, twin = index.nearest(text)
             # The very same trigger has a rule of its own.
-            if likeness >= ALIKE and twin.owner != owner and not (contract.triggers and twin.wording == text.wording):
-                strays[twin.owner].append((likeness, text.trigger))
+            if similarity >= ALIKE and twin.owner != owner and not (contract.triggers and twin.wording == text.wording):
+                strays[twin.owner].append((similarity, text.trigger))
         for rival, found in sorted(strays.items(), key=lambda pair: -len(pair[1]))[:1]:
             settled = contract.settings.priority != contracts[rival].settings.priority
             if len(found) >= STRAYING * len(texts) and not settled and (rival, owner) not in reported:

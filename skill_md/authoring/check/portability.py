@@ -10,7 +10,7 @@ import yaml
 from skill_md.authoring.check.rule import LINE_END, Project, rule
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
-from skill_md.support.yaml_text import Entry, YamlError, read_yaml
+from skill_md.support.yaml_text import YamlError, YamlNode, read_yaml
 
 KEYS = ("name", "description", "license", "allowed-tools", "metadata", "compatibility")
 LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
@@ -89,7 +89,7 @@ def _front_matter(project: Project, skill: Skill) -> str:
     return match[1] if match else ""
 
 
-def _keys(front: str) -> dict[str, Entry] | None:
+def _keys(front: str) -> dict[str, YamlNode] | None:
     try:
         top = read_yaml(front).value
     except YamlError:
@@ -97,11 +97,11 @@ def _keys(front: str) -> dict[str, Entry] | None:
     return top if isinstance(top, dict) else {}
 
 
-def _read(project: Project) -> Iterator[tuple[Skill, dict[str, Entry]]]:
+def _read(project: Project) -> Iterator[tuple[Skill, dict[str, YamlNode]]]:
     return ((skill, _keys(_front_matter(project, skill)) or {}) for skill in project.catalog.loaded)
 
 
-def _text(entry: Entry | None) -> str:
+def _text(entry: YamlNode | None) -> str:
     return entry.value.strip() if entry and isinstance(entry.value, str) else ""
 
 

@@ -1,4 +1,4 @@
-"""What a free-form skill may count on, and this engine does not do."""
+"""The rule about scripts beside a free-form skill, which it may count on and this engine does not run."""
 
 from pathlib import PurePosixPath
 

@@ -49,9 +49,13 @@ def step_roles(project: Project, report: Reporter) -> None:
 
 def inputs_needed(contract: Contract) -> list[list[str]]:
     """A caller has to give one name from each list."""
-    spoken = contract.user_supplied
-    either = [[*rule.names] for rule in spoken.one_of if all(spoken.by_name[n].default is None for n in rule.names)]
-    return [[each.name] for each in spoken.parameters if each.must_be_given] + either
+    user_supplied = contract.user_supplied
+    either = [
+        [*rule.names]
+        for rule in user_supplied.one_of
+        if all(user_supplied.by_name[n].default is None for n in rule.names)
+    ]
+    return [[each.name] for each in user_supplied.parameters if each.must_be_given] + either
 
 
 def _steps(catalog: Catalog) -> Iterator[tuple[Skill, Step, Returned]]:

@@ -28,13 +28,13 @@ class Codes:
 
 def codes_of(function: Callable[..., Any]) -> Codes:
     codes = Codes()
-    _Reading(function, {}, codes, set(), returned=True).read()
+    _FunctionScan(function, {}, codes, set(), returned=True).read()
     return codes
 
 
 @dataclass
-class _Reading:
-    """Of one function, as called with some known texts."""
+class _FunctionScan:
+    """Collects the error codes of one function, as called with some known texts."""
 
     function: Callable[..., Any]
     arguments: dict[str, tuple[str, ...]]
@@ -97,7 +97,7 @@ class _Reading:
             for code in call.args[:1]:
                 self._note(code)
         elif inspect.isfunction(called) and str(called.__module__).startswith(PREFIX):
-            _Reading(called, self._known_arguments(called, call), self.codes, self.seen, returned).read()
+            _FunctionScan(called, self._known_arguments(called, call), self.codes, self.seen, returned).read()
         else:
             self.codes.complete &= not returned
             self._visit(call.func)

@@ -110,7 +110,8 @@ def _error_changes(old: Contract, new: Contract, report: Reporter) -> None:
 
 def _actions(rule: ErrorRule) -> list[str]:
     given = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback}
-    return [f"{name} {value}" for name, value in given.items() if value] + ["handoff"] * rule.handoff
+    actions = [f"{name} {value}" for name, value in given.items() if value]
+    return [*actions, "handoff"] if rule.handoff else actions
 
 
 def _saying_changes(kind: str, old: Sequence[Trigger], new: Sequence[Trigger], report: Reporter) -> None:

@@ -30,9 +30,8 @@ def why_unknown(top: Path, ref: str) -> str:
         return f"This is a shallow clone, and {ref} is not in it. {fix}"
     if ".." in ref:
         return f"{ref} is a range. Give its two ends, as in: skill-md diff main HEAD"
-    return f"{ref} is neither a git ref nor a project's folder." + " There are no commits yet." * (
-        not commit_of(top, "HEAD")
-    )
+    hint = "" if commit_of(top, "HEAD") else " There are no commits yet."
+    return f"{ref} is neither a git ref nor a project's folder.{hint}"
 
 
 def export(top: Path, commit: str, into: Path) -> None:

@@ -14,8 +14,8 @@ from skill_md.understanding.routing.router import Router
 from skill_md.understanding.routing.vectors import VectorCache
 
 
-class _Once:
-    """Both routers read each message, and encoding it is most of the work."""
+class _SharedEncoder:
+    """Encodes a message once for both routers, since that is most of the work."""
 
     def __init__(self, encoder: Encoder) -> None:
         self.identity, self.legibility = encoder.identity, encoder.legibility
@@ -41,7 +41,7 @@ def moves(
     """As for a caller who may use every skill, at the start of a conversation."""
     old_contracts, new_contracts = ([skill.contract for skill in each.skills.values()] for each in catalogs)
     same = encoders[0] is encoders[1]
-    old_encoder, new_encoder = (_Once(each) if each else None for each in encoders)
+    old_encoder, new_encoder = (_SharedEncoder(each) if each else None for each in encoders)
     before = Router(old_contracts, old_encoder, cache=VectorCache(vectors))
     after = Router(
         new_contracts,

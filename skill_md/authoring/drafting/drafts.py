@@ -37,11 +37,11 @@ class Draft:
 
 
 class NoDraft(Exception):
-    """The message says what was wrong with the last try."""
+    """No draft is fit to be written. The message says what was wrong with the last try."""
 
 
-class Desk:
-    """A project, as a new skill sees it."""
+class Workspace:
+    """The project that a new skill is drafted for: which ids are free, where files go, and what `check` says."""
 
     def __init__(self, root: Path, config: Config) -> None:
         self.root, self.config, self.language = root, config, config.language

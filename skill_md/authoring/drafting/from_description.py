@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from skill_md.authoring.drafting.drafts import Desk, Draft, NoDraft
+from skill_md.authoring.drafting.drafts import Draft, NoDraft, Workspace
 from skill_md.authoring.drafting.toolset import placeholders, tool_lines
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
@@ -22,54 +22,57 @@ INSTRUCTIONS = Path(__file__).with_name("instructions.md").read_text("utf-8")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def _llm_of(desk: Desk) -> LlmClient:
-    if desk.config.llm.provider == "none":
-        raise ProjectError(desk.worded("llm.unset"))
-    llm = LlmClient(desk.config.llm)
+def _llm_of(workspace: Workspace) -> LlmClient:
+    if workspace.config.llm.provider == "none":
+        raise ProjectError(workspace.worded("llm.unset"))
+    llm = LlmClient(workspace.config.llm)
     if not llm.has_key:
-        raise ProjectError(desk.worded("llm.no_key", variable=llm.key_variable))
+        raise ProjectError(workspace.worded("llm.no_key", variable=llm.key_variable))
     return llm
 
 
-async def draft_described(desk: Desk, wanted: str, skill: str | None, tell: Callable[[str], None]) -> Draft:
+async def draft_described(workspace: Workspace, wanted: str, skill: str | None, tell: Callable[[str], None]) -> Draft:
     """The first draft that is clean, or else the one with no error and the fewest warnings."""
     if not wanted.strip():
-        raise ProjectError(desk.worded("llm.empty"))
+        raise ProjectError(workspace.worded("llm.empty"))
     if skill:
-        desk.refuse_id(skill)
-    llm, usable, problems = _llm_of(desk), list[Draft](), list[str]()
+        workspace.refuse_id(skill)
+    llm, usable, problems = _llm_of(workspace), list[Draft](), list[str]()
     try:
-        opening = said(_opening(desk, wanted, skill, await llm.counter()))
+        opening = said(_opening(workspace, wanted, skill, await llm.counter()))
         messages: tuple[Entry, ...] = opening
         for number in range(1, MAX_TRIES + 1):
-            tell(desk.worded("llm.trying", number=number, most=MAX_TRIES))
+            tell(workspace.worded("llm.trying", number=number, most=MAX_TRIES))
             # Streamed, so that llm.timeout limits each silence and not the whole of a long answer.
             answer = await llm.converse(
                 Request((INSTRUCTIONS,), messages, None, (), MAX_TOKENS), Usage(), lambda _: None
             )
             text = _file_in(answer.text)
-            draft, problems = _tried(desk, text, skill)
-            usable += [draft] if draft else []
+            draft, problems = _tried(workspace, text, skill)
+            if draft:
+                usable.append(draft)
             if not problems:
                 break
             again = "\n".join(["That has these problems. Mend them, and answer with the whole file.", *problems])
             messages = (*opening, Entry(role="assistant", text=text.strip() or "(nothing)"), *said(again))
     except LlmError as error:
         if not usable:
-            raise ProjectError(desk.worded("llm.failed", cause=error)) from None
+            raise ProjectError(workspace.worded("llm.failed", cause=error)) from None
     finally:
         await llm.close()
     if not usable:
-        raise NoDraft("\n".join([desk.worded("llm.gave_up", most=MAX_TRIES), *problems]))
+        raise NoDraft("\n".join([workspace.worded("llm.gave_up", most=MAX_TRIES), *problems]))
     return min(reversed(usable), key=lambda draft: draft.count("warning"))
 
 
-def _opening(desk: Desk, wanted: str, skill: str | None, count: Count) -> str:
-    budget = desk.config.llm.prompt_tokens
+def _opening(workspace: Workspace, wanted: str, skill: str | None, count: Count) -> str:
+    budget = workspace.config.llm.prompt_tokens
     if len(wanted) > 20 * budget or (left := budget - count(INSTRUCTIONS) - count(wanted)) < 0:
-        raise ProjectError(desk.worded("llm.too_long", limit=budget))
-    tools = tool_lines([desk.root / name for name in desk.config.tools])
-    described = ((each.id, next(iter(each.contract.description.texts), "")) for each in desk.catalog.skills.values())
+        raise ProjectError(workspace.worded("llm.too_long", limit=budget))
+    tools = tool_lines([workspace.root / name for name in workspace.config.tools])
+    described = (
+        (each.id, next(iter(each.contract.description.texts), "")) for each in workspace.catalog.skills.values()
+    )
     turn = {
         "wanted": wanted,
         **({"id": skill} if skill else {}),
@@ -103,31 +106,33 @@ def _file_in(answer: str) -> str:
     return f"{text.strip()}\n"
 
 
-def _tried(desk: Desk, text: str, skill: str | None) -> tuple[Draft | None, list[str]]:
+def _tried(workspace: Workspace, text: str, skill: str | None) -> tuple[Draft | None, list[str]]:
     """The draft if it may be written, and all that is wrong with it."""
-    name = split_front_matter(text, report := Report("", desk.language))[0].get("name")
+    name = split_front_matter(text, report := Report("", workspace.language))[0].get("name")
     if not (name and isinstance(name.value, str)):
-        return None, [finding.message for finding in report.findings] or [desk.worded("problem.no_name")]
+        return None, [finding.message for finding in report.findings] or [workspace.worded("problem.no_name")]
     if skill and skill_id(name.value) != skill:
-        return None, [desk.worded("problem.other_name", id=skill)]
+        return None, [workspace.worded("problem.other_name", id=skill)]
     try:
-        desk.refuse_id(skill := skill_id(name.value))
+        workspace.refuse_id(skill := skill_id(name.value))
     except ProjectError as error:
         return None, [str(error)]
     contract = parse(text, Report(""))
-    modules = placeholders(contract, [desk.root / each for each in desk.config.tools]) if contract else {}
-    draft, loaded = desk.check(Draft(skill, text, modules))
+    modules = placeholders(contract, [workspace.root / each for each in workspace.config.tools]) if contract else {}
+    draft, loaded = workspace.check(Draft(skill, text, modules))
     problems = [
-        desk.worded("problem.finding", line=each.line, source=each.source[:200], message=each.message, fix=each.fix)
+        workspace.worded(
+            "problem.finding", line=each.line, source=each.source[:200], message=each.message, fix=each.fix
+        )
         for each in sorted(draft.findings, key=lambda each: each.level != "error")[:MAX_FINDINGS]
         if each.level != "info"
     ]
     if not loaded or draft.count("error"):
         return None, problems
     if loaded.contract.kind != "contract":
-        return None, [desk.worded("problem.free_form"), *problems]
+        return None, [workspace.worded("problem.free_form"), *problems]
     # A running chat takes the file up before anybody has read it.
     if loaded.writes and not loaded.confirms:
-        return None, [desk.worded("problem.unconfirmed"), *problems]
-    notes = [desk.worded("llm.placeholder", name=f"{desk.config.tools[0]}/{module}.py") for module in modules]
-    return replace(draft, notes=(*notes, desk.worded("llm.review", id=skill))), problems
+        return None, [workspace.worded("problem.unconfirmed"), *problems]
+    notes = [workspace.worded("llm.placeholder", name=f"{workspace.config.tools[0]}/{module}.py") for module in modules]
+    return replace(draft, notes=(*notes, workspace.worded("llm.review", id=skill))), problems

@@ -13,7 +13,7 @@ from skill_md.authoring.check.portability import LONGEST
 from skill_md.authoring.check.signatures import annotation_of, options_of
 from skill_md.authoring.check.tool_codes import codes_of
 from skill_md.authoring.drafting.annotations import Typed, fields_of, typed
-from skill_md.authoring.drafting.drafts import Desk, Draft, NoDraft
+from skill_md.authoring.drafting.drafts import Draft, NoDraft, Workspace
 from skill_md.catalog.toolbox import Toolbox
 from skill_md.catalog.tools import CONTEXT, Tool
 from skill_md.contract.findings import Report
@@ -30,33 +30,35 @@ _COLUMNS = ("name", "type", "required", "default", "values", "description")
 _BY_NAME = {"email": "email", "phone": "phone", "url": "url", "password": "secret", "secret": "secret"}
 
 
-def draft_from(desk: Desk, name: str, skill: str | None) -> Draft:
-    tool = _tool(desk, name)
+def draft_from(workspace: Workspace, name: str, skill: str | None) -> Draft:
+    tool = _tool(workspace, name)
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_+", " ", name.rpartition(".")[2]).lower().strip()
-    desk.refuse_id(skill := skill or skill_id(words))
-    sheet = _Sheet(desk, tool, skill, words)
-    draft, _ = desk.check(sheet.draft(writes=tool.facts.writes))
+    workspace.refuse_id(skill := skill or skill_id(words))
+    writer = _Writer(workspace, tool, skill, words)
+    draft, _ = workspace.check(writer.draft(writes=tool.facts.writes))
     if any(finding.rule.startswith("write-") for finding in draft.findings):
-        draft, _ = desk.check(sheet.draft(writes=True))
+        draft, _ = workspace.check(writer.draft(writes=True))
     if draft.count("error"):
-        raise NoDraft(desk.report(draft))
+        raise NoDraft(workspace.report(draft))
     return draft
 
 
-def _tool(desk: Desk, name: str) -> Tool:
-    report = Report("", desk.language)
+def _tool(workspace: Workspace, name: str) -> Tool:
+    report = Report("", workspace.language)
     contract = tool_in(name) == name and not endpoint_of(name) and parse(f"## Tools\n- {name}", report)
     if not contract:
-        raise ProjectError(desk.worded("function.invalid", name=name))
-    folders = [desk.root / each for each in desk.config.tools]
-    for tool in Toolbox(folders, desk.config).tools_of(contract, folders[0], report):
+        raise ProjectError(workspace.worded("function.invalid", name=name))
+    folders = [workspace.root / each for each in workspace.config.tools]
+    for tool in Toolbox(folders, workspace.config).tools_of(contract, folders[0], report):
         return tool
     raise ProjectError(f"{report.findings[-1].message} {report.findings[-1].fix}")
 
 
-class _Sheet:
-    def __init__(self, desk: Desk, tool: Tool, skill: str, words: str) -> None:
-        self._desk, self._tool, self._id, self._words = desk, tool, skill, words.capitalize()
+class _Writer:
+    """Writes the SKILL.md for one function."""
+
+    def __init__(self, workspace: Workspace, tool: Tool, skill: str, words: str) -> None:
+        self._workspace, self._tool, self._id, self._words = workspace, tool, skill, words.capitalize()
         docstring = docstring_parser.parse(inspect.getdoc(tool.function) or "")
         self._documented = {each.arg_name: each for each in docstring.params}
         # In a description, a phrase in quotes would count as a trigger.
@@ -75,12 +77,14 @@ class _Sheet:
         head = yaml.safe_dump(front, allow_unicode=True, sort_keys=False, width=2 * LONGEST["description"])
         sections = "".join(f"\n## {self._word(f'sections.{kind}')}\n{text}" for kind, text in self._sections() if text)
         notes = [
-            self._desk.worded("function.inexact", name=name, kind=found.word, tool=self._tool.name)
+            self._workspace.worded("function.inexact", name=name, kind=found.word, tool=self._tool.name)
             for name, found in self._types.items()
             if not found.is_exact
         ]
-        notes += [self._desk.worded("function.untyped", names=", ".join(self._untyped))] * bool(self._untyped)
-        notes += [] if writes else [self._desk.worded("function.reads", tool=self._tool.name)]
+        if self._untyped:
+            notes.append(self._workspace.worded("function.untyped", names=", ".join(self._untyped)))
+        if not writes:
+            notes.append(self._workspace.worded("function.reads", tool=self._tool.name))
         return Draft(self._id, f"---\n{head}---\n# {self._title()}\n{sections}", notes=tuple(notes))
 
     def _title(self) -> str:
@@ -104,7 +108,7 @@ class _Sheet:
         codes = sorted(codes_of(self._tool.function).found.difference(Base))
         yield "errors", self._table("error_columns", ("code", "message"), [(code, "") for code in codes], whole=True)
         needed = [name for name, each in self._arguments.items() if self._is_required(each)]
-        rows = [(f"/{self._id}", self._desk.worded("function.asks", name=name)) for name in needed[:1]]
+        rows = [(f"/{self._id}", self._workspace.worded("function.asks", name=name)) for name in needed[:1]]
         yield "tests", self._table("test_columns", ("say", "expect"), rows)
 
     def _type(self, argument: inspect.Parameter) -> Typed:
@@ -128,7 +132,7 @@ class _Sheet:
         default = str(given) if type(given) in (str, int, float, bool) and found.kind != "secret" else ""
         default = default.lower() if isinstance(given, bool) else default
         description = " ".join((getattr(self._documented.get(argument.name), "description", "") or "").split())
-        required = self._desk.worded("function.yes" if self._is_required(argument) else "function.no")
+        required = self._workspace.worded("function.yes" if self._is_required(argument) else "function.no")
         unlisted = found._replace(kind="string" if found.kind == "enum" else found.kind, choices=())
         for kind, text, value in product(
             (found, unlisted), (description, _first_sentence(description), ""), (default, "")
@@ -150,7 +154,7 @@ class _Sheet:
         return "".join([lines[0], f"{'|---' * len(kept)}|\n", *lines[1:]]) if rows else ""
 
     def _word(self, key: str) -> str:
-        return str(lookup(self._desk.language, "format", key)[0])
+        return str(lookup(self._workspace.language, "format", key)[0])
 
 
 def _cell(text: str) -> str:

@@ -4,7 +4,7 @@ import keyword
 from itertools import chain, count
 from string import Template
 
-from skill_md.authoring.drafting.drafts import Desk, Draft
+from skill_md.authoring.drafting.drafts import Draft, Workspace
 from skill_md.catalog.modules import Package
 from skill_md.contract.tools import tool_in
 from skill_md.locales import FOLDER
@@ -16,17 +16,17 @@ def $name(topic: str) -> dict[str, str]:
 '''
 
 
-def starter(desk: Desk, skill: str) -> Draft:
-    desk.refuse_id(skill)
-    function, words = _tool_name(desk, skill), skill.replace("-", " ")
-    template = Template((FOLDER / desk.language / "starter.md").read_text("utf-8"))
+def starter(workspace: Workspace, skill: str) -> Draft:
+    workspace.refuse_id(skill)
+    function, words = _tool_name(workspace, skill), skill.replace("-", " ")
+    template = Template((FOLDER / workspace.language / "starter.md").read_text("utf-8"))
     text = template.substitute(id=skill, name=function, words=words, title=words.capitalize())
     return Draft(skill, text, {function: Template(TOOL).substitute(name=function)})
 
 
-def _tool_name(desk: Desk, skill: str) -> str:
+def _tool_name(workspace: Workspace, skill: str) -> str:
     """For the module and its function: the id if it can be, or else the first free one of skill_1, skill_2…"""
-    tools = Package([desk.root / each for each in desk.config.tools])
+    tools = Package([workspace.root / each for each in workspace.config.tools])
 
     def fits(name: str) -> bool:
         tool = f"{name}.{name}"  # the format reads only ASCII names, and takes json.json for a file

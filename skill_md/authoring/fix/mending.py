@@ -15,7 +15,7 @@ from skill_md.locales import lookup
 
 
 @dataclass(frozen=True)
-class _Draft:
+class _SkillText:
     text: str
     folder: str
 
@@ -43,14 +43,14 @@ class _Draft:
     def slips(self, rule: str) -> list[Finding]:
         return [slip for slip in self._parsed[1] if slip.rule == rule]
 
-    def edited(self, edits: Edits) -> "_Draft":
+    def edited(self, edits: Edits) -> "_SkillText":
         endings = LINE_END.findall(self.text)
         usual = next(iter(endings), "\n")
         pieces = []
         for number, (line, ending) in enumerate(zip(self.page.lines, [*endings, ""], strict=True), 1):
             if lines := edits.get(number, [line]):
                 pieces.append((ending or usual).join(lines) + ending)
-        return _Draft("".join(pieces), self.folder)
+        return _SkillText("".join(pieces), self.folder)
 
 
 def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[str]:
@@ -73,7 +73,7 @@ def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[
 
 def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool = False) -> tuple[str, list[str]]:
     """The new text, and the rules and steps that changed it."""
-    draft = _Draft(text.removeprefix(BOM), folder)
+    draft = _SkillText(text.removeprefix(BOM), folder)
     if not (contract := draft.contract):
         return text, []
     done = []
@@ -88,10 +88,10 @@ def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool
             done.append(name)
     if text.startswith(BOM) and standard:  # the standard's validator finds no front matter behind one
         return draft.text, [*done, "bom"]
-    return BOM * text.startswith(BOM) + draft.text, done
+    return (BOM + draft.text if text.startswith(BOM) else draft.text), done
 
 
-def _without(rule: str, draft: _Draft) -> _Draft:
+def _without(rule: str, draft: _SkillText) -> _SkillText:
     """One slip at a time, as an edit moves the lines after it. A slip that resists is passed over."""
     passed = 0
     while passed < len(slips := draft.slips(rule)):

@@ -11,7 +11,7 @@ from skill_md.contract.front_matter import split_front_matter
 from skill_md.contract.sections import Document, Outline
 from skill_md.contract.vocabulary import term
 from skill_md.locales import meanings
-from skill_md.support.yaml_text import Entry
+from skill_md.support.yaml_text import YamlNode
 
 Edits = dict[int, list[str]]
 """A line's number, and the lines that take its place."""
@@ -32,11 +32,11 @@ class Page:
         return self.lines[number - 1] if number <= len(self.lines) else ""
 
     @cached_property
-    def _parts(self) -> tuple[dict[str, Entry], str]:
+    def _parts(self) -> tuple[dict[str, YamlNode], str]:
         return split_front_matter(re.sub("[\u00a0\u3000]", " ", "\n".join(self.lines)), Report(""))
 
     @property
-    def front(self) -> dict[str, Entry]:
+    def front(self) -> dict[str, YamlNode]:
         return self._parts[0]
 
     @cached_property

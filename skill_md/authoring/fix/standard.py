@@ -11,11 +11,11 @@ from skill_md.authoring.check.portability import KEYS, LONGEST, refused_line
 from skill_md.authoring.fix.slips import Edits, Page, quoted
 from skill_md.contract.model import Contract
 from skill_md.contract.vocabulary import recognise
-from skill_md.support.yaml_text import Entry, YamlError, read_yaml
+from skill_md.support.yaml_text import YamlError, YamlNode, read_yaml
 
 
 class _FrontMatter:
-    """Its top-level keys, and the lines that each takes up. It has none when it is missing or not valid YAML."""
+    """A file's front matter as top-level keys and their lines. It has none when it is missing or not valid YAML."""
 
     def __init__(self, page: Page) -> None:
         closings = (number for number in range(2, len(page.lines) + 1) if page[number].rstrip() == "---")
@@ -24,7 +24,7 @@ class _FrontMatter:
             top = read_yaml("\n".join(["", *page.lines[1 : max(self.closing - 1, 0)]])).value
         except YamlError:
             top, self.closing = None, 0
-        self.keys: dict[str, Entry] = top if isinstance(top, dict) else {}
+        self.keys: dict[str, YamlNode] = top if isinstance(top, dict) else {}
         starts = pairwise([*(entry.line for entry in self.keys.values()), self.closing])
         self.spans = {key: range(*span) for key, span in zip(self.keys, starts, strict=True)}
 

@@ -43,11 +43,11 @@ def prose(text: str) -> str:
 
 def literal(text: str) -> str:
     """Text for any place in the Markdown of a page, table cells included. Spaces around it are kept."""
-    start, end = " " * text[:1].isspace(), " " * text[-1:].isspace()
+    start, end = (" " if edge.isspace() else "" for edge in (text[:1], text[-1:]))
     return start + _PUNCTUATION.sub(r"\\\g<0>", one_line(text, len(text))) + end
 
 
 def _span(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"

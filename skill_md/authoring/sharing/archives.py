@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skill_md.authoring.sharing.names import inside, is_litter, on_disk, refuse_excess, refuse_unportable
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 
 _IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
 _COMMON_HANZI = re.compile(rb"[\xb0-\xf7][\xa1-\xfe]")
@@ -31,7 +31,7 @@ def read_zip(file: Path) -> list[Member]:
             files = [(name, entry) for entry in entries if not (name := _name(entry)).endswith(("/", "\\"))]
             return [Member(name, _content(archive, entry)) for name, entry in files if not _is_folder(entry)]
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError) as error:
-        raise Refusal("no_zip", name=file, problem=error) from None
+        raise SharingError("no_zip", name=file, problem=error) from None
 
 
 def unpack(members: Sequence[Member], into: Path) -> list[Path]:
@@ -66,6 +66,6 @@ def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes | None:
         return None
     # zipfile bounds what it inflates by the size that is asked for, but not for bzip2 or LZMA.
     if entry.flag_bits & _IS_ENCRYPTED or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Refusal("zip_method", name=_name(entry))
+        raise SharingError("zip_method", name=_name(entry))
     with archive.open(entry) as stream:
         return stream.read(entry.file_size + 1)

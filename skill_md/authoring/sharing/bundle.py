@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from skill_md.authoring.call_graph import called_by
 from skill_md.authoring.sharing.code import Code
 from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, on_disk, refuse_excess, refuse_unportable
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME, printable
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import Config
@@ -20,7 +20,7 @@ SKILLS, TOOLS = "skills", "tools"
 
 
 class Needs(BaseModel):
-    """Names only. A setting's value stays in its project."""
+    """What a bundle needs of the project that installs it, by name only. A setting's value stays in its project."""
 
     packages: list[str] = []
     services: list[str] = []
@@ -80,7 +80,7 @@ def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[
         name = _name_of(folder, [*homes.items(), *tops]) or SKILLS
         homes[folder] = f"{SKILLS}/{skill.id}" if name == SKILLS else name
         if (other := bundle.skills.setdefault(homes[folder], skill)) is not skill:
-            raise Refusal("collides", name=skill.path, other=other.path)
+            raise SharingError("collides", name=skill.path, other=other.path)
         apart = (*code.shared, root / "config.yaml") if skill.contract.kind == "contract" else ()
         for file in files_in(folder, apart):
             _take(bundle, file, folder, homes[folder])
@@ -114,7 +114,7 @@ def files_in(folder: Path, apart: Sequence[Path] = (), depth: int = 0) -> Iterat
         if path.is_symlink() or path.name.startswith(".") or not path.is_dir():
             yield path
         elif depth > MAX_DEPTH:
-            raise Refusal("unportable", name=path)
+            raise SharingError("unportable", name=path)
         elif not any(inner.name.lower() in (FILE_NAME, "pyvenv.cfg") for inner in path.iterdir()):
             yield from files_in(path, apart, depth + 1)
 
@@ -124,9 +124,9 @@ def _take(bundle: Bundle, file: Path, folder: Path, home: str) -> None:
     if any(part.startswith(".") for part in below.parts):
         bundle.hidden.append(file)
     elif file.resolve() != folder.resolve() / below or not file.is_file():
-        raise Refusal("link", name=file)
+        raise SharingError("link", name=file)
     elif (other := bundle.files.setdefault(f"{home}/{printable(str(below))}", file)) != file:
-        raise Refusal("collides", name=file, other=other)
+        raise SharingError("collides", name=file, other=other)
     refuse_excess(len(bundle.files), 0)
 
 

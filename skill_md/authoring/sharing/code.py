@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.declared import MAX_SOURCE_BYTES
 
 Folders = tuple[Path, ...]
@@ -103,14 +103,14 @@ def _module_files(folders: Sequence[Path], parts: Sequence[str]) -> Iterator[Pat
 def _parse(file: Path) -> ast.Module:
     # An error would quote a line of whatever the link points at.
     if file.is_symlink():
-        raise Refusal("link", name=file)
+        raise SharingError("link", name=file)
     if file.stat().st_size > MAX_SOURCE_BYTES:
-        raise Refusal("code_large", name=file, limit=f"{MAX_SOURCE_BYTES:,}")
+        raise SharingError("code_large", name=file, limit=f"{MAX_SOURCE_BYTES:,}")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(file.read_bytes(), file.name)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise Refusal("code_broken", name=file, problem=error) from None
+        raise SharingError("code_broken", name=file, problem=error) from None
 
 
 def _named_files(tree: ast.Module, module: Path) -> Iterator[Path]:

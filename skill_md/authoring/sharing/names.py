@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import regex
 
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 
 MAX_MEGABYTES, MAX_FILES, MAX_DEPTH = 50, 10_000, 30
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
@@ -20,7 +20,7 @@ _UNPORTABLE = regex.compile(
 
 def refuse_excess(files: int, size: int) -> None:
     if files > MAX_FILES or size > MAX_BYTES:
-        raise Refusal("too_large", megabytes=MAX_MEGABYTES, files=f"{MAX_FILES:,}")
+        raise SharingError("too_large", megabytes=MAX_MEGABYTES, files=f"{MAX_FILES:,}")
 
 
 def is_litter(name: str) -> bool:
@@ -31,7 +31,7 @@ def inside(name: str) -> str:
     """An archive's name for a file, as a path that stays in the archive's folder."""
     parts = [part for part in unicodedata.normalize("NFC", name).replace("\\", "/").split("/") if part not in ("", ".")]
     if re.match(r"[/\\]|[A-Za-z]:", name) or ".." in parts:
-        raise Refusal("escapes", name=name)
+        raise SharingError("escapes", name=name)
     return "/".join(parts)
 
 
@@ -49,9 +49,9 @@ def refuse_unportable(files: Iterable[str]) -> None:
     for name in files:
         parts = name.split("/")
         if len(parts) > MAX_DEPTH or any(not p or _UNPORTABLE.search(p) or len(p.encode()) > 200 for p in parts):
-            raise Refusal("unportable", name=name)
+            raise SharingError("unportable", name=name)
         for length in range(1, len(parts) + 1):
             path = "/".join(parts[:length]), length == len(parts)
             first = seen.setdefault(folded(path[0]), path)
             if first is not path and (first != path or path[1]):
-                raise Refusal("collides", name=path[0], other=first[0])
+                raise SharingError("collides", name=path[0], other=first[0])

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from skill_md.authoring.sharing.bundle import Bundle, Needs, fallbacks, gather, with_used
 from skill_md.authoring.sharing.names import refuse_excess
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import Config
@@ -47,20 +47,20 @@ def make_pack(
     """`included` names files that go in although nothing leads to them, or although they look private."""
     skills = with_used([skill], catalog)
     for user, name in ((each, name) for each in skills for name in fallbacks(each) if name not in catalog.skills):
-        raise Refusal("skill_absent", skill=user.id, name=name)
+        raise SharingError("skill_absent", skill=user.id, name=name)
     if lost := next((file for file in included if not file.is_file()), None):
-        raise Refusal("not_includable", name=lost)
+        raise SharingError("not_includable", name=lost)
     folders = [Path(os.path.normpath(root / name)) for name in config.tools]
     bundle = gather(root, config, skills, [file for file in included if any(map(file.is_relative_to, folders))])
     if lost := next((file for file in included if file not in bundle.files.values()), None):
-        raise Refusal("not_includable", name=lost)
+        raise SharingError("not_includable", name=lost)
     bundle.files = {name: file for name, file in bundle.files.items() if file != output}
     judged = {name: file for name, file in bundle.files.items() if file not in included}
     withheld = [bundle.files.pop(name) for name, file in judged.items() if _is_private(name, file, bundle)]
     files = bundle.read()
     for name in sorted(judged.keys() & files.keys()):
         if key := _KEY.search(files[name]):
-            raise Refusal("holds_key", name=judged[name], line=files[name].count(b"\n", 0, key.start()) + 1)
+            raise SharingError("holds_key", name=judged[name], line=files[name].count(b"\n", 0, key.start()) + 1)
     manifest = {
         "format": FORMAT,
         "skills": [{"id": each.id, "version": each.contract.settings.version} for each in skills],
@@ -77,10 +77,10 @@ def read_manifest(file: Path) -> Needs:
     try:
         manifest = json.loads(file.read_bytes())
         if manifest["format"] > FORMAT:
-            raise Refusal("newer_format", format=manifest["format"], known=FORMAT)
+            raise SharingError("newer_format", format=manifest["format"], known=FORMAT)
         return Needs.model_validate(manifest["needs"])
     except (ValueError, LookupError, TypeError, RecursionError, ValidationError):
-        raise Refusal("bad_manifest", name=MANIFEST) from None
+        raise SharingError("bad_manifest", name=MANIFEST) from None
 
 
 def is_pack(file: Path) -> bool:

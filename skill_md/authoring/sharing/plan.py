@@ -1,4 +1,4 @@
-"""Where a bundle's files go in a project, and what the project is like once they are there."""
+"""Plans an install: where a bundle's files go, and what the project is like once they are there."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from skill_md.authoring.diff.revisions import Revision
 from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, fallbacks, files_in
 from skill_md.authoring.sharing.code import has_module
 from skill_md.authoring.sharing.names import folded, on_disk
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.authoring.sharing.writing import Write
 from skill_md.catalog.discovery import printable, python_files
 from skill_md.catalog.loader import Loader
@@ -21,7 +21,7 @@ _MODULE = re.compile(r"(?i)(\w+)(?:\.pyc?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
 @dataclass(frozen=True)
-class Plan:
+class InstallPlan:
     bundle: Bundle
     writes: dict[str, Write]
     """By the bundle's name for the file. Those that are there already are among them."""
@@ -41,15 +41,15 @@ class Plan:
         return [write for write in self.changes if write.old is not None]
 
 
-def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, language: str) -> Plan:
+def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, language: str) -> InstallPlan:
     if not (config.skills and config.tools):
-        raise Refusal("no_folders")
+        raise SharingError("no_folders")
     tool_folders = [root / name for name in config.tools]
     for name in set(bundle.needs.tool_folders) - {folder.name for folder in tool_folders}:
-        raise Refusal("tool_folder", name=name)
+        raise SharingError("tool_folder", name=name)
     for module in sorted(bundle.absent_tools):
         if not has_module(tool_folders, module.split(".")):
-            raise Refusal("tool_absent", name=module)
+            raise SharingError("tool_absent", name=module)
     # With these, skills load although a service is yet to be set, or their group is not mounted.
     stand_ins = dict.fromkeys(bundle.needs.services, Service(base_url="http://invalid"))
     config = config.model_copy(update={"services": stand_ins | config.services, "groups": ()})
@@ -70,7 +70,7 @@ def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, lang
         _loaded(skill, places[writes[_own_file(home, skill)].path], after) for home, skill in bundle.skills.items()
     ]
     staying = [file for home in homes.values() if home.is_dir() for file in files_in(home) if file not in paths]
-    return Plan(bundle, writes, staying, before, after, skills)
+    return InstallPlan(bundle, writes, staying, before, after, skills)
 
 
 def _homes(bundle: Bundle, project: Revision) -> dict[str, Path]:
@@ -89,7 +89,7 @@ def _homes(bundle: Bundle, project: Revision) -> dict[str, Path]:
     owners = {(project.root / on_disk(each.path)).parent: each.id for each in project.catalog.loaded}
     for name, home in homes.items():
         if owners.get(home, bundle.skills[name].id) != bundle.skills[name].id or [*homes.values()].count(home) > 1:
-            raise Refusal("in_the_way", name=home, skill=bundle.skills[name].id)
+            raise SharingError("in_the_way", name=home, skill=bundle.skills[name].id)
     return homes
 
 
@@ -99,7 +99,7 @@ def _tool_path(below: Path, folders: list[Path]) -> Path:
         parents = (folder.joinpath(*below.parts[:depth]) for folder in folders)
         for other in (each for parent in parents if parent.is_dir() for each in parent.iterdir()):
             if other.name != part and _module_name(other.name) == _module_name(part):
-                raise Refusal("hides", name=f"{TOOLS}/{below.as_posix()}", other=other)
+                raise SharingError("hides", name=f"{TOOLS}/{below.as_posix()}", other=other)
     return next((folder / below for folder in folders if (folder / below).exists()), folders[0] / below)
 
 
@@ -113,12 +113,12 @@ def _refuse_obstacles(path: Path, tops: list[Path]) -> None:
         if step in tops:
             return
         if step.is_symlink():
-            raise Refusal("link_here", name=step)
+            raise SharingError("link_here", name=step)
         if step.exists() and not (step.is_file() if step == path else step.is_dir()):
-            raise Refusal("collides", name=path, other=step)
+            raise SharingError("collides", name=path, other=step)
         for other in step.parent.iterdir() if step.parent.is_dir() else ():
             if other.name != step.name and folded(other.name) == folded(step.name):
-                raise Refusal("collides", name=step, other=other)
+                raise SharingError("collides", name=step, other=other)
 
 
 def _rehearse(
@@ -151,12 +151,12 @@ def _loaded(skill: Skill, path: str, project: Revision) -> Skill:
     catalog = project.catalog
     for finding in catalog.findings:
         if finding.file == path and finding.level == "error":
-            raise Refusal("broken", name=path, line=finding.line, problem=finding.message)
+            raise SharingError("broken", name=path, line=finding.line, problem=finding.message)
     for name in fallbacks(skill):
         if name not in catalog.skills:
-            raise Refusal("skill_absent", skill=skill.id, name=name)
+            raise SharingError("skill_absent", skill=skill.id, name=name)
     if not (loaded := next((each for each in catalog.loaded if each.path == path), None)):
-        raise Refusal("in_the_way", name=path, skill=skill.id)
+        raise SharingError("in_the_way", name=path, skill=skill.id)
     return loaded
 
 

@@ -15,7 +15,7 @@ from skill_md.authoring.reports.escaping import one_line
 from skill_md.authoring.sharing.bundle import TOOLS, Needs
 from skill_md.authoring.sharing.code import has_module
 from skill_md.authoring.sharing.packs import Pack
-from skill_md.authoring.sharing.plan import Plan
+from skill_md.authoring.sharing.plan import InstallPlan
 from skill_md.authoring.sharing.words import worded
 from skill_md.authoring.sharing.writing import Write
 from skill_md.catalog.discovery import printable
@@ -38,7 +38,7 @@ def pack_summary(pack: Pack, root: Path, language: str) -> Iterator[str]:
     yield from _section(language, "needs", (line for line, _ in _needs(pack.bundle.needs, root, Config(), language)))
 
 
-def preview(plan: Plan, config: Config, left_out: Sequence[str], language: str) -> Iterator[str]:
+def preview(plan: InstallPlan, config: Config, left_out: Sequence[str], language: str) -> Iterator[str]:
     """The long parts come first, so that the lists stand next to the question."""
     root, imported = plan.before.root, plan.bundle.imported
     for name, write in plan.writes.items():
@@ -87,7 +87,7 @@ def _is_installed(package: str) -> bool:
         return True  # it is loaded, and has no spec
 
 
-def _mounts(plan: Plan, config: Config, language: str) -> Iterator[tuple[str, str]]:
+def _mounts(plan: InstallPlan, config: Config, language: str) -> Iterator[tuple[str, str]]:
     """What keeps a skill from running although it is installed."""
     for skill in plan.skills:
         if config.groups and skill.contract.settings.group not in config.groups:

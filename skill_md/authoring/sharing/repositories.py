@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skill_md.authoring.sharing.archives import Member
 from skill_md.authoring.sharing.names import refuse_excess
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 
 MAX_SECONDS = 120
 _URL = re.compile(r"(?:(?:https?|ssh|git)://\w|file:///|\w[\w.-]*@\w[\w.-]*:(?!:))[^\0-\x1f]+")
@@ -58,7 +58,7 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
         try:
             process = subprocess.Popen(command, cwd=folder, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
         except FileNotFoundError:
-            raise Refusal("no_git") from None
+            raise SharingError("no_git") from None
         deadline = time.monotonic() + MAX_SECONDS
         try:
             while process.returncode is None:
@@ -67,14 +67,16 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
                 printed = sum(os.fstat(each.fileno()).st_size for each in (stdout, stderr))
                 refuse_excess(0, max(printed, _size(folder)))
                 if time.monotonic() > deadline:
-                    raise Refusal("git_slow", seconds=MAX_SECONDS)
+                    raise SharingError("git_slow", seconds=MAX_SECONDS)
         finally:
             process.terminate()
             process.wait()
         stdout.seek(0)
         stderr.seek(0)
         if process.returncode:
-            raise Refusal("git_failed", problem=re.sub(r"(?<=://)[^/\s]+@", "", stderr.read().decode(errors="replace")))
+            raise SharingError(
+                "git_failed", problem=re.sub(r"(?<=://)[^/\s]+@", "", stderr.read().decode(errors="replace"))
+            )
         return stdout.read()
 
 

@@ -12,7 +12,7 @@ from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, file
 from skill_md.authoring.sharing.names import is_litter, on_disk
 from skill_md.authoring.sharing.packs import MANIFEST, read_manifest
 from skill_md.authoring.sharing.repositories import is_url, read_repository
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME, printable, read_contract, skill_files
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import Config, read_project
@@ -41,15 +41,15 @@ class Source:
         config = self._config(stated)
         catalog, errors = self._catalog(config, own.limits.skill_bytes, language)
         if link := next((each for each in self.links if stated or each.name.lower() == FILE_NAME), None):
-            raise Refusal("link", name=link)
+            raise SharingError("link", name=link)
         unknown = [name for name in ids if skill_id(name) not in catalog.skills]
         if errors and (unknown or not ids):
             reason = "broken_among" if catalog.loaded and not ids else "broken"
-            raise Refusal(reason, name=errors[0].file, line=errors[0].line, problem=errors[0].message)
+            raise SharingError(reason, name=errors[0].file, line=errors[0].line, problem=errors[0].message)
         if not catalog.loaded:
-            raise Refusal("link", name=self.links[0]) if self.links else Refusal("no_skill")
+            raise SharingError("link", name=self.links[0]) if self.links else SharingError("no_skill")
         if unknown:
-            raise Refusal("unknown_skill", name=unknown[0], skills=", ".join(catalog.skills))
+            raise SharingError("unknown_skill", name=unknown[0], skills=", ".join(catalog.skills))
         skills = with_used([catalog.skills[skill_id(name)] for name in ids], catalog) or catalog.loaded
         tools = self.root / TOOLS
         bundle = gather(self.root, config, skills, [*files_in(tools)] if stated and tools.is_dir() else ())
@@ -57,7 +57,7 @@ class Source:
         used += [self.root / name for name in config.tools if any(skill.contract.tools for skill in skills)]
         for link in self.links:
             if any(link.is_relative_to(each) and link.relative_to(each).as_posix()[0] != "." for each in used):
-                raise Refusal("link", name=link)
+                raise SharingError("link", name=link)
         return bundle
 
     def _manifest(self) -> Needs | None:
@@ -66,9 +66,9 @@ class Source:
         needs = read_manifest(self.root / MANIFEST)
         for path in sorted(self.root.iterdir()):
             if path.name not in (MANIFEST, SKILLS, TOOLS) and not is_litter(path.name):
-                raise Refusal("outside", name=path)
+                raise SharingError("outside", name=path)
         if not all(name.isidentifier() for name in needs.tool_folders):
-            raise Refusal("bad_manifest", name=MANIFEST)
+            raise SharingError("bad_manifest", name=MANIFEST)
         return needs
 
     def _config(self, stated: Needs | None) -> Config:
@@ -81,9 +81,9 @@ class Source:
                 config = read_project(file)[1]
         for name in (*config.skills, *config.tools):
             if not Path(os.path.normpath(self.root / name)).is_relative_to(self.root):
-                raise Refusal("escapes", name=name)
+                raise SharingError("escapes", name=name)
             if not self._may_read(str(self.root / name)):
-                raise Refusal("link", name=self.root / name)
+                raise SharingError("link", name=self.root / name)
         if stated or "skills" in config.model_fields_set:
             return config
         layouts = ([str(each) for pattern in layout for each in self._folders(pattern)] for layout in _LAYOUTS)
@@ -131,7 +131,7 @@ def open_source(source: str, scratch: Path) -> Source:
     elif path.is_file():
         members = read_zip(path)
     else:
-        raise Refusal("no_source", name=re.sub(r"(?<=://)[^/\s]+@", "", source))
+        raise SharingError("no_source", name=re.sub(r"(?<=://)[^/\s]+@", "", source))
     # A SKILL.md with no name is called after its folder.
     name = re.sub(r"[^\w.-]+", "-", Path(source.partition("#")[0]).stem).strip(".-") or "skill"
     into = scratch / "source" / name[:60]

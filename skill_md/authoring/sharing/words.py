@@ -8,7 +8,7 @@ def worded(language: str, key: str, /, **facts: object) -> str:
     return sentence(language, "sharing", key, **{name: one_line(str(fact)) for name, fact in facts.items()})
 
 
-class Refusal(Exception):
+class SharingError(Exception):
     """Why nothing was written. The command words it in the project's language."""
 
     def __init__(self, reason: str, /, **facts: object) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple
 
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME
 
 
@@ -21,7 +21,7 @@ def write_all(writes: Sequence[Write]) -> None:
     """Each file is written under a hidden name, and then all are renamed. Any failure, or Ctrl-C, undoes both."""
     for path, old, _ in writes:
         if (path.read_bytes() if os.path.lexists(path) else None) != old:
-            raise Refusal("changed", name=path)
+            raise SharingError("changed", name=path)
     drafts, backups = {}, []
     with ExitStack() as undo:
         for path, _, new in writes:

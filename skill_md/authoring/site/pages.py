@@ -47,7 +47,7 @@ def _index(skills: list[Skill], language: str) -> str:
     for skill in skills:
         groups.setdefault(skill.contract.settings.group, []).append(_tile(skill, language))
     for group in sorted(groups, key=lambda group: (not group, group)):
-        heading = group or word(language, "catalog.ungrouped") * (len(groups) > 1)
+        heading = group or (word(language, "catalog.ungrouped") if len(groups) > 1 else "")
         parts += [rendered(f"## {literal(heading)}") if heading else "", element("div", "tiles", *groups[group])]
     return page(title, language, GENERATOR, *parts)
 

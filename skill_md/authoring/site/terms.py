@@ -19,7 +19,7 @@ def need(parameter: Parameter, language: str) -> str:
 
 def constraints(parameter: Parameter, language: str) -> str:
     kind = parameter.type
-    choices = (each.value + f" ({_series(each.synonyms, language)})" * bool(each.synonyms) for each in kind.choices)
+    choices = (f"{c.value} ({_series(c.synonyms, language)})" if c.synonyms else c.value for c in kind.choices)
     facts = {
         "digits": kind.digits,
         "characters": kind.characters,
@@ -51,7 +51,7 @@ def actions(rule: ErrorRule, language: str) -> str:
 def step_cells(step: Step, language: str) -> list[str]:
     """Its name, what it runs, the values, the condition, and what happens when that is false."""
     values = _series((f"{name}={text}" for name, text in step.arguments), language)
-    otherwise = step.otherwise or word(language, "terms.skip") * bool(step.when)
+    otherwise = step.otherwise or (word(language, "terms.skip") if step.when else "")
     return [step.name, f"{step.run} {step.versions}".strip(), values, step.when, otherwise]
 
 

@@ -100,7 +100,8 @@ def _checked(case: Case, engine: Engine) -> Case:
         return replace(case, text=case.text[:100], error=f"it is longer than the limit of {limit:,} characters")
     if case.skill and case.skill not in engine.catalog.skills:
         meant = closest(case.skill, engine.catalog.skills)
-        return replace(case, error=f"no skill is called {case.skill}" + f" (did you mean {meant}?)" * bool(meant))
+        hint = f" (did you mean {meant}?)" if meant else ""
+        return replace(case, error=f"no skill is called {case.skill}{hint}")
     return case
 
 

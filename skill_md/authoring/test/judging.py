@@ -49,7 +49,9 @@ def _ending(status: str, asking: str | None, error: str | None, skill: str | Non
     """As an author would write it under Expect."""
     words = {"elsewhere": "not this skill", "no_match": "no skill", "error": f"error {error or ''}"}
     ending = f"{words.get(status, status)} {asking or ''}".strip()
-    return ending + f", error {error}" * bool(error and status != "error") + f" in {skill}" * bool(skill)
+    if error and status != "error":
+        ending += f", error {error}"
+    return f"{ending} in {skill}" if skill else ending
 
 
 def judge_content(row: Expectation, turn: Turn, contract: Contract, conventions: Conventions) -> None:

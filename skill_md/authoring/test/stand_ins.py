@@ -29,7 +29,10 @@ class Script:
 
 
 class StandIns:
-    """The engine calls these as it calls any tool, so stubs meet the retries, the error layer and the output check."""
+    """Wraps each tool of a catalog, so that a test's stub can answer for it.
+
+    The engine calls these as it calls any tool, so stubs meet the retries, the error layer and the output check.
+    """
 
     def __init__(self, catalog: Catalog, allow_writes: bool) -> None:
         self.script = Script()

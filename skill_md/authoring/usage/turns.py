@@ -15,10 +15,10 @@ from skill_md.store.database import Database
 from skill_md.store.schema import turns
 from skill_md.store.turn_log import Record
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
-def from_log(root: Path, config: StoreConfig, work: Callable[[Connection], Result]) -> Result:
+def from_log(root: Path, config: StoreConfig, work: Callable[[Connection], T]) -> T:
     with closing(Database(root, config)) as database:
         if not (database.is_postgres or database.file) or not config.log_days:
             raise ProjectError(

@@ -29,7 +29,7 @@ def log(
         int | None, typer.Option(min=1, max=MAX_ROWS, metavar="N", help="List this many of the latest turns.")
     ] = None,
     form: Format = "text",
-    language: Language = None,
+    lang: Language = None,
 ) -> None:
     """Show a logged turn. It has the message, candidates, values, calls and tokens."""
     from skill_md.authoring.usage.turns import from_log, latest, traced
@@ -38,15 +38,15 @@ def log(
     if trace is not None and last:
         raise ProjectError("Give a trace or --last, not both.")
     root, settings = project(context, config)
-    spoken = language or settings.language
+    language = lang or settings.language
     records = from_log(root, settings.store, lambda on: latest(on, last or 1) if trace is None else [traced(on, trace)])
     if not records:
-        print(lookup(spoken, "usage", "log.empty"), file=sys.stderr)
+        print(lookup(language, "usage", "log.empty"), file=sys.stderr)
     elif form == "json":
         print("\n".join(json.dumps(asdict(record), ensure_ascii=False) for record in records))
     else:
         zone = settings.timezone
-        print(inert(turn_list(records, zone) if last else turn_text(records[0], zone, spoken)))
+        print(inert(turn_list(records, zone) if last else turn_text(records[0], zone, language)))
 
 
 @command()
@@ -67,7 +67,7 @@ def stats(
         ),
     ] = None,
     form: Annotated[Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")] = "text",
-    language: Language = None,
+    lang: Language = None,
 ) -> None:
     """Show how each skill is used, and which messages found none. No tool code runs."""
     from skill_md.authoring.usage.figures import figures, unmatched
@@ -82,7 +82,7 @@ def stats(
         exported = unmatched_export(messages, form)
         print(inert(exported) if form == "text" else exported, end="")
         if not messages:
-            print(sentence(language or settings.language, "usage", "stats.none", days=days), file=sys.stderr)
+            print(sentence(lang or settings.language, "usage", "stats.none", days=days), file=sys.stderr)
         return
     catalog, handoff = Loader(root, settings, untrusted=lambda path: True).load(), skill_id(settings.handoff or "")
     found = from_log(root, settings.store, lambda on: figures(on, catalog, handoff, days, top or LISTED))
@@ -91,4 +91,4 @@ def stats(
     elif form == "csv":
         print(figures_csv(found), end="")
     else:
-        print(inert(figures_text(found, language or settings.language)))
+        print(inert(figures_text(found, lang or settings.language)))

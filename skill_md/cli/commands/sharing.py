@@ -32,7 +32,7 @@ def pack(
     """Zip a skill with its tools and the skills that it uses."""
     from skill_md.authoring.sharing.packs import is_pack, make_pack
     from skill_md.authoring.sharing.preview import pack_summary, visible
-    from skill_md.authoring.sharing.words import Refusal, worded
+    from skill_md.authoring.sharing.words import SharingError, worded
     from skill_md.authoring.sharing.writing import Write, write_all
     from skill_md.catalog.loader import Loader
     from skill_md.cli.views import pick_skill
@@ -43,7 +43,7 @@ def pack(
         chosen = pick_skill(catalog, typed(skill))
         file = output or Path(f"{chosen.id}.zip")
         if os.path.lexists(file) and not is_pack(file):
-            raise Refusal("not_a_pack", name=file)
+            raise SharingError("not_a_pack", name=file)
         included = [path.parent.resolve() / path.name for path in include or ()]
         made = make_pack(root, settings, catalog, chosen, included, file.resolve())
         write_all([Write(file, file.read_bytes() if file.exists() else None, made.content)])
@@ -71,7 +71,7 @@ def install(
     from skill_md.authoring.sharing.plan import plan_install
     from skill_md.authoring.sharing.preview import preview, visible
     from skill_md.authoring.sharing.sources import open_source
-    from skill_md.authoring.sharing.words import Refusal, worded
+    from skill_md.authoring.sharing.words import SharingError, worded
     from skill_md.authoring.sharing.writing import write_all
     from skill_md.cli.card import card
 
@@ -91,9 +91,9 @@ def install(
             print(worded(language, "unchanged", skills=ids))
             return
         if yes and replaced and not replace:
-            raise Refusal("needs_replace", count=replaced)
+            raise SharingError("needs_replace", count=replaced)
         if not (yes or sys.stdin.isatty()):
-            raise Refusal("needs_yes")
+            raise SharingError("needs_yes")
         question = worded(language, "question_replacing" if replaced else "question", skills=ids, count=replaced)
         if not (yes or _agrees(question, worded(language, "yes").split())):
             print(worded(language, "declined"), file=sys.stderr)
@@ -110,7 +110,7 @@ def _agrees(question: str, answers: list[str]) -> bool:
 @contextmanager
 def _refusals(language: str, roots: list[Path]) -> Iterator[None]:
     """Words a refusal, with its paths as the user knows them."""
-    from skill_md.authoring.sharing.words import Refusal
+    from skill_md.authoring.sharing.words import SharingError
 
     def shown(fact: object) -> object:
         if not isinstance(fact, Path):
@@ -121,9 +121,9 @@ def _refusals(language: str, roots: list[Path]) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise Refusal(
+            raise SharingError(
                 "system", name=Path(error.filename2 or error.filename or ""), problem=error.strerror
             ) from None
-    except Refusal as refusal:
+    except SharingError as refusal:
         refusal.facts = {name: shown(fact) for name, fact in refusal.facts.items()}
         raise ProjectError(refusal.message(language)) from None

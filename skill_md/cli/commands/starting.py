@@ -57,7 +57,7 @@ def new(
     """Write a SKILL.md and a tool to start from, or draft a SKILL.md. No file is overwritten."""
     import asyncio
 
-    from skill_md.authoring.drafting.drafts import Desk, NoDraft
+    from skill_md.authoring.drafting.drafts import NoDraft, Workspace
     from skill_md.authoring.drafting.from_description import draft_described
     from skill_md.authoring.drafting.from_function import draft_from
     from skill_md.authoring.drafting.starter import starter
@@ -67,23 +67,23 @@ def new(
     root, settings = project(context, config)
     skill = skill and skill_id(typed(skill))
     with results() as out:
-        desk = Desk(root, settings)
+        workspace = Workspace(root, settings)
         try:
             if function is not None and describe is None:
-                draft = draft_from(desk, typed(function), skill)
+                draft = draft_from(workspace, typed(function), skill)
             elif describe is not None and function is None:
-                draft = asyncio.run(draft_described(desk, typed(describe), skill, _tell))
+                draft = asyncio.run(draft_described(workspace, typed(describe), skill, _tell))
             elif skill and function is None:
-                draft = starter(desk, skill)
+                draft = starter(workspace, skill)
             else:
-                raise ProjectError(desk.worded("usage"))
+                raise ProjectError(workspace.worded("usage"))
         except NoDraft as error:
             _tell(str(error))
             raise typer.Exit(1) from None
-        create(files := desk.files(draft))
+        create(files := workspace.files(draft))
         print(*(typed(os.path.relpath(path)) for path in files), sep="\n", file=out)
         if draft.findings:
-            _tell(desk.report(draft))
+            _tell(workspace.report(draft))
         for note in draft.notes:
             _tell(note)
 

@@ -89,4 +89,5 @@ def _spelt_like(old: str, new: str) -> str:
         matcher = SequenceMatcher(None, LINE_END.split(old.removeprefix(BOM))[:-1], lines[:-1])
         for before, after, count in matcher.get_matching_blocks():
             chosen[after : after + count] = endings[before : before + count]
-    return BOM * old.startswith(BOM) + "".join(line + end for line, end in zip(lines, [*chosen, ""], strict=True))
+    text = "".join(line + end for line, end in zip(lines, [*chosen, ""], strict=True))
+    return BOM + text if old.startswith(BOM) else text

@@ -17,7 +17,7 @@ from skill_md.turn.engine import Engine
 ESCAPED = 6
 
 
-class Draft(Frozen):
+class EditedFile(Frozen):
     file: str
     text: str
     version: str = ""
@@ -32,8 +32,8 @@ def routes(engine: Engine, gate: Gate, project: Path) -> APIRouter:
         require_local(request)
         gate.admit_operator(request)
 
-    async def draft_in(request: Request) -> Draft:
-        draft = validated(Draft, await read_object(request, ESCAPED * config.limits.skill_bytes + 10_000))
+    async def draft_in(request: Request) -> EditedFile:
+        draft = validated(EditedFile, await read_object(request, ESCAPED * config.limits.skill_bytes + 10_000))
         files.refuse_too_large(draft.text)
         return draft
 

@@ -43,7 +43,7 @@ def evidence(ranking: Ranking, leaders: Sequence[Ranked]) -> dict[str, float]:
         "shortfall": max(CLEAR_SCORE - score, 0) ** 2,
         "lead": score - second,
         "third": third,
-        "likeness": best.likeness,
+        "similarity": best.similarity,
         "off_topic": ranking.off_topic,
         "focus": best.focus,
         "legibility": ranking.legibility,

@@ -1,4 +1,4 @@
-"""Likeness of spelling: tf-idf over character n-grams, in an inverted index."""
+"""Similarity of spelling: tf-idf over character n-grams, in an inverted index."""
 
 import re
 from collections import defaultdict

@@ -12,7 +12,7 @@ from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.examples import Example, counterexamples_of, examples_of, off_topic
 from skill_md.understanding.routing.networks import Floats
 from skill_md.understanding.routing.ngrams import Rows
-from skill_md.understanding.routing.similarity import Encoded, Message, Space
+from skill_md.understanding.routing.similarity import Encoded, Query, Space
 from skill_md.understanding.routing.vectors import VectorCache
 
 PENALTY = 0.05
@@ -36,7 +36,7 @@ class Ranked:
     vote: float
     """The regression's part of the score. Skills that fit equally split one vote between them."""
     nearest: Example
-    likeness: float
+    similarity: float
     """To the nearest example."""
     examples: int
     focus: float
@@ -49,7 +49,7 @@ class Ranking:
     ranked: list[Ranked]
     """Best first."""
     off_topic: float
-    """The mean likeness to the nearest off-topic sentences."""
+    """The mean similarity to the nearest off-topic sentences."""
     words: int
     legibility: float
     skills: int
@@ -107,64 +107,62 @@ class Ranker:
     def rank(self, normalised: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Ranking:
         if not self._contracts:
             return Ranking([], 0, 0, 0, 0)
-        message = self._space.read(normalised, ahead)
+        query = self._space.read(normalised, ahead)
         shown = np.ones(len(self._contracts), bool)
         shown[[self._places[skill] for skill in hidden if skill in self._places]] = False
         # A hidden skill stays in the regression, so that its messages don't fall to the skill next to it.
         if self._ridge:
             skills, ridge = np.arange(len(shown)), self._ridge
         else:
-            skills = self._shortlist(message, shown)
-            groups = [self._closest_rows(message, self._rows(skill)) for skill in skills.tolist()]
-            ridge = Ridge(self._space, groups, self._closest_rows(message, self._off_topic))
-        likeness = self._space.compare(message, ridge.rows)
-        votes = likeness.kernel @ ridge.weights
-        centroids = np.add.reduceat(likeness.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
+            skills = self._shortlist(query, shown)
+            groups = [self._closest_rows(query, self._rows(skill)) for skill in skills.tolist()]
+            ridge = Ridge(self._space, groups, self._closest_rows(query, self._off_topic))
+        similarity = self._space.compare(query, ridge.rows)
+        votes = similarity.kernel @ ridge.weights
+        centroids = np.add.reduceat(similarity.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
         scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
         order = np.argsort(-scores, kind="stable")
         ranked = []
         for place in order[shown[skills[order]]][:RANKED].tolist():
             skill, start, size = int(skills[place]), int(ridge.starts[place]), ridge.sizes[place]
-            nearest = start + int(likeness.blend[start : start + size].argmax())
-            closeness = float(likeness.blend[nearest])
-            ruled_out = self._rules_out(message, skill, closeness)
+            nearest = start + int(similarity.blend[start : start + size].argmax())
+            closeness = float(similarity.blend[nearest])
+            ruled_out = self._rules_out(query, skill, closeness)
             ranked.append(
                 Ranked(
                     contract=self._contracts[skill],
                     score=0 if ruled_out else float(scores[place]),
                     vote=float(votes[place]),
                     nearest=self._by_row[ridge.rows[nearest]],
-                    likeness=closeness,
+                    similarity=closeness,
                     examples=int(self._starts[skill + 1] - self._starts[skill]),
                     focus=float(ridge.centroid_lengths[place]) / size,
                     ruled_out=ruled_out,
                 )
             )
         ranked.sort(key=lambda entry: entry.ruled_out)
-        stray = float(np.sort(likeness.blend[ridge.starts[-1] :])[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
-        return Ranking(ranked, stray, message.words, message.legibility, len(shown))
+        stray = float(np.sort(similarity.blend[ridge.starts[-1] :])[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
+        return Ranking(ranked, stray, query.words, query.legibility, len(shown))
 
     def _rows(self, group: int) -> Rows:
         return np.arange(self._starts[group], self._starts[group + 1])
 
-    def _rules_out(self, message: Message, skill: int, closeness: float) -> bool:
+    def _rules_out(self, query: Query, skill: int, closeness: float) -> bool:
         """Whether the message is more like one of the skill's `Not for` examples than like anything it is for."""
         if not self._contracts[skill].not_for:
             return False
-        against = self._space.compare(message, self._rows(len(self._contracts) + 1 + skill)).blend.max()
+        against = self._space.compare(query, self._rows(len(self._contracts) + 1 + skill)).blend.max()
         return bool(against >= max(closeness - 1e-4, SAME_SUBJECT))
 
-    def _shortlist(self, message: Message, shown: NDArray[np.bool_]) -> Rows:
-        spelling = np.maximum.reduceat(message.spelling[self._own], self._starts[: len(shown)])
-        rough = (
-            message.meaning_share * np.vecdot(self._centroids, message.vector) + (1 - message.meaning_share) * spelling
-        )
+    def _shortlist(self, query: Query, shown: NDArray[np.bool_]) -> Rows:
+        spelling = np.maximum.reduceat(query.spelling[self._own], self._starts[: len(shown)])
+        rough = query.meaning_share * np.vecdot(self._centroids, query.vector) + (1 - query.meaning_share) * spelling
         return np.union1d(_best(rough, SHORTLIST_SKILLS), _best(np.where(shown, rough, -2), SHORTLIST_SKILLS))
 
-    def _closest_rows(self, message: Message, rows: Rows) -> Rows:
+    def _closest_rows(self, query: Query, rows: Rows) -> Rows:
         if len(rows) <= SHORTLIST_EXAMPLES:
             return rows
-        return rows[_best(self._space.compare(message, rows).blend, SHORTLIST_EXAMPLES)]
+        return rows[_best(self._space.compare(query, rows).blend, SHORTLIST_EXAMPLES)]
 
 
 def _best(scores: Floats, count: int) -> Rows:

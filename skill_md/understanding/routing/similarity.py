@@ -12,13 +12,15 @@ from skill_md.understanding.routing.ngrams import NgramIndex, Rows
 from skill_md.understanding.routing.normalising import wording
 from skill_md.understanding.routing.vectors import VectorCache
 
-# The share of a likeness that comes from meaning, for text that the encoder can't read and for text that it can.
+# The share of a similarity that comes from meaning, for text that the encoder can't read and for text that it can.
 MEANING = (0.2, 0.8)
 SHARPNESS = 1.5
 
 
 @dataclass(frozen=True)
-class Message:
+class Query:
+    """A user's message, ready to be compared with the examples."""
+
     vector: Floats
     words: int
     legibility: float
@@ -36,7 +38,7 @@ class Encoded:
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     blend: Floats
     """Meaning and spelling as one cosine."""
     kernel: Floats
@@ -52,48 +54,45 @@ class Space:
         self._encoder = encoder
         self._wordings = [example.wording for example in examples]
         self._ngrams: NgramIndex = NgramIndex(self._wordings, previous._ngrams if previous else None)
-        normalised_texts = [example.normalised for example in examples]
-        self._rows: dict[str, int] = {normalised: row for row, normalised in enumerate(normalised_texts)}
-        rows = np.array([previous._rows.get(normalised, -1) if previous else -1 for normalised in normalised_texts])
+        texts = [example.normalised for example in examples]
+        self._rows: dict[str, int] = {normalised: row for row, normalised in enumerate(texts)}
+        rows = np.array([previous._rows.get(normalised, -1) if previous else -1 for normalised in texts])
         new = np.flatnonzero(rows < 0)
         self.vectors: Floats
         self._shares: Floats
         if previous:
             self.vectors, self._shares = previous.vectors[rows], previous._shares[rows]
             if len(new):
-                self.vectors[new], _, self._shares[new] = self._encode([normalised_texts[row] for row in new], cache)
+                self.vectors[new], _, self._shares[new] = self._encode([texts[row] for row in new], cache)
         else:
-            self.vectors, _, self._shares = self._encode(normalised_texts, cache)
-        shares = self._shares
+            self.vectors, _, self._shares = self._encode(texts, cache)
         # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
-        self._by_meaning, self._by_spelling = np.sqrt(shares), np.sqrt(1 - shares)
+        self._by_meaning, self._by_spelling = np.sqrt(self._shares), np.sqrt(1 - self._shares)
 
     def encoded(self, normalised: str) -> Encoded:
         vectors, legibility, shares = self._encode([normalised])
         return Encoded(normalised, vectors[0], float(legibility[0]), float(shares[0]))
 
-    def read(self, normalised: str, ahead: Encoded | None = None) -> Message:
-        encoded, words = (
-            ahead if ahead and ahead.normalised == normalised else self.encoded(normalised),
-            wording(normalised),
-        )
+    def read(self, normalised: str, ahead: Encoded | None = None) -> Query:
+        encoded = ahead if ahead and ahead.normalised == normalised else self.encoded(normalised)
+        words = wording(normalised)
         spelling = self._ngrams.compare(words)
-        return Message(encoded.vector, len(words.split()), encoded.legibility, encoded.meaning_share, spelling)
+        return Query(encoded.vector, len(words.split()), encoded.legibility, encoded.meaning_share, spelling)
 
-    def compare(self, message: Message, rows: Rows) -> Likeness:
+    def compare(self, query: Query, rows: Rows) -> Similarity:
         # Picking rows copies them, which costs more than a product with all of them unless they are few.
         few = 3 * len(rows) < len(self.vectors)
         # With @, BLAS would wake its threads, which then spin on the other cores until the next message.
-        return _likeness(
-            np.vecdot(self.vectors[rows], message.vector) if few else np.vecdot(self.vectors, message.vector)[rows],
-            self._by_meaning[rows] * message.meaning_share**0.5,
-            self._by_spelling[rows] * (1 - message.meaning_share) ** 0.5 * message.spelling[rows],
+        return _similarity(
+            np.vecdot(self.vectors[rows], query.vector) if few else np.vecdot(self.vectors, query.vector)[rows],
+            self._by_meaning[rows] * query.meaning_share**0.5,
+            self._by_spelling[rows] * (1 - query.meaning_share) ** 0.5 * query.spelling[rows],
         )
 
-    def among(self, rows: Rows) -> Likeness:
+    def among(self, rows: Rows) -> Similarity:
         vectors, by_meaning, by_spelling = self.vectors[rows], self._by_meaning[rows], self._by_spelling[rows]
         spelling = np.outer(by_spelling, by_spelling) * self._ngrams.among(rows)
-        return _likeness(vectors @ vectors.T, np.outer(by_meaning, by_meaning), spelling)
+        return _similarity(vectors @ vectors.T, np.outer(by_meaning, by_meaning), spelling)
 
     def closest(self, rows: Rows, others: slice) -> Floats:
         """For each of a few examples, its blended cosine with the nearest of many others."""
@@ -104,16 +103,14 @@ class Space:
             nearest.append((line * self._by_meaning[others] + spelling).max())
         return np.array(nearest)
 
-    def _encode(
-        self, normalised_texts: Sequence[str], cache: VectorCache | None = None
-    ) -> tuple[Floats, Floats, Floats]:
+    def _encode(self, texts: Sequence[str], cache: VectorCache | None = None) -> tuple[Floats, Floats, Floats]:
         if self._encoder is None:
-            nothing = np.zeros(len(normalised_texts), np.float32)
+            nothing = np.zeros(len(texts), np.float32)
             return nothing[:, None], nothing, nothing
-        legibility = np.array([self._encoder.legibility(normalised) for normalised in normalised_texts], np.float32)
-        vectors = cache.encode(self._encoder, normalised_texts) if cache else self._encoder.encode(normalised_texts)
+        legibility = np.array([self._encoder.legibility(normalised) for normalised in texts], np.float32)
+        vectors = cache.encode(self._encoder, texts) if cache else self._encoder.encode(texts)
         return vectors, legibility, MEANING[0] + (MEANING[1] - MEANING[0]) * legibility
 
 
-def _likeness(meaning: Floats, weight: Floats, spelling: Floats) -> Likeness:
-    return Likeness(weight * meaning + spelling, weight * np.exp(SHARPNESS * (meaning - 1)) + spelling)
+def _similarity(meaning: Floats, weight: Floats, spelling: Floats) -> Similarity:
+    return Similarity(weight * meaning + spelling, weight * np.exp(SHARPNESS * (meaning - 1)) + spelling)

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class VectorCache:
-    """It only saves time: when the file is damaged it is rebuilt, and when it can't be written it is done without."""
+    """Saves encoding the examples again. A damaged file is rebuilt, and one that can't be written is done without."""
 
     def __init__(self, file: Path) -> None:
         self._file = file

@@ -4,7 +4,7 @@ import json
 import pytest
 from command_line import skill_md
 
-from skill_md.authoring.drafting.drafts import Desk, NoDraft
+from skill_md.authoring.drafting.drafts import NoDraft, Workspace
 from skill_md.authoring.drafting.from_description import INSTRUCTIONS, MAX_TRIES, draft_described
 from skill_md.config import read_project
 from skill_md.errors import ProjectError
@@ -25,7 +25,7 @@ def described(write, llm_server):
         root = write(llm_server.config(provider, **settings) | own | (files or {}))
         before = set(root.rglob("*"))
         try:
-            return asyncio.run(draft_described(Desk(*read_project(root)), wanted, skill, lambda line: None))
+            return asyncio.run(draft_described(Workspace(*read_project(root)), wanted, skill, lambda line: None))
         finally:
             assert set(root.rglob("*")) == before
 

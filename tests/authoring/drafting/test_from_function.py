@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from command_line import skill_md
 
-from skill_md.authoring.drafting.drafts import Desk, NoDraft
+from skill_md.authoring.drafting.drafts import NoDraft, Workspace
 from skill_md.authoring.drafting.from_function import draft_from
 from skill_md.config import read_project
 from skill_md.contract.findings import Report
@@ -33,7 +33,9 @@ class Size(enum.StrEnum):
 @pytest.fixture
 def drafted(write):
     def drafted(source, name="shop.look", skill=None, files=None):
-        draft = draft_from(Desk(*read_project(write({"tools/shop.py": HEAD + source} | (files or {})))), name, skill)
+        draft = draft_from(
+            Workspace(*read_project(write({"tools/shop.py": HEAD + source} | (files or {})))), name, skill
+        )
         assert [each.rule for each in draft.findings if each.level != "info"] == []
         return parse(draft.text, Report("")), draft
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from lending_project import LENDING, RENEW, RENEW_FILES, contract, free_form
 
-from skill_md.authoring.sharing.words import Refusal
+from skill_md.authoring.sharing.words import SharingError
 from skill_md.authoring.sharing.writing import Write, write_all
 
 ONLY_RENEW = ("--skill", "renew", "--yes")
@@ -160,5 +160,5 @@ def test_a_failure_at_any_point_undoes_all(tmp_path, monkeypatch, failure, step,
 
 def test_an_edit_made_while_the_question_waits_is_kept(tmp_path):
     (tmp_path / "tool.py").write_bytes(b"edited")
-    with pytest.raises(Refusal, match="changed"):
+    with pytest.raises(SharingError, match="changed"):
         write_all([Write(tmp_path / "tool.py", b"shown", b"new")])
