@@ -13,6 +13,8 @@ from skill_md.locales import language_of
 
 # Users read these, so each may be given once a language.
 BILINGUAL = ("description", "ask", "message", "label")
+Header = list[tuple[str | None, str]]
+"""For each cell of a header row, the column that it names, if any, and its text."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class NamedRow:
 
 def read_rows(section: Section, columns: str, key: str, report: Report) -> Iterator[NamedRow]:
     """The rows of a section's tables. `columns` names a table in format.toml, and `key` the column that is needed."""
-    header: list[tuple[str | None, str]] = []
+    header: Header = []
     for table in section.tables:
         rows = table.rows
         if table.headed or not header:  # else a blank line or a comment has split one table
@@ -49,22 +51,26 @@ def read_rows(section: Section, columns: str, key: str, report: Report) -> Itera
             if any(row.cells[len(header) :]):
                 report.add("table-extra-cells", row.line, cells=len(row.cells), columns=len(header))
             elif not all(map(is_blank, row.cells)):
-                if len(row.cells) < len(header):
-                    report.add("table-short-row", row.line, cells=len(row.cells), columns=len(header))
-                cells: dict[str, list[tuple[str, str]]] = {}
-                for (column, heading), cell in zip(header, row.cells, strict=False):
-                    if not heading and re.search(r"[^\W\d]", cell):
-                        report.add("text-ignored", row.line, section=section.heading.text)
-                    cells.setdefault(column or "", []).append((heading, cell))
-                yield NamedRow(row.line, cells)
+                yield _named(row, header, section, report)
+
+
+def _named(row: Row, header: Header, section: Section, report: Report) -> NamedRow:
+    if len(row.cells) < len(header):
+        report.add("table-short-row", row.line, cells=len(row.cells), columns=len(header))
+    cells: dict[str, list[tuple[str, str]]] = {}
+    for (column, heading), cell in zip(header, row.cells, strict=False):
+        if not heading and re.search(r"[^\W\d]", cell):
+            report.add("text-ignored", row.line, section=section.heading.text)
+        cells.setdefault(column or "", []).append((heading, cell))
+    return NamedRow(row.line, cells)
 
 
 def has_column(table: Table, columns: str, column: str) -> bool:
     return any(recognise(columns, cell) == column for cell in table.rows[0].cells)
 
 
-def _header(row: Row, columns: str, report: Report) -> list[tuple[str | None, str]]:
-    header: list[tuple[str | None, str]] = []
+def _header(row: Row, columns: str, report: Report) -> Header:
+    header: Header = []
     seen = set()
     for heading in row.cells:
         column = recognise(columns, heading)

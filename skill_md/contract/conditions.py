@@ -12,7 +12,6 @@ from skill_md.contract.obligations import CLOCK, as_compared, clock_of
 from skill_md.contract.replies import checked
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY
-from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank
 from skill_md.support.templates import TemplateError, holds, names_in_expression
 from skill_md.values.text import narrow
@@ -47,7 +46,7 @@ def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter],
     rules: list[Rule] = []
     for section in sections:
         prose = [text for text in section.texts if not (is_blank(text.text) or text.text.endswith((":", "：")))]
-        if prose or not (section.is_empty or any(isinstance(block, Table) for block in section.blocks)):
+        if prose or not (section.is_empty or section.tables):
             report.add("rules-prose", (prose or section.blocks)[0].line, section=section.heading.text)
         for row in read_rows(section, "rule_columns", "check", report):
             check, line = condition_in(row.raw("check")), row.line

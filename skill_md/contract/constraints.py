@@ -32,40 +32,53 @@ class Inferred:
     unenforced: list[str] = field(default_factory=list)
     """The limits that became no constraint."""
 
+    def take(self, words: str, **constraints: Any) -> None:
+        self.words.append(words.strip(" ,;("))
+        self.constraints |= constraints
+
 
 def infer(description: str, kind: str, measure: Measure | None = None, *, many: bool = False) -> Inferred:
     """Without a measure, a limit holds in whatever unit it is written."""
-    text = narrow(description[:MAX_DESCRIPTION])
-    inferred = Inferred()
-
-    def find(name: str) -> regex.Match[str] | None:
-        matches = list(phrases("format", f"infer.{name}").finditer(text))
-        # "15 digits or 18 digits" is not one length, and "at least 6 digits" is no exact one.
-        if len(matches) != 1 or phrases("format", "infer.hedge").match(text, 0, matches[0].start()):
-            return None
-        if phrases("format", "infer.hedge_after").match(text, matches[0].end()):
-            return None
-        inferred.words.append(matches[0][0].strip(" ,;("))
-        return matches[0]
-
-    if default := find("default"):
-        value = default["value"].strip("\"' ")
-        # "Default address" alone names the value. "Default: home" and "Address, default home" give one.
-        gives = default.start() or value[:1].isdigit() or phrases("format", "infer.is").search(default[0])
-        if (gives or kind not in TEXTUAL) and not phrases("format", "infer.vague").match(value):
-            inferred.default = value
-        else:
-            inferred.words.clear()
-    if kind == "string" and find("phone"):
-        kind = inferred.constraints["kind"] = "phone"
+    text, inferred = narrow(description[:MAX_DESCRIPTION]), Inferred()
+    if (default := _stated("default", text)) and (value := _default_in(default, kind)) is not None:
+        inferred.default = value
+        inferred.take(default[0])
+    if kind == "string" and (phone := _stated("phone", text)):
+        kind = "phone"
+        inferred.take(phone[0], kind=kind)
     if kind in ("string", "secret", "phone", "integer"):
-        if length := find("digits"):
-            inferred.constraints["digits"] = int(length["count"])
-        elif kind != "integer" and (length := find("characters")):
-            inferred.constraints["digits" if kind == "phone" else "characters"] = int(length["count"])
+        _infer_length(text, kind, inferred)
+    _infer_limits(text, kind, measure, many, inferred)
+    if kind in ("string", "enum"):
+        _infer_choices(text, kind, inferred)
+    return inferred
+
+
+def _stated(name: str, text: str) -> regex.Match[str] | None:
+    matches = list(phrases("format", f"infer.{name}").finditer(text))
+    # "15 digits or 18 digits" is not one length, and "at least 6 digits" is no exact one.
+    if len(matches) != 1 or phrases("format", "infer.hedge").match(text, 0, matches[0].start()):
+        return None
+    return None if phrases("format", "infer.hedge_after").match(text, matches[0].end()) else matches[0]
+
+
+def _default_in(default: regex.Match[str], kind: str) -> str | None:
+    value: str = default["value"].strip("\"' ")
+    # "Default address" alone names the value. "Default: home" and "Address, default home" give one.
+    gives = default.start() or value[:1].isdigit() or phrases("format", "infer.is").search(default[0])
+    return value if (gives or kind not in TEXTUAL) and not phrases("format", "infer.vague").match(value) else None
+
+
+def _infer_length(text: str, kind: str, inferred: Inferred) -> None:
+    if length := _stated("digits", text):
+        inferred.take(length[0], digits=int(length["count"]))
+    elif kind != "integer" and (length := _stated("characters", text)):
+        inferred.take(length[0], **{"digits" if kind == "phone" else "characters": int(length["count"])})
+
+
+def _infer_limits(text: str, kind: str, measure: Measure | None, many: bool, inferred: Inferred) -> None:
     limits = list(limits_in(text, measure, many=many))
-    if kind in NUMERIC and (span := find("range")):
-        inferred.words.pop()
+    if kind in NUMERIC and (span := _stated("range", text)):
         limits.insert(0, range_at(span, measure))
     for limit in limits:
         rivals = {(bound, figure) for each in limits for bound, figure in each.bounds.items() if bound in limit.bounds}
@@ -75,15 +88,16 @@ def infer(description: str, kind: str, measure: Measure | None = None, *, many: 
             inferred.words.append(limit.words)
         else:
             inferred.unenforced.append(limit.words)
-    if kind in ("string", "enum") and (slashed := _SLASHED.search(text)):
+
+
+def _infer_choices(text: str, kind: str, inferred: Inferred) -> None:
+    if slashed := _SLASHED.search(text):
         an_example = phrases("format", "infer.example").search(text, 0, slashed.start(1))
         # "Street/city" at the very start names the value. A list of three, or one after a colon, gives its choices.
         plainly = slashed[1].count("/") > 1 or slashed.start(1) > 0 or slashed[1].islower() or kind == "enum"
         open_ended = re.match(r" ?,? ?(?:etc|\.\.\.|…|等)", text[slashed.end(1) :]) or slashed[1].endswith("/etc")
         if plainly and not (an_example or open_ended or phrases("format", "infer.not_choices").fullmatch(slashed[1])):
-            inferred.constraints |= {"kind": "enum", "choices": read_choices(slashed[1])}
-            inferred.words.append(slashed[1])
-    return inferred
+            inferred.take(slashed[1], kind="enum", choices=read_choices(slashed[1]))
 
 
 def read_choices(text: str) -> tuple[Choice, ...]:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from skill_md.contract.blocks import Fence, Text
+from skill_md.contract.blocks import Text
 from skill_md.contract.columns import read_rows
 from skill_md.contract.findings import Report
 from skill_md.contract.model import ErrorRule, Wording, skill_id
@@ -40,9 +40,8 @@ def read_errors(sections: list[Section], report: Report) -> list[ErrorRule]:
                 message = row.wording("message" if "message" in row.cells else "description")
                 message = Wording(versions=tuple((language, unquoted(text)) for language, text in message.versions))
                 found.append(ErrorRule(code=code, base=Base(base), message=message, line=row.line, **actions))
-        for block in section.blocks:
-            if isinstance(block, Fence):
-                report.add("text-ignored", block.line, section=section.heading.text)
+        for fence in section.fences:
+            report.add("text-ignored", fence.line, section=section.heading.text)
         for rule in filter(None, found):
             rules[rule.code] = _merged(rules[rule.code], rule, report) if rule.code in rules else rule
     return list(rules.values())

@@ -35,27 +35,27 @@ def warn_if_almost_contract(document: Document, has_front_matter: bool, report: 
             return
 
 
-def _slips(section: Section, likely: bool, takes_values: bool) -> Iterator[int]:
-    fences = [block for block in section.blocks if isinstance(block, Fence)]
+def _is_almost_tools_or_reply(section: Section, likely: bool, takes_values: bool) -> bool:
     if section.kind == "tools":
         cells = (cell for table in section.tables for row in table.rows for cell in row.cells)
-        starts = [*cells, *(fence.text for fence in fences), *(entry.text for entry in entries(section))]
+        starts = [*cells, *(fence.text for fence in section.fences), *(entry.text for entry in entries(section))]
         starts += [labelled(text.text)[1] for text in section.texts]
-        if any(map(tool_in, starts)) or (likely and not section.is_empty):
-            yield section.line
-    elif names_only_tools(section):
+        return any(map(tool_in, starts)) or (likely and not section.is_empty)
+    if names_only_tools(section):
         bare = all(_BARE_TOOL.fullmatch(plain(entry.text)) for entry in entries(section))
-        if bare or likely or _is_near(section.heading.text):
-            yield section.line
-    elif _is_near(section.heading.text):
-        if likely or mentioned_tools(section.heading.text):
-            yield section.line
-    elif (likely or takes_values) and any("{{" in text.text for text in section.texts):
+        return bare or likely or _is_near(section.heading.text)
+    if _is_near(section.heading.text):
+        return likely or bool(mentioned_tools(section.heading.text))
+    return (likely or takes_values) and any("{{" in text.text for text in section.texts)
+
+
+def _slips(section: Section, likely: bool, takes_values: bool) -> Iterator[int]:
+    if _is_almost_tools_or_reply(section, likely, takes_values):
         yield section.line
     if likely:
         yield from (block.line for block in section.blocks[:MAX_SPELLING_CHECKS] if _is_near(_as_heading(block)))
     # A fence left open swallows the sections after it, and so does one around the whole file.
-    for fence in fences:
+    for fence in section.fences:
         if not fence.closed or (likely and len(section.blocks) == 1 and not section.line):
             kinds = map(kind_of, re.findall(r"(?m)^## (.*)", fence.text))
             if any(kind in ("tools", "reply") for kind in kinds):
@@ -98,15 +98,19 @@ def warn_of_lost_sections(document: Document, report: Report) -> None:
             if meant and meant not in present and (section.kind, meant) not in _AT_HOME:
                 report.add("heading-missing", line, word=plain(heading).rstrip(":："))
     for section in [document.preamble, *document.of(NOTES)]:
-        for kind, columns, needed in _TELLING_COLUMNS:
-            for table in section.tables:
-                if kind not in present and all(has_column(table, columns, column) for column in needed):
-                    report.add("heading-missing", table.line, word=kind.capitalize())
-        if "tools" not in present and names_only_tools(section):
-            report.add("heading-missing", entries(section)[0].line, word="Tools")
-        bullets = [text for text in section.texts if text.bullet]
-        if "errors" not in present and bullets and all(_ERROR_BULLET.match(plain(text.text)) for text in bullets):
-            report.add("heading-missing", bullets[0].line, word="Errors")
-        for text in section.texts:
-            if "_" in text.text and phrases("format", "one_of.remark").search(text.text):
-                report.add("parameter-prose", text.line, text=text.text)
+        _warn_of_telling_notes(section, present, report)
+
+
+def _warn_of_telling_notes(section: Section, present: set[str], report: Report) -> None:
+    for kind, columns, needed in _TELLING_COLUMNS:
+        for table in section.tables:
+            if kind not in present and all(has_column(table, columns, column) for column in needed):
+                report.add("heading-missing", table.line, word=kind.capitalize())
+    if "tools" not in present and names_only_tools(section):
+        report.add("heading-missing", entries(section)[0].line, word="Tools")
+    bullets = [text for text in section.texts if text.bullet]
+    if "errors" not in present and bullets and all(_ERROR_BULLET.match(plain(text.text)) for text in bullets):
+        report.add("heading-missing", bullets[0].line, word="Errors")
+    for text in section.texts:
+        if "_" in text.text and phrases("format", "one_of.remark").search(text.text):
+            report.add("parameter-prose", text.line, text=text.text)

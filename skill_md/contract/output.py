@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from skill_md.contract.blocks import Fence, Text
+from skill_md.contract.blocks import Text
 from skill_md.contract.columns import read_rows
 from skill_md.contract.constraints import read_choices
 from skill_md.contract.findings import Report
@@ -61,20 +61,15 @@ def _choices(section: Section, report: Report) -> Iterator[tuple[str, tuple[str,
         if row.text("values"):
             values = tuple(choice.value for choice in read_choices(row.text("values")))
             field = _FIELD.fullmatch(narrow(row.text("name")))
-            if (
-                field
-                and not field[2]
-                and len(values) > 1
-                and all(values)
-                and _typed(row.text("type")) in (None, "string")
-            ):
+            is_text = _typed(row.text("type")) in (None, "string")
+            if field and not field[2] and is_text and len(values) > 1 and all(values):
                 yield field[1], values
             else:
                 report.add("text-ignored", row.line, section=section.heading.text)
 
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:
-    examples = [(block.text, block.line + 1) for block in section.blocks if isinstance(block, Fence)]
+    examples = [(fence.text, fence.line + 1) for fence in section.fences]
     last_brace = section.source.rfind("}") + 1
     if not examples and (bare := _BARE_JSON.search(section.source, 0, last_brace)):
         line = section.line + 1 + section.source.count("\n", 0, bare.end())

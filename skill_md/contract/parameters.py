@@ -35,21 +35,13 @@ _MEANT_AS_LOOKUP = re.compile(r": ?\{\{|\bGET /")
 def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
     parameters: dict[str, Parameter] = {}
     for section in sections:
-        has_table = bool(section.tables)
-        if not has_table and not section.is_empty:
+        if not (section.tables or section.is_empty):
             report.add("table-expected", section.blocks[0].line, section=section.heading.text)
         for row in read_rows(section, "parameter_columns", "name", report):
             parameter = _parameter(row, report)
             if parameter and parameters.setdefault(parameter.name, parameter) is not parameter:
                 report.add("parameter-duplicate", row.line, word=parameter.name)
-        for block in section.blocks:
-            if isinstance(block, Fence) and has_table:
-                report.add("text-ignored", block.line, section=section.heading.text)
-            # A subheading over a table can't make its rows required.
-            elif isinstance(block, Heading | Text) and phrases("format", "required_heading").fullmatch(
-                plain(block.text)
-            ):
-                report.add("parameter-prose", block.line, text=block.text)
+        _warn_of_text_around(section, report)
     for parameter in parameters.values():
         if parameter.required_when:
             others = {name: each for name, each in parameters.items() if each is not parameter}
@@ -57,6 +49,15 @@ def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
         for question in parameter.ask.texts:
             checked(question, parameter.line, set(parameters), False, report)
     return list(parameters.values())
+
+
+def _warn_of_text_around(section: Section, report: Report) -> None:
+    for block in section.blocks:
+        if isinstance(block, Fence) and section.tables:
+            report.add("text-ignored", block.line, section=section.heading.text)
+        # A subheading over a table can't make its rows required.
+        elif isinstance(block, Heading | Text) and phrases("format", "required_heading").fullmatch(plain(block.text)):
+            report.add("parameter-prose", block.line, text=block.text)
 
 
 def read_type(text: str) -> tuple[Kind, bool] | None:
@@ -93,33 +94,11 @@ def _parameter(row: NamedRow, report: Report) -> Parameter | None:
         hints = (*row.wording("description").texts, row.text("values"), *row.wording("ask").texts)
         measure = measure_of((name, *labels.texts, *aliases), hints, is_integer=kind == "integer")
 
-    inferred = Inferred()
-    for _, cell in reversed(row.cells.get("description", [])):
-        more = infer(plain(cell), kind, measure, many=many)
-        if is_blank(row.raw("values")) and is_blank(row.raw("pattern")):  # a column outranks the description
-            for limit in more.unenforced:
-                report.add("limit-unenforced", line, text=limit)
-        inferred = Inferred(
-            inferred.constraints | more.constraints, more.default or inferred.default, more.words + inferred.words
-        )
+    inferred = _inferred(row, kind, many, measure, report)
     value_type = _value_type(row, kind, many, inferred, report)
-
+    default = _default(row, name, value_type, inferred, report)
+    example = _example(row, name, value_type, report)
     said_required = any(map(phrases("format", "required_remark").search, row.wording("description").texts))
-    default = unquoted(row.text("default")) or None
-    if default is None and any(choice.value == plain(row.raw("default")) for choice in value_type.choices):
-        default = plain(row.raw("default"))  # a choice named "none"
-    if default is None and inferred.default and not _refusal(value_type, inferred.default, name, report):
-        default = inferred.default
-    elif inferred.default and default is None:
-        report.add("parameter-prose", line, text=inferred.words[0])
-    elif default and (why := _refusal(value_type, default, name, report)):
-        report.add("default-invalid", line, word=default, why=why)
-    example = unquoted(row.text("example")) or None
-    if example and (why := _refusal(value_type, example, name, report)):
-        first = split_list(example)[:1]
-        example = first[0] if first and not _refusal(value_type, first[0], name, report) else None
-        if example is None:
-            report.add("example-invalid", line, word=row.text("example"), why=why)
     required = _required(row, report, implied=bool(star or marked or said_required))
     source, lookup = _source(row, report), _lookup(row, report)
     if lookup and (source or many or kind in ("secret", "object")):
@@ -141,6 +120,42 @@ def _parameter(row: NamedRow, report: Report) -> Parameter | None:
         inferred=tuple(dict.fromkeys(inferred.words)),
         line=line,
     )
+
+
+def _inferred(row: NamedRow, kind: Kind, many: bool, measure: Measure, report: Report) -> Inferred:
+    inferred = Inferred()
+    for _, cell in reversed(row.cells.get("description", [])):
+        more = infer(plain(cell), kind, measure, many=many)
+        if is_blank(row.raw("values")) and is_blank(row.raw("pattern")):  # a column outranks the description
+            for limit in more.unenforced:
+                report.add("limit-unenforced", row.line, text=limit)
+        inferred = Inferred(
+            inferred.constraints | more.constraints, more.default or inferred.default, more.words + inferred.words
+        )
+    return inferred
+
+
+def _default(row: NamedRow, name: str, value_type: ValueType, inferred: Inferred, report: Report) -> str | None:
+    default = unquoted(row.text("default")) or None
+    if default is None and any(choice.value == plain(row.raw("default")) for choice in value_type.choices):
+        default = plain(row.raw("default"))  # a choice named "none"
+    if default is None and inferred.default:
+        if not _refusal(value_type, inferred.default, name, report):
+            return inferred.default
+        report.add("parameter-prose", row.line, text=inferred.words[0])
+    elif default and (why := _refusal(value_type, default, name, report)):
+        report.add("default-invalid", row.line, word=default, why=why)
+    return default
+
+
+def _example(row: NamedRow, name: str, value_type: ValueType, report: Report) -> str | None:
+    example = unquoted(row.text("example"))
+    if not (example and (why := _refusal(value_type, example, name, report))):
+        return example or None
+    if (several := split_list(example)) and not _refusal(value_type, several[0], name, report):
+        return several[0]
+    report.add("example-invalid", row.line, word=row.text("example"), why=why)
+    return None
 
 
 def _required(row: NamedRow, report: Report, *, implied: bool) -> bool | str:

@@ -62,8 +62,8 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
         title=bilingual(document.title),
         description=purpose.description,
         settings=settings.build(group),
-        triggers=tuple(purpose.triggers),
-        not_for=tuple(purpose.not_for),
+        triggers=purpose.triggers,
+        not_for=purpose.not_for,
         lines=(
             ("name", name.line),
             *settings.lines.items(),

@@ -38,6 +38,10 @@ class Section:
         return [block for block in self.blocks if isinstance(block, Table)]
 
     @property
+    def fences(self) -> list[Fence]:
+        return [block for block in self.blocks if isinstance(block, Fence)]
+
+    @property
     def is_empty(self) -> bool:
         return all(isinstance(block, Text) and is_blank(block.text) for block in self.blocks)
 
@@ -89,23 +93,21 @@ class Outline:
                 current = starts[heading] = (
                     kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
                 )
-            elif (
-                kind
-                and kind not in present
-                and current not in OWN_HEADINGS
-                and (current, kind) != ("errors", "timeout")
-            ):
+            elif kind and kind not in present and not _is_subheading(kind, current):
                 current = starts[heading] = kind
             if kind and heading in starts and heading.level != 2:
                 report.add("heading-level", heading.line, word=heading.text)
             if kind and heading in starts and heading.tight:
                 report.add("heading-space", heading.line, word=heading.text)
+        self._report_damage(report)
+        return self._cut(starts)
+
+    def _report_damage(self, report: Report) -> None:
         for block in self.blocks:
             if isinstance(block, Fence) and not block.closed:
                 report.add("fence-open", block.line)
             elif isinstance(block, Text) and block.text.startswith("<<<<<<<"):
                 report.add("merge-conflict", block.line)
-        return self._cut(starts)
 
     def _opens(self, heading: Heading) -> bool:
         if heading == self._title or heading.level > self._level:
@@ -135,6 +137,10 @@ class Outline:
             else:
                 section.source = "\n".join(self._lines[section.line : end])
         return Document(_title(sections), sections[0], sections[1:])
+
+
+def _is_subheading(kind: str, within: str) -> bool:
+    return within in OWN_HEADINGS or (within, kind) == ("errors", "timeout")
 
 
 def _title(sections: list[Section]) -> str:

@@ -1,8 +1,8 @@
 """What a skill is for: its description, its triggers and the things that it is not for."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import zip_longest
 
 from skill_md.contract.blocks import Block, Fence, Heading, Text
@@ -23,37 +23,47 @@ SAYINGS = ("triggers", "not_for")
 @dataclass
 class Purpose:
     description: Wording
-    triggers: list[Trigger] = field(default_factory=list)
-    not_for: list[Trigger] = field(default_factory=list)
+    triggers: tuple[Trigger, ...]
+    not_for: tuple[Trigger, ...]
 
 
 def read_purpose(front: dict[str, YamlNode], document: Document, report: Report) -> Purpose:
     given = {recognise("sections", key.removeprefix("metadata.")): entry for key, entry in reversed(front.items())}
-    descriptions = [(_prose(section.texts), section.line + 1) for section in document.of("description")]
-    if (entry := given.get("description")) and entry.value:
-        descriptions[:0] = [(text.strip(), entry.line) for text in _texts(entry)]
-    if not any(text for text, _ in descriptions):
-        opening = [text for text in document.preamble.texts if not recognise("settings", labelled(text.text)[0])]
-        descriptions = [(_prose(opening), document.preamble.line + 1)]
+    descriptions = _descriptions(given.get("description"), document)
     by_language: dict[str, list[str]] = {}
     for text in dict.fromkeys(text for text, _ in descriptions if text):
         by_language.setdefault(language_of(text) or LANGUAGES[0], []).append(text)
-    purpose = Purpose(wording(("", "\n".join(texts)) for texts in by_language.values()))
-    for kind, found in (("triggers", purpose.triggers), ("not_for", purpose.not_for)):
-        if entry := given.get(kind):
-            found += [_trigger(text, entry.line) for text in _texts(entry)]
+    sayings = [
+        (text, entry.line, kind == "triggers")
+        for kind in SAYINGS
+        if (entry := given.get(kind))
+        for text in _texts(entry)
+    ]
     for section in [document.preamble, *document.sections]:
         listed = section.kind in SAYINGS
         if listed or section.kind == "description" or section is document.preamble:
-            for text, line, wanted in _sayings(section.blocks if listed else _labelled_lists(section), section, report):
-                if not is_blank(text):
-                    (purpose.triggers if wanted else purpose.not_for).append(_trigger(text, line))
-    for text, line in descriptions:
-        for phrase, wanted in _quoted(text):
-            (purpose.triggers if wanted else purpose.not_for).append(_trigger(phrase, line))
-    for found in (purpose.triggers, purpose.not_for):
-        found[:] = {(trigger.text, trigger.marks): trigger for trigger in found if trigger.text}.values()
-    return purpose
+            blocks = section.blocks if listed else _labelled_lists(section)
+            sayings += [saying for saying in _sayings(blocks, section, report) if not is_blank(saying[0])]
+    sayings += [(phrase, line, wanted) for text, line in descriptions for phrase, wanted in _quoted(text)]
+    return Purpose(
+        wording(("", "\n".join(texts)) for texts in by_language.values()),
+        _distinct(_trigger(text, line) for text, line, wanted in sayings if wanted),
+        _distinct(_trigger(text, line) for text, line, wanted in sayings if not wanted),
+    )
+
+
+def _distinct(triggers: Iterable[Trigger]) -> tuple[Trigger, ...]:
+    return tuple({(trigger.text, trigger.marks): trigger for trigger in triggers if trigger.text}.values())
+
+
+def _descriptions(entry: YamlNode | None, document: Document) -> list[tuple[str, int]]:
+    """Each with its line: from front matter and from sections, or else the text under the title."""
+    found = [(text.strip(), entry.line) for text in _texts(entry)] if entry else []
+    found += [(_prose(section.texts), section.line + 1) for section in document.of("description")]
+    if any(text for text, _ in found):
+        return found
+    opening = [text for text in document.preamble.texts if not recognise("settings", labelled(text.text)[0])]
+    return [(_prose(opening), document.preamble.line + 1)]
 
 
 def _texts(entry: YamlNode) -> list[str]:

@@ -20,16 +20,10 @@ from skill_md.turn.engine import Engine
 MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRouter:
-    router, findings = APIRouter(), Findings(engine)
+def file_routes(gate: Gate) -> APIRouter:
+    router = APIRouter()
     paths = [*Path(__file__).with_name("static").iterdir(), Path(reports.__file__).with_name("page.css")]
     files = {path.name: (path.read_bytes(), MEDIA[path.suffix]) for path in paths if path.suffix in MEDIA}
-
-    def language_of(request: Request) -> str:
-        return language_asked(request, engine.config.language)
-
-    def shown(request: Request) -> Wording:
-        return lambda turn: json.dumps(views.shown(turn, engine.catalog, language_of(request)))
 
     @router.get("/")
     async def index(request: Request) -> Response:
@@ -41,6 +35,18 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         if name not in files:
             raise Refusal("NOT_FOUND")
         return Response(files[name][0], media_type=files[name][1])
+
+    return router
+
+
+def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRouter:
+    router, findings = APIRouter(), Findings(engine)
+
+    def language_of(request: Request) -> str:
+        return language_asked(request, engine.config.language)
+
+    def shown(request: Request) -> Wording:
+        return lambda turn: json.dumps(views.shown(turn, engine.catalog, language_of(request)))
 
     @router.get("/page/words")
     async def words(request: Request) -> Response:

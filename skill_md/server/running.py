@@ -63,6 +63,7 @@ class Server(uvicorn.Server):
         # FastAPI's own pages load from a CDN, and its telemetry would export exceptions unmasked.
         app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry={"logs": False})
         app.include_router(api.routes(engine, gate, self._turns))
+        app.include_router(page.file_routes(gate))
         app.include_router(page.routes(engine, gate, self._turns, can_edit=editing is not None))
         if editing:
             app.include_router(editor.routes(engine, gate, editing))

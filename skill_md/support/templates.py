@@ -46,20 +46,24 @@ def names_in(source: str) -> set[str]:
         raise TemplateError(f"it is longer than {MAX_SOURCE:,} characters")
     try:
         tree = _sandbox().parse(source)
-        for node in tree.find_all(nodes.Stmt):
-            if not isinstance(node, STATEMENTS) or getattr(node, "recursive", False):
-                raise TemplateError("only if, for and set can be used", node.lineno)
-        for step in tree.find_all(nodes.Filter):
-            if step.name not in _sandbox().filters:
-                raise TemplateError(f"there is no filter named {step.name}", step.lineno)
-        for test in tree.find_all(nodes.Test):
-            if test.name not in _sandbox().tests:
-                raise TemplateError(f"there is no test named {test.name}", test.lineno)
+        _refuse_unsupported(tree)
         return meta.find_undeclared_variables(_metered(tree))
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(error.message or "", error.lineno) from None
     except (RecursionError, ValueError, SyntaxError):
         raise TemplateError("it is nested too deeply or holds too long a number") from None
+
+
+def _refuse_unsupported(tree: nodes.Template) -> None:
+    for node in tree.find_all(nodes.Stmt):
+        if not isinstance(node, STATEMENTS) or getattr(node, "recursive", False):
+            raise TemplateError("only if, for and set can be used", node.lineno)
+    for step in tree.find_all(nodes.Filter):
+        if step.name not in _sandbox().filters:
+            raise TemplateError(f"there is no filter named {step.name}", step.lineno)
+    for test in tree.find_all(nodes.Test):
+        if test.name not in _sandbox().tests:
+            raise TemplateError(f"there is no test named {test.name}", test.lineno)
 
 
 def render(source: str, values: Mapping[str, Any], mark: Callable[[str], str] | None = None) -> str:
@@ -246,6 +250,22 @@ def _as_minutes(value: Any) -> int | None:
     return int(clock[1]) * 60 + int(clock[2]) if clock else None
 
 
+def _date_arithmetic(operator: str, left: Any, right: Any) -> str | int | None:
+    """A sum or a difference whose left side is a date or a time of day, or else None."""
+    if day := _as_day(left):
+        if isinstance(right, int):
+            return (day + timedelta(right if operator == "+" else -right)).isoformat()
+        if operator == "-" and (other := _as_day(right)):
+            return _Days((day - other).days)
+    if (minutes := _as_minutes(left)) is not None:
+        if isinstance(right, int | float):  # it does not wrap at midnight, so that a late end compares as late
+            hours, rest = divmod(max(0, min(round(minutes + (right if operator == "+" else -right)), 5999)), 60)
+            return f"{hours:02}:{rest:02}"
+        if operator == "-" and (earlier := _as_minutes(right)) is not None:
+            return minutes - earlier
+    return None
+
+
 class _Absent(jinja2.ChainableUndefined):
     """Authors write `note != ""` and `note is not none` to ask whether there is one."""
 
@@ -260,17 +280,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%", "+", "-"})
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator in ("+", "-") and (day := _as_day(left)):
-            if isinstance(right, int):
-                return (day + timedelta(right if operator == "+" else -right)).isoformat()
-            if operator == "-" and (other := _as_day(right)):
-                return _Days((day - other).days)
-        if operator in ("+", "-") and (minutes := _as_minutes(left)) is not None:
-            if isinstance(right, int | float):  # it does not wrap at midnight, so that a late end compares as late
-                hours, rest = divmod(max(0, min(round(minutes + (right if operator == "+" else -right)), 5999)), 60)
-                return f"{hours:02}:{rest:02}"
-            if operator == "-" and (earlier := _as_minutes(right)) is not None:
-                return minutes - earlier
+        if operator in ("+", "-") and (result := _date_arithmetic(operator, left, right)) is not None:
+            return result
         if operator == "%":
             _refuse_wide_format(left)
         elif operator == "**" and abs(right) > 64:

@@ -64,18 +64,25 @@ class _FunctionScan:
                 returns = [each for statement in body for each in ast.walk(statement) if isinstance(each, ast.Return)]
                 for inner in (*returns, *handlers, *node.orelse, *node.finalbody):
                     self._visit(inner)
-                return
             case ast.Return(value=ast.Call() | ast.Await() as value) | ast.Await(value=value) if (
                 self.returned if isinstance(node, ast.Return) else returned
             ):
                 self.codes.complete &= isinstance(value, ast.Call | ast.Await)
                 self._visit(value, returned=True)
-                return
-            case ast.Return(value=value) if self.returned and value:
-                self.codes.complete &= _is_spelled_out(value)
             case ast.Call():
                 self._call(node, returned)
-                return
+            case ast.Name() | ast.Attribute() if (member := self._global(node)) is not _UNKNOWN:
+                self.codes.complete &= _is_inert(member)
+            case _:
+                self._read_result(node)
+                for child in ast.iter_child_nodes(node):
+                    self._visit(child)
+
+    def _read_result(self, node: ast.AST) -> None:
+        """Notes a code that is put in a result, and whatever could put one there unseen."""
+        match node:
+            case ast.Return(value=value) if self.returned and value:
+                self.codes.complete &= _is_spelled_out(value)
             case ast.Dict(keys=keys, values=values):
                 # With "success": True, the code is only a field.
                 fields = {key.value: each for key, each in zip(keys, values, strict=True) if type(key) is ast.Constant}
@@ -85,11 +92,6 @@ class _FunctionScan:
                 self._note(value)
             case ast.Import() | ast.ImportFrom():
                 self.codes.complete = False
-            case ast.Name() | ast.Attribute() if (member := self._global(node)) is not _UNKNOWN:
-                self.codes.complete &= _is_inert(member)
-                return
-        for child in ast.iter_child_nodes(node):
-            self._visit(child)
 
     def _call(self, call: ast.Call, returned: bool) -> None:
         called = self._global(call.func)
