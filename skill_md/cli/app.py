@@ -2,12 +2,18 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from skill_md.cli.help_page import PlainCommand
 from skill_md.config import Config, read_project
+from skill_md.locales import LANGUAGES
+
+if TYPE_CHECKING:
+    LanguageCode = str
+else:
+    LanguageCode = Literal[LANGUAGES]  # so that Typer offers a new language's folder as a choice
 
 app = typer.Typer(
     help="Write a SKILL.md, drop in a tool, chat with it.",
@@ -29,6 +35,9 @@ SkillId = Annotated[str, typer.Argument(metavar="ID", help="A skill's id, as `li
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 ReportFormat = Annotated[
     Literal["text", "json", "markdown", "github", "html"], typer.Option("--format", help="How to print the report.")
+]
+ReportLanguage = Annotated[
+    LanguageCode | None, typer.Option("--lang", help="The language of the report. Default: the config's.")
 ]
 User = Annotated[str | None, typer.Option("--user", metavar="ID", help="The caller's id.")]
 Roles = Annotated[

@@ -11,7 +11,7 @@ from skill_md.contract.model import Mark, Trigger, Wording
 from skill_md.contract.sections import Document, Section
 from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, unquoted, wording
-from skill_md.locales import LANGUAGES, language_of, phrases
+from skill_md.locales import DEFAULT_LANGUAGE, LANGUAGES, language_of, phrases
 from skill_md.support.yaml_text import YamlNode
 
 _QUOTE = re.compile(r'“([^“”\n]{1,300})”|「([^「」\n]{1,300})」|(?<![A-Za-z0-9])"([^"\n]{1,300})"')
@@ -32,7 +32,7 @@ def read_purpose(front: dict[str, YamlNode], document: Document, report: Report)
     descriptions = _descriptions(given.get("description"), document)
     by_language: dict[str, list[str]] = {}
     for text in dict.fromkeys(text for text, _ in descriptions if text):
-        by_language.setdefault(language_of(text) or LANGUAGES[0], []).append(text)
+        by_language.setdefault(language_of(text) or DEFAULT_LANGUAGE, []).append(text)
     sayings = [
         (text, entry.line, kind == "triggers")
         for kind in SAYINGS

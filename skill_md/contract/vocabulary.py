@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from skill_md.contract.model import Wording
-from skill_md.locales import LANGUAGES, language_of, meanings
+from skill_md.locales import DEFAULT_LANGUAGE, language_of, meanings
 from skill_md.values.text import fold
 
 MAX_TERM = 200
@@ -79,7 +79,7 @@ def wording(texts: Iterable[tuple[str, str]]) -> Wording:
         languages = [language_of(heading) or own for (heading, _), own in zip(given, languages, strict=True)]
     versions: dict[str, str] = {}
     for language, (_, text) in zip(languages, given, strict=True):
-        versions.setdefault(language or LANGUAGES[0], text)
+        versions.setdefault(language or DEFAULT_LANGUAGE, text)
     return Wording(versions=tuple(sorted(versions.items())))
 
 

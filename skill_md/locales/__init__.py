@@ -11,27 +11,59 @@ web.toml for the server, and cli.toml for `list`, `show`, `route` and `eval`. st
 import re
 import tomllib
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import regex
 
 FOLDER = Path(__file__).parent
-LANGUAGES = tuple(sorted(path.parent.name for path in FOLDER.glob("*/chat.toml")))
+DEFAULT_LANGUAGE = "en"
+"""The language of a text that has no words. Its grammar also reads plain digits."""
 
 # What else is in a message, such as an id or an address, says nothing about its language.
 _NOT_WORDS = re.compile(r"[!-~]+")
 _LATIN_WORD = re.compile(r"[\"(]*[A-Za-z][A-Za-z'-]*[\").,!?:;]*")
 
 
-@cache
+@dataclass(frozen=True, eq=False)
+class Language:
+    """One language's folder: its tables, and how to tell that a text is written in it."""
+
+    folder: Path
+    _tables: dict[str, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
+
+    def table(self, name: str) -> dict[str, Any]:
+        if name not in self._tables:
+            self._tables[name] = tomllib.loads((self.folder / f"{name}.toml").read_text("utf-8"))
+        return self._tables[name]
+
+    def has_words_in(self, text: str) -> bool:
+        return bool(re.search(self.table("speech")["word"], text))
+
+    def claim_to(self, prose: str) -> tuple[int, bool, int]:
+        """Compares by the words in its script, then by `wins_ties`, then by how many are its commonest words."""
+        speech = self.table("speech")
+        found = re.findall(speech["word"], prose)
+        return len(found), speech.get("wins_ties", False), sum(word.lower() in self._fillers for word in found)
+
+    @cached_property
+    def _fillers(self) -> frozenset[str]:
+        return frozenset(self.table("speech")["fillers"])
+
+
+# Where languages claim a text equally, or give a word two meanings, the earlier one counts.
+LANGUAGES = tuple(dict.fromkeys([DEFAULT_LANGUAGE, *sorted(path.parent.name for path in FOLDER.glob("*/chat.toml"))]))
+BY_CODE = {code: Language(FOLDER / code) for code in LANGUAGES}
+
+
 def table(language: str, name: str) -> dict[str, Any]:
-    return tomllib.loads((FOLDER / language / f"{name}.toml").read_text("utf-8"))
+    return BY_CODE[language].table(name)
 
 
 def lookup(language: str, name: str, key: str) -> Any:
-    entry: Any = table(language, name)
+    entry: Any = BY_CODE[language].table(name)
     for part in key.split("."):
         entry = entry[part]
     return entry
@@ -57,19 +89,18 @@ def listing(language: str, items: Iterable[str], conjunction: str = "and") -> st
 
 @cache
 def words(name: str, key: str) -> tuple[str, ...]:
-    """One list of words, from all languages."""
-    return tuple(word for language in LANGUAGES for word in lookup(language, name, key))
+    """One list of words, from all languages, each word once."""
+    return tuple(dict.fromkeys(word for language in LANGUAGES for word in lookup(language, name, key)))
 
 
 @cache
 def meanings(name: str, key: str) -> dict[str, str]:
     """Turn all languages' `meaning = [words]` tables into word -> meaning."""
-    return {
-        word: meaning
-        for language in LANGUAGES
-        for meaning, spellings in lookup(language, name, key).items()
-        for word in spellings
-    }
+    meant: dict[str, str] = {}
+    for language in LANGUAGES:
+        own = lookup(language, name, key)
+        meant |= {word: meaning for meaning, spellings in own.items() for word in spellings if word not in meant}
+    return meant
 
 
 @cache
@@ -83,6 +114,6 @@ def language_of(text: str) -> str | None:
     opening = text[:1000]
     latin = " ".join(run for run in _NOT_WORDS.findall(opening) if _LATIN_WORD.fullmatch(run))
     prose = f"{_NOT_WORDS.sub(' ', opening)} {latin}"
-    # A tie goes to the later language: Chinese sentences borrow English words more than the other way round.
-    count, language = max((len(re.findall(lookup(each, "speech", "word"), prose)), each) for each in LANGUAGES)
-    return language if count else None
+    claims = {code: language.claim_to(prose) for code, language in BY_CODE.items()}
+    best = max(claims, key=claims.__getitem__)
+    return best if claims[best][0] else None

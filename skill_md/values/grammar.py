@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from skill_md.locales import LANGUAGES, lookup
+from skill_md.locales import BY_CODE, DEFAULT_LANGUAGE, LANGUAGES, lookup
 from skill_md.values.text import any_of
 
 
@@ -16,9 +16,15 @@ def rule(language: str, name: str) -> regex.Pattern[str]:
 
 
 def languages_in(folded: str) -> list[str]:
-    """The languages whose grammar can match. The first also reads plain digits, so it is always among them."""
-    first, *others = LANGUAGES
-    return [first, *(each for each in others if re.search(lookup(each, "speech", "word"), folded))]
+    """The languages whose grammar can match. The default also reads plain digits, so it is always among them."""
+    return [code for code in _distinct_grammars() if code == DEFAULT_LANGUAGE or BY_CODE[code].has_words_in(folded)]
+
+
+@cache
+def _distinct_grammars() -> list[str]:
+    """A language whose grammar is still a copy of another's would find every value a second time."""
+    grammars = [lookup(code, "speech", "grammar") for code in LANGUAGES]
+    return [code for place, code in enumerate(LANGUAGES) if grammars[place] not in grammars[:place]]
 
 
 def meaning(language: str, name: str, word: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from skill_md.locales import LANGUAGES, lookup, phrases, words
+from skill_md.locales import DEFAULT_LANGUAGE, LANGUAGES, lookup, phrases, words
 from skill_md.values.grammar import follows
 from skill_md.values.text import HAN, any_of, fold
 
@@ -108,7 +108,7 @@ def _quantities(texts: Sequence[str]) -> frozenset[str]:
 
 @cache
 def _quantity_words() -> dict[str, re.Pattern[str]]:
-    said = {name: words("units", f"quantities.{name}") for name in lookup(LANGUAGES[0], "units", "quantities")}
+    said = {name: words("units", f"quantities.{name}") for name in lookup(DEFAULT_LANGUAGE, "units", "quantities")}
     said["money"] += words("speech", "money")
     return {name: re.compile(rf"(?<![a-z]){any_of(own)}s?(?![a-z])") for name, own in said.items()}
 
@@ -121,7 +121,7 @@ def _units() -> dict[str, list[Unit]]:
             for name, spellings in units.items():
                 for word in spellings:
                     meanings.setdefault(fold(word), []).append(Unit(quantity, name))
-    return meanings
+    return {word: list(dict.fromkeys(units)) for word, units in meanings.items()}
 
 
 @cache

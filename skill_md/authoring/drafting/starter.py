@@ -7,7 +7,7 @@ from string import Template
 from skill_md.authoring.drafting.drafts import Draft, Workspace
 from skill_md.catalog.modules import Package
 from skill_md.contract.tools import tool_in
-from skill_md.locales import FOLDER
+from skill_md.locales import BY_CODE
 
 TOOL = '''\
 def $name(topic: str) -> dict[str, str]:
@@ -19,7 +19,7 @@ def $name(topic: str) -> dict[str, str]:
 def starter(workspace: Workspace, skill: str) -> Draft:
     workspace.refuse_id(skill)
     function, words = _tool_name(workspace, skill), skill.replace("-", " ")
-    template = Template((FOLDER / workspace.language / "starter.md").read_text("utf-8"))
+    template = Template((BY_CODE[workspace.language].folder / "starter.md").read_text("utf-8"))
     text = template.substitute(id=skill, name=function, words=words, title=words.capitalize())
     return Draft(skill, text, {function: Template(TOOL).substitute(name=function)})
 

@@ -1,17 +1,17 @@
 """`check`."""
 
 import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, command, project
+from skill_md.cli.app import ConfigPath, LanguageCode, ReportFormat, command, project
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
 
-Language = Annotated[
-    Literal["en", "zh"] | None, typer.Option("--lang", help="The language of the findings. Default: the config's.")
+FindingsLanguage = Annotated[
+    LanguageCode | None, typer.Option("--lang", help="The language of the findings. Default: the config's.")
 ]
 Fix = Annotated[bool, typer.Option("--fix", help="First mend the slips whose meaning is plain.")]
 Standard = Annotated[bool, typer.Option("--standard", help="With --fix, also make each file a valid Agent Skill.")]
@@ -22,7 +22,7 @@ def check(
     context: typer.Context,
     config: ConfigPath = None,
     form: ReportFormat = "text",
-    lang: Language = None,
+    lang: FindingsLanguage = None,
     mend: Fix = False,
     standard: Standard = False,
 ) -> None:

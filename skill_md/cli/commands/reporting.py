@@ -7,15 +7,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Format, command, project
+from skill_md.cli.app import ConfigPath, Format, ReportLanguage, command, project
 from skill_md.cli.streams import inert
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
 
 LISTED, EXPORTED, MAX_ROWS = 10, 1000, 50_000
-Language = Annotated[
-    Literal["en", "zh"] | None, typer.Option("--lang", help="The language of the report. Default: the config's.")
-]
 
 
 @command()
@@ -29,7 +26,7 @@ def log(
         int | None, typer.Option(min=1, max=MAX_ROWS, metavar="N", help="List this many of the latest turns.")
     ] = None,
     form: Format = "text",
-    lang: Language = None,
+    lang: ReportLanguage = None,
 ) -> None:
     """Show a logged turn. It has the message, candidates, values, calls and tokens."""
     from skill_md.authoring.usage.turns import from_log, latest, traced
@@ -67,7 +64,7 @@ def stats(
         ),
     ] = None,
     form: Annotated[Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")] = "text",
-    lang: Language = None,
+    lang: ReportLanguage = None,
 ) -> None:
     """Show how each skill is used, and which messages found none. No tool code runs."""
     from skill_md.authoring.usage.figures import figures, unmatched

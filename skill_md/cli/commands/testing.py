@@ -2,11 +2,11 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, Roles, User, command, project
+from skill_md.cli.app import ConfigPath, ReportFormat, ReportLanguage, Roles, User, command, project
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.errors import ProjectError
 from skill_md.locales import sentence
@@ -28,9 +28,7 @@ def run_tests(
         bool, typer.Option("--allow-writes", help="Run tools that write and have no stub.")
     ] = False,
     llm: Annotated[bool, typer.Option("--llm", help="Use the LLM of config.yaml.")] = False,
-    lang: Annotated[
-        Literal["en", "zh"] | None, typer.Option(help="The language of the report. Default: the config's.")
-    ] = None,
+    lang: ReportLanguage = None,
 ) -> None:
     """Run the Tests tables, triggers and Not for lines. Exits 1 when one fails."""
     from skill_md.authoring.reports.render import render
