@@ -244,6 +244,7 @@ def _explain(error: ErrorDetails, top: YamlNode, file: str) -> str:
         entry = entry.value.get(key, entry) if isinstance(entry.value, dict) else entry
     name = ".".join(keys)
     place = f"{file}:{entry.line}"
+    why = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if error["type"] == "model_type":
         return f"{place}: {name or 'the file'} should hold `name: value` lines, with a space after each colon."
     if error["type"] == "missing":
@@ -251,13 +252,11 @@ def _explain(error: ErrorDetails, top: YamlNode, file: str) -> str:
     if error["type"] == "extra_forbidden" and keys[0] == "services":
         return f"{place}: {name} is not a setting. A service has {', '.join(Service.model_fields)}."
     if keys[:2] == ["server", "keys"]:  # what stands here may be a key, so it is not quoted
-        why = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
         unknown = f"is not a setting. A key has {', '.join(ApiKey.model_fields)}"
         return f"{place}: {name} {unknown if error['type'] == 'extra_forbidden' else why}."
     if error["type"] != "extra_forbidden":
-        why = _EXPECTED.get(error["type"], "").format(unit=next((u for u in _UNITS if u in name), "seconds")) or error[
-            "msg"
-        ].removeprefix("Value error, ").removeprefix("Input ")
+        if error["type"] in _EXPECTED:
+            why = _EXPECTED[error["type"]].format(unit=next((unit for unit in _UNITS if unit in name), "seconds"))
         return f"{place}: {name} can't be {error['input']!r}: {why}."
     if "key" in name.lower() and keys[0] != "server":
         return f"{place}: {name} is not a setting. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY."

@@ -1,4 +1,6 @@
-"""What a skill runs through its steps."""
+"""The call graph of skills: what each runs as a step or a fallback, and the roles that this takes."""
+
+from collections.abc import Sequence
 
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Step
@@ -9,14 +11,30 @@ def called_by(step: Step, catalog: Catalog) -> list[Skill]:
     return catalog.targets(step.skill, step.versions) if step.skill else []
 
 
+def fallbacks(skill: Skill) -> list[tuple[str, int]]:
+    """The skills that it falls back on, each with the line that names it."""
+    contract = skill.contract
+    named = [(contract.settings.fallback, contract.line_of("fallback"))]
+    named += [(rule.fallback, rule.line) for rule in contract.errors]
+    # In a free-form file the key may be another tool's.
+    return [(name, line) for name, line in named if name and contract.kind == "contract"]
+
+
 def reached(skill: Skill, catalog: Catalog) -> list[Skill]:
     """The skill, then each that its steps lead to."""
-    skills, paths = [skill], {skill.path}
-    for each in skills:
-        for called in (called for step in each.contract.steps for called in called_by(step, catalog)):
-            if called.path not in paths:
-                paths.add(called.path)
-                skills.append(called)
+    return reached_from([skill], catalog, by_fallbacks=False)
+
+
+def reached_from(first: Sequence[Skill], catalog: Catalog, *, by_fallbacks: bool) -> list[Skill]:
+    skills, paths = list(first), {skill.path for skill in first}
+    for skill in skills:
+        used = [each for step in skill.contract.steps for each in called_by(step, catalog)]
+        if by_fallbacks:
+            used += [each for name, _ in fallbacks(skill) for each in catalog.targets(name, "")]
+        for each in used:
+            if each.path not in paths:
+                paths.add(each.path)
+                skills.append(each)
     return skills
 
 

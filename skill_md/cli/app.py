@@ -1,5 +1,6 @@
 """The command group, and the options that commands share."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from skill_md.cli.help_page import PlainCommand
+from skill_md.cli.streams import inert
 from skill_md.config import Config, read_project
 from skill_md.locales import LANGUAGES
 
@@ -64,3 +66,9 @@ def _before_any_command(
 
 def project(context: typer.Context, config: Path | None) -> tuple[Path, Config]:
     return read_project(config or context.obj or Path())
+
+
+def tell(*lines: str) -> None:
+    """Print for whoever runs the command, on stderr, which is no part of its result."""
+    for line in lines:
+        print(inert(line), file=sys.stderr)

@@ -6,7 +6,7 @@ from skill_md.authoring.reports.outline import word
 from skill_md.authoring.site import terms
 from skill_md.catalog.skills import Skill
 from skill_md.cli.views import columns
-from skill_md.contract.model import ErrorRule, Parameter, Step, Trigger
+from skill_md.contract.model import ErrorRule, Step, Trigger
 from skill_md.locales import lookup, sentence
 
 
@@ -20,6 +20,7 @@ def card(skill: Skill, language: str) -> str:
         return sentence(language, "cli", f"show.{key}", **facts)
 
     settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
+    parameters = (terms.parameter_cells(each, each.label(language), language) for each in contract.parameters)
     rules = [terms.one_of(rule, language) for rule in contract.one_of]
     inferred = [f"{each.name}: {', '.join(each.inferred)}" for each in contract.parameters if each.inferred]
     tools = [tool.name if tool in skill.chain else own("for_choices", tool=tool.name) for tool in skill.tools]
@@ -29,7 +30,7 @@ def card(skill: Skill, language: str) -> str:
         shared("settings"): [columns(settings)],
         shared("triggers"): map(_marked, contract.triggers),
         shared("not_for"): map(_marked, contract.not_for),
-        shared("parameters"): [columns(_parameter(each, language) for each in contract.parameters), *rules],
+        shared("parameters"): [columns(parameters), *rules],
         shared("rules"): [terms.rule(rule, language) for rule in contract.rules],
         own("inferred"): inferred,
         shared("tools"): tools,
@@ -51,16 +52,6 @@ def _marked(trigger: Trigger) -> str:
     for mark in reversed(trigger.marks):
         text = f"{text[: mark.start]}[{text[mark.start : mark.end]}]({mark.parameter}){text[mark.end :]}"
     return text
-
-
-def _parameter(parameter: Parameter, language: str) -> list[str]:
-    return [
-        parameter.name,
-        terms.type_name(parameter),
-        terms.need(parameter, language),
-        parameter.label(language),
-        terms.constraints(parameter, language),
-    ]
 
 
 def _step(step: Step, language: str) -> list[str]:

@@ -1,13 +1,12 @@
 """The catalog and a turn, as text for the terminal."""
 
 import json
-import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from skill_md.catalog.skills import Catalog, Skill
-from skill_md.cli.streams import inert
+from skill_md.cli.app import tell
 from skill_md.contract.findings import closest, first_errors
 from skill_md.contract.model import skill_id
 from skill_md.errors import ProjectError
@@ -69,8 +68,7 @@ def left_out(catalog: Catalog, language: str) -> list[str]:
 
 
 def warn_of_losses(engine: "Engine", language: str = "en") -> None:
-    for line in (*engine.notices, *left_out(engine.catalog, language)):
-        print(inert(line), file=sys.stderr)
+    tell(*engine.notices, *left_out(engine.catalog, language))
 
 
 def check_json(catalog: Catalog) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 from skill_md.contract.columns import read_rows
 from skill_md.contract.expressions import Comparison, comparisons_in, has_lone_literal
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Parameter, Rule, Wording
+from skill_md.contract.model import Parameter, Rule
 from skill_md.contract.obligations import CLOCK, as_compared, clock_of
-from skill_md.contract.replies import checked
+from skill_md.contract.replies import checked_wording
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY
 from skill_md.contract.vocabulary import is_blank
@@ -55,10 +55,8 @@ def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter],
                 report.add("rule-incomplete", line, limit=MAX_RULES)
                 continue
             reads = checked_condition(check, line, parameters, report, CLOCK)
-            texts = (
-                (each, checked(text, line, {*parameters, *CLOCK}, True, report)) for each, text in message.versions
-            )
-            rules.append(Rule(check=check, message=Wording(versions=tuple(texts)), reads=reads, line=line))
+            message = checked_wording(message, line, {*parameters, *CLOCK}, True, report)
+            rules.append(Rule(check=check, message=message, reads=reads, line=line))
     return rules
 
 

@@ -23,11 +23,6 @@ class Cue(NamedTuple):
     end: int
 
 
-@cache
-def _links() -> frozenset[str]:
-    return frozenset(words("speech", "links"))
-
-
 class Cues:
     def __init__(self, parameter: Parameter, anchors: list[str], units: list[str]) -> None:
         self.parameter = parameter
@@ -46,7 +41,7 @@ class Cues:
         self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
         self.is_start, self.is_end = "begin" in self._strengths, "till" in self._strengths
         self.tokens = {token for form in self._strengths for token in tokens(form)}
-        self._nouns = [form for form in self._strengths if form not in fillers() and form not in _links()]
+        self._nouns = [form for form in self._strengths if not (form in fillers() or form in words("speech", "links"))]
         self._anywhere: dict[int, regex.Pattern[str]] = {}
 
     def before(self, folded: str, position: int, *, nouns_only: bool = False) -> Cue | None:
@@ -81,7 +76,7 @@ class Cues:
 
 
 def _leading(cues: Iterable[str]) -> regex.Pattern[str]:
-    gap = rf"""(?:[ :=#"'(]|{whole(any_of(_links()))}){{0,8}}?"""
+    gap = rf"""(?:[ :=#"'(]|{whole(any_of(words("speech", "links")))}){{0,8}}?"""
     return regex.compile(rf"(?r)({whole(any_of(cues))}){gap}")
 
 

@@ -8,13 +8,13 @@ from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
-from skill_md.contract.model import Contract, ErrorRule, ToolRef, Wording, is_skill_id, skill_id
+from skill_md.contract.model import Contract, ErrorRule, ToolRef, is_skill_id, skill_id
 from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if_almost_contract, warn_of_lost_sections
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
 from skill_md.contract.parameters import read_parameters
-from skill_md.contract.replies import body_of, checked, read_reply
-from skill_md.contract.sections import NOTES, Document, Outline, Section
+from skill_md.contract.replies import body_of, checked, checked_wording, read_reply
+from skill_md.contract.sections import NOTES, Document, Outline
 from skill_md.contract.settings import GivenSettings
 from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
@@ -139,24 +139,17 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         "errors": tuple(
             _checked_rule(rule, names, askable, report) for rule in read_errors(document.of("errors"), report)
         ),
-        "prompt": "\n\n".join(_prompt(section, names, not (steps or report.failed), report) for section in prompts),
+        "prompt": "\n\n".join(checked(*body_of(each), names, not (steps or report.failed), report) for each in prompts),
         "examples": "\n\n".join(f"## {plain(each.heading.text)}\n{each.source.strip()}" for each in examples),
         "notes": tuple(plain(section.heading.text) for section in document.of(NOTES) if section not in examples),
     }
-
-
-def _prompt(section: Section, names: set[str], closed: bool, report: Report) -> str:
-    return checked(*body_of(section), names, closed, report)
 
 
 def _checked_rule(rule: ErrorRule, names: set[str], askable: set[str], report: Report) -> ErrorRule:
     if rule.ask and rule.ask not in askable:
         report.add("action-parameter", rule.line, word=rule.ask, among=askable)
     # A tool may add facts of its own to an error, so the names are open.
-    versions = tuple(
-        (language, checked(text, rule.line, names, False, report)) for language, text in rule.message.versions
-    )
-    return rule.model_copy(update={"message": Wording(versions=versions)})
+    return rule.model_copy(update={"message": checked_wording(rule.message, rule.line, names, False, report)})
 
 
 def _report_what_does_not_run(contract: Contract, document: Document, report: Report) -> None:

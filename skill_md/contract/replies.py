@@ -52,6 +52,10 @@ def body_of(section: Section) -> tuple[str, int]:
     return text.strip(), line + text[: len(text) - len(text.lstrip())].count("\n")
 
 
+def checked_wording(texts: Wording, line: int, known: set[str], closed: bool, report: Report) -> Wording:
+    return Wording(versions=tuple((code, checked(text, line, known, closed, report)) for code, text in texts.versions))
+
+
 def checked(source: str, line: int, known: set[str], closed: bool, report: Report) -> str:
     def line_at(position: int) -> int:
         return line + source.count("\n", 0, position)

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Collection
 from dataclasses import replace
 
-from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked
+from skill_md.authoring.project import Project
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.findings import Finding

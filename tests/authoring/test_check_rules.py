@@ -2,10 +2,10 @@ import pytest
 from skill_text import table as drawn
 from test_locales import placeholders
 
-from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import RULES, checked
 from skill_md.authoring.fix.slips import MENDS
 from skill_md.authoring.fix.standard import STEPS
+from skill_md.authoring.project import Project
 from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
 from skill_md.contract.findings import LEVELS

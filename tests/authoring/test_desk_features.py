@@ -7,10 +7,10 @@ import pytest
 from command_line import skill_md
 from page_text import Page
 
-from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked
 from skill_md.authoring.diff.compare import Diff
 from skill_md.authoring.diff.revisions import open_revision
+from skill_md.authoring.project import Project
 from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
 

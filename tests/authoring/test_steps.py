@@ -7,10 +7,10 @@ from command_line import skill_md
 from page_text import Page
 from skill_text import table
 
-from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked
 from skill_md.authoring.diff.compare import Diff
 from skill_md.authoring.diff.revisions import open_revision
+from skill_md.authoring.project import Project
 from skill_md.authoring.test.bench import Bench, Setup
 from skill_md.authoring.test.suite import collect
 from skill_md.catalog.loader import Loader

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from skill_md.authoring.call_graph import reached
-from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.call_graph import fallbacks, reached
+from skill_md.authoring.check.rule import rule
 from skill_md.authoring.check.steps import inputs_needed
 from skill_md.authoring.check.tool_codes import Codes, codes_of
+from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool
@@ -68,20 +69,12 @@ def fallback_input(project: Project, report: Reporter) -> None:
 def _sources(skill: Skill) -> Iterator[tuple[str, int, Codes]]:
     """Each tool, and each step that has a code under Else, with its line."""
     for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
-        yield (
-            reference.name,
-            reference.line,
-            Codes(complete=False) if isinstance(tool, RestTool) else codes_of(tool.function),
-        )
+        codes = Codes(complete=False) if isinstance(tool, RestTool) else codes_of(tool.function)
+        yield reference.name, reference.line, codes
     for step in skill.contract.steps:
         if step.otherwise:
             yield step.run, step.line, Codes({step.otherwise})
 
 
 def _fallbacks(project: Project) -> Iterator[tuple[Skill, str, int]]:
-    for skill in project.catalog.skills.values():
-        contract = skill.contract
-        # In a free-form file the key may be another tool's.
-        if contract.kind == "contract" and contract.settings.fallback:
-            yield skill, contract.settings.fallback, contract.line_of("fallback")
-        yield from ((skill, row.fallback, row.line) for row in contract.errors if row.fallback)
+    return ((skill, name, line) for skill in project.catalog.skills.values() for name, line in fallbacks(skill))

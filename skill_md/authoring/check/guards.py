@@ -2,7 +2,8 @@
 
 import re
 
-from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.check.rule import rule
+from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.rest import IN_QUERY
 from skill_md.contract.tools import endpoint_of

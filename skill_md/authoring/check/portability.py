@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from skill_md.authoring.check.rule import LINE_END, Project, rule
+from skill_md.authoring.check.rule import rule
+from skill_md.authoring.project import LINE_END, Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.support.yaml_text import YamlError, YamlNode, read_yaml

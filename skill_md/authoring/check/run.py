@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import cache
 
 from skill_md.authoring.check import failures, guards, portability, scripts, signatures, steps, triggers, writes
-from skill_md.authoring.check.rule import CheckRule, Project
+from skill_md.authoring.check.rule import CheckRule
+from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Review
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config

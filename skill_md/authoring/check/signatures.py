@@ -7,7 +7,8 @@ from decimal import Decimal
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
-from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.check.rule import rule
+from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import Tool
@@ -48,12 +49,8 @@ def argument_none(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         skill, tool, parameter, annotation = argument
         may_lack = not parameter.required and parameter.default is None
-        if (
-            may_lack
-            and (_runs_first(tool, skill) or parameter.source)
-            and parameter.name in tool.needs
-            and not _accepts(annotation, NoneType)
-        ):
+        gets_none = may_lack and parameter.name in tool.needs and (_runs_first(tool, skill) or parameter.source)
+        if gets_none and not _accepts(annotation, NoneType):
             argument.report_to(report)
 
 
@@ -74,9 +71,8 @@ def _arguments(project: Project) -> Iterator[Argument]:
             for parameter in skill.contract.parameters:
                 replaced = steps and all(parameter.name in dict(step.arguments) for step in steps)
                 if parameter.name in tool.arguments and not replaced:
-                    yield Argument(
-                        skill, tool, parameter, annotation_of(tool, tool.arguments[parameter.name].annotation)
-                    )
+                    annotation = annotation_of(tool, tool.arguments[parameter.name].annotation)
+                    yield Argument(skill, tool, parameter, annotation)
 
 
 def _runs_first(tool: Tool, skill: Skill) -> bool:

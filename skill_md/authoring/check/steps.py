@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from skill_md.authoring.call_graph import called_by, locks, reached, stricter
-from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.check.rule import rule
+from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.findings import misspelling_of

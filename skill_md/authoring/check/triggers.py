@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from skill_md.authoring.check.lookalikes import confusions, wording_of
-from skill_md.authoring.check.rule import Project, rule
+from skill_md.authoring.check.rule import rule
+from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Trigger

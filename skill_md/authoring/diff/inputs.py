@@ -12,21 +12,8 @@ from skill_md.values.patterns import shape_of
 from skill_md.values.types import NUMERIC, BadValue, ValueType
 from skill_md.values.validation import validate
 
-# Any value of these is also good as text.
-SPELLED = (
-    "string",
-    "text",
-    "integer",
-    "number",
-    "date",
-    "time",
-    "datetime",
-    "duration",
-    "phone",
-    "email",
-    "url",
-    "enum",
-)
+# A value of any other kind is also good as text.
+NOT_SPELLED = ("boolean", "object")
 
 
 def input_changes(old: Contract, new: Contract, report: Reporter) -> None:
@@ -98,7 +85,7 @@ def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None
         return
     facts = {"name": after.name, "old": old, "new": new}
     widens = old.kind == new.kind or (old.kind, new.kind) == ("integer", "number")
-    widens |= old.kind in SPELLED and new.kind in ("string", "text")
+    widens |= old.kind not in NOT_SPELLED and new.kind in ("string", "text")
     if old.many != new.many or not widens:
         report("input-retyped", line, **facts)
     elif old.choices:

@@ -1,6 +1,6 @@
 """Compares what two contracts require beyond types: conditions, where values come from, and which are secret."""
 
-from skill_md.authoring.expressions import Tokens, tokens
+from skill_md.authoring.diff.expressions import condition_tokens, tokens
 from skill_md.authoring.reports.model import Reporter
 from skill_md.contract.model import Contract, Parameter
 
@@ -13,12 +13,8 @@ def requirement_changes(old: Contract, new: Contract, report: Reporter) -> None:
         elif before.source:  # a rename could hand the value to chat
             report("source-dropped", table, name=before.name, old=before.source)
     for after in (each for each in new.parameters if each.required_when and each.default is None):
-        was = old.by_name.get(after.name)
-        was_given = (
-            was
-            and was.default is None
-            and (was.required or _meaning(was.required_when) == _meaning(after.required_when))
-        )
+        was, when = old.by_name.get(after.name), condition_tokens(after.required_when)
+        was_given = was and was.default is None and (was.required or condition_tokens(was.required_when) == when)
         if not was_given:
             report("required-when", after.line, name=after.name, when=after.required_when)
     _rule_changes(old, new, report)
@@ -37,7 +33,7 @@ def _origin_changes(before: Parameter, after: Parameter, report: Reporter) -> No
         report("lookup-added", line, name=name, new=new_tool)
     elif old_tool and not (new_tool or after.source):
         report("lookup-dropped", line, name=name, old=old_tool)
-    elif before.lookup and after.lookup and tokens(before.lookup.label, {}) != tokens(after.lookup.label, {}):
+    elif before.lookup and after.lookup and tokens(before.lookup.label) != tokens(after.lookup.label):
         report("wording-changed", line, part=name)
     if (before.type.kind == "secret") != (after.type.kind == "secret"):
         report("secret-added" if after.type.kind == "secret" else "secret-dropped", line, name=name)
@@ -49,7 +45,7 @@ def _is_required(parameter: Parameter) -> bool:
 
 def _rule_changes(old: Contract, new: Contract, report: Reporter) -> None:
     """No one can tell whether an edited check passes all that it passed, so it counts as a new one."""
-    before, after = ({_meaning(rule.check): rule for rule in each.rules} for each in (old, new))
+    before, after = ({condition_tokens(rule.check): rule for rule in each.rules} for each in (old, new))
     for meaning, rule in after.items():
         if meaning not in before:
             report("check-added", rule.line, check=rule.check)
@@ -59,7 +55,3 @@ def _rule_changes(old: Contract, new: Contract, report: Reporter) -> None:
     for meaning, rule in before.items():
         if meaning not in after:
             report("check-removed", table, check=rule.check)
-
-
-def _meaning(condition: str) -> Tokens:
-    return tokens(condition and f"{{{{ {condition} }}}}", {})

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skill_md.authoring.expressions import Tokens, condition, tokens
+from skill_md.authoring.diff.expressions import Tokens, condition_tokens, tokens
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Step
@@ -64,7 +64,7 @@ def _meanings(skill: Skill) -> dict[str, _Meaning]:
         run = tool.name if tool else step.run
         seen[run] += 1
         values = {name: tokens(text, keys) for name, text in step.arguments}
-        meanings[key := f"{run} {seen[run]}"] = _Meaning(step, run, tokens(condition(step), keys), values)
+        meanings[key := f"{run} {seen[run]}"] = _Meaning(step, run, condition_tokens(step.when, keys), values)
         keys[step.name] = key
     return meanings
 

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked, review_of
+from skill_md.authoring.project import Project, name_in, on_disk
 from skill_md.authoring.reports.as_text import as_text
 from skill_md.authoring.reports.model import Review
-from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import Config
@@ -69,7 +68,7 @@ class Workspace:
     def check(self, draft: Draft) -> tuple[Draft, Skill | None]:
         """The draft with its findings, and the skill that it would load as."""
         with tempfile.TemporaryDirectory() as scratch:
-            file, tools = Path(scratch, "skills", _folder(draft.id), "SKILL.md"), Path(scratch, "tools")
+            file, tools = Path(scratch, "skills", on_disk(draft.id), "SKILL.md"), Path(scratch, "tools")
             file.parent.mkdir(parents=True)
             file.write_text(draft.text, "utf-8")
             tools.mkdir()
@@ -79,7 +78,7 @@ class Workspace:
             config = self._whole.model_copy(update=folders)
             project = Project(self.root, config, Loader(self.root, config, self.language).load())
             found = review_of(project, checked(project, self.language), self.language).findings
-        here, there = (printable(os.path.relpath(each, self.root)) for each in (file, self._file(draft.id)))
+        here, there = (name_in(self.root, each) for each in (file, self._file(draft.id)))
         findings = tuple(replace(each, file=there) for each in found if each.file == here)
         return replace(draft, findings=findings), next((s for s in project.catalog.loaded if s.path == here), None)
 
@@ -91,9 +90,4 @@ class Workspace:
         )
 
     def _file(self, skill: str) -> Path:
-        return self.root / self.config.skills[0] / _folder(skill) / "SKILL.md"
-
-
-def _folder(skill: str) -> str:
-    """Its name in UTF-8, also where the locale can't spell it."""
-    return os.fsdecode(skill.encode())
+        return self.root / self.config.skills[0] / on_disk(skill) / "SKILL.md"

@@ -1,36 +1,23 @@
 """`check --fix`. Every edit is parsed, and is kept only if the file still holds the same contract."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
-from skill_md.authoring.check.rule import BOM, LINE_END, Project
 from skill_md.authoring.fix.slips import MENDS, Edits, Page
 from skill_md.authoring.fix.standard import STEPS
+from skill_md.authoring.project import BOM, LINE_END, Project, on_disk
 from skill_md.catalog.discovery import printable
 from skill_md.contract.findings import Finding, Report
-from skill_md.contract.model import Contract
 from skill_md.contract.parser import parse
 from skill_md.locales import lookup
 
 
-@dataclass(frozen=True)
 class _SkillText:
-    text: str
-    folder: str
+    """One state of a file that is being mended, and what it parses as."""
 
-    @cached_property
-    def page(self) -> Page:
-        return Page(LINE_END.split(self.text))
-
-    @cached_property
-    def _parsed(self) -> tuple[Contract | None, list[Finding]]:
-        report = Report("")
-        return parse(self.text, report, self.folder), report.findings
-
-    @property
-    def contract(self) -> Contract | None:
-        return self._parsed[0]
+    def __init__(self, text: str, folder: str) -> None:
+        self.text, self.folder, self._report = text, folder, Report("")
+        self.page = Page(LINE_END.split(text))
+        self.contract = parse(text, self._report, folder)
 
     @property
     def meaning(self) -> object:
@@ -41,7 +28,7 @@ class _SkillText:
         return self.contract.digest, tests, len(self.contract.notes)
 
     def slips(self, rule: str) -> list[Finding]:
-        return [slip for slip in self._parsed[1] if slip.rule == rule]
+        return [slip for slip in self._report.findings if slip.rule == rule]
 
     def edited(self, edits: Edits) -> "_SkillText":
         endings = LINE_END.findall(self.text)
@@ -59,7 +46,7 @@ def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[
     files |= {skill.path for skill in project.catalog.loaded if standard}
     words = lookup(language, "checks", "fix")
     for file in sorted(files):
-        path = project.path(file)
+        path = project.root / on_disk(file)
         text, done = mended(project.text(file), printable(path.parent.name), project.config.check.ignore, standard)
         if not done:
             continue
@@ -83,7 +70,7 @@ def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool
             done.append(rule)
     for name, step in STEPS.items() if standard else ():
         attempts = map(draft.edited, step(draft.page, contract))
-        if same := next((each for each in attempts if each.meaning == draft.meaning and each != draft), None):
+        if same := next((each for each in attempts if each.meaning == draft.meaning and each.text != draft.text), None):
             draft = same
             done.append(name)
     if text.startswith(BOM) and standard:  # the standard's validator finds no front matter behind one

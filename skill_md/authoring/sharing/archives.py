@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skill_md.authoring.sharing.names import inside, is_litter, on_disk, refuse_excess, refuse_unportable
+from skill_md.authoring.project import on_disk
+from skill_md.authoring.sharing.names import inside, is_litter, refuse_excess, refuse_unportable
 from skill_md.authoring.sharing.words import SharingError
 
 _IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from skill_md.authoring.call_graph import called_by
+from skill_md.authoring.project import on_disk
 from skill_md.authoring.sharing.code import Code
-from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, on_disk, refuse_excess, refuse_unportable
+from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, refuse_excess, refuse_unportable
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME, printable
-from skill_md.catalog.skills import Catalog, Skill
+from skill_md.catalog.skills import Skill
 from skill_md.config import Config
 from skill_md.contract.tools import endpoint_of
 
@@ -43,25 +43,6 @@ class Bundle:
         refuse_unportable(self.files)
         refuse_excess(len(self.files), sum(file.stat().st_size for file in self.files.values()))
         return {name: self.files[name].read_bytes() for name in sorted(self.files)}
-
-
-def with_used(chosen: Sequence[Skill], catalog: Catalog) -> list[Skill]:
-    """The skills, then each version that their steps and fallbacks lead to."""
-    skills, paths = list(chosen), {skill.path for skill in chosen}
-    for skill in skills:
-        steps = [each for step in skill.contract.steps for each in called_by(step, catalog)]
-        for each in (*steps, *(target for name in fallbacks(skill) for target in catalog.targets(name, ""))):
-            if each.path not in paths:
-                paths.add(each.path)
-                skills.append(each)
-    return skills
-
-
-def fallbacks(skill: Skill) -> list[str]:
-    contract = skill.contract
-    named = [contract.settings.fallback, *(rule.fallback for rule in contract.errors)]
-    # In a free-form file the key may be another tool's.
-    return [name for name in named if name and contract.kind == "contract"]
 
 
 def services(skill: Skill) -> list[str]:

@@ -1,6 +1,5 @@
 """The names and sizes that may travel. A name has to mean the same file on every system."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -33,11 +32,6 @@ def inside(name: str) -> str:
     if re.match(r"[/\\]|[A-Za-z]:", name) or ".." in parts:
         raise SharingError("escapes", name=name)
     return "/".join(parts)
-
-
-def on_disk(name: str) -> str:
-    """Names are UTF-8, whatever the locale."""
-    return os.fsdecode(name.encode())
 
 
 def folded(name: str) -> str:

@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from skill_md.authoring.sharing.bundle import Bundle, Needs, fallbacks, gather, with_used
+from skill_md.authoring.call_graph import fallbacks, reached_from
+from skill_md.authoring.sharing.bundle import Bundle, Needs, gather
 from skill_md.authoring.sharing.names import refuse_excess
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME
@@ -45,8 +44,8 @@ def make_pack(
     root: Path, config: Config, catalog: Catalog, skill: Skill, included: Sequence[Path], output: Path
 ) -> Pack:
     """`included` names files that go in although nothing leads to them, or although they look private."""
-    skills = with_used([skill], catalog)
-    for user, name in ((each, name) for each in skills for name in fallbacks(each) if name not in catalog.skills):
+    skills = reached_from([skill], catalog, by_fallbacks=True)
+    for user, name in ((each, name) for each in skills for name, _ in fallbacks(each) if name not in catalog.skills):
         raise SharingError("skill_absent", skill=user.id, name=name)
     if lost := next((file for file in included if not file.is_file()), None):
         raise SharingError("not_includable", name=lost)
@@ -79,7 +78,7 @@ def read_manifest(file: Path) -> Needs:
         if manifest["format"] > FORMAT:
             raise SharingError("newer_format", format=manifest["format"], known=FORMAT)
         return Needs.model_validate(manifest["needs"])
-    except (ValueError, LookupError, TypeError, RecursionError, ValidationError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         raise SharingError("bad_manifest", name=MANIFEST) from None
 
 

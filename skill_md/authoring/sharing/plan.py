@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from skill_md.authoring.call_graph import fallbacks
 from skill_md.authoring.diff.revisions import Revision
-from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, fallbacks, files_in
+from skill_md.authoring.project import name_in, on_disk
+from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, files_in
 from skill_md.authoring.sharing.code import has_module
-from skill_md.authoring.sharing.names import folded, on_disk
+from skill_md.authoring.sharing.names import folded
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.authoring.sharing.writing import Write
-from skill_md.catalog.discovery import printable, python_files
+from skill_md.catalog.discovery import python_files
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import Config, Service
@@ -130,9 +132,8 @@ def _rehearse(
         is_outside = Path(name).is_absolute() or ".." in Path(name).parts
         copies[name] = f"outside-{number}/{(project.root / name).resolve().name}" if is_outside else name
         (scratch / copies[name]).mkdir(parents=True, exist_ok=True)
-    code = [
-        Path(file) for name in copies if (project.root / name).is_dir() for file in python_files(project.root / name)
-    ]
+    present = filter(Path.is_dir, (project.root / name for name in copies))
+    code = [Path(file) for folder in present for file in python_files(folder)]
     tops = {Path(os.path.normpath(project.root / name)): copy for name, copy in copies.items()}
     places = {}
     for file in (*filter(Path.is_file, (*skill_files, *code)), *new):
@@ -141,7 +142,7 @@ def _rehearse(
         copy = scratch / tops.get(top, "") / plain.relative_to(top)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(new[file] if file in new else file.read_bytes())
-        places[file] = printable(os.path.relpath(copy, scratch))
+        places[file] = name_in(scratch, copy)
     folders = {key: tuple(copies[name] for name in getattr(config, key)) for key in (SKILLS, TOOLS)}
     config = config.model_copy(update=folders)
     return Revision(scratch, config, Loader(scratch, config, language, untrusted=bool).load()), places
@@ -152,7 +153,7 @@ def _loaded(skill: Skill, path: str, project: Revision) -> Skill:
     for finding in catalog.findings:
         if finding.file == path and finding.level == "error":
             raise SharingError("broken", name=path, line=finding.line, problem=finding.message)
-    for name in fallbacks(skill):
+    for name, _ in fallbacks(skill):
         if name not in catalog.skills:
             raise SharingError("skill_absent", skill=skill.id, name=name)
     if not (loaded := next((each for each in catalog.loaded if each.path == path), None)):

@@ -1,7 +1,6 @@
 """What a person reads before an install, and after a pack. All of it may be a stranger's text."""
 
 import difflib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from pathlib import Path
 import regex
 
 from skill_md.authoring.diff.compare import Diff
+from skill_md.authoring.project import name_in
 from skill_md.authoring.reports.as_text import as_text
 from skill_md.authoring.reports.escaping import one_line
 from skill_md.authoring.sharing.bundle import TOOLS, Needs
@@ -18,7 +18,6 @@ from skill_md.authoring.sharing.packs import Pack
 from skill_md.authoring.sharing.plan import InstallPlan
 from skill_md.authoring.sharing.words import worded
 from skill_md.authoring.sharing.writing import Write
-from skill_md.catalog.discovery import printable
 from skill_md.config import Config
 
 MAX_SHOWN_LINES, MAX_SHOWN_BYTES = 2000, 200_000
@@ -34,7 +33,7 @@ def visible(text: str) -> str:
 
 def pack_summary(pack: Pack, root: Path, language: str) -> Iterator[str]:
     yield from _section(language, "files", sorted(pack.bundle.files))
-    yield from _section(language, "withheld", (_shown(path, root) for path in pack.withheld))
+    yield from _section(language, "withheld", (name_in(root, path) for path in pack.withheld))
     yield from _section(language, "needs", (line for line, _ in _needs(pack.bundle.needs, root, Config(), language)))
 
 
@@ -43,7 +42,7 @@ def preview(plan: InstallPlan, config: Config, left_out: Sequence[str], language
     root, imported = plan.before.root, plan.bundle.imported
     for name, write in plan.writes.items():
         if write.old != write.new and (write.old is not None or name in imported):
-            yield _difference(write, _shown(write.path, root), language)
+            yield _difference(write, name_in(root, write.path), language)
     if plan.before.catalog.loaded and plan.changes:
         comparison = Diff(plan.before, plan.after, root, language, accept=False)
         review = comparison.review(())
@@ -54,12 +53,12 @@ def preview(plan: InstallPlan, config: Config, left_out: Sequence[str], language
         is_script = _SCRIPT.search(name) or write.new.startswith(b"#!")
         is_code = name in imported or (is_script and name.startswith(f"{TOOLS}/"))
         state = "same" if write.old == write.new else "new" if write.old is None else "replaces"
-        line = worded(language, f"file.{state}", name=_shown(write.path, root))
+        line = worded(language, f"file.{state}", name=name_in(root, write.path))
         groups["code" if is_code else "scripts" if is_script else "files"].append(line)
     for heading in reversed(groups):
         yield from _section(language, heading, groups[heading])
     yield from _section(language, "left_out", left_out)
-    yield from _section(language, "staying", (_shown(path, root) for path in plan.staying))
+    yield from _section(language, "staying", (name_in(root, path) for path in plan.staying))
     needs = [*_needs(plan.bundle.needs, root, config, language), *_mounts(plan, config, language)]
     yield from _section(language, "needs", (worded(language, f"need.{state}", need=need) for need, state in needs))
 
@@ -108,7 +107,3 @@ def _difference(write: Write, name: str, language: str) -> str:
 def _section(language: str, heading: str, lines: Iterable[str]) -> Iterator[str]:
     if body := [f"  {one_line(line)}" for line in lines]:
         yield "\n".join([worded(language, f"heading.{heading}"), *body])
-
-
-def _shown(path: Path, root: Path) -> str:
-    return printable(os.path.relpath(path, root))

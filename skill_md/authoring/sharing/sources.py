@@ -7,13 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skill_md.authoring.call_graph import reached_from
+from skill_md.authoring.project import name_in, on_disk
 from skill_md.authoring.sharing.archives import read_zip, unpack
-from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, files_in, gather, with_used
-from skill_md.authoring.sharing.names import is_litter, on_disk
+from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, files_in, gather
+from skill_md.authoring.sharing.names import is_litter
 from skill_md.authoring.sharing.packs import MANIFEST, read_manifest
 from skill_md.authoring.sharing.repositories import is_url, read_repository
 from skill_md.authoring.sharing.words import SharingError
-from skill_md.catalog.discovery import FILE_NAME, printable, read_contract, skill_files
+from skill_md.catalog.discovery import FILE_NAME, read_contract, skill_files
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import Config, read_project
 from skill_md.contract.findings import Finding, Report
@@ -50,7 +52,8 @@ class Source:
             raise SharingError("link", name=self.links[0]) if self.links else SharingError("no_skill")
         if unknown:
             raise SharingError("unknown_skill", name=unknown[0], skills=", ".join(catalog.skills))
-        skills = with_used([catalog.skills[skill_id(name)] for name in ids], catalog) or catalog.loaded
+        chosen = [catalog.skills[skill_id(name)] for name in ids]
+        skills = reached_from(chosen, catalog, by_fallbacks=True) or catalog.loaded
         tools = self.root / TOOLS
         bundle = gather(self.root, config, skills, [*files_in(tools)] if stated and tools.is_dir() else ())
         used = [(self.root / on_disk(skill.path)).parent for skill in skills]
@@ -104,7 +107,7 @@ class Source:
         skills: dict[tuple[str, tuple[int, ...]], Skill] = {}
         errors = []
         for file in self._files(config.skills):
-            report = Report(printable(os.path.relpath(file, self.root)), language)
+            report = Report(name_in(self.root, file), language)
             if contract := read_contract(file, "", max_bytes, report):
                 skill = Skill(contract, report.file)
                 if skills.setdefault((skill.id, contract.settings.release), skill) is not skill:

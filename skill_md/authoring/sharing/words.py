@@ -14,6 +14,3 @@ class SharingError(Exception):
     def __init__(self, reason: str, /, **facts: object) -> None:
         super().__init__(reason)
         self.reason, self.facts = reason, facts
-
-    def message(self, language: str) -> str:
-        return worded(language, f"refused.{self.reason}", **self.facts)

@@ -117,13 +117,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
 def _parameter(parameter: Parameter, language: str) -> list[str]:
     if parameter.type.kind == "secret":  # a catalog has more readers than the repository
         parameter = parameter.model_copy(update={"default": None})
-    return [
-        parameter.name,
-        terms.type_name(parameter),
-        terms.need(parameter, language),
-        parameter.description.pick(language) or parameter.label(language),
-        terms.constraints(parameter, language),
-    ]
+    return terms.parameter_cells(parameter, parameter.description.pick(language) or parameter.label(language), language)
 
 
 def _phrases(triggers: Iterable[Trigger], language: str) -> str:

@@ -7,17 +7,18 @@ from skill_md.catalog.skills import Skill
 from skill_md.contract.model import ErrorRule, OneOf, Parameter, Rule, Step
 
 
-def type_name(parameter: Parameter) -> str:
-    return f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
+def parameter_cells(parameter: Parameter, description: str, language: str) -> list[str]:
+    kind = f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
+    return [parameter.name, kind, _need(parameter, language), description, _constraints(parameter, language)]
 
 
-def need(parameter: Parameter, language: str) -> str:
+def _need(parameter: Parameter, language: str) -> str:
     if parameter.required_when:
         return word(language, "terms.required_when", fact=parameter.required_when)
     return word(language, "terms.required" if parameter.required else "terms.optional")
 
 
-def constraints(parameter: Parameter, language: str) -> str:
+def _constraints(parameter: Parameter, language: str) -> str:
     kind = parameter.type
     choices = (f"{c.value} ({_series(c.synonyms, language)})" if c.synonyms else c.value for c in kind.choices)
     facts = {

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from skill_md.authoring.call_graph import locks, reached
-from skill_md.authoring.check.rule import Project
+from skill_md.authoring.project import Project
 from skill_md.authoring.test.judging import judge_content, judge_ending, judge_trigger
 from skill_md.authoring.test.stand_ins import Script, StandIns
 from skill_md.authoring.test.suite import Mismatch, Skip, TestCase, TestResult

@@ -1,7 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that none pays for another's start."""
 
 from skill_md.cli.app import app
-from skill_md.cli.commands import (
+from skill_md.cli.commands import (  # noqa: F401 (importing a module adds its commands)
     checking,
     diffing,
     offering,
@@ -16,18 +16,4 @@ from skill_md.cli.commands import (
     testing,
 )
 
-__all__ = [
-    "app",
-    "checking",
-    "diffing",
-    "offering",
-    "publishing",
-    "reading",
-    "reporting",
-    "routing",
-    "serving",
-    "sharing",
-    "starting",
-    "talking",
-    "testing",
-]
+__all__ = ["app"]

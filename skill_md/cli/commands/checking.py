@@ -1,11 +1,10 @@
 """`check`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, LanguageCode, ReportFormat, command, project
+from skill_md.cli.app import ConfigPath, LanguageCode, ReportFormat, command, project, tell
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
@@ -27,9 +26,9 @@ def check(
     standard: Standard = False,
 ) -> None:
     """Hold every skill against itself, its tools and the other skills. Exits 1 on an error."""
-    from skill_md.authoring.check.rule import Project
     from skill_md.authoring.check.run import checked, refuse_bad_ignores, review_of
     from skill_md.authoring.fix.mending import fix
+    from skill_md.authoring.project import Project
     from skill_md.authoring.reports.render import render
     from skill_md.catalog.loader import Loader
     from skill_md.cli.views import check_json
@@ -43,7 +42,7 @@ def check(
         loader = Loader(root, settings, language)
         if mend:
             done = "\n".join(fix(Project(root, settings, loader.load()), language, standard=standard))
-            print(inert(done or lookup(language, "checks", "fix.nothing")), file=sys.stderr)
+            tell(done or lookup(language, "checks", "fix.nothing"))
         loaded = Project(root, settings, loader.load())
         catalog = checked(loaded, language)
         review = review_of(loaded, catalog, language)

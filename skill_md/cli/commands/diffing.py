@@ -1,14 +1,12 @@
 """`diff`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, command
-from skill_md.cli.streams import inert
+from skill_md.cli.app import ConfigPath, ReportFormat, command, tell
 from skill_md.errors import ProjectError
 from skill_md.locales import LANGUAGES
 
@@ -49,8 +47,7 @@ def diff(
             raise ProjectError(f"Neither side has a skill at {root}. Name the project's folder with --config.")
         comparison = Diff(old, new, root, language or new.config.language, accept)
         review = comparison.review(texts)
-    for notice in comparison.notices:
-        print(inert(notice), file=sys.stderr)
+    tell(*comparison.notices)
     keys = ("rule", "level", "skill", "file", "line", "message", "accepted")
     findings = [finding.as_json(keys) for finding in review.findings]
     moved = [{"text": move.text, "from": move.before, "to": move.after} for move in review.moved]

@@ -1,13 +1,12 @@
 """`mcp`."""
 
 import json
-import sys
 from typing import Annotated, Any
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Roles, command, project
-from skill_md.cli.streams import inert, results, start_log, typed
+from skill_md.cli.app import ConfigPath, Roles, command, project, tell
+from skill_md.cli.streams import results, start_log, typed
 from skill_md.errors import ProjectError
 
 
@@ -50,8 +49,7 @@ def mcp(
         }
         if lacking := sorted(needed - caller["user"].keys()):
             lines.append(f"Some skills will refuse this caller, since --user gives no {', '.join(lacking)}.")
-        for line in lines:
-            print(inert(line), file=sys.stderr)
+        tell(*lines)
 
     root, settings = project(context, config)
     # The client's model does the routing, so no start waits for an encoder.
@@ -60,8 +58,7 @@ def mcp(
     with results() as out:
         engine = Engine(root, settings)
         engine.warm_up()
-        for notice in engine.notices:
-            print(inert(notice), file=sys.stderr)
+        tell(*engine.notices)
         warn(engine.catalog)
         asyncio.run(McpServer(engine, caller, elicit_only=elicit_only).serve(out, warn))
 

@@ -1,13 +1,12 @@
 """`docs`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project
-from skill_md.cli.streams import inert, results
+from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.streams import results
 from skill_md.errors import ProjectError
 from skill_md.locales import LANGUAGES
 
@@ -38,6 +37,5 @@ def docs(
         publish(pages(catalog.skills.values(), language), folder)
         print(folder / INDEX, file=out)
     losses = left_out(catalog, language)
-    for line in losses:
-        print(inert(line), file=sys.stderr)
+    tell(*losses)
     raise typer.Exit(bool(losses))

@@ -1,10 +1,8 @@
 """`list` and `show`."""
 
-import sys
-
 import typer
 
-from skill_md.cli.app import ConfigPath, SkillId, command, project
+from skill_md.cli.app import ConfigPath, SkillId, command, project, tell
 from skill_md.cli.streams import inert, results, typed
 
 
@@ -18,8 +16,7 @@ def list_skills(context: typer.Context, config: ConfigPath = None) -> None:
     with results() as out:
         catalog = Loader(root, settings, settings.language).load()
         print(inert(skill_table(catalog.skills.values(), settings.language)), file=out)
-        for line in left_out(catalog, settings.language):
-            print(inert(line), file=sys.stderr)
+        tell(*left_out(catalog, settings.language))
 
 
 @command()

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project
-from skill_md.cli.streams import inert, start_log
+from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.streams import start_log
 from skill_md.errors import ProjectError
 
 
@@ -32,16 +32,15 @@ def serve(
     from skill_md.server.running import Server, address_of, listen
     from skill_md.turn.engine import Engine
 
-    def tell(catalog: Catalog) -> None:
-        lines = [*left_out(catalog, "en"), say("en", "terminal.reloaded", count=len(catalog.skills))]
-        print(inert("\n".join(lines)), file=sys.stderr)
+    def tell_of_reload(catalog: Catalog) -> None:
+        tell(*left_out(catalog, "en"), say("en", "terminal.reloaded", count=len(catalog.skills)))
 
     root, settings = project(context, config)
     gate = Gate(settings.server)
     with listen(host, port, has_keys=gate.has_keys, edit=edit) as listener:
         start_log(root, also_stderr=True)
         engine = Engine(root, settings)
-        engine.watch(tell)
+        engine.watch(tell_of_reload)
         warn_of_losses(engine)
         server = Server(engine, gate, (config or context.obj or Path()).absolute() if edit else None)
         print(f"Serving {len(engine.catalog.skills)} skills at {address_of(listener)}", file=sys.stderr, flush=True)

@@ -110,7 +110,7 @@ def _agrees(question: str, answers: list[str]) -> bool:
 @contextmanager
 def _refusals(language: str, roots: list[Path]) -> Iterator[None]:
     """Words a refusal, with its paths as the user knows them."""
-    from skill_md.authoring.sharing.words import SharingError
+    from skill_md.authoring.sharing.words import SharingError, worded
 
     def shown(fact: object) -> object:
         if not isinstance(fact, Path):
@@ -118,12 +118,9 @@ def _refusals(language: str, roots: list[Path]) -> Iterator[None]:
         return typed(str(next((fact.relative_to(root) for root in roots if fact.is_relative_to(root)), fact)))
 
     try:
-        try:
-            yield
-        except OSError as error:
-            raise SharingError(
-                "system", name=Path(error.filename2 or error.filename or ""), problem=error.strerror
-            ) from None
-    except SharingError as refusal:
-        refusal.facts = {name: shown(fact) for name, fact in refusal.facts.items()}
-        raise ProjectError(refusal.message(language)) from None
+        yield
+    except (OSError, SharingError) as error:
+        if isinstance(error, OSError):
+            error = SharingError("system", name=Path(error.filename2 or error.filename or ""), problem=error.strerror)
+        facts = {name: shown(fact) for name, fact in error.facts.items()}
+        raise ProjectError(worded(language, f"refused.{error.reason}", **facts)) from None

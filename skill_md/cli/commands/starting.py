@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project
-from skill_md.cli.streams import inert, results, typed
+from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.streams import results, typed
 from skill_md.errors import ProjectError
 
 
@@ -72,21 +72,16 @@ def new(
             if function is not None and describe is None:
                 draft = draft_from(workspace, typed(function), skill)
             elif describe is not None and function is None:
-                draft = asyncio.run(draft_described(workspace, typed(describe), skill, _tell))
+                draft = asyncio.run(draft_described(workspace, typed(describe), skill, tell))
             elif skill and function is None:
                 draft = starter(workspace, skill)
             else:
                 raise ProjectError(workspace.worded("usage"))
         except NoDraft as error:
-            _tell(str(error))
+            tell(str(error))
             raise typer.Exit(1) from None
         create(files := workspace.files(draft))
         print(*(typed(os.path.relpath(path)) for path in files), sep="\n", file=out)
         if draft.findings:
-            _tell(workspace.report(draft))
-        for note in draft.notes:
-            _tell(note)
-
-
-def _tell(text: str) -> None:
-    print(inert(text), file=sys.stderr)
+            tell(workspace.report(draft))
+        tell(*draft.notes)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, ReportLanguage, Roles, User, command, project
+from skill_md.cli.app import ConfigPath, ReportFormat, ReportLanguage, Roles, User, command, project, tell
 from skill_md.cli.streams import inert, results, start_log, typed
 from skill_md.errors import ProjectError
 from skill_md.locales import sentence
@@ -44,8 +44,7 @@ def run_tests(
         catalog = bench.engine.catalog
         chosen = {skill.id: skill for skill in (pick_skill(catalog, typed(name)) for name in ids or ())}
         outcomes = [bench.run(case) for case in collect(catalog, list(chosen.values()))]
-        for notice in bench.engine.notices:
-            typer.echo(inert(notice), err=True)
+        tell(*bench.engine.notices)
         review = as_review(outcomes, bench.language)
         report = as_json(outcomes) if form == "json" else render(review, form, root)
         print(inert(report), file=out)

@@ -11,13 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from skill_md.authoring.check.rule import LINE_END, Project
 from skill_md.authoring.check.run import checked
 from skill_md.authoring.diff import git
 from skill_md.authoring.diff.compare import Diff
 from skill_md.authoring.diff.revisions import Revision, open_revision
+from skill_md.authoring.project import LINE_END, Project, name_in
 from skill_md.authoring.reports.outline import grade
-from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
 from skill_md.errors import ProjectError
@@ -47,7 +46,7 @@ class Drafts:
                 catalog = checked(Project(self._root, self._config, catalog), language)
         known = {(each.file, each.rule, each.line) for each in self._engine.catalog.findings}
         return [
-            each.as_json() | {"file": self._name(path) if each.file == draft else each.file}
+            each.as_json() | {"file": name_in(self._root, path) if each.file == draft else each.file}
             for each in catalog.findings
             if each.file == draft
             or (each.level == "error" and (each.file, each.rule, each.line) not in known and not _fails(catalog, draft))
@@ -58,7 +57,7 @@ class Drafts:
         with self._diffing:
             if not (old := self._head(language)):
                 return None
-            name = self._name(path)
+            name = name_in(self._root, path)
             before = LINE_END.split("\n".join(old.lines(name))) if old.lines(name) else []
             lines = [*unified_diff(before, LINE_END.split(text), lineterm="", n=1)][2:]
             diff: dict[str, Any] = {"lines": lines[:MAX_DIFF_LINES], "changes": [], "moved": []}
@@ -91,7 +90,7 @@ class Drafts:
         draft.write_bytes(text.encode())
         files = {name: place for name, place in seen.skills.items() if name != str(path)}
         files[str(draft)] = folder, (next(self._edits), 0, 0)
-        return loader.load(Snapshot(files, seen.code)), self._name(draft)
+        return loader.load(Snapshot(files, seen.code)), name_in(self._root, draft)
 
     def _head(self, language: str) -> Revision | None:
         try:
@@ -105,9 +104,6 @@ class Drafts:
         except ProjectError:
             return None
         return self._committed[1]
-
-    def _name(self, path: Path) -> str:
-        return printable(os.path.relpath(path, self._root))
 
 
 def _fails(catalog: Catalog, file: str) -> bool:

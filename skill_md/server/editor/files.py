@@ -8,8 +8,8 @@ import threading
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from skill_md.authoring.check.rule import BOM, LINE_END
-from skill_md.catalog.discovery import FILE_NAME, printable
+from skill_md.authoring.project import BOM, LINE_END, name_in
+from skill_md.catalog.discovery import FILE_NAME
 from skill_md.catalog.loader import Loader
 from skill_md.config import Config
 from skill_md.server.refusals import Refusal
@@ -23,7 +23,7 @@ class Files:
     def paths(self) -> dict[str, Path]:
         """By the names that findings give them. A request only ever picks from these."""
         found = map(Path, self._loader.look().skills)
-        return {printable(os.path.relpath(path, self._root)): path for path in found if self._is_own(path)}
+        return {name_in(self._root, path): path for path in found if self._is_own(path)}
 
     def path(self, name: str) -> Path:
         if not (path := self.paths().get(name)):
