@@ -56,7 +56,7 @@ def case_in(request):
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai"])
 def test_the_llm_judges_only_the_rows_that_ask_for_it(judged, llm_server, provider):
-    assert judged([MET], ASKED, JUDGED, provider=provider).entry is None
+    assert judged([MET], ASKED, JUDGED, provider=provider).finding is None
     (case,) = map(case_in, llm_server.requests)
     assert [each["message"] for each in case.pop("earlier")] == ["Can I return this?"]
     assert case == {
@@ -73,7 +73,7 @@ def test_an_unmet_expectation_fails_on_its_row_with_the_reason(judged):
 
 
 def test_a_verdict_in_prose_is_repaired(judged, llm_server):
-    assert judged(["Looks fine to me", f"```json\n{json.dumps(MET)}\n```"], ASKED, JUDGED).entry is None
+    assert judged(["Looks fine to me", f"```json\n{json.dumps(MET)}\n```"], ASKED, JUDGED).finding is None
     assert len(llm_server.requests) == 2
 
 
@@ -96,13 +96,13 @@ def test_a_reply_can_not_rewrite_the_expectation(judged, llm_server):
 
 def test_the_judge_gets_no_secret(judged, llm_server):
     skill = RETURNS.replace("| text |", "| secret |")
-    assert judged([MET], ASKED, "hunter22 | done | Is kind", skill=skill).entry is None
+    assert judged([MET], ASKED, "hunter22 | done | Is kind", skill=skill).finding is None
     assert "hunter22" not in json.dumps(llm_server.requests)
 
 
 def test_earlier_turns_give_way_and_a_reply_is_never_cut(judged, llm_server):
     long = f"{'old boots ' * 300} | done |"
-    assert judged([MET], ASKED, long, f"/returns {JUDGED}", prompt_tokens=500).entry is None
+    assert judged([MET], ASKED, long, f"/returns {JUDGED}", prompt_tokens=500).finding is None
     assert case_in(llm_server.requests[-1])["earlier"] == []
     assert judged([MET], ASKED, f"{long} Is kind", prompt_tokens=500).failure.rule == "judge-too-long"
 

@@ -23,7 +23,7 @@ TEXTS_AN_NGRAM = 16
 COMPARED = 6
 
 
-class _Text(NamedTuple):
+class _IndexedText(NamedTuple):
     owner: int
     trigger: Trigger
     wording: str
@@ -56,10 +56,10 @@ def confusions(contracts: Sequence[Contract]) -> Iterator[tuple[Contract, Contra
                     yield contract, contracts[rival], probe
 
 
-def _texts(owner: int, contract: Contract) -> list[_Text]:
+def _texts(owner: int, contract: Contract) -> list[_IndexedText]:
     described = [Trigger(text=text, line=contract.line_of("name")) for text in contract.description.texts]
     worded = {wording_of(each.text): each for each in contract.triggers or described}
-    return [_Text(owner, trigger, words, frozenset(ngrams(words))) for words, trigger in worded.items() if words]
+    return [_IndexedText(owner, trigger, words, frozenset(ngrams(words))) for words, trigger in worded.items() if words]
 
 
 def _goes_astray(probe: Trigger, contract: Contract, rival: Contract) -> bool:
@@ -70,14 +70,14 @@ def _goes_astray(probe: Trigger, contract: Contract, rival: Contract) -> bool:
 
 
 class _Index:
-    def __init__(self, texts: list[_Text]) -> None:
+    def __init__(self, texts: list[_IndexedText]) -> None:
         self._texts = texts
         self._rows: defaultdict[str, list[int]] = defaultdict(list)
         for row, text in enumerate(texts):
             for ngram in text.ngrams:
                 self._rows[ngram].append(row)
 
-    def nearest(self, text: _Text) -> tuple[float, _Text]:
+    def nearest(self, text: _IndexedText) -> tuple[float, _IndexedText]:
         """The text that is most like it, of any skill."""
         shared = sorted((count, ngram) for ngram in text.ngrams if (count := len(self._rows[ngram])) > 1)
         votes = Counter(row for _, ngram in shared[:RAREST_NGRAMS] for row in self._rows[ngram][:TEXTS_AN_NGRAM])
