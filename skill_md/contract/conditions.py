@@ -1,18 +1,17 @@
-"""Conditions over the parameters: Required as an expression, and the Rules table. How they are read."""
+"""Reads and checks the conditions over the parameters: Required as an expression, and the Rules table."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skill_md.contract.columns import read_records
+from skill_md.contract.columns import read_rows
 from skill_md.contract.expressions import Comparison, comparisons_in, has_lone_literal
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Parameter, Rule, Wording
+from skill_md.contract.model import Parameter, Rule
 from skill_md.contract.operands import CLOCK, as_compared, clock_of
-from skill_md.contract.replies import checked
+from skill_md.contract.replies import checked_wording
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY
-from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank
 from skill_md.support.templates import TemplateError, holds, names_in_expression
 from skill_md.values.text import narrow
@@ -47,19 +46,17 @@ def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter],
     rules: list[Rule] = []
     for section in sections:
         prose = [text for text in section.texts if not (is_blank(text.text) or text.text.endswith((":", "：")))]
-        if prose or not (section.is_empty or any(isinstance(block, Table) for block in section.blocks)):
+        if prose or not (section.is_empty or section.tables):
             report.add("rules-prose", (prose or section.blocks)[0].line, section=section.heading.text)
-        for record in read_records(section, "rule_columns", "check", report):
-            check, line = condition_in(record.raw("check")), record.line
-            message = record.wording("message" if "message" in record.cells else "description")
+        for row in read_rows(section, "rule_columns", "check", report):
+            check, line = condition_in(row.raw("check")), row.line
+            message = row.wording("message" if "message" in row.cells else "description")
             if not (check and message) or len(rules) == MAX_RULES:
                 report.add("rule-incomplete", line, limit=MAX_RULES)
                 continue
             reads = checked_condition(check, line, parameters, report, CLOCK)
-            texts = (
-                (each, checked(text, line, {*parameters, *CLOCK}, True, report)) for each, text in message.versions
-            )
-            rules.append(Rule(check=check, message=Wording(versions=tuple(texts)), reads=reads, line=line))
+            message = checked_wording(message, line, {*parameters, *CLOCK}, True, report)
+            rules.append(Rule(check=check, message=message, reads=reads, line=line))
     return rules
 
 

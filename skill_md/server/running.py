@@ -56,13 +56,14 @@ def address_of(listener: socket.socket) -> str:
 
 
 class Server(uvicorn.Server):
-    """It closes the engine when it stops. `editing` is the config file or folder of a project to edit."""
+    """Serves an engine, and closes it at the end. `editing` is the config file or folder of a project to edit."""
 
     def __init__(self, engine: Engine, gate: Gate, editing: Path | None = None) -> None:
         self._engine, self._turns = engine, Turns(engine, gate)
         # FastAPI's own pages load from a CDN, and its telemetry would export exceptions unmasked.
         app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry={"logs": False})
         app.include_router(api.routes(engine, gate, self._turns))
+        app.include_router(page.file_routes(gate))
         app.include_router(page.routes(engine, gate, self._turns, can_edit=editing is not None))
         if editing:
             app.include_router(editor.routes(engine, gate, editing))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from skill_md.locales import LANGUAGES, lookup, phrases, words
+from skill_md.locales import DEFAULT_LANGUAGE, LANGUAGES, lookup, phrases, words
 from skill_md.values.grammar import follows
 from skill_md.values.text import HAN, any_of, fold
 
@@ -86,10 +86,10 @@ def _plain(text: str) -> str:
 
 
 def _is_stated(unit: regex.Match[str]) -> bool:
-    text, leads = unit.string, ["states_before", *["runs_into"] * (not HAN.fullmatch(unit[1]))]
-    is_led = any(follows(phrases("units", lead), text, unit.start()) for lead in leads)
-    ends = ["names_after", *["states_after"] * is_led]
-    return any(phrases("units", end).match(text, unit.end()) for end in ends)
+    leads = ["states_before"] if HAN.fullmatch(unit[1]) else ["states_before", "runs_into"]
+    is_led = any(follows(phrases("units", lead), unit.string, unit.start()) for lead in leads)
+    ends = ["names_after", "states_after"] if is_led else ["names_after"]
+    return any(phrases("units", end).match(unit.string, unit.end()) for end in ends)
 
 
 def _meant(said: Iterable[str], named: frozenset[str]) -> tuple[Unit, ...]:
@@ -108,7 +108,7 @@ def _quantities(texts: Sequence[str]) -> frozenset[str]:
 
 @cache
 def _quantity_words() -> dict[str, re.Pattern[str]]:
-    said = {name: words("units", f"quantities.{name}") for name in lookup(LANGUAGES[0], "units", "quantities")}
+    said = {name: words("units", f"quantities.{name}") for name in lookup(DEFAULT_LANGUAGE, "units", "quantities")}
     said["money"] += words("speech", "money")
     return {name: re.compile(rf"(?<![a-z]){any_of(own)}s?(?![a-z])") for name, own in said.items()}
 
@@ -121,7 +121,7 @@ def _units() -> dict[str, list[Unit]]:
             for name, spellings in units.items():
                 for word in spellings:
                     meanings.setdefault(fold(word), []).append(Unit(quantity, name))
-    return meanings
+    return {word: list(dict.fromkeys(units)) for word, units in meanings.items()}
 
 
 @cache

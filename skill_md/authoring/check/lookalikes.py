@@ -23,7 +23,7 @@ TEXTS_AN_NGRAM = 16
 COMPARED = 6
 
 
-class _Text(NamedTuple):
+class _IndexedText(NamedTuple):
     owner: int
     trigger: Trigger
     wording: str
@@ -43,10 +43,10 @@ def confusions(contracts: Sequence[Contract]) -> Iterator[tuple[Contract, Contra
     for owner, (contract, texts) in enumerate(zip(contracts, groups, strict=True)):
         strays: defaultdict[int, list[tuple[float, Trigger]]] = defaultdict(list)
         for text in texts:
-            likeness, twin = index.nearest(text)
+            similarity, twin = index.nearest(text)
             # The very same trigger has a rule of its own.
-            if likeness >= ALIKE and twin.owner != owner and not (contract.triggers and twin.wording == text.wording):
-                strays[twin.owner].append((likeness, text.trigger))
+            if similarity >= ALIKE and twin.owner != owner and not (contract.triggers and twin.wording == text.wording):
+                strays[twin.owner].append((similarity, text.trigger))
         for rival, found in sorted(strays.items(), key=lambda pair: -len(pair[1]))[:1]:
             settled = contract.settings.priority != contracts[rival].settings.priority
             if len(found) >= STRAYING * len(texts) and not settled and (rival, owner) not in reported:
@@ -56,10 +56,10 @@ def confusions(contracts: Sequence[Contract]) -> Iterator[tuple[Contract, Contra
                     yield contract, contracts[rival], probe
 
 
-def _texts(owner: int, contract: Contract) -> list[_Text]:
+def _texts(owner: int, contract: Contract) -> list[_IndexedText]:
     described = [Trigger(text=text, line=contract.line_of("name")) for text in contract.description.texts]
     worded = {wording_of(each.text): each for each in contract.triggers or described}
-    return [_Text(owner, trigger, words, frozenset(ngrams(words))) for words, trigger in worded.items() if words]
+    return [_IndexedText(owner, trigger, words, frozenset(ngrams(words))) for words, trigger in worded.items() if words]
 
 
 def _goes_astray(probe: Trigger, contract: Contract, rival: Contract) -> bool:
@@ -70,14 +70,14 @@ def _goes_astray(probe: Trigger, contract: Contract, rival: Contract) -> bool:
 
 
 class _Index:
-    def __init__(self, texts: list[_Text]) -> None:
+    def __init__(self, texts: list[_IndexedText]) -> None:
         self._texts = texts
         self._rows: defaultdict[str, list[int]] = defaultdict(list)
         for row, text in enumerate(texts):
             for ngram in text.ngrams:
                 self._rows[ngram].append(row)
 
-    def nearest(self, text: _Text) -> tuple[float, _Text]:
+    def nearest(self, text: _IndexedText) -> tuple[float, _IndexedText]:
         """The text that is most like it, of any skill."""
         shared = sorted((count, ngram) for ngram in text.ngrams if (count := len(self._rows[ngram])) > 1)
         votes = Counter(row for _, ngram in shared[:RAREST_NGRAMS] for row in self._rows[ngram][:TEXTS_AN_NGRAM])

@@ -7,7 +7,9 @@ from decimal import Decimal
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
-from skill_md.authoring.check.rule import Fault, Project, rule
+from skill_md.authoring.check.rule import rule
+from skill_md.authoring.project import Project
+from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import Tool
 from skill_md.contract.model import Parameter
@@ -27,43 +29,39 @@ class Argument(NamedTuple):
     parameter: Parameter
     annotation: Any
 
-    def fault(self, **facts: Any) -> Fault:
+    def report_to(self, report: Reporter, **facts: object) -> None:
         annotation = inspect.formatannotation(self.annotation).replace("datetime.", "")
-        names: dict[str, Any] = {"tool": self.tool.name, "name": self.parameter.name, "annotation": annotation}
-        return Fault(self.skill.path, self.parameter.line, **names, **facts)
+        names = {"tool": self.tool.name, "name": self.parameter.name, "annotation": annotation}
+        report(self.skill.path, self.parameter.line, **names, **facts)
 
 
 @rule("argument-type", "warning")
-def argument_type(project: Project) -> Iterator[Fault]:
+def argument_type(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         value_type = argument.parameter.type
         given = ARRIVES_AS.get(value_type.kind, str)
         if not _accepts(argument.annotation, given, value_type.many):
-            yield argument.fault(given=f"list[{given.__name__}]" if value_type.many else given.__name__)
+            argument.report_to(report, given=f"list[{given.__name__}]" if value_type.many else given.__name__)
 
 
 @rule("argument-none", "warning")
-def argument_none(project: Project) -> Iterator[Fault]:
+def argument_none(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         skill, tool, parameter, annotation = argument
         may_lack = not parameter.required and parameter.default is None
-        if (
-            may_lack
-            and (_runs_first(tool, skill) or parameter.source)
-            and parameter.name in tool.needs
-            and not _accepts(annotation, NoneType)
-        ):
-            yield argument.fault()
+        gets_none = may_lack and parameter.name in tool.needs and (_runs_first(tool, skill) or parameter.source)
+        if gets_none and not _accepts(annotation, NoneType):
+            argument.report_to(report)
 
 
 @rule("argument-choice", "warning")
-def argument_choice(project: Project) -> Iterator[Fault]:
+def argument_choice(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         value_type = argument.parameter.type
         if allowed := _literals(argument.annotation, value_type):
             for choice in value_type.choices:
                 if choice.value not in allowed:
-                    yield argument.fault(word=choice.value, among=allowed)
+                    argument.report_to(report, word=choice.value, among=allowed)
 
 
 def _arguments(project: Project) -> Iterator[Argument]:
@@ -73,9 +71,8 @@ def _arguments(project: Project) -> Iterator[Argument]:
             for parameter in skill.contract.parameters:
                 replaced = steps and all(parameter.name in dict(step.arguments) for step in steps)
                 if parameter.name in tool.arguments and not replaced:
-                    yield Argument(
-                        skill, tool, parameter, annotation_of(tool, tool.arguments[parameter.name].annotation)
-                    )
+                    annotation = annotation_of(tool, tool.arguments[parameter.name].annotation)
+                    yield Argument(skill, tool, parameter, annotation)
 
 
 def _runs_first(tool: Tool, skill: Skill) -> bool:

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skill_md.authoring.check.rule import Project
 from skill_md.authoring.check.run import checked, review_of
+from skill_md.authoring.project import Project, name_in, on_disk
 from skill_md.authoring.reports.as_text import as_text
-from skill_md.authoring.reports.model import Entry, Review
-from skill_md.catalog.discovery import printable
+from skill_md.authoring.reports.model import Review
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import Config
+from skill_md.contract.findings import Finding
 from skill_md.contract.model import is_skill_id
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
@@ -29,18 +29,18 @@ class Draft:
     """The source of each new tool module, by its name."""
     notes: tuple[str, ...] = ()
     """What the author should know, and `check` can't tell."""
-    findings: tuple[Entry, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     def count(self, level: str) -> int:
         return sum(finding.level == level for finding in self.findings)
 
 
 class NoDraft(Exception):
-    """The message says what was wrong with the last try."""
+    """No draft is fit to be written. The message says what was wrong with the last try."""
 
 
-class Desk:
-    """A project, as a new skill sees it."""
+class Workspace:
+    """The project that a new skill is drafted for: which ids are free, where files go, and what `check` says."""
 
     def __init__(self, root: Path, config: Config) -> None:
         self.root, self.config, self.language = root, config, config.language
@@ -68,7 +68,7 @@ class Desk:
     def check(self, draft: Draft) -> tuple[Draft, Skill | None]:
         """The draft with its findings, and the skill that it would load as."""
         with tempfile.TemporaryDirectory() as scratch:
-            file, tools = Path(scratch, "skills", _folder(draft.id), "SKILL.md"), Path(scratch, "tools")
+            file, tools = Path(scratch, "skills", on_disk(draft.id), "SKILL.md"), Path(scratch, "tools")
             file.parent.mkdir(parents=True)
             file.write_text(draft.text, "utf-8")
             tools.mkdir()
@@ -77,22 +77,17 @@ class Desk:
             folders = {"skills": (*self.config.skills, str(file.parents[1])), "tools": (*self.config.tools, str(tools))}
             config = self._whole.model_copy(update=folders)
             project = Project(self.root, config, Loader(self.root, config, self.language).load())
-            entries = review_of(project, checked(project, self.language), self.language).entries
-        here, there = (printable(os.path.relpath(each, self.root)) for each in (file, self._file(draft.id)))
-        findings = tuple(replace(entry, file=there) for entry in entries if entry.file == here)
+            found = review_of(project, checked(project, self.language), self.language).findings
+        here, there = (name_in(self.root, each) for each in (file, self._file(draft.id)))
+        findings = tuple(replace(each, file=there) for each in found if each.file == here)
         return replace(draft, findings=findings), next((s for s in project.catalog.loaded if s.path == here), None)
 
     def report(self, draft: Draft) -> str:
         failed = bool(draft.count("error"))
         summary = self.worded("unwritten") if failed else self.worded("written", warnings=draft.count("warning"))
         return as_text(
-            Review(command="check", summary=summary, failed=failed, entries=draft.findings, language=self.language)
+            Review(command="check", summary=summary, failed=failed, findings=draft.findings, language=self.language)
         )
 
     def _file(self, skill: str) -> Path:
-        return self.root / self.config.skills[0] / _folder(skill) / "SKILL.md"
-
-
-def _folder(skill: str) -> str:
-    """Its name in UTF-8, also where the locale can't spell it."""
-    return os.fsdecode(skill.encode())
+        return self.root / self.config.skills[0] / on_disk(skill) / "SKILL.md"

@@ -1,52 +1,23 @@
 """`check --fix`. Every edit is parsed, and is kept only if the file still holds the same contract."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterator
 
-from skill_md.authoring.check.rule import LINE_END, Project
-from skill_md.authoring.fix.slips import MENDS, Edits, Page, Slip
+from skill_md.authoring.fix.slips import MENDS, Edits, Page
 from skill_md.authoring.fix.standard import STEPS
+from skill_md.authoring.project import BOM, LINE_END, Project, on_disk
 from skill_md.catalog.discovery import printable
-from skill_md.contract.findings import Report
-from skill_md.contract.model import Contract
+from skill_md.contract.findings import Finding, Report
 from skill_md.contract.parser import parse
 from skill_md.locales import lookup
 
-BOM = "\ufeff"
 
+class _SkillText:
+    """One state of a file that is being mended, and what it parses as."""
 
-class _Slips(Report):
-    """Keeps the facts that a finding only has in words."""
-
-    def __init__(self) -> None:
-        super().__init__("")
-        self.slips: list[Slip] = []
-
-    def add(self, rule: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
-        before = len(self.findings)
-        super().add(rule, line, among=among, **facts)
-        if len(self.findings) > before:
-            self.slips.append(Slip(rule, line, facts))
-
-
-@dataclass(frozen=True)
-class _Draft:
-    text: str
-    folder: str
-
-    @cached_property
-    def page(self) -> Page:
-        return Page(LINE_END.split(self.text))
-
-    @cached_property
-    def _parsed(self) -> tuple[Contract | None, list[Slip]]:
-        report = _Slips()
-        return parse(self.text, report, self.folder), report.slips
-
-    @property
-    def contract(self) -> Contract | None:
-        return self._parsed[0]
+    def __init__(self, text: str, folder: str) -> None:
+        self.text, self.folder, self._report = text, folder, Report("")
+        self.page = Page(LINE_END.split(text))
+        self.contract = parse(text, self._report, folder)
 
     @property
     def meaning(self) -> object:
@@ -56,17 +27,17 @@ class _Draft:
         tests = [[row.model_dump(exclude={"line"}) for row in rows] for rows in self.contract.tests]
         return self.contract.digest, tests, len(self.contract.notes)
 
-    def slips(self, rule: str) -> list[Slip]:
-        return [slip for slip in self._parsed[1] if slip.rule == rule]
+    def slips(self, rule: str) -> list[Finding]:
+        return [slip for slip in self._report.findings if slip.rule == rule]
 
-    def edited(self, edits: Edits) -> "_Draft":
+    def edited(self, edits: Edits) -> "_SkillText":
         endings = LINE_END.findall(self.text)
         usual = next(iter(endings), "\n")
         pieces = []
         for number, (line, ending) in enumerate(zip(self.page.lines, [*endings, ""], strict=True), 1):
             if lines := edits.get(number, [line]):
                 pieces.append((ending or usual).join(lines) + ending)
-        return _Draft("".join(pieces), self.folder)
+        return _SkillText("".join(pieces), self.folder)
 
 
 def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[str]:
@@ -75,7 +46,7 @@ def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[
     files |= {skill.path for skill in project.catalog.loaded if standard}
     words = lookup(language, "checks", "fix")
     for file in sorted(files):
-        path = project.path(file)
+        path = project.root / on_disk(file)
         text, done = mended(project.text(file), printable(path.parent.name), project.config.check.ignore, standard)
         if not done:
             continue
@@ -89,7 +60,7 @@ def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[
 
 def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool = False) -> tuple[str, list[str]]:
     """The new text, and the rules and steps that changed it."""
-    draft = _Draft(text.removeprefix(BOM), folder)
+    draft = _SkillText(text.removeprefix(BOM), folder)
     if not (contract := draft.contract):
         return text, []
     done = []
@@ -99,15 +70,15 @@ def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool
             done.append(rule)
     for name, step in STEPS.items() if standard else ():
         attempts = map(draft.edited, step(draft.page, contract))
-        if same := next((each for each in attempts if each.meaning == draft.meaning and each != draft), None):
+        if same := next((each for each in attempts if each.meaning == draft.meaning and each.text != draft.text), None):
             draft = same
             done.append(name)
     if text.startswith(BOM) and standard:  # the standard's validator finds no front matter behind one
         return draft.text, [*done, "bom"]
-    return BOM * text.startswith(BOM) + draft.text, done
+    return (BOM + draft.text if text.startswith(BOM) else draft.text), done
 
 
-def _without(rule: str, draft: _Draft) -> _Draft:
+def _without(rule: str, draft: _SkillText) -> _SkillText:
     """One slip at a time, as an edit moves the lines after it. A slip that resists is passed over."""
     passed = 0
     while passed < len(slips := draft.slips(rule)):

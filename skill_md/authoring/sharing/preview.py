@@ -1,7 +1,6 @@
 """What a person reads before an install, and after a pack. All of it may be a stranger's text."""
 
 import difflib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -9,16 +8,16 @@ from pathlib import Path
 
 import regex
 
-from skill_md.authoring.diff.compare import Comparison
+from skill_md.authoring.diff.compare import Diff
+from skill_md.authoring.project import name_in
 from skill_md.authoring.reports.as_text import as_text
 from skill_md.authoring.reports.escaping import one_line
 from skill_md.authoring.sharing.bundle import TOOLS, Needs
 from skill_md.authoring.sharing.code import has_module
 from skill_md.authoring.sharing.packs import Pack
-from skill_md.authoring.sharing.plan import Plan
+from skill_md.authoring.sharing.plan import InstallPlan
 from skill_md.authoring.sharing.words import worded
 from skill_md.authoring.sharing.writing import Write
-from skill_md.catalog.discovery import printable
 from skill_md.config import Config
 
 MAX_SHOWN_LINES, MAX_SHOWN_BYTES = 2000, 200_000
@@ -34,32 +33,32 @@ def visible(text: str) -> str:
 
 def pack_summary(pack: Pack, root: Path, language: str) -> Iterator[str]:
     yield from _section(language, "files", sorted(pack.bundle.files))
-    yield from _section(language, "withheld", (_shown(path, root) for path in pack.withheld))
+    yield from _section(language, "withheld", (name_in(root, path) for path in pack.withheld))
     yield from _section(language, "needs", (line for line, _ in _needs(pack.bundle.needs, root, Config(), language)))
 
 
-def preview(plan: Plan, config: Config, left_out: Sequence[str], language: str) -> Iterator[str]:
+def preview(plan: InstallPlan, config: Config, left_out: Sequence[str], language: str) -> Iterator[str]:
     """The long parts come first, so that the lists stand next to the question."""
     root, imported = plan.before.root, plan.bundle.imported
     for name, write in plan.writes.items():
         if write.old != write.new and (write.old is not None or name in imported):
-            yield _difference(write, _shown(write.path, root), language)
+            yield _difference(write, name_in(root, write.path), language)
     if plan.before.catalog.loaded and plan.changes:
-        comparison = Comparison(plan.before, plan.after, root, language, accept=False)
+        comparison = Diff(plan.before, plan.after, root, language, accept=False)
         review = comparison.review(())
-        entries = tuple(replace(entry, fix="") for entry in review.entries)  # their fixes are for `diff`
-        yield "\n".join([as_text(replace(review, entries=entries)), *comparison.notices])
+        findings = tuple(replace(each, fix="") for each in review.findings)  # their fixes are for `diff`
+        yield "\n".join([as_text(replace(review, findings=findings)), *comparison.notices])
     groups: dict[str, list[str]] = {"code": [], "scripts": [], "files": []}
     for name, write in plan.writes.items():
         is_script = _SCRIPT.search(name) or write.new.startswith(b"#!")
         is_code = name in imported or (is_script and name.startswith(f"{TOOLS}/"))
         state = "same" if write.old == write.new else "new" if write.old is None else "replaces"
-        line = worded(language, f"file.{state}", name=_shown(write.path, root))
+        line = worded(language, f"file.{state}", name=name_in(root, write.path))
         groups["code" if is_code else "scripts" if is_script else "files"].append(line)
     for heading in reversed(groups):
         yield from _section(language, heading, groups[heading])
     yield from _section(language, "left_out", left_out)
-    yield from _section(language, "staying", (_shown(path, root) for path in plan.staying))
+    yield from _section(language, "staying", (name_in(root, path) for path in plan.staying))
     needs = [*_needs(plan.bundle.needs, root, config, language), *_mounts(plan, config, language)]
     yield from _section(language, "needs", (worded(language, f"need.{state}", need=need) for need, state in needs))
 
@@ -87,7 +86,7 @@ def _is_installed(package: str) -> bool:
         return True  # it is loaded, and has no spec
 
 
-def _mounts(plan: Plan, config: Config, language: str) -> Iterator[tuple[str, str]]:
+def _mounts(plan: InstallPlan, config: Config, language: str) -> Iterator[tuple[str, str]]:
     """What keeps a skill from running although it is installed."""
     for skill in plan.skills:
         if config.groups and skill.contract.settings.group not in config.groups:
@@ -108,7 +107,3 @@ def _difference(write: Write, name: str, language: str) -> str:
 def _section(language: str, heading: str, lines: Iterable[str]) -> Iterator[str]:
     if body := [f"  {one_line(line)}" for line in lines]:
         yield "\n".join([worded(language, f"heading.{heading}"), *body])
-
-
-def _shown(path: Path, root: Path) -> str:
-    return printable(os.path.relpath(path, root))

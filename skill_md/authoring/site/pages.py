@@ -47,7 +47,7 @@ def _index(skills: list[Skill], language: str) -> str:
     for skill in skills:
         groups.setdefault(skill.contract.settings.group, []).append(_tile(skill, language))
     for group in sorted(groups, key=lambda group: (not group, group)):
-        heading = group or word(language, "catalog.ungrouped") * (len(groups) > 1)
+        heading = group or (word(language, "catalog.ungrouped") if len(groups) > 1 else "")
         parts += [rendered(f"## {literal(heading)}") if heading else "", element("div", "tiles", *groups[group])]
     return page(title, language, GENERATOR, *parts)
 
@@ -117,13 +117,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
 def _parameter(parameter: Parameter, language: str) -> list[str]:
     if parameter.type.kind == "secret":  # a catalog has more readers than the repository
         parameter = parameter.model_copy(update={"default": None})
-    return [
-        parameter.name,
-        terms.type_name(parameter),
-        terms.need(parameter, language),
-        parameter.description.pick(language) or parameter.label(language),
-        terms.constraints(parameter, language),
-    ]
+    return terms.parameter_cells(parameter, parameter.description.pick(language) or parameter.label(language), language)
 
 
 def _phrases(triggers: Iterable[Trigger], language: str) -> str:

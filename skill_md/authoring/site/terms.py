@@ -7,19 +7,20 @@ from skill_md.catalog.skills import Skill
 from skill_md.contract.model import ErrorRule, OneOf, Parameter, Rule, Step
 
 
-def type_name(parameter: Parameter) -> str:
-    return f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
+def parameter_cells(parameter: Parameter, description: str, language: str) -> list[str]:
+    kind = f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
+    return [parameter.name, kind, _need(parameter, language), description, _constraints(parameter, language)]
 
 
-def need(parameter: Parameter, language: str) -> str:
+def _need(parameter: Parameter, language: str) -> str:
     if parameter.required_when:
         return word(language, "terms.required_when", fact=parameter.required_when)
     return word(language, "terms.required" if parameter.required else "terms.optional")
 
 
-def constraints(parameter: Parameter, language: str) -> str:
+def _constraints(parameter: Parameter, language: str) -> str:
     kind = parameter.type
-    choices = (each.value + f" ({_series(each.synonyms, language)})" * bool(each.synonyms) for each in kind.choices)
+    choices = (f"{c.value} ({_series(c.synonyms, language)})" if c.synonyms else c.value for c in kind.choices)
     facts = {
         "digits": kind.digits,
         "characters": kind.characters,
@@ -51,7 +52,7 @@ def actions(rule: ErrorRule, language: str) -> str:
 def step_cells(step: Step, language: str) -> list[str]:
     """Its name, what it runs, the values, the condition, and what happens when that is false."""
     values = _series((f"{name}={text}" for name, text in step.arguments), language)
-    otherwise = step.otherwise or word(language, "terms.skip") * bool(step.when)
+    otherwise = step.otherwise or (word(language, "terms.skip") if step.when else "")
     return [step.name, f"{step.run} {step.versions}".strip(), values, step.when, otherwise]
 
 

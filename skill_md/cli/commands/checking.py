@@ -1,17 +1,16 @@
 """`check`."""
 
-import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, command, project
+from skill_md.cli.app import ConfigPath, LanguageCode, ReportFormat, command, project, tell
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
 
-Language = Annotated[
-    Literal["en", "zh"] | None, typer.Option("--lang", help="The language of the findings. Default: the config's.")
+FindingsLanguage = Annotated[
+    LanguageCode | None, typer.Option("--lang", help="The language of the findings. Default: the config's.")
 ]
 Fix = Annotated[bool, typer.Option("--fix", help="First mend the slips whose meaning is plain.")]
 Standard = Annotated[bool, typer.Option("--standard", help="With --fix, also make each file a valid Agent Skill.")]
@@ -22,14 +21,14 @@ def check(
     context: typer.Context,
     config: ConfigPath = None,
     form: ReportFormat = "text",
-    lang: Language = None,
+    lang: FindingsLanguage = None,
     mend: Fix = False,
     standard: Standard = False,
 ) -> None:
     """Hold every skill against itself, its tools and the other skills. Exits 1 on an error."""
-    from skill_md.authoring.check.rule import Project
     from skill_md.authoring.check.run import checked, refuse_bad_ignores, review_of
     from skill_md.authoring.fix.mending import fix
+    from skill_md.authoring.project import Project
     from skill_md.authoring.reports.render import render
     from skill_md.catalog.loader import Loader
     from skill_md.cli.views import check_json
@@ -43,7 +42,7 @@ def check(
         loader = Loader(root, settings, language)
         if mend:
             done = "\n".join(fix(Project(root, settings, loader.load()), language, standard=standard))
-            print(inert(done or lookup(language, "checks", "fix.nothing")), file=sys.stderr)
+            tell(done or lookup(language, "checks", "fix.nothing"))
         loaded = Project(root, settings, loader.load())
         catalog = checked(loaded, language)
         review = review_of(loaded, catalog, language)
