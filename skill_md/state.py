@@ -1,6 +1,6 @@
 """What a conversation remembers between turns. It is stored as JSON, so a new field needs a default."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -12,6 +12,12 @@ from skill_md.support.frozen import Frozen
 CUT = " […]"
 MAX_KEPT_CHARACTERS = 200_000
 Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool"]
+
+
+def can_be_numbered(values: Sequence[Any]) -> bool:
+    """Not where "2" could be the second option or the option whose value is 2."""
+    places = {str(place) for place in range(1, len(values) + 1)}
+    return places.isdisjoint(str(value).removesuffix(".0").lstrip("0") for value in values)
 
 
 class Menu(Frozen):
@@ -28,9 +34,7 @@ class Menu(Frozen):
 
     @property
     def is_numbered(self) -> bool:
-        """Not where "2" could be the second row or the row whose value is 2."""
-        places = {str(place) for place in range(1, len(self.values) + 1)}
-        return places.isdisjoint(str(value).removesuffix(".0").lstrip("0") for value in self.values)
+        return can_be_numbered(self.values)
 
 
 class Pause(Frozen):
@@ -163,6 +167,8 @@ class State(Frozen):
     """The digest of the tools' code at that turn."""
     after_secret: int = 0
     """For how many more messages one that nothing accounts for is taken for a secret."""
+    last_secret: str | None = None
+    """A digest of the message that ended a request with a secret, or "" if that request failed. Kept only sealed."""
     has_expired: bool = False
     """Whether a request was open when the conversation expired."""
 

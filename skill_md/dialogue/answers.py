@@ -11,7 +11,8 @@ from skill_md.dialogue.actions import Action
 from skill_md.dialogue.questions import Option, Question, QuestionKind
 from skill_md.errors import Base, Failure, failure
 from skill_md.locales import listing, lookup, say
-from skill_md.state import Offer, Plan, Task
+from skill_md.policy.binding import alternatives
+from skill_md.state import Offer, Plan, Task, can_be_numbered
 from skill_md.values.types import NUMERIC, Conventions, Problem
 
 
@@ -90,7 +91,7 @@ class Speaker:
             skill=skill.id,
             parameter=name,
             options=options,
-            secret=name in skill.contract.secrets,
+            secret=not skill.contract.secrets.isdisjoint([name, *alternatives(skill.contract, name)]),
         )
         reply = "\n".join([sentences.joined(language, lead, text), *rows, *more])
         return Answer(Status.ASK, reply, task, error, question, name, task.options)
@@ -173,7 +174,7 @@ class Speaker:
         if not task.options:
             return self._yes_no("ask") if kind == "boolean" else [], []
         labels = [sentences.option_label(contract, task, option, self.language) for option in task.options]
-        if menu.is_numbered if menu else kind not in NUMERIC:
+        if menu.is_numbered if menu else kind not in NUMERIC and can_be_numbered(task.options):
             return _numbered(task.options, labels)
         # "2" could not tell the second option from the number two.
         options = [

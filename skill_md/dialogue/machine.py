@@ -149,6 +149,8 @@ class Dialogue:
                 return self._ask_what_changes(state, task.but(undecided={}))
             case Command.WRONG | Command.SKIP | Command.PERSON:
                 return self._miss(state, task, "unclear")
+            case Command.WITHHELD:
+                return self._decide(state, task, "withheld", must_confirm=True)
             case Command.AGAIN:
                 return self._decide(state, task, "early_yes", must_confirm=True)
             case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL:

@@ -56,6 +56,8 @@ class Command(StrEnum):
     FAREWELL = auto()
     HELP = auto()
     GREETING = auto()
+    WITHHELD = auto()
+    """What may be a secret, sent again after its request has ended."""
     AGAIN = auto()
     """A yes whose sender can't have seen the open question."""
 

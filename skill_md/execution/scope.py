@@ -69,6 +69,7 @@ class Tally:
 class Writes:
     """What one run has written, with its steps and its fallback."""
 
+    has_tried: bool = False
     done: int = 0
     """How many have succeeded, counting as one those before a pause."""
     unrepeatable: int = 0

@@ -67,10 +67,11 @@ class Chain:
         """Repeats the reads and guards before the pause, and none of the writes. If a read differs, the yes is void."""
         before, self._fields, self._by_step = self._by_step, {}, {}
         for step in self._contract.steps[: self._position]:
+            given = self._arguments_if_due(step)
             if self._scope.catalog.step_writes(self._skill, step):
                 if step.name in before:
                     self._keep(step, before[step.name])
-            elif (given := self._arguments_if_due(step)) is not None and not (step.asks or step.confirms):
+            elif given is not None and not (step.asks or step.confirms):
                 self._keep(step, await self._result(step, given))
         if self._by_step != before:
             self._scope = replace(self._scope, consent=self._scope.consent.on_changed_facts())

@@ -32,6 +32,7 @@ async def call_tool(
     writes, arguments = skill.may_write(tool), arguments_for(tool, values)
     if writes:
         scope.consent.check_write(tool.name)
+        scope.writes.has_tried = True
     circuit = scope.runtime.circuits[tool.package.home if tool.package else "", tool.name]
     keys = _caller.get()
     key, tries = f"{keys or scope.log.trace_id}-{scope.tally.calls[keys]}", 0

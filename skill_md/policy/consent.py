@@ -13,7 +13,7 @@ from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Step
 from skill_md.errors import Base, SkillError
 from skill_md.policy.redaction import without_secrets
-from skill_md.state import State, Task
+from skill_md.state import Pause, State, Task
 
 PRESUMED = ("history", "llm", "tool")
 
@@ -121,11 +121,15 @@ def after_write(state: State) -> State:
 
 
 def under_code(state: State, code: str) -> State:
-    """After an edit of the tools, neither a yes nor a read from before it stands."""
+    """After an edit of the tools no earlier yes stands, and a run that has only read starts again."""
     if state.code == code:
         return state
-    tasks = (task.but(pause=task.pause and task.pause.but(agreed=None)) for task in map(_stale, state.tasks))
-    return state.but(tasks=tuple(tasks), code=code)
+
+    def reset(pause: Pause) -> Pause:
+        return pause.but(agreed=None, is_stale=pause.is_stale or not pause.wrote)
+
+    tasks = tuple(task.but(shown=None, pause=task.pause and reset(task.pause)) for task in state.tasks)
+    return state.but(tasks=tasks, code=code)
 
 
 def _stale(task: Task) -> Task:

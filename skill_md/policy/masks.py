@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -31,15 +32,21 @@ def spellings_of(secret: Any) -> Iterator[str]:
         yield from (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1], quote(secret, ""), quote_plus(secret))
 
 
-def masked(value: Any, spellings: Collection[str]) -> Any:
+def masked(value: Any, spellings: Collection[str], *, whole_numbers: bool = False) -> Any:
+    """With `whole_numbers`, a PIN of 1000 leaves 1000.00 and 910002 as they are."""
     if not spellings:
         return value
+    inner = partial(masked, spellings=spellings, whole_numbers=whole_numbers)
     if isinstance(value, dict):
-        return {masked(name, spellings): masked(item, spellings) for name, item in value.items()}
+        return {inner(name): inner(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [masked(item, spellings) for item in value]
+        return [*map(inner, value)]
     if isinstance(value, str):
-        return re.sub("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))), MASK, value)
+        patterns = (
+            rf"(?<!\d)(?<!\d[.,]){each}(?![.,]?\d)" if whole_numbers and each.isdecimal() else re.escape(each)
+            for each in sorted(spellings, key=len, reverse=True)
+        )
+        return re.sub("|".join(patterns), MASK, value)
     return MASK if type(value) is int and str(value) in spellings else value
 
 

@@ -1,7 +1,8 @@
 """What may be shown, kept or sent on: the one guard of the store, the log, handoffs and the LLM."""
 
+import hashlib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -30,23 +31,29 @@ def outputs_shown(contract: Contract, pause: Pause) -> tuple[dict[str, Any], dic
     given = [spelling for name in contract.secrets & {*pause.used} for spelling in spellings_of(pause.values.get(name))]
 
     def shown(fields: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: each if type(each) is int else masked(each, given) for name, each in fields.items()}
+        return {
+            name: each if type(each) is int else masked(each, given, whole_numbers=True)
+            for name, each in fields.items()
+        }
 
     return shown(pause.fields), {step: as_shown(contract, shown(fields)) for step, fields in pause.by_step.items()}
 
 
-def is_private(
-    state: State, catalog: Catalog, asked_for: Iterable[str], refused: Collection[str], is_read: bool
-) -> bool:
+def is_private(state: State, catalog: Catalog, asked_for: Iterable[str], *, is_read: bool, has_stray: bool) -> bool:
     """Whether a message that is no command may hold a secret that nothing can find, and so is masked whole.
 
-    It asks for the skills `asked_for`, and its values for the parameters `refused` are bad. `is_read` says that it
-    was routed, or that all its words are accounted for.
+    It asks for the skills `asked_for`. `is_read` says that it was routed, or that all its words are accounted for, and
+    `has_stray` that it has a bad value or digits that are none, such as a mistyped code.
     """
-    if (state.task and catalog.skills[state.task.skill].contract.secrets) or (state.after_secret and not is_read):
+    waiting = [catalog.skills[task.skill].contract.secrets for task in state.tasks]
+    if any(waiting[-1:]) or (not is_read and (state.after_secret or any(waiting))):
         return True
     contracts = (catalog.skills[skill].contract for skill in asked_for)
-    return any(name in refused or is_free_text(each.by_name[name].type) for each in contracts for name in each.secrets)
+    return any(has_stray or is_free_text(each.by_name[name].type) for each in contracts for name in each.secrets)
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.strip().encode()).hexdigest()
 
 
 def may_reach_llm(state: State, catalog: Catalog, likely: Iterable[str], *, is_routed: bool) -> bool:
@@ -85,7 +92,8 @@ class Redactor:
 
     def for_user(self, value: Any) -> Any:
         """An amount of 1000 stays when the PIN is 1000 too: hiding it would mislead, and give the PIN away."""
-        return masked(value, [each for each in self._spellings if not any(each in own for own in self._public)])
+        spellings = [each for each in self._spellings if not any(each in own for own in self._public)]
+        return masked(value, spellings, whole_numbers=True)
 
     def for_log(self, value: Any) -> Any:
         return without_contacts(self.masked(value), self._phones)
@@ -105,7 +113,7 @@ class Redactor:
     def for_store(self, state: State) -> State:
         """The state that may lie in the clear. If the sealed one is lost, it goes on by asking for what it lacks."""
         offer = state.offer and state.offer.but(text=MASK if state.offer.is_private else self.heard(state.offer.text))
-        return state.but(tasks=tuple(map(self._task_for_store, state.tasks)), offer=offer)
+        return state.but(tasks=tuple(map(self._task_for_store, state.tasks)), offer=offer, last_secret=None)
 
     def _task_for_store(self, task: Task) -> Task:
         secrets, pause = self._catalog.skills[task.skill].contract.secrets, task.pause

@@ -181,7 +181,9 @@ class Engine:
 
         def is_final(turn: Turn) -> bool:
             """Not a failure that invites another try, and not a yes that has yet to count."""
-            is_asked_again = confirmed and turn.status == Status.CONFIRM
+            is_asked_again = (confirmed and turn.status == Status.CONFIRM) or (
+                isinstance(confirmed, Turn) and turn.asking
+            )
             return not (approval.is_unused or is_asked_again or (turn.error and turn.error.retryable))
 
         # The call that brings the yes is not a repeat of the one that asked for it.

@@ -1,5 +1,6 @@
 """Handles one turn, top to bottom: check the message, read it, let the dialogue decide, act, and remember."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,12 +8,12 @@ from typing import Any
 from skill_md.catalog.skills import HANDED_OVER
 from skill_md.contract.findings import closest
 from skill_md.contract.model import skill_id
-from skill_md.dialogue.answers import Answer, Status, failed
+from skill_md.dialogue.answers import Answer, Speaker, Status, failed
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.errors import Base
 from skill_md.execution.scope import Scope
 from skill_md.locales import language_of, phrases, say
-from skill_md.policy import redaction
+from skill_md.policy import masks, redaction
 from skill_md.policy.masks import MASK
 from skill_md.state import CUT, State, Task
 from skill_md.turn.approvals import Approval
@@ -54,18 +55,17 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
     """Answer one message of a conversation."""
     state, named = situation.state, _named_skill(text, situation)
     if refusal := _bad_text(text, scope):
-        return Handled(refusal)
+        return Handled(_with_open_question(refusal, state, scope))
     if named and (refusal := _unreachable(named[0], scope, is_echoed=not state.after_secret)):
-        is_plain = not refusal.error and not redaction.is_private(state, scope.catalog, (), (), is_read=False)
-        return Handled(refusal, heard=_heard(text, scope) if is_plain else MASK)
+        # What follows a mistyped id may be a secret.
+        heard = MASK if refusal.error or scope.catalog.secret_types else _heard(text, scope)
+        return Handled(_with_open_question(refusal, state, scope), heard=heard)
 
     understood = await (
         requesting.named_skill(situation.about(named[1]), named[0]) if named else reader.read(situation)
     )
     reading = understood.reading
-    is_private = not reading.command and redaction.is_private(
-        state, scope.catalog, reading.skills, reading.found.problems, reading.is_read
-    )
+    is_private = _is_private(text, reading, state, scope)
     reading = _prepared(reading, understood.request or situation.utterance.text, is_private, scope)
     heard = MASK if is_private else _heard(text, scope)
 
@@ -84,6 +84,7 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
         language=scope.language,
         history=_history(state, text, heard, answer.reply, scope),
         after_secret=redaction.after_secret(state, is_about_secret=is_about_secret, is_read=reading.is_read),
+        last_secret=_last_secret(text, reading, answer, state, after, scope),
         has_expired=False,
     )
     return Handled(answer, after, _route(understood), heard, _is_unmatched(understood, situation))
@@ -154,6 +155,32 @@ def _unreachable(skill: str, scope: Scope, *, is_echoed: bool = True) -> Answer 
     if meant := closest(skill, skills.keys() - scope.catalog.hidden_from(scope.roles)):
         reply += say(language, "space") + say(language, "note.did_you_mean", name=meant)
     return Answer(Status.NO_MATCH, reply)
+
+
+def _with_open_question(refusal: Answer, state: State, scope: Scope) -> Answer:
+    """A message that is refused unread leaves the question for a value open."""
+    if not (state.task and state.task.asking):
+        return refusal
+    speaker = Speaker(scope.catalog.skills, scope.conventions, scope.language)
+    return replace(refusal, question=speaker.asking(state.task, "", None).question)
+
+
+def _is_private(text: str, reading: Reading, state: State, scope: Scope) -> bool:
+    if reading.command or not scope.catalog.secret_types:
+        return reading.command is Command.WITHHELD
+    rest = masks.masked(_heard(text, scope), [*map(str, reading.found.values.values())])
+    has_stray = bool(reading.found.problems or re.search(r"\d\W?\d\W?\d", rest))
+    return redaction.is_private(state, scope.catalog, reading.skills, is_read=reading.is_read, has_stray=has_stray)
+
+
+def _last_secret(text: str, reading: Reading, answer: Answer, before: State, after: State, scope: Scope) -> str | None:
+    """What `State.last_secret` becomes. It matters only while another request waits for an answer."""
+    if reading.command is Command.WITHHELD:
+        return redaction.digest_of(text) if before.after_secret > 1 else None
+    has_ended = _has_secrets(answer, scope) and answer.task and after.task and after.task.skill != answer.task.skill
+    if reading.command or not has_ended:
+        return None
+    return "" if answer.error else redaction.digest_of(text)
 
 
 def _prepared(reading: Reading, request: str, is_private: bool, scope: Scope) -> Reading:

@@ -106,8 +106,9 @@ class Performer:
         return await self._after_run(state, task, found, wrote=False)
 
     async def _run(self, state: State, task: Task, granted: Consent) -> Answered:
-        state, scope = await self._before_run(state, task), self._scope_for(state, task, granted)
+        stale, scope = await self._before_run(state, task), self._scope_for(state, task, granted)
         outcome = await runner.run(scope.catalog.skills[task.skill], task.values, scope, task.pause)
+        state = stale if scope.writes.has_tried or outcome.output is not None else state
         is_open = outcome.output is not None or (outcome.error and outcome.error.retryable)
         state = self.dialogue.with_thread(state, task, (outcome.thread or task.origin.talk) if is_open else ())
         return await self._after_run(state, task, outcome, wrote=scope.wrote)

@@ -1,5 +1,6 @@
 """Carries a turn through the store: holds its conversation, answers a repeat, reports a crash, and keeps the result."""
 
+import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
@@ -24,6 +25,7 @@ from skill_md.turn.model import Message, Turn, turn_of
 from skill_md.turn.performer import Checkpoint
 
 MAX_LOGGED = 500
+LOOP_PASSES = 5  # from a socket to the engine
 
 Handle = Callable[[Scope, State, bool, Checkpoint], Awaitable[Handled]]
 """Gets the turn's facts, the state, and whether the sender can have seen the open question."""
@@ -73,7 +75,7 @@ class Session:
             self._scope = replace(self._scope, language=language_for(message.text, state, self._scope))
         # Unless this turn ends by showing the values again, a yes after it is about something else.
         self._fallback = consent.void(state)
-        saw_question = not lease.is_overtaken and message.reply_to in (None, state.turn)
+        saw_question = message.reply_to == state.turn if message.reply_to else not lease.is_overtaken
         ids = {message.id}
         if lease.running:
             running = json.loads(lease.running)
@@ -86,6 +88,9 @@ class Session:
         turn, state = self._turn(handled), (handled.state or self._fallback).but(turn=self._scope.log.trace_id)
         kept = {each for each in ids if each} if lease.running or is_final(turn) else set()
         remnant = state.remnant()
+        # A yes that came while this turn kept the loop busy must be noted as early, before the question is stored.
+        for _ in range(LOOP_PASSES if turn.question else 0):
+            await asyncio.sleep(0)
         await self._store.finish(
             lease,
             self._sealed(state),
@@ -153,6 +158,7 @@ class Session:
         return turn_of(handled.answer, self._scope).but(route=handled.route, sensitive=is_sensitive)
 
     def _sealed(self, state: State) -> str:
+        state = state if self._store.vault.has_key else state.but(last_secret=None)
         clear, whole = self._scope.redactor.for_store(state), state.model_dump_json()
         return self._store.vault.seal(whole, whole if clear == state else clear.model_dump_json())
 

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from skill_md.dialogue.reading import Command, Reading
+from skill_md.policy.redaction import digest_of
 from skill_md.understanding import answering, requesting
 from skill_md.understanding.situation import Situation, Understood
 
@@ -19,7 +20,21 @@ async def early_yes(situation: Situation) -> Understood | None:
     return Understood(Reading(command=Command.AGAIN), "context")
 
 
-WHILE_A_SKILL_RUNS: tuple[Stage, ...] = (early_yes, answering.command_or_pick, answering.values_or_detour)
+async def repeated_secret(situation: Situation) -> Understood | None:
+    """A password that comes once too often is no answer to the request that had waited meanwhile."""
+    last = situation.state.last_secret
+    is_one_more_try = last == "" and not (situation.command or situation.routing.choice)
+    if is_one_more_try or last == digest_of(situation.utterance.text):
+        return Understood(Reading(command=Command.WITHHELD), "context")
+    return None
+
+
+WHILE_A_SKILL_RUNS: tuple[Stage, ...] = (
+    early_yes,
+    repeated_secret,
+    answering.command_or_pick,
+    answering.values_or_detour,
+)
 OTHERWISE: tuple[Stage, ...] = (
     early_yes,
     requesting.picked_skill,

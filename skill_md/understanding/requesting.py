@@ -7,6 +7,7 @@ from skill_md.contract.model import Parameter, skill_id
 from skill_md.dialogue.machine import DECLINING
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import phrases
+from skill_md.policy.masks import MASK
 from skill_md.state import Offer, Origin, Thread
 from skill_md.understanding import fallback
 from skill_md.understanding.commands import pick_in
@@ -43,7 +44,9 @@ async def picked_skill(situation: Situation) -> Understood | None:
             index = position
     if index is None:
         return None
-    return (await start(situation.about(offer.text), offer.skills[index], "user"))._replace(request=offer.text)
+    skill = offer.skills[index]
+    text = "" if offer.is_private and not situation.contract(skill).secrets else offer.text
+    return (await start(situation.about(text), skill, "user"))._replace(request=text or MASK)
 
 
 async def one_of_several(situation: Situation) -> Understood | None:

@@ -109,6 +109,20 @@ def test_a_request_that_has_written_stops_at_a_guard_that_no_longer_holds(office
     assert writes(office) == ["hold", "drop"]
 
 
+def test_the_guard_of_a_step_that_has_written_is_checked_again_too(desk):
+    steps = (
+        '| order | desk.get | | |\n| hold | desk.hold | order.status == "pending" | GONE |\n| wait | ask seats | | |\n'
+    )
+    held = f"{VALUES}| seats | integer | yes | | |\n{STEPS}{steps}| do | desk.change | | |\n{GONE}"
+    office = desk({"held": held, "drop": SKILLS["drop"]}, TOOLS)
+    assert office.say("/held", "yes", "/drop", "yes", "2").error.code == "GONE"
+
+
+def test_a_detour_that_wrote_nothing_changes_nothing(office):
+    office.say("/held", "yes", "/price", "no", "2", "yes")
+    assert office.called == ["get", "hold", "get", "change"]
+
+
 def test_a_picked_row_that_has_gone_is_not_swapped_for_the_only_other(office):
     turn = office.say("/pick", "1", "/drop", "yes")
     assert (turn.question.kind, [option.value for option in turn.question.options]) == ("value", ["B2"])

@@ -74,3 +74,9 @@ def test_a_turn_can_be_streamed(office):
         assert events == [Event(kind="progress", text="Looking")]
         assert isinstance(turn, Turn)
         assert turn.reply == "Nine to five."
+
+
+def test_each_option_is_picked_by_what_it_says(desk):
+    office = desk({"rate": f"{TABLE}| stars | enum | yes | Stars | 3, 2, 1 |\n## Reply\nOK\n"})
+    for option in office.say("/rate").question.options:
+        assert office.say("/rate", option.say).params == {"stars": option.value}

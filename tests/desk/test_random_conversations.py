@@ -69,7 +69,8 @@ def tip(amount):
 OTHERS = {
     "skills/hours/SKILL.md": "# Hours\n## Description\nOpening hours.\n## Reply\nNine to five.\n",
     "skills/tip/SKILL.md": "# Tip\n## Description\nLeave a tip.\n## Tools\n- desk.tip\n"
-    "## Parameters\n| Name | Type | Required | Description |\n|---|---|---|---|\n| amount | number | yes | Amount, 1-50 |\n",
+    "## Parameters\n| Name | Type | Required | Description |\n|---|---|---|---|\n"
+    "| amount | number | yes | Amount, 1-50 |\n",
 }
 YESES = ["yes", "ok", "yes please", "好的", "确认"]
 ANSWERS = {

@@ -90,3 +90,28 @@ def test_a_phone_is_masked_in_the_log_whatever_its_shape(desk):
     )
     assert rows[0].text == "/ring [phone]"
     assert "73510" not in rows[0].details
+
+
+@pytest.mark.parametrize("texts", [["Green Tiger jumps"] * 3, ["a1", "b2", "c3", "Green Tiger jumps"]])
+def test_a_password_that_comes_once_too_often_answers_no_waiting_request(office, texts):
+    turn = office.say("/search", "/password", *texts)
+    assert (turn.asking, office.calls) == ("query", [])
+    assert office.say("red kettles").status == "done"
+    assert "Tiger" not in stored(office)
+
+
+@pytest.mark.parametrize("text", ["/door code481516", "/door 48151", "/dor 48151", "/door 2 48 151"])
+def test_a_mistyped_code_is_not_kept(office, text):
+    office.say(text)
+    assert "8151" not in stored(office).replace(" ", "")
+
+
+def test_a_skill_with_no_secret_does_not_get_a_request_that_may_hold_one(desk):
+    office = desk({"safe": SKILLS["safe"], "search": f"## Triggers\n- unlock it\n{SKILLS['search']}"}, TOOLS)
+    assert office.say('unlock it "Green Tiger"').status == "clarify"
+    assert (office.say("search").asking, office.calls) == ("query", [])
+
+
+def test_a_refused_message_leaves_the_question_for_a_secret_open(office):
+    turn = office.say("/password", " ")
+    assert (turn.status, turn.question.secret) == ("error", True)
