@@ -1,5 +1,6 @@
 import os
 import secrets
+import sys
 import textwrap
 
 import pytest
@@ -9,6 +10,16 @@ from llm_server import LlmServer
 from skill_md import Dispatcher
 
 POSTGRES = "SKILL_MD_TEST_POSTGRES"
+
+
+def pytest_configure():
+    """The workers, and the processes that tests start, inherit these settings."""
+    # Without bytecode, each process spends a second compiling the package.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    # Each core has a worker already, and a library's idle threads spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
 
 
 @pytest.fixture(autouse=True)
