@@ -6,7 +6,7 @@ import re
 from contextlib import asynccontextmanager
 
 import pytest
-from command_line import COMMAND, skill_md
+from command_line import COMMAND, skill_md, skill_md_process
 from mcp import Client, MCPError, StdioServerParameters, types
 from ticket_project import OFFICE, paid
 
@@ -131,7 +131,7 @@ async def test_a_write_that_the_client_gives_up_on_is_finished_and_logged(root):
 
 
 def test_stdout_holds_nothing_else_and_stderr_names_what_is_kept_back(root):
-    ended = skill_md(root, "mcp")
+    ended = skill_md_process(root, "mcp")
     assert (ended.returncode, ended.stdout) == (0, "")
     assert "not offered: deposit" in ended.stderr
 

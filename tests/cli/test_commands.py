@@ -1,20 +1,39 @@
 import json
 import socket
 import subprocess
+from functools import partial
 
 import pytest
-from command_line import skill_md
+from command_line import skill_md, skill_md_process
 from library_project import BORROW, DESK, LIBRARY, loans
+from typer.main import get_command
+
+from skill_md.cli import app
 
 BROKEN = LIBRARY | {"skills/borrow/SKILL.md": BORROW.replace("desk.lend", "desk.lned")}
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+def test_each_command_starts_and_ends_as_a_process(write):
+    """A command imports what it needs as it runs. In the tests' own process, all of that is there already."""
+    project = write(LIBRARY)
+    own_tests = {"chat", "mcp", "serve", "pack", "new"}
+    lines = [
+        "run fines card=1000000001",
+        *("check", "diff .", "docs", "list", "show fines", "log", "stats", "route fines", "eval", "test", "init demo"),
+        "install skills/hours --yes -c demo",
+    ]
+    assert {line.split()[0] for line in lines} | own_tests == set(get_command(app).commands)
+    for line in lines:
+        done = skill_md_process(project, *line.split())
+        assert done.returncode == 0, (line, done.stdout, done.stderr)
 
 
 def test_json_chat_answers_each_line_and_keeps_stdout_clean(write):
     noisy = DESK.replace('print("looking up fines")', 'print("noise"); __import__("os").write(1, b"raw noise")')
     lines = ['{"text": "我欠了多少罚款"}', "{oops", "[]", '{"text": "hi", "now": "soon"}', '{"text": "1000000001"}']
     project = write(LIBRARY | {"tools/desk.py": noisy})
-    done = skill_md(project, "chat", "--json", stdin="\ufeff" + "\r\n".join(lines), **ASCII_LOCALE)
+    done = skill_md_process(project, "chat", "--json", stdin="\ufeff" + "\r\n".join(lines), **ASCII_LOCALE)
     turns = [json.loads(line) for line in done.stdout.splitlines()]
     assert [turn["status"] for turn in turns] == ["ask", "error", "error", "error", "done"]
     assert "now" in turns[3]["reply"]
@@ -25,7 +44,7 @@ def test_json_chat_answers_each_line_and_keeps_stdout_clean(write):
 def test_piped_chat_has_the_commands_and_shows_no_traceback(write):
     project = write(LIBRARY | {"tools/desk.py": DESK.replace('    print("looking up fines")', "    1 / 0")})
     lines = "/why\n/skills\nShow my late fees 1000000001\n/why\n/fines\n/reset\n1000000001\n/help\n/quit\n/hours\n"
-    done = skill_md(project, "chat", stdin=lines)
+    done = skill_md_process(project, "chat", stdin=lines)
     for words in ("no turn to explain", "/borrow", "went wrong", "router chose fines", "found in a message", "/reset"):
         assert words in done.stdout
     assert done.stdout.count("went wrong") == 1
@@ -50,7 +69,7 @@ def test_with_no_network_the_chat_says_so_in_one_line_and_routes(write, tmp_path
     project = write(LIBRARY | {"config.yaml": "{}\n"})
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hub = {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}"}
-        done = skill_md(project, "chat", stdin="when is the reading room open\n", **hub)
+        done = skill_md_process(project, "chat", stdin="when is the reading room open\n", **hub)
     (notice,) = done.stderr.splitlines()
     assert "n-grams" in notice
     assert done.stdout == "From 10 to 20.\n"
@@ -87,7 +106,7 @@ def test_exit_codes_and_streams(write, tmp_path, arguments, code, out, err):
 
 def test_run_writes_with_yes(write):
     project = write(LIBRARY)
-    done = skill_md(
+    done = skill_md_process(
         project.parent,
         "run",
         "borrow",
@@ -128,10 +147,11 @@ def test_new_takes_any_id_that_loads(write):
     project = write({"config.yaml": "language: zh\nrouting: {encoder: none}\n", "tools/pets.py": ""})
     names = ["会员卡", "json", "class", "24h", "v1.2", "pets"]
     for number, name in enumerate(names, 1):
-        done = skill_md(project, "new", name, **ASCII_LOCALE)
+        run = skill_md if name.isascii() else partial(skill_md_process, **ASCII_LOCALE)
+        done = run(project, "new", name)
         assert done.stdout.split() == [f"tools/skill_{number}.py", f"skills/{name}/SKILL.md"], done.stderr
     assert {line.split()[0] for line in skill_md(project, "list").stdout.splitlines()} == set(names)
-    assert "EXPIRY" in skill_md(project, "run", "会员卡", "topic=expiry", **ASCII_LOCALE).stdout
+    assert "EXPIRY" in skill_md_process(project, "run", "会员卡", "topic=expiry", **ASCII_LOCALE).stdout
     assert skill_md(project, "test", "会员卡").returncode == 0
 
 

@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from command_line import skill_md
+from command_line import skill_md, skill_md_process
 from lending_project import LENDING, RENEW_FILES, contract, free_form
 
 from skill_md import Dispatcher
@@ -49,8 +49,10 @@ def test_the_same_files_give_the_same_bytes(folder):
     one, other = folder("one", LENDING), folder("other", dict(reversed(LENDING.items())))
     os.utime(other / "tools/loans.py", (1e9, 1e9))
     (other / "tools/shelf.py").chmod(0o700)
-    for project in (one, other, other):
+    for project in (other, other):
         packed(project, "renew")
+    # Another process orders its sets differently.
+    assert skill_md_process(one, "pack", "-o", "out.zip", "renew").returncode == 0
     assert (one / "out.zip").read_bytes() == (other / "out.zip").read_bytes()
 
 
