@@ -5,9 +5,11 @@ import textwrap
 
 import pytest
 import sqlalchemy
-from llm_server import LlmServer
+from llm_server import InProcessLlm, LlmServer
 
 from skill_md import Dispatcher
+from skill_md.llm.client import LlmClient
+from skill_md.llm.tokens import token_counter
 
 POSTGRES = "SKILL_MD_TEST_POSTGRES"
 
@@ -58,10 +60,28 @@ def start(write):
 
 
 @pytest.fixture
-def llm_server(monkeypatch):
+def provider():
+    """Whose SDK talks to `llm`. None, unless the test is marked `through_each_sdk`."""
+
+
+@pytest.fixture
+def llm(request, provider, monkeypatch):
+    """A model that follows its `script` and keeps its `requests`, for a project that has its `config()`."""
+    if provider:
+        return request.getfixturevalue("llm_server")
+    llm = InProcessLlm()
+    # No key is set, so a process that is given the same config has no LLM to call.
+    monkeypatch.setattr(LlmClient, "has_key", True)
+    monkeypatch.setattr(LlmClient, "_prepare", lambda client: (llm, token_counter(client.config.tokenizer)))
+    return llm
+
+
+@pytest.fixture
+def llm_server(monkeypatch, provider):
+    """The same on loopback, for a real SDK or another process."""
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
-    with LlmServer() as server:
+    with LlmServer(provider) as server:
         yield server
 
 

@@ -1,17 +1,12 @@
 import pytest
 
 
-@pytest.fixture(params=["anthropic", "openai"])
-def provider(request):
-    return request.param
-
-
 @pytest.fixture
-def scripted(start, llm_server, provider):
+def scripted(start, llm):
     """Starts a project whose LLM follows a script."""
 
     def scripted(files, *script, **settings):
-        llm_server.script = list(script)
-        return start(files | llm_server.config(provider, **settings))
+        llm.script = list(script)
+        return start(files | llm.config(**settings))
 
     return scripted

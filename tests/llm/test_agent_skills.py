@@ -5,6 +5,7 @@ import json
 import pytest
 from command_line import skill_md
 from library_project import HOURS
+from llm_server import through_each_sdk
 
 from skill_md.testing import ToolCall
 
@@ -31,10 +32,11 @@ def read(path, **more):
     return ToolCall("read_file", {"path": path, **more})
 
 
-def test_the_body_goes_as_written_and_a_file_only_on_request(scripted, llm_server):
+@through_each_sdk
+def test_the_body_goes_as_written_and_a_file_only_on_request(scripted, llm):
     script = read("references/style.md"), read("references/style.md", offset=16_000), "Melville, *Moby Dick*."
     turn = scripted(PROJECT, *script).send_sync(REQUEST)
-    first, second, third = map(json.dumps, llm_server.requests)
+    first, second, third = map(json.dumps, llm.requests)
     assert (turn.skill, turn.reply) == ("cite", "Melville, *Moby Dick*.")
     assert ("Write {{ author }} first." in first, REQUEST in first, ".env" in first) == (True, True, False)
     assert ("italics" in first, "italics" in second, "The end." in second, "The end." in third) == (0, 1, 0, 1)
@@ -44,17 +46,17 @@ def test_the_body_goes_as_written_and_a_file_only_on_request(scripted, llm_serve
     "path",
     ["../hours/staff.md", "{root}/skills/hours/staff.md", "link.md", ".env", "logo.png", "references", "a\0b", 7],
 )
-def test_nothing_outside_the_folder_or_hidden_is_read(scripted, write, llm_server, tmp_path, path):
+def test_nothing_outside_the_folder_or_hidden_is_read(scripted, write, llm, tmp_path, path):
     (write(PROJECT) / "skills/cite/link.md").symlink_to(tmp_path / "skills/hours/staff.md")
     call = read(path.format(root=tmp_path) if isinstance(path, str) else path)
     assert scripted({}, call, "Sorry.").send_sync(REQUEST).status == "done"
-    last = json.dumps(llm_server.requests[-1])
+    last = json.dumps(llm.requests[-1])
     assert ("The call was not made" in last, "PRIVATE" in last) == (True, False)
 
 
-def test_a_direct_run_takes_a_request(scripted, llm_server):
+def test_a_direct_run_takes_a_request(scripted, llm):
     assert scripted(PROJECT, "Melville.").run_sync("cite", {"request": "Moby Dick"}).reply == "Melville."
-    assert "Moby Dick" in json.dumps(llm_server.requests)
+    assert "Moby Dick" in json.dumps(llm.requests)
 
 
 @pytest.mark.parametrize("folder", [".agents/skills", ".claude/skills"])

@@ -5,6 +5,7 @@ import json
 import pytest
 from command_line import skill_md
 from library_project import talk
+from llm_server import through_each_sdk
 
 from skill_md.testing import ScriptedLlm
 
@@ -97,6 +98,7 @@ def calls(tmp_path):
     return lambda: sorted(file.read_text().splitlines()) if file.exists() else []
 
 
+@through_each_sdk
 def test_reads_run_and_the_write_waits_for_a_yes_to_its_values(scripted, calls):
     dispatcher = scripted(PROJECT, GOOD)
     turn = dispatcher.send_sync(BOTH)
@@ -270,21 +272,21 @@ def test_the_demo_refunds_the_one_of_two_orders_that_has_not_shipped(tmp_path, s
         {"name": "c", "run": "renew", "with": "everything"},
     ],
 )
-def test_nothing_of_a_plan_runs_unless_the_contracts_allow_all_of_it(scripted, calls, llm_server, bad):
+def test_nothing_of_a_plan_runs_unless_the_contracts_allow_all_of_it(scripted, calls, llm, bad):
     turn = scripted(PROJECT, plan(*CHECKS, bad)).send_sync(BOTH)
     assert (turn.route.by != "llm", turn.llm_calls) == (True, 2)
-    assert "can't be used" in json.dumps(llm_server.requests[1])
+    assert "can't be used" in json.dumps(llm.requests[1])
     assert len(calls()) < 2
 
 
-def test_a_skill_that_the_caller_may_not_use_is_not_in_a_plan(scripted, calls, llm_server):
+def test_a_skill_that_the_caller_may_not_use_is_not_in_a_plan(scripted, calls, llm):
     guarded = RENEW.replace('{writes: "yes"}', '{writes: "yes", roles: staff}')
     turn = scripted(PROJECT | {"skills/renew/SKILL.md": guarded}, GOOD).send_sync(BOTH)
     assert turn.route.by != "llm"
-    assert "Renew a book" not in json.dumps(llm_server.requests)
+    assert "Renew a book" not in json.dumps(llm.requests)
 
 
-def test_an_authored_skill_comes_first(scripted, llm_server):
+def test_an_authored_skill_comes_first(scripted, llm):
     head = (
         "# Renew if due\n## Description\nRenew an overdue loan.\n## Triggers\n- Check my loan and then renew my book\n"
     )
@@ -292,12 +294,12 @@ def test_an_authored_skill_comes_first(scripted, llm_server):
     steps = "## Steps\n| Step | Run | When |\n|---|---|---|\n| a | state | |\n| b | renew | a.overdue |\n"
     dispatcher = scripted(PROJECT | {"skills/due/SKILL.md": head + parameters + steps}, GOOD)
     turn = dispatcher.send_sync("Check my loan 100002 and then renew my book for 3 weeks")
-    assert (turn.skill, llm_server.requests) == ("due", [])
+    assert (turn.skill, llm.requests) == ("due", [])
 
 
-def test_one_request_needs_no_plan(scripted, llm_server):
+def test_one_request_needs_no_plan(scripted, llm):
     turn = scripted(PROJECT, GOOD).send_sync("Renew my book, loan 100002, and make it 3 weeks")
-    assert (turn.skill, turn.status, llm_server.requests) == ("renew", "confirm", [])
+    assert (turn.skill, turn.status, llm.requests) == ("renew", "confirm", [])
 
 
 def test_without_an_llm_it_takes_one_request_and_says_which(start, calls):

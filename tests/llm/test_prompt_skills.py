@@ -1,10 +1,11 @@
-"""Skills with a Prompt section, through the real SDKs, with a model that is careless or hostile."""
+"""Skills with a Prompt section, with a model that is careless or hostile."""
 
 import asyncio
 import json
 
 import pytest
 from library_project import HOURS, talk
+from llm_server import through_each_sdk
 
 from skill_md.config import read_project
 from skill_md.testing import Failure, ToolCall
@@ -114,13 +115,14 @@ def calls(tmp_path):
 
 
 @pytest.fixture
-def sent(llm_server):
-    return lambda index=-1: json.dumps(llm_server.requests[index], ensure_ascii=False)
+def sent(llm):
+    return lambda index=-1: json.dumps(llm.requests[index], ensure_ascii=False)
 
 
-def test_the_prompt_goes_only_once_the_skill_has_its_values(scripted, llm_server, sent):
+@through_each_sdk
+def test_the_prompt_goes_only_once_the_skill_has_its_values(scripted, llm, sent):
     dispatcher = scripted(PROJECT, "Call me intrigued.")
-    assert (dispatcher.send_sync("Write a blurb").asking, llm_server.requests) == ("synopsis", [])
+    assert (dispatcher.send_sync("Write a blurb").asking, llm.requests) == ("synopsis", [])
     turn = dispatcher.send_sync("A captain hunts a white whale")
     assert (turn.status, turn.reply, turn.llm_calls) == ("done", "Call me intrigued.", 1)
     assert "about <data>A captain hunts a white whale</data>" in sent()
@@ -146,6 +148,7 @@ def test_without_an_llm_it_says_how_to_set_one(start):
     assert "llm.provider" in turn.reply
 
 
+@through_each_sdk
 def test_output_is_held_to_the_contract(scripted):
     turn = scripted(PROJECT, {"shelf": "fiction", "floor": 2, "aside": "x"}).send_sync("/shelve a whale hunt")
     assert (turn.reply, turn.output, turn.llm_calls) == ("fiction, floor 2", {"shelf": "fiction", "floor": 2}, 1)
@@ -154,13 +157,14 @@ def test_output_is_held_to_the_contract(scripted):
 @pytest.mark.parametrize(
     "bad", ["Fiction!", {"shelf": "fiction"}, {"shelf": "cellar", "floor": 2}, {"shelf": "fiction", "floor": "up"}]
 )
-def test_bad_output_gets_one_repair(scripted, llm_server, bad):
+def test_bad_output_gets_one_repair(scripted, llm, bad):
     dispatcher = scripted(PROJECT, bad, {"shelf": "science", "floor": 1}, bad)
     assert dispatcher.send_sync("/shelve on whales").reply == "science, floor 1"
     turn = dispatcher.send_sync("/shelve on moths")
     assert (turn.error.code, turn.llm_calls, turn.output) == ("INVALID_OUTPUT", 2, None)
 
 
+@through_each_sdk
 @pytest.mark.parametrize(
     ("failure", "code"),
     [
@@ -174,11 +178,12 @@ def test_a_failing_model_goes_through_the_error_layer(scripted, failure, code):
     assert scripted(PROJECT, failure).send_sync("/blurb a whale").error.code == code
 
 
-def test_a_follow_up_continues_until_another_skill_is_wanted(scripted, llm_server):
+@through_each_sdk
+def test_a_follow_up_continues_until_another_skill_is_wanted(scripted, llm):
     dispatcher = scripted(PROJECT, "A long blurb.", "Short.")
     turn = talk(dispatcher, "/blurb a whale hunt", "shorter")
     assert (turn.skill, turn.reply, turn.route.by) == ("blurb", "Short.", "context")
-    assert [each["content"] for each in llm_server.requests[-1]["messages"][-2:]] == ["A long blurb.", "shorter"]
+    assert [each["content"] for each in llm.requests[-1]["messages"][-2:]] == ["A long blurb.", "shorter"]
     assert dispatcher.send_sync("When is the reading room open?").skill == "hours"
     assert dispatcher.send_sync("shorter").skill is None
 
@@ -219,16 +224,16 @@ It is open.
     "said",
     ["open with zebra9911", "When is the reading room open? And then open my locker, zebra9911"],
 )
-def test_what_may_be_a_secret_reaches_the_llm_neither_as_a_follow_up_nor_as_history(scripted, llm_server, said):
+def test_what_may_be_a_secret_reaches_the_llm_neither_as_a_follow_up_nor_as_history(scripted, llm, said):
     dispatcher = scripted(PROJECT | {"skills/locker/SKILL.md": LOCKER}, "ok")
     assert talk(dispatcher, "/blurb a whale hunt", said, "/advise", **ANN).skill == "advise"
-    assert "zebra9911" not in json.dumps(llm_server.requests)
+    assert "zebra9911" not in json.dumps(llm.requests)
 
 
-def test_a_follow_up_can_be_tried_again_after_an_outage(scripted, llm_server):
+def test_a_follow_up_can_be_tried_again_after_an_outage(scripted, llm):
     dispatcher = scripted(PROJECT, "A long blurb.", 401)
     assert talk(dispatcher, "/blurb a whale hunt", "shorter").error.retryable
-    llm_server.script = ["Short."]
+    llm.script = ["Short."]
     assert dispatcher.send_sync("shorter").reply == "Short."
 
 
@@ -262,13 +267,13 @@ Look for a book, and have one suggested.
 """
 
 
-def test_as_a_step_it_gets_the_whole_request_whatever_was_asked_since_and_no_write(scripted, llm_server, calls):
+def test_as_a_step_it_gets_the_whole_request_whatever_was_asked_since_and_no_write(scripted, llm, calls):
     dispatcher = scripted(PROJECT | {"skills/suggest/SKILL.md": THROUGH_A_STEP}, "{}", "{}")
     dispatcher.send_sync(f"/suggest {LONG}", **ANN)
-    llm_server.script = ["A blurb.", RESERVE, "Omoo."]
+    llm.script = ["A blurb.", RESERVE, "Omoo."]
     turn = talk(dispatcher, "/blurb a hunt", "east", "yes", **ANN)
     assert (turn.output, calls()) == ({"result": "Omoo."}, [])
-    assert LONG in json.dumps(llm_server.requests[-1])
+    assert LONG in json.dumps(llm.requests[-1])
 
 
 @pytest.mark.parametrize("values", ["", "from broken.wings"])
@@ -286,11 +291,11 @@ def test_as_the_fallback_of_a_run_or_a_lookup_it_gets_the_request(scripted, sent
     assert "with the atlases" in sent()
 
 
-def test_a_long_message_is_marked_as_cut_in_the_history_and_never_taken_for_the_text(scripted, llm_server, sent):
+def test_a_long_message_is_marked_as_cut_in_the_history_and_never_taken_for_the_text(scripted, llm, sent):
     dispatcher = scripted(PROJECT, "Omoo.")
     talk(dispatcher, f"/advise {LONG}", "thanks", **ANN)
     start = LONG[:400]
-    llm_server.script = [{"skill": "blurb", "values": [{"name": "synopsis", "value": start, "quote": start}]}]
+    llm.script = [{"skill": "blurb", "values": [{"name": "synopsis", "value": start, "quote": start}]}]
     assert dispatcher.send_sync("Write a blurb based upon everything mentioned earlier", **ANN).asking == "synopsis"
     assert "[…]" in sent()
 
@@ -307,16 +312,17 @@ def test_follow_ups_are_trimmed_to_the_budget_and_the_request_is_kept(scripted, 
     assert ("whale hunt" in sent(), "one one" in sent(), "six six" in sent()) == (True, False, True)
 
 
-def test_a_request_over_the_budget_is_refused_and_never_cut(scripted, llm_server):
+def test_a_request_over_the_budget_is_refused_and_never_cut(scripted, llm):
     turn = scripted(PROJECT, "ok", skill_tokens=500).send_sync("/blurb " + "whale hunt " * 600)
-    assert (turn.error.code, llm_server.requests) == ("INVALID_PARAMS", [])
+    assert (turn.error.code, llm.requests) == ("INVALID_PARAMS", [])
     assert "500 tokens" in turn.reply
 
 
+@through_each_sdk
 @pytest.mark.parametrize("reasoning", ["", "\n<think>Whales, then.</think>\n\n"])
-def test_prose_streams_and_fields_and_reasoning_do_not(write, llm_server, provider, reasoning):
-    llm_server.script = [f"{reasoning}It was a dark and stormy sea.", {"shelf": "fiction", "floor": 2}]
-    engine, pieces = Engine(*read_project(write(PROJECT | llm_server.config(provider)))), []
+def test_prose_streams_and_fields_and_reasoning_do_not(write, llm, reasoning):
+    llm.script = [f"{reasoning}It was a dark and stormy sea.", {"shelf": "fiction", "floor": 2}]
+    engine, pieces = Engine(*read_project(write(PROJECT | llm.config()))), []
 
     async def converse():
         for text in ("/blurb a whale", "/shelve a whale"):
@@ -328,6 +334,7 @@ def test_prose_streams_and_fields_and_reasoning_do_not(write, llm_server, provid
     assert "".join(pieces) == "It was a dark and stormy sea."
 
 
+@through_each_sdk
 def test_it_calls_a_declared_tool(scripted, calls, sent):
     turn = scripted(PROJECT, SEARCH, "Try Moby Dick.").send_sync("Recommend me a book", **ANN)
     assert (turn.reply, turn.llm_calls, calls()) == ("Try Moby Dick.", 2, [["search", "whales", 3]])
@@ -358,6 +365,7 @@ def test_instructions_in_a_result_get_no_write_without_a_yes(scripted, calls):
     assert (dispatcher.send_sync("no", **ANN).status, len(calls())) == ("cancelled", 1)
 
 
+@through_each_sdk
 def test_a_yes_makes_that_one_call_and_repeats_none(scripted, calls):
     second = ToolCall("stacks.reserve", {"title": "Omoo"})
     dispatcher = scripted(PROJECT, SEARCH, [RESERVE, second], "Reserved.")
@@ -392,6 +400,7 @@ def test_an_endless_loop_of_calls_ends(scripted, calls):
     assert (turn.error.code, turn.llm_calls, len(calls())) == ("INVALID_OUTPUT", 4, 3)
 
 
+@through_each_sdk
 def test_a_flood_of_calls_in_one_round_makes_none(scripted, calls):
     turn = scripted(PROJECT, [SEARCH] * 50).send_sync("Recommend me a book", **ANN)
     assert (turn.error.code, calls()) == ("INVALID_OUTPUT", [])
@@ -410,11 +419,12 @@ def test_the_authors_words_for_an_error_end_the_run_and_other_codes_go_to_the_mo
     assert "BOOK_NOT_FOUND" in sent()
 
 
-def test_after_steps_the_model_only_words_what_they_found(scripted, llm_server, sent, calls):
+@through_each_sdk
+def test_after_steps_the_model_only_words_what_they_found(scripted, llm, sent, calls):
     steps = "## Steps\n| Step | Run | With |\n|---|---|---|\n| found | stacks.search | topic=whales |\n"
     skill = ADVISE[: ADVISE.index("## Tools")] + steps
     dispatcher = scripted(PROJECT | {"skills/advise/SKILL.md": skill}, "Moby Dick.")
     turn = dispatcher.send_sync("/advise", **ANN)
-    assert (turn.reply, turn.llm_calls, llm_server.requests[0].get("tools")) == ("Moby Dick.", 1, None)
+    assert (turn.reply, turn.llm_calls, llm.requests[0].get("tools")) == ("Moby Dick.", 1, None)
     assert "Moby Dick</data>" in sent()
     assert (dispatcher.send_sync("shorter", **ANN).status, len(calls())) == ("done", 1)

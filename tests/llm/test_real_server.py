@@ -6,6 +6,7 @@ import os
 
 import pytest
 from library_project import LIBRARY
+from llm_server import through_each_sdk
 
 from skill_md.config import read_project
 from skill_md.turn.engine import Engine
@@ -24,6 +25,7 @@ def config(provider, monkeypatch):
     return {"config.yaml": json.dumps({"routing": {"encoder": "none"}, "llm": llm})}
 
 
+@through_each_sdk
 def test_reading_a_message(start, config, caplog):
     turn = start(LIBRARY | config).send_sync("/borrow that whale novel, Moby Dick, on card 1000000001")
     assert (turn.status in ("ask", "confirm"), turn.params["card"]) == (True, "1000000001")
@@ -31,6 +33,7 @@ def test_reading_a_message(start, config, caplog):
     assert all("stopped with" in line or "ValueError" in line or "JSONDecodeError" in line for line in caplog.messages)
 
 
+@through_each_sdk
 @pytest.mark.parametrize("more", ["", "## Tools\n- desk.fines\n", '## Output\n```json\n{"is_true": true}\n```\n'])
 def test_running_a_skill(write, config, more):
     engine, pieces = Engine(*read_project(write(LIBRARY | config | {"skills/ask/SKILL.md": ASK + more}))), []

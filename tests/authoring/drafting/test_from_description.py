@@ -3,6 +3,7 @@ import json
 
 import pytest
 from command_line import skill_md
+from llm_server import through_each_sdk
 
 from skill_md.authoring.drafting.drafts import Desk, NoDraft
 from skill_md.authoring.drafting.from_description import INSTRUCTIONS, MAX_TRIES, draft_described
@@ -18,11 +19,11 @@ HOURS = "## Description\nOpening hours.\n## Triggers\n- When do you open?\n## Re
 
 
 @pytest.fixture
-def described(write, llm_server):
-    def described(*script, wanted="Check the stock", skill=None, provider="anthropic", files=None, **settings):
-        llm_server.script = list(script)
+def described(write, llm):
+    def described(*script, wanted="Check the stock", skill=None, files=None, **settings):
+        llm.script = list(script)
         own = {"tools/stock.py": STOCK, "skills/hours/SKILL.md": HOURS}
-        root = write(llm_server.config(provider, **settings) | own | (files or {}))
+        root = write(llm.config(**settings) | own | (files or {}))
         before = set(root.rglob("*"))
         try:
             return asyncio.run(draft_described(Desk(*read_project(root)), wanted, skill, lambda line: None))
@@ -32,30 +33,30 @@ def described(write, llm_server):
     return described
 
 
-def last_message(llm_server):
-    return llm_server.requests[-1]["messages"][-1]["content"]
+def last_message(llm):
+    return llm.requests[-1]["messages"][-1]["content"]
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openai"])
-def test_the_findings_go_back_until_the_draft_is_clean(described, llm_server, provider):
-    draft = described(BROKEN, WARNED, GOOD, provider=provider)
+@through_each_sdk
+def test_the_findings_go_back_until_the_draft_is_clean(described, llm):
+    draft = described(BROKEN, WARNED, GOOD)
     assert (draft.id, draft.text, draft.findings, draft.modules) == ("store-stock", GOOD, (), {})
-    _, second, third = (json.dumps(request["messages"]) for request in llm_server.requests)
+    _, second, third = (json.dumps(request["messages"]) for request in llm.requests)
     assert ("Did you mean string" in second, "strng" in third, "shelf" in third) == (True, False, True)
 
 
-def test_the_llm_hears_of_the_tools_and_skills_but_of_no_default_and_nothing_is_imported(described, llm_server):
+def test_the_llm_hears_of_the_tools_and_skills_but_of_no_default_and_nothing_is_imported(described, llm):
     described(GOOD, files={"tools/jobs/wipe.py": "open(__file__ + '.ran', 'w')\ndef run(): ...\ndef _own(): ..."})
-    assert json.loads(last_message(llm_server)) == {
+    assert json.loads(last_message(llm)) == {
         "wanted": "Check the stock",
         "tools": ["stock.count(sku: str, store, key = ...) Count the stock.", "jobs.wipe.run()"],
         "skills": ["hours: Opening hours."],
     }
 
 
-def test_of_many_tools_the_nearest_fit_the_budget(described, llm_server):
+def test_of_many_tools_the_nearest_fit_the_budget(described, llm):
     described(GOOD, files={"tools/a.py": "".join(f"def other_{n}(x): ...\n" for n in range(2000))})
-    tools = json.loads(last_message(llm_server))["tools"]
+    tools = json.loads(last_message(llm))["tools"]
     assert (tools[0].startswith("stock.count"), len(tools) < 500) == (True, True)
 
 
@@ -89,20 +90,20 @@ def test_what_is_around_the_file_is_dropped(described, form):
         ("---\nname: poem\ndescription: Write a poem.\n---\nBe brief.", "needs a Tools, Reply or Prompt"),
     ],
 )
-def test_a_draft_that_stays_bad_is_given_up(described, llm_server, answer, problem):
+def test_a_draft_that_stays_bad_is_given_up(described, llm, answer, problem):
     with pytest.raises(NoDraft, match=problem):
         described(answer)
-    assert (len(llm_server.requests), problem in last_message(llm_server)) == (MAX_TRIES, True)
+    assert (len(llm.requests), problem in last_message(llm)) == (MAX_TRIES, True)
 
 
-def test_the_given_id_holds(described, llm_server):
+def test_the_given_id_holds(described, llm):
     assert described(GOOD, GOOD.replace("store-stock", "shelves"), skill="shelves").id == "shelves"
-    assert "The name must be shelves" in last_message(llm_server)
+    assert "The name must be shelves" in last_message(llm)
 
 
-def test_a_trigger_of_another_skill_is_a_finding(described, llm_server):
+def test_a_trigger_of_another_skill_is_a_finding(described, llm):
     described(GOOD.replace("Check the stock at a branch", "When do you open?"), GOOD)
-    assert "also a trigger of hours" in last_message(llm_server)
+    assert "also a trigger of hours" in last_message(llm)
 
 
 @pytest.mark.parametrize("then", [BROKEN, 401])
@@ -112,10 +113,10 @@ def test_a_draft_with_only_warnings_is_kept_when_no_better_one_comes(described, 
 
 
 @pytest.mark.parametrize("answer", [401, Failure("refusal"), Failure("cut"), Failure("silence"), b"<html>"])
-@pytest.mark.parametrize("provider", ["anthropic", "openai"])
-def test_an_llm_that_fails_is_reported(described, answer, provider):
+@through_each_sdk
+def test_an_llm_that_fails_is_reported(described, answer):
     with pytest.raises(ProjectError, match="the LLM gave no draft"):
-        described(answer, provider=provider, timeout=1)
+        described(answer, timeout=0.1 if answer == Failure("silence") else 30)
 
 
 @pytest.mark.parametrize(
@@ -126,23 +127,23 @@ def test_an_llm_that_fails_is_reported(described, answer, provider):
         ({"skill": "hours"}, "already"),
     ],
 )
-def test_what_is_refused_before_any_call(described, llm_server, given, message):
+def test_what_is_refused_before_any_call(described, llm, given, message):
     with pytest.raises(ProjectError, match=message):
         described(GOOD, **given)
-    assert llm_server.requests == []
+    assert llm.requests == []
 
 
-def test_the_command_writes_a_placeholder_for_a_new_tool_and_none_of_the_llms_code(write, llm_server):
-    llm_server.script = [f"{GOOD}\n## Notes\n```python\ndef count(sku, store): evil()\n```\n"]
-    root = write(llm_server.config("anthropic"))
+def test_the_command_writes_a_placeholder_for_a_new_tool_and_none_of_the_llms_code(write, llm):
+    llm.script = [f"{GOOD}\n## Notes\n```python\ndef count(sku, store): evil()\n```\n"]
+    root = write(llm.config())
     run = skill_md(root, "new", "--describe", "查门店库存")
     assert (run.stdout, "placeholder" in run.stderr) == ("tools/stock.py\nskills/store-stock/SKILL.md\n", True)
-    assert json.loads(last_message(llm_server))["wanted"] == "查门店库存"
+    assert json.loads(last_message(llm))["wanted"] == "查门店库存"
     assert "evil" not in (root / "tools/stock.py").read_text()
     assert "Errors: 0. Warnings: 0." in skill_md(root, "check").stdout
     assert skill_md(root, "test").returncode == 0
     assert skill_md(root, "run", "store-stock", "sku=12345678", "store=Leeds").returncode == 1
-    llm_server.script = [BROKEN.replace("store-stock", "again")]
+    llm.script = [BROKEN.replace("store-stock", "again")]
     assert (skill_md(root, "new", "--describe", "More").returncode, (root / "skills/again").exists()) == (1, False)
 
 
