@@ -1,15 +1,20 @@
+import gc
 import os
 import secrets
+import shutil
 import sys
 import textwrap
 
 import pytest
 import sqlalchemy
+from encoders import shared_encoder
 from llm_server import InProcessLlm, LlmServer
 
 from skill_md import Dispatcher
+from skill_md.config import StoreConfig
 from skill_md.llm.client import LlmClient
 from skill_md.llm.tokens import token_counter
+from skill_md.understanding.routing import encoder
 
 POSTGRES = "SKILL_MD_TEST_POSTGRES"
 
@@ -22,6 +27,8 @@ def pytest_configure():
     # Each core has a worker already, and a library's idle threads spin.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # With all that the tests import, the default spends a sixth of the time on collections.
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +36,27 @@ def no_real_llm(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def one_encoder(monkeypatch):
+    monkeypatch.setattr(encoder, "ModelEncoder", shared_encoder)
+
+
+@pytest.fixture(scope="session")
+def add_store(tmp_path_factory):
+    """Gives a project a copy of an empty store, which is quicker than migrating one."""
+    model = tmp_path_factory.mktemp("empty")
+    (model / "config.yaml").write_text("routing: {encoder: none}\n")
+    Dispatcher(model).close()
+
+    def add_store(root):
+        if not (file := root / StoreConfig().url).parent.exists():
+            file.parent.mkdir()
+            shutil.copy(model / StoreConfig().url, file)
+        return root
+
+    return add_store
 
 
 @pytest.fixture
@@ -46,12 +74,12 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def start(write):
+def start(write, add_store):
     """Writes files and starts a dispatcher on them."""
     started = []
 
     def start(files):
-        started.append(Dispatcher(write(files)))
+        started.append(Dispatcher(add_store(write(files))))
         return started[-1]
 
     yield start

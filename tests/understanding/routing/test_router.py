@@ -4,6 +4,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from encoders import RememberingEncoder
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,8 +36,13 @@ LIBRARY = [RENEW, FINES, ROOMS, CARD]
 
 
 @cache
-def english():
+def real_english():
     return load_encoder("english", Path())
+
+
+@cache
+def english():
+    return RememberingEncoder(real_english())
 
 
 @pytest.fixture(scope="module", params=["solved once", "shortlist"])
@@ -44,7 +50,7 @@ def router(request):
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "shortlist":
             patch.setattr(ranking, "SOLVED_AT_ONCE", 0)
-        return Router(LIBRARY, english())
+        return Router(LIBRARY, real_english())
 
 
 @pytest.mark.parametrize(
