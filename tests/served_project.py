@@ -1,8 +1,10 @@
 """The library's desk behind `serve`, with skills that show what a server has to get right."""
 
 import json
+import ssl
 import time
 
+import httpx2
 from library_project import LIBRARY
 
 
@@ -73,6 +75,11 @@ def key(name):
 
 def configured(**server):
     return {"config.yaml": json.dumps({"routing": {"encoder": "none"}, "server": server})}
+
+
+def client_of(address):
+    # The server speaks plain HTTP. With no context, a client would load every root certificate.
+    return httpx2.Client(base_url=address, timeout=60, trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
 
 def eventually(condition):

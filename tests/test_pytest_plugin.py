@@ -13,10 +13,12 @@ FILES = {"skills/greet/SKILL.md": SKILL + TESTS, "tools/hello.py": TOOL}
 NO_ENGINE = (
     "import sys\ndef test_light(): assert not {'skill_md.turn.engine', 'numpy', 'markdown_it'} & sys.modules.keys()"
 )
+# They only slow the start. skill-md's own is still found by its entry point.
+OTHER_PLUGINS_OFF = [f"-pno:{name}" for name in ("anyio", "hypothesispytest", "xdist", "xdist.looponfail")]
 
 
 def run_pytest(folder, *arguments):
-    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    command = [sys.executable, "-m", "pytest", "-q", *OTHER_PLUGINS_OFF, *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=120, check=False).stdout
 
 

@@ -2,9 +2,8 @@ import subprocess
 import threading
 from contextlib import ExitStack
 
-import httpx2
 import pytest
-from served_project import KEYS, PROJECT, configured, secret
+from served_project import KEYS, PROJECT, client_of, configured, secret
 
 from skill_md.config import read_project
 from skill_md.server.access import Gate
@@ -19,16 +18,16 @@ def dummy_keys(monkeypatch):
 
 
 @pytest.fixture
-def serve(write, tmp_path):
+def serve(write, add_store, tmp_path):
     """Serves the project and these files on a free loopback port, and returns a client, which has the `engine`."""
 
     def serve(files=None, *, base=PROJECT, edit=False, **settings):
         root, config = read_project(write(base | (configured(**settings) if settings else {}) | (files or {})))
-        engine, gate = Engine(root, config), Gate(config.server)
+        engine, gate = Engine(add_store(root), config), Gate(config.server)
         engine.watch(lambda catalog: None)
         listener = listen("127.0.0.1", 0, has_keys=gate.has_keys, edit=edit)
         server = Server(engine, gate, root if edit else None)
-        client = httpx2.Client(base_url=address_of(listener), timeout=60, trust_env=False)
+        client = client_of(address_of(listener))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         stack.callback(thread.join)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 from command_line import COMMAND, skill_md
-from served_project import PROJECT, configured, events, eventually
+from served_project import PROJECT, client_of, configured, events, eventually
 
 STREAM = {"Accept": "text/event-stream"}
 MESSAGE = {"text": "/reshelve", "id": "m1"}
@@ -19,7 +19,7 @@ def running(root):
     with subprocess.Popen([*COMMAND, "serve", "--port", "0"], cwd=root, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
-            with httpx2.Client(base_url=address, timeout=60, trust_env=False) as http:
+            with client_of(address) as http:
                 yield process, http
         finally:
             process.kill()
