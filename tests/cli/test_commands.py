@@ -17,13 +17,12 @@ ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 def test_each_command_starts_and_ends_as_a_process(write):
     """A command imports what it needs as it runs. In the tests' own process, all of that is there already."""
     project = write(LIBRARY)
-    own_tests = {"chat", "mcp", "serve", "pack", "new"}
+    processes_elsewhere = {"chat", "check", "mcp", "new", "pack", "run", "serve"}
     lines = [
-        "run fines card=1000000001",
-        *("check", "diff .", "docs", "list", "show fines", "log", "stats", "route fines", "eval", "test", "init demo"),
+        *("diff .", "docs", "list", "show fines", "log", "stats", "route fines", "eval", "test", "init demo"),
         "install skills/hours --yes -c demo",
     ]
-    assert {line.split()[0] for line in lines} | own_tests == set(get_command(app).commands)
+    assert {line.split()[0] for line in lines} | processes_elsewhere == set(get_command(app).commands)
     for line in lines:
         done = skill_md_process(project, *line.split())
         assert done.returncode == 0, (line, done.stdout, done.stderr)
