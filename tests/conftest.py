@@ -1,14 +1,34 @@
+import gc
 import os
 import secrets
+import shutil
+import sys
 import textwrap
 
 import pytest
 import sqlalchemy
-from llm_server import LlmServer
+from encoders import shared_encoder
+from llm_server import InProcessLlm, LlmServer
 
 from skill_md import Dispatcher
+from skill_md.config import StoreConfig
+from skill_md.llm.client import LlmClient
+from skill_md.llm.tokens import token_counter
+from skill_md.understanding.routing import encoder
 
 POSTGRES = "SKILL_MD_TEST_POSTGRES"
+
+
+def pytest_configure():
+    """The workers, and the processes that tests start, inherit these settings."""
+    # Without bytecode, each process spends a second compiling the package.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    # Each core has a worker already, and a library's idle threads spin.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    # With all that the tests import, the default spends a sixth of the time on collections.
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +36,27 @@ def no_real_llm(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def one_encoder(monkeypatch):
+    monkeypatch.setattr(encoder, "ModelEncoder", shared_encoder)
+
+
+@pytest.fixture(scope="session")
+def add_store(tmp_path_factory):
+    """Gives a project a copy of an empty store, which is quicker than migrating one."""
+    model = tmp_path_factory.mktemp("empty")
+    (model / "config.yaml").write_text("routing: {encoder: none}\n")
+    Dispatcher(model).close()
+
+    def add_store(root):
+        if not (file := root / StoreConfig().url).parent.exists():
+            file.parent.mkdir()
+            shutil.copy(model / StoreConfig().url, file)
+        return root
+
+    return add_store
 
 
 @pytest.fixture
@@ -33,12 +74,12 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def start(write):
+def start(write, add_store):
     """Writes files and starts a dispatcher on them."""
     started = []
 
     def start(files):
-        started.append(Dispatcher(write(files)))
+        started.append(Dispatcher(add_store(write(files))))
         return started[-1]
 
     yield start
@@ -47,10 +88,28 @@ def start(write):
 
 
 @pytest.fixture
-def llm_server(monkeypatch):
+def provider():
+    """Whose SDK talks to `llm`. None, unless the test is marked `through_each_sdk`."""
+
+
+@pytest.fixture
+def llm(request, provider, monkeypatch):
+    """A model that follows its `script` and keeps its `requests`, for a project that has its `config()`."""
+    if provider:
+        return request.getfixturevalue("llm_server")
+    llm = InProcessLlm()
+    # No key is set, so a process that is given the same config has no LLM to call.
+    monkeypatch.setattr(LlmClient, "has_key", True)
+    monkeypatch.setattr(LlmClient, "_prepare", lambda client: (llm, token_counter(client.config.tokenizer)))
+    return llm
+
+
+@pytest.fixture
+def llm_server(monkeypatch, provider):
+    """The same on loopback, for a real SDK or another process."""
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
-    with LlmServer() as server:
+    with LlmServer(provider) as server:
         yield server
 
 

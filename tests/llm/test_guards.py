@@ -28,9 +28,9 @@ def test_a_yes_in_advance_is_for_no_write_that_the_llm_comes_up_with(scripted, t
     assert not (tmp_path / "tools/wiped").exists()
 
 
-def test_a_password_that_comes_twice_does_not_reach_the_llm(scripted, llm_server):
+def test_a_password_that_comes_twice_does_not_reach_the_llm(scripted, llm):
     dispatcher = scripted(FILES, {"command": "none", "skill": "", "values": []})
     for text in ("/seats", "/password", "Green Tiger jumps", "Green Tiger jumps", "/seats some fine day"):
         dispatcher.send_sync(text)
-    assert len(llm_server.requests) == 1
-    assert "Tiger" not in str(llm_server.requests)
+    assert len(llm.requests) == 1
+    assert "Tiger" not in str(llm.requests)
