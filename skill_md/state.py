@@ -11,7 +11,7 @@ from skill_md.support.frozen import Frozen
 # Ends a message in the history of which only the start is kept.
 CUT = " […]"
 MAX_KEPT_CHARACTERS = 200_000
-Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool"]
+Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool", "reader"]
 
 
 def can_be_numbered(values: Sequence[Any]) -> bool:
@@ -101,6 +101,8 @@ class Origin(Frozen):
     talk: tuple[Entry, ...] = ()
     """That of the thread which it follows up."""
     plan: Plan | None = None
+    is_follow_up: bool = False
+    """Whether it leans on the request before, which the user did not point at."""
 
 
 class Task(Frozen):
@@ -150,11 +152,24 @@ class Thread(Frozen):
     talk: tuple[Entry, ...]
 
 
+class Result(Frozen):
+    """The last request that ended, for questions about it and for requests that follow from it."""
+
+    skill: str
+    values: dict[str, Any]
+    """What the user gave it: no secret, no default and nothing from a Source."""
+    shown: dict[str, Any] = Field(default_factory=dict)
+    """The plain fields of its output that the user has seen or may ask for."""
+    fields: dict[str, Any] | None = None
+    """What the answers to such questions read. None if it failed."""
+
+
 class State(Frozen):
     tasks: tuple[Task, ...] = ()
     """The last one is running. The others wait for a detour to end."""
     offer: Offer | None = None
     thread: Thread | None = None
+    result: Result | None = None
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
     listed: tuple[dict[str, Any], ...] = ()

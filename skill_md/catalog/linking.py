@@ -37,6 +37,7 @@ class Linker:
                 any(each.writes for each in called),
                 any(each.confirms or any(step.confirms for step in each.contract.steps) for each in called),
                 digest,
+                any(each.seems_to_write for each in called),
             )
             linked = replace(skill, inherited=facts)
             if facts.writes:

@@ -24,6 +24,7 @@ class Inherited(NamedTuple):
     writes: bool = False
     confirms: bool = False
     digest: str = ""
+    seems_to_write: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class Skill:
     @property
     def writes(self) -> bool:
         return bool(self.contract.settings.writes) or self.inherited.writes or any(t.facts.writes for t in self.tools)
+
+    @property
+    def seems_to_write(self) -> bool:
+        """Whether it runs a tool that is named like a write and not marked as one. `writes: no` answers such a name."""
+        unmarked = (tool for tool in self.chain if not (self.may_write(tool) or isinstance(tool, RestTool)))
+        own = self.contract.settings.writes is not False and any(tool.is_named_like_a_write for tool in unmarked)
+        return own or self.inherited.seems_to_write
 
     @property
     def confirms(self) -> bool:
@@ -159,6 +167,15 @@ class Catalog:
         return {skill.contract.by_name[name].type for skill in self.loaded for name in skill.contract.secrets}
 
     @cached_property
+    def needing(self) -> Mapping[str, list[str]]:
+        """For each name, the skills that can't run without a parameter of that name."""
+        needing: dict[str, list[str]] = {}
+        for skill in self.skills.values():
+            for each in (each for each in skill.contract.parameters if each.must_be_given):
+                needing.setdefault(each.name, []).append(skill.id)
+        return needing
+
+    @cached_property
     def takes_pasted_text(self) -> bool:
         return any(skill.contract.pasted_text for skill in self.loaded)
 
@@ -174,7 +191,7 @@ class Catalog:
     def including(self, own: dict[str, Skill]) -> "Catalog":
         view = replace(self)
         # A large catalog's tables are shared, not built again for each turn.
-        shared = "versions", "secret_types", "takes_pasted_text", "_guarded"
+        shared = "versions", "secret_types", "takes_pasted_text", "needing", "_guarded"
         vars(view).update({name: getattr(self, name) for name in shared})
         vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
         return view

@@ -1,12 +1,14 @@
 """A tool, as the engine calls it."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from skill_md.catalog.modules import Package
+from skill_md.locales import language_of, words
 from skill_md.toolkit import ToolFacts, facts_of
 
 CONTEXT = "ctx"
@@ -22,6 +24,16 @@ class Tool:
     @property
     def facts(self) -> ToolFacts:
         return facts_of(self.function)
+
+    def label(self, language: str) -> str:
+        """What a user may be told that it does: its docstring's first line, if that is in their language."""
+        line = (inspect.getdoc(self.function) or "").partition("\n")[0].rstrip(".。")
+        return line if language_of(line) == language and len(line) <= 80 else ""
+
+    @property
+    def is_named_like_a_write(self) -> bool:
+        verb, *rest = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name.rpartition(".")[2]).lower().split("_")
+        return verb in words("checks", "write_verbs") and not (rest and rest[-1] in words("checks", "read_nouns"))
 
     @cached_property
     def arguments(self) -> dict[str, inspect.Parameter]:

@@ -40,6 +40,15 @@ class Cues:
         self.is_money = "money" in self.measure.quantities and (names_money or bool(self.measure.units))
         self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
         self.is_start, self.is_end = "begin" in self._strengths, "till" in self._strengths
+        own = fold(" ".join([*parameter.labels.texts, parameter.name.replace("_", " ")]))
+        sides = [
+            side for side in ("least", "most") if self.is_number and phrases("speech", f"{side}_labels").search(own)
+        ]
+        self.bound = sides[0] if len(sides) == 1 else None
+        """Whether it is the "least" or the "most" of something."""
+        self.subject = {
+            word for word, _ in said if not any(phrases("speech", f"{s}_labels").search(word) for s in sides)
+        }
         self.tokens = {token for form in self._strengths for token in tokens(form)}
         self._nouns = [form for form in self._strengths if not (form in fillers() or form in words("speech", "links"))]
         self._anywhere: dict[int, regex.Pattern[str]] = {}
@@ -62,7 +71,7 @@ class Cues:
 
     @cached_property
     def _noun_before(self) -> regex.Pattern[str]:
-        return _leading(self._nouns)
+        return _leading(form for form in self._nouns if len(form) > 1)  # 到 is no noun
 
     @cached_property
     def _after(self) -> regex.Pattern[str]:

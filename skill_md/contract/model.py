@@ -163,6 +163,14 @@ class OutputField(Frozen):
     name: str
     type: JsonType | None = None
     choices: tuple[str, ...] = ()
+    description: Wording = Field(default_factory=Wording, exclude=True)
+    is_told: bool = Field(default=False, exclude=True)
+    """Whether users may ask for it after the result."""
+    tell: Wording = Field(default_factory=Wording, exclude=True)
+    """A template for the answer. With none, that is its description and its value."""
+
+    def label(self, language: str) -> str:
+        return self.description.pick(language) or self.name.replace("_", " ")
 
 
 class ErrorRule(Frozen):
@@ -285,8 +293,18 @@ class Contract(Frozen):
         """Unlike model_copy, it leaves behind what was cached."""
         return Contract.model_validate({name: getattr(self, name) for name in Contract.model_fields} | changes)
 
+    @property
+    def has_title(self) -> bool:
+        """Whether its title is more than its id."""
+        return any(text != self.id or not re.search("[-_.]", text) for text in self.title.texts)
+
     def name(self, language: str) -> str:
-        return self.title.pick(language) or self.id.replace("-", " ")
+        return self.title.pick(language) if self.has_title else self.id.replace("-", " ")
+
+    def summary(self, language: str) -> str:
+        """What a user knows it by: its title, or else the start of its description."""
+        opening = re.match(r"[^\n。]{1,80}?(?=\.(?: |$)|[\n。]|$)", self.description.pick(language))
+        return opening[0] if opening and not self.has_title else self.name(language)
 
     def line_of(self, setting: str) -> int:
         return dict(self.lines).get(setting, 1)

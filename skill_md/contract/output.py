@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 from skill_md.contract.blocks import Text
-from skill_md.contract.columns import read_rows
+from skill_md.contract.columns import NamedRow, read_rows
 from skill_md.contract.constraints import read_choices
 from skill_md.contract.findings import Report
-from skill_md.contract.model import JsonType, OutputField
+from skill_md.contract.model import JsonType, OutputField, Wording
 from skill_md.contract.parameters import read_type
+from skill_md.contract.replies import checked_wording
 from skill_md.contract.sections import Section
 from skill_md.contract.vocabulary import is_blank, plain, split_list
-from skill_md.locales import phrases
-from skill_md.values.text import narrow
+from skill_md.locales import meanings, phrases
+from skill_md.values.text import fold, narrow
 
 RESULT = "result"
 """The field that holds what a tool returns, when that is not a dict."""
@@ -39,7 +40,7 @@ def json_type(value: Any) -> JsonType | None:
     return kinds.get(type(value))
 
 
-def read_output(sections: list[Section], report: Report) -> list[OutputField]:
+def read_output(sections: list[Section], parameters: Set[str], report: Report) -> list[OutputField]:
     types: dict[str, set[JsonType]] = {}
     for section in sections:
         before = len(types), len(report.findings)
@@ -47,25 +48,34 @@ def read_output(sections: list[Section], report: Report) -> list[OutputField]:
             types.setdefault(name, set()).update([kind] if kind else [])
         if not types and before == (0, len(report.findings)) and not section.is_empty:
             report.add("output-unclear", section.blocks[0].line)
-    choices = dict(pair for section in sections for pair in _choices(section, report))
-    return [
-        OutputField(name=name, type="string", choices=choices[name])
-        if name in choices
-        else OutputField(name=name, type=kinds.pop() if len(kinds) == 1 else None)
-        for name, kinds in types.items()
-    ]
-
-
-def _choices(section: Section, report: Report) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for row in read_rows(section, "output_columns", "name", report):
-        if row.text("values"):
-            values = tuple(choice.value for choice in read_choices(row.text("values")))
-            field = _FIELD.fullmatch(narrow(row.text("name")))
-            is_text = _typed(row.text("type")) in (None, "string")
-            if field and not field[2] and is_text and len(values) > 1 and all(values):
-                yield field[1], values
-            else:
+    fields = {
+        name: OutputField(name=name, type=kinds.pop() if len(kinds) == 1 else None) for name, kinds in types.items()
+    }
+    for section in sections:
+        for row in read_rows(section, "output_columns", "name", report):
+            named = _FIELD.fullmatch(narrow(row.text("name")))
+            field = fields[named[1]] if named and not named[2] else None
+            if field and (stated := _with_columns(field, row, {*parameters, *fields}, report)):
+                fields[field.name] = stated
+            elif row.text("values") or row.text("tell"):
                 report.add("text-ignored", row.line, section=section.heading.text)
+    return [*fields.values()]
+
+
+def _with_columns(field: OutputField, row: NamedRow, known: set[str], report: Report) -> OutputField | None:
+    """With its row's Description, Values and Tell. None where the Values can't be meant as its choices."""
+    if row.text("values"):
+        values = tuple(choice.value for choice in read_choices(row.text("values")))
+        if _typed(row.text("type")) not in (None, "string") or len(values) < 2 or not all(values):
+            return None
+        field = field.but(type="string", choices=values)
+    cells = {text: meanings("format", "yes_no").get(fold(text).strip(" .。")) for text in row.wording("tell").texts}
+    own = Wording(versions=tuple(each for each in row.wording("tell").versions if not cells[each[1]]))
+    return field.but(
+        description=row.wording("description"),
+        is_told=bool(cells) and "no" not in cells.values(),
+        tell=checked_wording(own, row.line, known, True, report),
+    )
 
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:

@@ -107,7 +107,7 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     for step in steps:
         if step.tool and all(step.tool != tool.name for tool in tools):
             tools.append(ToolRef(name=step.tool, line=step.line))
-    output = read_output(document.of("output"), report)
+    output = read_output(document.of("output"), names, report)
     known = names | {field.name for field in output}
     # Without Output, a tool's fields are unknown. After an error, so is part of the contract.
     closed = bool(output or not (tools or steps)) and not (report.failed or document.of("prompt"))

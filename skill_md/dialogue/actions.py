@@ -19,6 +19,8 @@ class Do(Enum):
     CANCEL = auto()
     GIVE_UP = auto()
     DENY = auto()
+    TELL = auto()
+    """Answer a question about the last result."""
     REMARK = auto()
     """Answer a message that starts no skill."""
 
@@ -35,6 +37,8 @@ class Action:
     """For a run."""
     must_confirm: bool = False
     """For a lookup, which is of `task.asking`: whether nothing may run after it without a yes."""
+    fields: tuple[str, ...] = ()
+    """What to tell."""
 
 
 Transition = tuple[State, Action]

@@ -9,11 +9,14 @@ from skill_md.catalog.skills import Skill
 from skill_md.dialogue import menus, sentences
 from skill_md.dialogue.actions import Action
 from skill_md.dialogue.questions import Option, Question, QuestionKind
+from skill_md.dialogue.reading import Reading
 from skill_md.errors import Base, Failure, failure
 from skill_md.locales import listing, lookup, say
 from skill_md.policy.binding import alternatives
-from skill_md.state import Offer, Plan, Task, can_be_numbered
+from skill_md.state import Offer, Plan, Result, Task, can_be_numbered
 from skill_md.values.types import NUMERIC, Conventions, Problem
+
+MAX_UNUSED = 3
 
 
 class Status(StrEnum):
@@ -41,6 +44,7 @@ class Answer:
     asking: str | None = None
     options: Sequence[Any] = ()
     output: Mapping[str, Any] | None = None
+    told: Sequence[str] = ()
     transcript: Sequence[tuple[str, str]] | None = None
 
     def after(self, lead: str) -> "Answer":
@@ -127,9 +131,28 @@ class Speaker:
         return failed(Base.PERMISSION_DENIED, self.language, self._note(action), task)
 
     def remark(self, action: Action, abilities: Sequence[str]) -> Answer:
-        named = () if action.note in ("thanks", "farewell", "expired") else abilities
-        hint = sentences.abilities((self.skills[skill].contract for skill in named), self.language)
+        named = () if action.note in ("thanks", "farewell", "expired", "noted", "wait") else abilities
+        hint = sentences.abilities([self.skills[skill].contract for skill in named], self.language)
         return Answer(Status.NO_MATCH, sentences.joined(self.language, self._note(action), hint))
+
+    def told(self, result: Result, names: Sequence[str]) -> Answer:
+        """The answer to a question about a result. A field with no Tell is never told."""
+        skill = self.skills[result.skill]
+        fields = [field for field in skill.contract.output if field.name in names and field.is_told]
+        if not fields:
+            return Answer(Status.NO_MATCH, say(self.language, "note.not_told"))
+        lines = (sentences.told(field, result.values | (result.fields or {}), self.language) for field in fields)
+        task = Task(skill=skill.id, digest=skill.digest)
+        return Answer(Status.DONE, "\n".join(dict.fromkeys(lines)), task, told=[field.name for field in fields])
+
+    def with_remarks(self, answer: Answer, reading: Reading) -> Answer:
+        """With word of the requests and conditions that were not taken up."""
+        language, task = self.language, answer.task
+        remarks = [self._one_of(reading.skill, reading.left)] if reading.skill and reading.left else []
+        if task and reading.found.unused and not answer.error:
+            quoted = (say(language, "quote", text=each) for each in reading.found.unused[:MAX_UNUSED])
+            remarks.append(say(language, "note.unused", words=listing(language, quoted)))
+        return answer.after(sentences.joined(language, *remarks))
 
     def as_error(self, asked: Answer, task: Task) -> Answer:
         """A question for a value, where there is no one to ask."""
@@ -140,7 +163,7 @@ class Speaker:
         error = asked.error or failure(Base.INVALID_PARAMS, self.language, lack)
         return replace(asked, status=Status.ERROR, reply=error.message, error=error, question=None)
 
-    def one_of(self, taken: str, left: Sequence[str]) -> str:
+    def _one_of(self, taken: str, left: Sequence[str]) -> str:
         names = [self.skills[skill].contract.name(self.language) for skill in (taken, *left)]
         return say(self.language, "plan.one_at_a_time", taken=names[0], left=listing(self.language, names[1:]))
 

@@ -9,9 +9,11 @@ from skill_md.contract.model import Contract
 from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.policy import binding
 from skill_md.policy.binding import alternatives
-from skill_md.state import Source, Task
+from skill_md.state import Source, State, Task
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
+
+PROBABLE = 0.4
 
 
 def without(task: Task, names: Iterable[str]) -> Task:
@@ -75,11 +77,16 @@ def merged(
         if binding.has_rival(contract, name, values):
             problems[name] = Problem(reason="only_one")
         else:
-            source = reading.sources.get(name, "answer" if name == task.asking else "pattern")
+            usual: Source = "reader" if name in found.guessed else "answer" if name == task.asking else "pattern"
+            source = reading.sources.get(name, usual)
             task = with_value(task, contract, name, value, source)
     task = task.but(candidates=task.candidates | candidates, undecided={} if values else found.undecided)
     problems = {name: problems[name] for name in contract.by_name if name in problems}
-    return doubting(task, [*problems, *filter(None, [named])]), problems
+    task = without(task, found.cleared).but(skipped=tuple(dict.fromkeys([*task.skipped, *found.cleared])))
+    # A condition that was probably said is asked for, rather than guessed or dropped.
+    probable = [name for name, chance in found.unsure.items() if chance >= PROBABLE and name not in task.skipped]
+    probable = [name for name in probable if name not in task.values and not contract.by_name[name].required]
+    return doubting(task, [*problems, *filter(None, [named]), *probable]), problems
 
 
 def _without_denied(
@@ -109,7 +116,7 @@ def _moments(half: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
     return tuple(f"{day}T{time}" for day in half for time in earlier if ":" in time)
 
 
-def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventions: Conventions) -> Task:
+def _recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventions: Conventions) -> Task:
     """Fill what is required and missing from earlier in the conversation."""
     for parameter in contract.user_supplied.parameters:
         name = parameter.name
@@ -117,6 +124,20 @@ def recalled(task: Task, contract: Contract, recent: Mapping[str, Any], conventi
         if name in recent and name in lacking and name not in (*task.doubted, *task.candidates, *contract.secrets):
             with suppress(BadValue):
                 task = with_value(task, contract, name, validate(parameter.type, recent[name], conventions), "history")
+    return task
+
+
+def with_earlier(task: Task, contract: Contract, reading: Reading, state: State, conventions: Conventions) -> Task:
+    """With what the message points back at, and what it takes over from the request before."""
+    if reading.points_back:
+        task = _recalled(task, contract, state.recalled(reading.row), conventions)
+    for name, value in reading.carried.items():
+        open_names = {*task.values, *task.doubted, *task.candidates, *task.skipped, *task.halves}
+        if name in contract.by_name and open_names.isdisjoint([name, *alternatives(contract, name)]):
+            with suppress(BadValue):
+                task = with_value(
+                    task, contract, name, validate(contract.by_name[name].type, value, conventions), "history"
+                )
     return task
 
 

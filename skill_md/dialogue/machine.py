@@ -12,12 +12,22 @@ from skill_md.dialogue.reading import Command, Reading
 from skill_md.llm.protocol import Entry
 from skill_md.policy import consent
 from skill_md.policy.binding import alternatives, broken_rule
-from skill_md.state import Menu, Origin, Pause, State, Task, Thread
+from skill_md.policy.redaction import fields_shown
+from skill_md.state import Menu, Origin, Pause, Result, State, Task, Thread
 from skill_md.values.types import Conventions
 
 MAX_WAITING = 2
 MAX_RECENT = 50
 MAX_FOLLOW_UPS = 4
+ANSWERED_IN_KIND = (
+    Command.THANKS,
+    Command.FAREWELL,
+    Command.HELP,
+    Command.GREETING,
+    Command.CANCEL,
+    Command.RESTART,
+    Command.WAIT,
+)
 DECLINING = (Command.NO, Command.WRONG, Command.SKIP, Command.CANCEL)
 
 
@@ -34,38 +44,53 @@ class Dialogue:
         tasks = (task for task in state.tasks if task.skill in self.skills)
         offer = state.offer if state.offer and all(skill in self.skills for skill in state.offer.skills) else None
         rechecked = (filling.rechecked(task, self.skills[task.skill], self.conventions) for task in tasks)
-        return state.but(tasks=tuple(map(self._identified, rechecked)), offer=offer)
+        result = state.result if state.result and state.result.skill in self.skills else None
+        return state.but(tasks=tuple(map(self._identified, rechecked)), offer=offer, result=result)
 
     def step(self, state: State, reading: Reading) -> Transition:
         command = reading.command
         if command is Command.AGAIN and state.offer:
-            return state, Action(Do.CLARIFY, note="early_yes")
+            return state, Action(Do.CLARIFY, note=command)
         was_offered, state = bool(state.offer), state.but(offer=reading.offer)
         if command is Command.PERSON:
             return state, Action(Do.HAND_OFF, state.task)
         if reading.offer:
             return state, Action(Do.CLARIFY)
+        if reading.drops:
+            dropped = next(task for task in state.tasks if task.skill == reading.drops)
+            state = state.but(tasks=tuple(task for task in state.tasks if task is not dropped))
+            if not reading.skill:
+                return state, Action(Do.CANCEL, self._complete(dropped))
+        if reading.fields and not (command or reading.skill):
+            return state, Action(Do.TELL, fields=reading.fields)
         if reading.skill:
             state = self._started(state, reading.skill, reading)
         if not (task := state.task):
-            return state, _remark(command, was_offered, state.has_expired)
+            return state, _remark(command, was_offered, state)
         if task.is_orphan:
             return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task, "edited")
         return self._obey(state, task, command) if command else self._fill(state, task, reading)
 
-    def after_run(self, state: State, task: Task, output: Mapping[str, Any]) -> State:
-        """Remember what a pronoun may point at."""
-        contract = self.skills[task.skill].contract
-        latest = filling.without_defaults(task).values | _scalars(output)
+    def after_run(self, state: State, task: Task, output: Mapping[str, Any] | None) -> State:
+        """Remember a request that has ended, for pronouns and follow-ups. With no `output`, it failed."""
+        contract, fields = self.skills[task.skill].contract, output or {}
         # The "this" of "Summarise this" is a text that is yet to be pasted.
-        latest = {
-            name: value for name, value in latest.items() if name not in (*contract.secrets, contract.pasted_text)
-        }
-        older = {name: value for name, value in state.recent.items() if name not in latest and name not in output}
-        rows = next((each for each in output.values() if isinstance(each, list)), None)
+        private = {*contract.secrets, contract.pasted_text, *(each.name for each in contract.parameters if each.source)}
+        given = {name: value for name, value in filling.without_defaults(task).values.items() if name not in private}
+        plain = {name: value for name, value in _scalars(fields).items() if name not in private}
+        older = {name: value for name, value in state.recent.items() if name not in given and name not in fields}
+        rows = next((each for each in fields.values() if isinstance(each, list)), None)
         listed = [_scalars(row) for row in rows if isinstance(row, dict)] if rows else []
+        shown, read = fields_shown(contract)
+        result = Result(
+            skill=task.skill,
+            values=given,
+            shown={name: value for name, value in plain.items() if name in shown},
+            fields=None if output is None else {name: value for name, value in fields.items() if name in read},
+        )
         return state.but(
-            recent=dict([*older.items(), *latest.items()][-MAX_RECENT:]),
+            result=result,
+            recent=dict([*older.items(), *(given | plain).items()][-MAX_RECENT:]),
             listed=state.listed if rows is None else tuple(listed if len(listed) <= MAX_RECENT else ()),
         )
 
@@ -149,11 +174,9 @@ class Dialogue:
                 return self._ask_what_changes(state, task.but(undecided={}))
             case Command.WRONG | Command.SKIP | Command.PERSON:
                 return self._miss(state, task, "unclear")
-            case Command.WITHHELD:
-                return self._decide(state, task, "withheld", must_confirm=True)
-            case Command.AGAIN:
-                return self._decide(state, task, "early_yes", must_confirm=True)
-            case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL:
+            case Command.WITHHELD | Command.AGAIN | Command.WAIT | Command.WHY:
+                return self._decide(state, task, command, must_confirm=True)
+            case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL | Command.ASIDE:
                 return self._decide(state, task, must_confirm=True)
 
     def _agree(self, state: State, task: Task) -> Transition:
@@ -193,16 +216,19 @@ class Dialogue:
     def _fill(self, state: State, before: Task, reading: Reading) -> Transition:
         contract = self.skills[before.skill].contract
         task, problems = filling.merged(before, contract, reading, self.conventions)
-        if reading.points_back:
-            task = filling.recalled(task, contract, state.recalled(reading.row), self.conventions)
+        task = filling.with_earlier(task, contract, reading, state, self.conventions)
         if task.undecided:
             return self._ask_what_changes(state, task)
         refused = next(iter(problems.items()), None)
         progress = (task.values, task.candidates, task.halves) != (before.values, before.candidates, before.halves)
-        if reading.skill or progress or (not refused and (reading.found or reading.found.named)):
+        if (
+            reading.skill
+            or progress
+            or (not refused and (reading.found or reading.found.named or reading.found.cleared))
+        ):
             state, action = self._decide(state, task.but(misses=0))
         else:
-            state, action = self._miss(state, task, None if refused else "unclear" if task.asking else "plain_yes")
+            state, action = self._miss(state, task, None if refused else _why_unread(task, reading))
         return state, replace(action, refused=refused or action.refused)
 
     def _ask_what_changes(self, state: State, task: Task) -> Transition:
@@ -219,13 +245,25 @@ class Dialogue:
         return Decision(self.skills[task.skill], self.conventions, state).on(task, note, must_confirm=must_confirm)
 
 
-def _remark(command: Command | None, was_offered: bool, has_expired: bool) -> Action:
+def _remark(command: Command | None, was_offered: bool, state: State) -> Action:
     """For a message that starts no skill, while none is running."""
     if was_offered and command in DECLINING:
         return Action(Do.CANCEL) if command is Command.CANCEL else Action(Do.REMARK, note="declined")
-    if command in (None, Command.YES, Command.NO, Command.WRONG, Command.SKIP, Command.AGAIN):
-        return Action(Do.REMARK, note="expired" if has_expired else "no_match")
-    return Action(Do.REMARK, note=command)
+    if command in ANSWERED_IN_KIND:
+        return Action(Do.REMARK, note=command)
+    if command in (Command.YES, Command.NO) and state.result:
+        return Action(Do.REMARK, note="noted")
+    return Action(Do.REMARK, note="expired" if state.has_expired else "no_match")
+
+
+def _why_unread(task: Task, reading: Reading) -> str:
+    if not task.asking:
+        return "plain_yes"
+    return (
+        "only_the_value"
+        if reading.found.unsure.get(task.asking) is not None and reading.found.unexplained
+        else "unclear"
+    )
 
 
 def _scalars(fields: Mapping[str, Any]) -> dict[str, Any]:

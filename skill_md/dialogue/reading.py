@@ -1,14 +1,35 @@
 """What a message was understood as: its command, its skill and its slot values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from skill_md.contract.model import Contract
 from skill_md.state import Offer, Origin, Source
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
+
+
+class Guess(NamedTuple):
+    start: int
+    end: int
+    chance: float
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """What the local reader thinks a message holds for one contract."""
+
+    spans: Mapping[str, Sequence[Guess]]
+    """For each text, number, date and time: where it may be, the likeliest first."""
+    choices: Mapping[str, Mapping[Any, float]]
+    """For each enum and boolean: the chance of each value."""
+    stated: Mapping[str, float]
+    """For all of those: the chance that the message gives it at all."""
+
+    def chance_at(self, name: str, start: int, end: int) -> float:
+        return sum(each.chance for each in self.spans.get(name, ()) if each.start < end and start < each.end)
 
 
 @dataclass
@@ -32,6 +53,19 @@ class Extraction:
     named: str | None = None
     """The parameter that the message names without giving a value: "the amount is wrong"."""
 
+    guessed: dict[str, float] = field(default_factory=dict)
+    """The values that the local reader found and no pattern, each with the chance that it is right."""
+    weak: set[str] = field(default_factory=set)
+    """The values that no word points at, which the LLM may overrule."""
+    unsure: dict[str, float] = field(default_factory=dict)
+    """For each parameter that the message may give in words that were not read: the chance that it does."""
+    looked_for: Set[str] = frozenset()
+    """The parameters that the local reader has looked for."""
+    cleared: list[str] = field(default_factory=list)
+    """The optional parameters that it takes back: "any floor"."""
+    unused: list[str] = field(default_factory=list)
+    """Its conditions that no parameter took, as typed."""
+
     def __bool__(self) -> bool:
         return any((self.values, self.problems, self.candidates, self.denied, self.undecided, self.halves))
 
@@ -43,7 +77,7 @@ class Extraction:
 
 
 class Command(StrEnum):
-    """What a message does apart from naming a skill or a value. All but AGAIN have words in speech.toml."""
+    """What a message does apart from naming a skill or a value. The words for them are in speech.toml and acts.toml."""
 
     YES = auto()
     NO = auto()
@@ -58,6 +92,10 @@ class Command(StrEnum):
     GREETING = auto()
     WITHHELD = auto()
     """What may be a secret, sent again after its request has ended."""
+    WAIT = auto()
+    WHY = auto()
+    ASIDE = auto()
+    """Any other remark that is no answer."""
     AGAIN = auto()
     """A yes whose sender can't have seen the open question."""
 
@@ -81,6 +119,12 @@ class Reading:
     """For the task that it starts. With a plan and no skill, the plan has yet to begin."""
     left: tuple[str, ...] = ()
     """The other skills that it asks for, which are not taken up."""
+    carried: Mapping[str, Any] = field(default_factory=dict)
+    """Values from the last request and its result, for what the message leaves open."""
+    fields: tuple[str, ...] = ()
+    """The fields that it asks for: of the last result, or beside a yes of the one to come."""
+    drops: str | None = None
+    """The skill whose waiting request it gives up."""
 
     @property
     def skills(self) -> list[str]:
@@ -90,4 +134,4 @@ class Reading:
     @property
     def is_read(self) -> bool:
         """Whether it was routed, or holds values and nothing else."""
-        return bool(self.skill or self.origin.plan or (self.found.values and not self.found.unexplained))
+        return bool(self.skill or self.origin.plan or self.fields or (self.found.values and not self.found.unexplained))

@@ -1,11 +1,12 @@
 """The engine's side of the dialogue, in the user's language."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from skill_md.contract.cues import cues_of
-from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.model import Contract, OutputField, Parameter
 from skill_md.dialogue.filling import missing
 from skill_md.locales import listing, lookup, say
 from skill_md.policy.binding import alternatives, rule_message
@@ -14,8 +15,9 @@ from skill_md.policy.masks import MASK
 from skill_md.policy.redaction import as_shown, outputs_shown
 from skill_md.state import Task
 from skill_md.support.templates import TemplateError, render
-from skill_md.values.display import display, display_json, explain
+from skill_md.values.display import display, display_inline, display_json, explain
 from skill_md.values.finding import is_free_text
+from skill_md.values.patterns import shape_of
 from skill_md.values.types import Conventions, Problem
 
 MAX_SHOWN = 500
@@ -98,16 +100,32 @@ def _row(label: str, value: str, language: str) -> str:
     return "- " + say(language, "pair", label=label[:1].upper() + label[1:], value=value)
 
 
+def told(field: OutputField, names: Mapping[str, Any], language: str) -> str:
+    label, value = field.label(language), names.get(field.name)
+    if value in (None, "", []):
+        return _tight(say(language, "note.no_value", label=_in_sentence(label, language)))
+    with suppress(TemplateError):
+        if own := render(field.tell.pick(language), names):
+            return own
+    return say(language, "pair", label=label[:1].upper() + label[1:], value=display_inline(value, language))
+
+
 def skill_labels(contracts: Sequence[Contract], language: str) -> list[str]:
-    names = [contract.name(language) for contract in contracts]
-    if len(set(names)) == len(names):
-        return names
-    return [f"{name} ({contract.id})" for name, contract in zip(names, contracts, strict=True)]
+    """Words that tell the skills apart."""
+    labels = [contract.summary(language) for contract in contracts]
+    if len(set(labels)) < len(labels):
+        described = (contract.description.pick(language).partition("\n")[0] for contract in contracts)
+        labels = [say(language, "pair", label=label, value=text) for label, text in zip(labels, described, strict=True)]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label} ({contract.id})" for label, contract in zip(labels, contracts, strict=True)]
+    return labels
 
 
-def abilities(contracts: Iterable[Contract], language: str) -> str:
-    names = [contract.name(language) for contract in contracts]
-    return say(language, "abilities", skills=listing(language, names)) if names else ""
+def abilities(contracts: Sequence[Contract], language: str) -> str:
+    if all(contract.has_title for contract in contracts):
+        names = [contract.name(language) for contract in contracts]
+        return say(language, "abilities", skills=listing(language, names)) if names else ""
+    return "\n".join([say(language, "abilities_listed"), *(f"- {each.summary(language)}" for each in contracts)])
 
 
 def joined(language: str, *sentences: str) -> str:
@@ -156,14 +174,20 @@ def _is_in(value: Any, text: str) -> bool:
 
 
 def _held(contract: Contract, task: Task, name: str, language: str) -> str:
-    shown = _shown(contract, contract.by_name[name], task.values[name], language)
-    label = task.menus[name].label(task.values[name]) if name in task.menus else ""
-    return shown if not label else label if shown in label else f"{label} ({shown})"
+    parameter, menu = contract.by_name[name], task.menus.get(name)
+    shown = _shown(contract, parameter, task.values[name], language)
+    if not (menu and (label := menu.label(task.values[name]))):
+        return shown
+    # An id means nothing to the user, unless it has a form in which they type it, or alone tells two rows apart.
+    is_telling = shown not in label and (shape_of(parameter.type) or menu.labels.count(label) > 1)
+    return f"{label} ({shown})" if is_telling else label
 
 
 def _label(parameter: Parameter, language: str) -> str:
-    """As it stands inside a sentence."""
-    label = parameter.label(language)
+    return _in_sentence(parameter.label(language), language)
+
+
+def _in_sentence(label: str, language: str) -> str:
     if re.match(r"[A-Z][a-z]+\b", label):
         label = label[0].lower() + label[1:]
     return label if say(language, "space") or not label.isascii() else f" {label} "

@@ -54,7 +54,7 @@ class Chain:
             for step, result in zip(wave, results, strict=True):
                 if isinstance(result, dict):
                     self._keep(step, result)
-                    self.done.append(step.skill or step.name if step.name.isdecimal() else step.name)
+                    self.done.append(self._label(step))
                 if not isinstance(result, BaseException):
                     self._used |= step.reads | (self._table.wanted(step) if isinstance(result, dict) else set())
             for result in results:
@@ -75,6 +75,12 @@ class Chain:
                 self._keep(step, await self._result(step, given))
         if self._by_step != before:
             self._scope = replace(self._scope, consent=self._scope.consent.on_changed_facts())
+
+    def _label(self, step: Step) -> str:
+        language, tool = self._scope.language, self._skill.tool(step.tool or "")
+        if target := self._scope.catalog.target_of(step):
+            return target.contract.name(language)
+        return (tool and tool.label(language)) or step.name.replace("_", " ")
 
     def _keep(self, step: Step, fields: dict[str, Any]) -> None:
         self._by_step[step.name] = fields

@@ -15,7 +15,7 @@ from skill_md.errors import Base, SkillError
 from skill_md.policy.redaction import without_secrets
 from skill_md.state import Pause, State, Task
 
-PRESUMED = ("history", "llm", "tool")
+PRESUMED = ("history", "llm", "tool", "reader")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def presumed_names(task: Task) -> list[str]:
 
 def is_presumed(task: Task) -> bool:
     """Whether a value, or the very choice of this step, is not the user's own. A write then always needs a yes."""
-    return bool(presumed_names(task) or task.origin.plan)
+    return bool(presumed_names(task) or task.origin.plan or task.origin.is_follow_up)
 
 
 def proposes_writes(skill: Skill) -> bool:
@@ -81,6 +81,8 @@ def proposes_writes(skill: Skill) -> bool:
 
 def is_due_before_run(skill: Skill, task: Task) -> bool:
     """Whether the yes is asked for before the run. Steps and LLMs that put their own questions ask during it."""
+    if task.origin.is_follow_up and skill.seems_to_write and not task.pause:
+        return True
     if skill.contract.has_questions or proposes_writes(skill):
         return False
     return skill.confirms or (skill.writes and is_presumed(task))

@@ -4,12 +4,14 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.model import Contract
 from skill_md.policy.masks import MASK, masked, spellings_of, without_contacts
 from skill_md.state import Pause, State, Task
+from skill_md.support.templates import names_in
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.types import BadValue, Conventions
 
@@ -24,6 +26,21 @@ def as_shown(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
 
 def without_secrets(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in contract.secrets}
+
+
+@lru_cache(maxsize=1024)
+def fields_shown(contract: Contract) -> tuple[set[str], set[str]]:
+    """The output fields that a user sees or may ask for; and those that the answers to such questions read."""
+    told = [field for field in contract.output if field.is_told and field.name not in contract.secrets]
+    read = {field.name for field in told}.union(*(names_in(text) for field in told for text in field.tell.texts))
+    return in_reply(contract) | {field.name for field in told}, read - contract.secrets
+
+
+@lru_cache(maxsize=1024)
+def in_reply(contract: Contract) -> set[str]:
+    return (
+        set().union(*map(names_in, contract.reply.texts)) if contract.reply else {each.name for each in contract.output}
+    )
 
 
 def outputs_shown(contract: Contract, pause: Pause) -> tuple[dict[str, Any], dict[str, Any]]:

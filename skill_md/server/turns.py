@@ -59,8 +59,14 @@ class Turns:
 
     async def chat(self, request: Request, worded: Wording = Turn.model_dump_json) -> Response:
         arrived, client = time.monotonic(), self._gate.admit(request)
-        fields = client.vouched(_message(request, await read_object(request, self._config.body_bytes)))
-        return await self._answer(request, "chat", partial(self._engine.send, fields, arrived=arrived), worded)
+        message = _message(request, body := await read_object(request, self._config.body_bytes))
+        is_shared = client.name is not None and not message.user and body.get("conversation") is None
+        return await self._answer(
+            request,
+            "chat",
+            partial(self._engine.send, client.vouched(message), arrived=arrived, is_shared=is_shared),
+            worded,
+        )
 
     async def run(self, request: Request, skill: str, worded: Wording = Turn.model_dump_json) -> Response:
         client = self._gate.admit(request)

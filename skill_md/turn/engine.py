@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
@@ -33,7 +33,8 @@ from skill_md.turn.handler import Handled
 from skill_md.turn.model import Message, Turn, turn_of
 from skill_md.turn.performer import Checkpoint
 from skill_md.understanding.llm_routes import LlmRoutes
-from skill_md.understanding.routing.encoder import Encoder, EncoderError, load_encoder
+from skill_md.understanding.local.reader import LocalReader
+from skill_md.understanding.routing.encoder import ENGLISH, Encoder, EncoderError, ModelEncoder, load_encoder
 from skill_md.understanding.routing.router import Router
 from skill_md.understanding.routing.vectors import VECTORS, VectorCache
 from skill_md.understanding.situation import Situation
@@ -69,6 +70,11 @@ class Engine:
         except EncoderError as error:
             self.notices.append(f"{str(error).rstrip('.')}, so messages are routed on n-grams alone.")
             return None
+
+    @cached_property
+    def reader(self) -> LocalReader:
+        is_english = self.config.routing.encoder in ("english", ENGLISH)
+        return LocalReader(cast("ModelEncoder | None", self.encoder) if is_english else None)
 
     @cached_property
     def store(self) -> "Store":
@@ -125,10 +131,12 @@ class Engine:
         progress: Listener | None = None,
         stream: Listener | None = None,
         arrived: float | None = None,
+        is_shared: bool = False,
     ) -> Turn:
         """Answer a message. `arrived` is when it reached this process, by `time.monotonic`, if not just now.
 
         `progress` gets the tools' reports, and `stream` the pieces of an LLM's prose, both on this loop.
+        `is_shared` says that strangers may share the conversation.
         """
         from skill_md.turn.session import Session
 
@@ -145,6 +153,7 @@ class Engine:
                 router=router,
                 llm_routes=routes,
                 saw_question=saw_question,
+                is_shared=is_shared,
                 among_others=self.store.holds_several,
             )
             return await handler.chat(message.text, situation, scope, checkpoint)
@@ -222,6 +231,7 @@ class Engine:
             hidden=scope.catalog.hidden_from(scope.roles),
             config=self.config,
             router=self.router,
+            reader=self.reader,
             llm=self.llm,
             llm_routes=self._llm_routes,
             usage=scope.usage,

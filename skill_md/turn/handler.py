@@ -85,6 +85,7 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
         history=_history(state, text, heard, answer.reply, scope),
         after_secret=redaction.after_secret(state, is_about_secret=is_about_secret, is_read=reading.is_read),
         last_secret=_last_secret(text, reading, answer, state, after, scope),
+        result=None if situation.is_shared else after.result,
         has_expired=False,
     )
     return Handled(answer, after, _route(understood), heard, _is_unmatched(understood, situation))
@@ -124,12 +125,13 @@ async def _act(performer: Performer, state: State, reading: Reading) -> Answered
     has_stopped = answer.status is not Status.DONE and not any(each.origin.plan for each in state.tasks)
     if has_stopped and answer.task and answer.task.origin.plan:
         answer = speaker.cut_short(answer, answer.task.origin.plan)
+    if reading.fields and answer.output is not None and state.result:  # "Yes. What's the address?"
+        told = speaker.told(state.result, reading.fields)
+        answer = replace(answer, reply=told.after(answer.reply).reply, told=told.told)
     while (waiting := state.task) and not answer.question:  # back from a detour
         state, resumed = await replace(performer, words=()).carry_out(dialogue.resume(state))
         answer = speaker.back_to(waiting, answer, resumed)
-    return state, answer.after(
-        speaker.one_of(reading.skill, reading.left)
-    ) if reading.skill and reading.left else answer
+    return state, speaker.with_remarks(answer, reading)
 
 
 def _named_skill(text: str, situation: Situation) -> tuple[str, str] | None:

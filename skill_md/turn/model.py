@@ -89,6 +89,8 @@ class Turn(Frozen):
     question: Question | None = None
     """What the conversation waits for now. After a detour, it is of another skill than the rest of the turn."""
     output: dict[str, Any] | None = None
+    told: list[str] = Field(default_factory=list)
+    """The fields of a result that the reply answers a question with. With no `output` beside them, nothing ran."""
     error: Failure | None = None
     transcript: list[dict[str, str]] | None = None
     """With a handoff: the latest messages, each with its `role` and `text`."""
@@ -122,6 +124,7 @@ def turn_of(answer: Answer, scope: Scope) -> Turn:
         asking=answer.asking,
         options=list(answer.options),
         question=answer.question,
+        told=list(answer.told),
         error=answer.error,
         transcript=None if said is None else [{"role": role, "text": text} for role, text in said],
         llm_calls=scope.usage.calls,

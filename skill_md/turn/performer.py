@@ -56,6 +56,8 @@ class Performer:
             return await self._for_task(state, task, action)
         if action.do is Do.HAND_OFF:
             return await self._hand_off(state, Answer(Status.HANDOFF, ""))
+        if action.do is Do.TELL and state.result:
+            return state, self.speaker.told(state.result, action.fields)
         if state.offer:
             return state, self.speaker.clarification(state.offer, action)
         is_cancel = action.do is Do.CANCEL
@@ -79,7 +81,7 @@ class Performer:
 
     async def _for_task(self, state: State, task: Task, action: Action) -> Answered:
         match action.do:
-            case Do.ASK | Do.CONFIRM | Do.CLARIFY | Do.REMARK:
+            case Do.ASK | Do.CONFIRM | Do.CLARIFY | Do.REMARK | Do.TELL:
                 return state, self.speaker.question(task, action)
             case Do.ASK_WHAT_CHANGES:
                 return state, self.speaker.what_changes(task)
@@ -144,10 +146,10 @@ class Performer:
         ran = task.but(skill=outcome.skill.id, values=dict(outcome.values), sources=sources)
         if outcome.output is None:
             reply = say(scope.language, "error.INVALID_PARAMS") if outcome.ask else outcome.reply
-            answer = Answer(Status.ERROR, reply, ran, outcome.error)
+            state, answer = self.dialogue.after_run(state, task, None), Answer(Status.ERROR, reply, ran, outcome.error)
             return await self._hand_off(state, answer) if outcome.handoff else (state, answer)
         kept = scope.redactor.masked(outcome.output)
-        state = self.dialogue.after_run(state, task, _short(kept, scope.config.limits.history_characters))
+        state = self.dialogue.after_run(state, ran, _short(kept, scope.config.limits.history_characters))
         answer = Answer(Status.DONE, outcome.reply, ran, output=outcome.output)
         if plan := task.origin.plan:
             return await self.go_on(state, plans.after_step(plan, kept, wrote), task.origin.request, answer)

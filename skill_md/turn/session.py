@@ -184,7 +184,7 @@ class Session:
             trace_id=turn.trace_id,
             at=time.time(),
             status=turn.status,
-            skill=PLAN if planned else turn.skill,
+            skill=PLAN if planned else None if turn.told and turn.output is None else turn.skill,
             version=None if planned else turn.version,
             error=turn.error.code if turn.error else None,
             llm_calls=turn.llm_calls,

@@ -1,15 +1,20 @@
 """The stages that read a message while a skill waits for a value or a yes."""
 
+from dataclasses import replace
 from typing import Any
+
+import regex
 
 from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import meanings, phrases
+from skill_md.policy.binding import alternatives
 from skill_md.state import Task
-from skill_md.understanding import fallback, picks, requesting
-from skill_md.understanding.commands import answer_to_cancelling, is_about_cancelling, pick_in, skips
-from skill_md.understanding.extraction.extract import extract
+from skill_md.understanding import acts, agreement, fallback, picks, requesting
+from skill_md.understanding.commands import answer_to_cancelling, command_in, is_about_cancelling, pick_in, skips
+from skill_md.understanding.extraction.phrases import phrase_parameters
+from skill_md.understanding.local.reader import Act
 from skill_md.understanding.situation import OPENING, Situation, Understood
 from skill_md.values.choices import spellings
 from skill_md.values.finding import Utterance
@@ -19,6 +24,17 @@ from skill_md.values.validation import validate
 
 # How sure the router must be to take a message away from a skill that could use it.
 SURE = 0.9
+# A skill whose score is this share of the best is hard to tell from it.
+CLOSE = 0.5
+SURE_OF_ACT, SURE_OF_ACT_OVER_ANSWER = 0.85, 0.95
+BY_READER = {
+    Act.CANCEL: Command.CANCEL,
+    Act.SKIP: Command.SKIP,
+    Act.PERSON: Command.PERSON,
+    Act.ASIDE: Command.ASIDE,
+    Act.HELP: Command.HELP,
+    Act.THANKS: Command.THANKS,
+}
 # An answer of no more words than this was meant as the value, however bad.
 SHORT_ANSWER = 4
 WORDED = ("enum", "boolean", "date", "time", "datetime", "duration")
@@ -45,7 +61,33 @@ async def command_or_pick(situation: Situation) -> Understood | None:
             and skips(folded, fillers(), cues_of(contract)[task.asking].tokens)
         ):
             command = Command.SKIP
+        if not command and phrases("acts", "no_preference").fullmatch(folded.strip(" .!。")):
+            command = Command.SKIP
     return Understood(Reading(command=command), "context") if command else None
+
+
+async def natural_yes(situation: Situation) -> Understood | None:
+    task = situation.state.tasks[-1]
+    reading = None if task.asking else agreement.reading_of(situation, task)
+    return Understood(reading, "context") if reading else None
+
+
+async def act_in_a_sentence(situation: Situation) -> Understood | None:
+    """Giving up, asking for a person, stepping aside or thanking, whatever question is open."""
+    task, folded = situation.state.tasks[-1], situation.utterance.folded
+    contract = situation.contract(task.skill)
+    if task.asking and task.asking in (contract.pasted_text, *contract.secrets):
+        return None
+    if not (act := acts.act_in(folded)):
+        # "No, that's it" may answer "Anything else?".
+        closing = acts.closing_in(folded) if _yes_or_no(situation, task, Extraction()) is None else None
+        return Understood(Reading(command=closing), "context") if closing else None
+    command, clause = act
+    if command is Command.CANCEL:
+        return await _giving_up(situation, clause)
+    # "Hold on, make it 35" is a correction.
+    says_more = command is not Command.PERSON and len(acts.clauses(folded)) > 1 and situation.extract(contract, task)
+    return None if says_more else Understood(Reading(command=command), "context")
 
 
 async def values_or_detour(situation: Situation) -> Understood:
@@ -55,27 +97,115 @@ async def values_or_detour(situation: Situation) -> Understood:
         whole = Extraction()
         whole.take(contract, task.asking, utterance.text, conventions)
         return Understood(Reading(found=whole), "context")
-    held = {name: value for name, value in task.values.items() if name in contract.by_name}
-    found = extract(contract, utterance, task.asking, held)
+    found = situation.extract(contract, task)
+    if not (found or found.answer) and (worded := _worded_alternative(situation, task)):
+        task = task.but(asking=worded)
+        found = situation.extract(contract, task)
     if wonders := _only_wonders(contract, found, utterance.folded[:OPENING]):
         found = Extraction(unexplained=found.unexplained)
     elif task.menus:
         picks.add_correction(found, task, contract, utterance.folded[:OPENING])
     points_back = situation.points_back and not found and not found.answer
-    routing = situation.routing if found.unexplained or not (found or found.named) else None
-    wanted = routing.choice if routing else None
-    if routing and wanted and wanted != task.skill and (routing.confidence >= SURE or not (found or found.answer)):
-        return await requesting.start(situation, wanted, "local")
-    if wanted == task.skill and not found.unexplained and not found:  # the request again is no answer
-        return Understood(
-            Reading(skill=wanted, points_back=situation.points_back, row=situation.row), "context", routing
-        )
-    if task.asking and found.answer:
+    routing = situation.routing if found.unexplained or not (found or found.named or found.cleared) else None
+    if routing and (other := await _other_than_answer(situation, task, found)):
+        return other
+    if task.asking and (said := _yes_or_no(situation, task, found)) is not None:
+        found.values[task.asking] = said
+    elif task.asking and found.answer:
         found.take(contract, task.asking, found.answer, conventions)
-    elif task.asking and not (found or found.named or wonders or (points_back and not found.unexplained)):
+    elif task.asking and not (
+        found or found.named or found.cleared or wonders or (points_back and not found.unexplained)
+    ):
         found = _as_a_whole(contract, task.asking, found, utterance)
-    understood = Understood(Reading(found=found, points_back=points_back, row=situation.row), "context", routing)
-    return understood if task.asking and found.answer else await fallback.completed(situation, understood, task)
+    reading = Reading(found=found, points_back=points_back, row=situation.row)
+    understood = Understood(reading, "context", routing)
+    if not situation.llm or (task.asking and found.answer) or not fallback.is_open(situation, reading, task):
+        return understood
+    # A message that gave the running skill nothing may be a change of subject.
+    others = [] if found or situation.routing.outcome == "none" else situation.routing.candidates
+    return await fallback.completed(situation, understood, task, [match.skill for match in others])
+
+
+def _worded_alternative(situation: Situation, task: Task) -> str | None:
+    """The question "your email or your name?" is asked for the one, and a name answers it too."""
+    contract = situation.contract(task.skill)
+    if not task.asking or _is_attempt(situation.utterance.text):
+        return None
+    return next((name for name in alternatives(contract, task.asking) if name in phrase_parameters(contract)), None)
+
+
+def _is_attempt(text: str) -> bool:
+    """Whether it tries to give a number, a code or an address."""
+    return any(each.isdecimal() or each == "@" for each in text)
+
+
+async def _other_than_answer(situation: Situation, task: Task, found: Extraction) -> Understood | None:
+    """A detour, the same request again, a question about the result, or an act that only the local reader knows."""
+    routing, contract = situation.routing, situation.contract(task.skill)
+    best = routing.candidates[0].score if routing.candidates else 0
+    is_close = any(each.skill == task.skill and each.score >= CLOSE * best for each in routing.candidates)
+    # Of two skills as alike as finding a bus and booking one, the running one keeps what answers its question.
+    is_answer = bool(found) and (not task.asking or task.asking in found.values) and routing.confidence < 1
+    is_for_running = is_answer and (is_close or (len(found.unexplained) <= 1 and "?" not in situation.utterance.folded))
+    is_wanted = routing.confidence >= SURE or not (found or found.answer)
+    if routing.choice and routing.choice != task.skill and is_wanted and not is_for_running:
+        understood = await requesting.start(situation, routing.choice, "local")
+        is_instead = phrases("acts", "instead").search(situation.utterance.folded[:OPENING])
+        return understood._replace(reading=replace(understood.reading, drops=task.skill)) if is_instead else understood
+    if found:
+        return None
+    if routing.choice == task.skill and not found.unexplained:  # the request again is no answer
+        return Understood(
+            Reading(skill=task.skill, points_back=situation.points_back, row=situation.row), "context", routing
+        )
+    if task.asking in contract.secrets or (found.answer and task.asking not in phrase_parameters(contract)):
+        return None
+    act = max(situation.acts, key=situation.acts.__getitem__)
+    if act in BY_READER and situation.acts[act] >= (SURE_OF_ACT_OVER_ANSWER if found.answer else SURE_OF_ACT):
+        return Understood(Reading(command=BY_READER[act]), "context", routing)
+    return None if found.answer or not task.asking else await requesting.about_result(situation)
+
+
+async def _giving_up(situation: Situation, clause: regex.Match[str]) -> Understood | None:
+    """The clause may name a waiting request, and the rest of the message may ask for something else."""
+    tasks, what = situation.state.tasks, set(tokens(clause.groupdict().get("what") or "")) - fillers()
+    if situation.extract(situation.contract(tasks[-1].skill), tasks[-1]).cleared:  # "never mind the floor"
+        return None
+    named = [task for task in tasks if {word[:5] for word in what} & acts.own_words(situation.contract(task.skill))]
+    dropped, text, start = (
+        (named or tasks)[-1].skill,
+        situation.utterance.text,
+        situation.utterance.folded.index(clause[0]),
+    )
+    rest = situation.about(text[start + len(clause[0]) :].lstrip(" ,.;!，。、"))
+    if rest.utterance.text and rest.routing.choice not in (None, dropped):
+        understood = await requesting.start(rest, rest.routing.choice or "", "local")
+        return understood._replace(reading=replace(understood.reading, drops=dropped), request=rest.utterance.text)
+    if (
+        rest.utterance.text
+        and (found := rest.extract(rest.contract(tasks[-1].skill), tasks[-1])).values.keys() - found.guessed
+    ):
+        return None  # "never mind, make it 35"
+    return Understood(
+        Reading(command=Command.CANCEL) if dropped == tasks[-1].skill else Reading(drops=dropped), "context"
+    )
+
+
+def _yes_or_no(situation: Situation, task: Task, found: Extraction) -> bool | None:
+    """How a sentence answers the question for a boolean, where it opens with a yes or a no."""
+    name, opening = task.asking or "", [*acts.clauses(situation.utterance.folded[:OPENING]), ""][0]
+    is_asked = name and situation.contract(task.skill).by_name[name].type.kind == "boolean"
+    if not is_asked or name in found.values.keys() - found.guessed:
+        return None
+    said = {Command.YES: True, Command.NO: False}.get(command_in(opening) or Command.ASIDE)
+    is_in_doubt = said and (
+        not situation.saw_question or phrases("acts", "doubts").search(situation.utterance.folded[:OPENING])
+    )
+    if said is None or is_in_doubt:
+        return None
+    found.guessed.pop(name, None)
+    found.unsure.pop(name, None)
+    return said
 
 
 def _picked(situation: Situation, task: Task, name: str) -> Extraction | None:
@@ -114,6 +244,6 @@ def _as_a_whole(contract: Contract, name: str, found: Extraction, utterance: Utt
     except BadValue as bad:
         # A remark such as "hurry up" is no attempt at a number or a code.
         most = SHORT_ANSWER if value_type.kind in WORDED else 1
-        if len(tokens(utterance.folded)) <= most or any(each.isdecimal() or each == "@" for each in text):
+        if len(tokens(utterance.folded)) <= most or _is_attempt(text):
             return Extraction(problems={name: bad.problem}, unexplained=found.unexplained)
         return found

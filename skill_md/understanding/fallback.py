@@ -1,54 +1,87 @@
 """Asks the LLM about what code could not read. Nothing else sends it a message to read."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from skill_md.contract.model import skill_id
+from skill_md.contract.model import OutputField, skill_id
 from skill_md.dialogue import filling
-from skill_md.dialogue.reading import Reading
+from skill_md.dialogue.reading import Command, Reading
 from skill_md.llm.protocol import LlmError
 from skill_md.policy.redaction import may_reach_llm
 from skill_md.state import CUT, Plan, Task
+from skill_md.understanding import agreement, carrying
 from skill_md.understanding.planning import PLANNING, read_plan
 from skill_md.understanding.prompt import READING, Form, write_prompt
 from skill_md.understanding.proposal import Proposal, read_proposal, with_values
 from skill_md.understanding.requests import Requests
 from skill_md.understanding.situation import Situation, Understood
+from skill_md.values.patterns import shape_of
 
 Answer = TypeVar("Answer")
+# Below this, what the local reader found is worth a call.
+SURE = 0.98
+# Patterns find these wherever they stand.
+EXACT = ("phone", "email", "url", "secret", "object")
 
 
-async def completed(situation: Situation, understood: Understood, task: Task | None) -> Understood:
-    """With what the LLM makes of the words that code could not account for, if something is still open."""
-    reading, found = understood.reading, understood.reading.found
-    if not situation.llm or all(word.isdecimal() for word in found.unexplained):
-        return understood
+def is_open(situation: Situation, reading: Reading, task: Task | None) -> bool:
+    """Whether words that code could not account for may still give the skill something."""
+    found, conventions = reading.found, situation.utterance.conventions
+    if found.unsure or min(found.guessed.values(), default=1) < SURE:
+        return True
+    if all(word.isdecimal() for word in found.unexplained):
+        return False
     skill = reading.skill or (task.skill if task else "")
-    contract, conventions = situation.contract(skill), situation.utterance.conventions
+    contract = situation.contract(skill)
+    is_unanswered = not reading.skill and task and task.asking and task.asking not in {*found.values, *found.candidates}
+    if not (reading.skill or found) or is_unanswered or found.problems or found.unused:
+        return True
     trial, _ = filling.merged(task or Task(skill=skill, digest=""), contract, reading, conventions)
-    if reading.points_back:
-        trial = filling.recalled(trial, contract, situation.state.recalled(reading.row), conventions)
-    lacking = set(filling.missing(filling.with_defaults(trial, contract, conventions), contract))
-    is_for_skill = bool(reading.skill or found.values or found.candidates or found.denied or found.halves)
-    if is_for_skill and not lacking - found.candidates.keys():
+    trial = filling.with_earlier(trial, contract, reading, situation.state, conventions)
+    lacking = filling.missing(filling.with_defaults(trial, contract, conventions), contract)
+    # The local reader has said that it saw nothing of these.
+    unread = (
+        each for each in contract.parameters if each.name not in {*found.values, *found.candidates, *found.looked_for}
+    )
+    return any(each.name in lacking or (each.type.kind not in EXACT and not shape_of(each.type)) for each in unread)
+
+
+async def completed(
+    situation: Situation, understood: Understood, task: Task | None, others: Sequence[str] = ()
+) -> Understood:
+    """With what the LLM makes of the message. It may take it for one of the `others`."""
+    reading = understood.reading
+    skill = reading.skill or (task.skill if task else "")
+    if not (proposal := await propose(situation, [skill, *others], is_routed=bool(reading.skill))):
         return understood
-    # A message that gave the running skill nothing may be a change of subject.
-    others = [] if is_for_skill or situation.routing.outcome == "none" else situation.routing.candidates
-    proposal = await propose(situation, [skill, *(match.skill for match in others)], is_routed=bool(reading.skill))
-    if not proposal:
-        return understood
-    if proposal.command and not is_for_skill:
-        return understood._replace(reading=Reading(command=proposal.command))
+    has_exact_values = reading.found.values.keys() - reading.found.guessed - reading.found.weak
+    if not (has_exact_values or proposal.values) and (remark := remark_in(situation, proposal)):
+        is_overruled = not reading.skill or others
+        return understood._replace(reading=remark) if is_overruled else understood
     if proposal.skill not in (skill, None):
         return started(situation, proposal)
-    return understood._replace(reading=_with(situation, proposal, reading, skill, task.values if task else ()))
+    reading = _with(situation, proposal, reading, skill, task)
+    return understood._replace(reading=carrying.with_carried(situation, reading))
+
+
+def remark_in(situation: Situation, proposal: Proposal) -> Reading | None:
+    """A command, or a question about the result. A yes counts only if the words bear it out."""
+    task, result = situation.state.task, situation.state.result
+    if proposal.command is Command.YES:
+        return agreement.reading_of(situation, task, proposal.fields) if task and not task.asking else None
+    if proposal.command:
+        return Reading(command=proposal.command)
+    asks = result and result.fields is not None and not (task and not task.asking)
+    fields = tuple(each.name for each in _told(situation) if asks and each.name in proposal.fields)
+    return Reading(fields=fields) if fields else None
 
 
 def started(situation: Situation, proposal: Proposal) -> Understood:
     """The message as a request for the skill that the LLM chose."""
     skill = proposal.skill or ""
-    return Understood(_with(situation, proposal, situation.opening(skill), skill, ()), "llm", situation.routing)
+    reading = _with(situation, proposal, situation.opening(skill), skill, None)
+    return Understood(carrying.with_carried(situation, reading), "llm", situation.routing)
 
 
 async def propose(situation: Situation, skills: list[str], *, is_routed: bool = False) -> Proposal | None:
@@ -69,12 +102,21 @@ async def plan(situation: Situation, requests: Requests) -> Plan | None:
     return await _ask(situation, [*skills], read, PLANNING, is_routed=False)
 
 
-def _with(situation: Situation, proposal: Proposal, reading: Reading, skill: str, held: Iterable[str]) -> Reading:
+def _with(situation: Situation, proposal: Proposal, reading: Reading, skill: str, task: Task | None) -> Reading:
     contract = situation.contract(skill)
     earlier = [text for role, text in situation.state.history if role == "user"]
     # The start of a pasted text must not be worked on as if it were the whole.
     earlier = [text for text in earlier if not (contract.pasted_text and text.endswith(CUT))]
-    return with_values(reading, proposal, contract, situation.utterance, earlier, set(held))
+    return with_values(
+        reading, proposal, contract, situation.utterance, earlier, *((task.values, task.menus) if task else ((), {}))
+    )
+
+
+def _told(situation: Situation) -> list[OutputField]:
+    """The fields that may be asked for: of the run that waits for a yes, or else of the last result."""
+    task, result = situation.state.task, situation.state.result
+    skill = task.skill if task and not task.asking else result.skill if result else None
+    return [field for field in situation.contract(skill).output if field.is_told] if skill else []
 
 
 async def _ask(
@@ -88,7 +130,16 @@ async def _ask(
         return None
     contracts, text = [*map(situation.contract, skills)], situation.redactor.heard(utterance.text)
     budget = llm.config.prompt_tokens
-    write = partial(write_prompt, contracts, situation.state, text, utterance.conventions, budget, form=form)
+    write = partial(
+        write_prompt,
+        contracts,
+        situation.state,
+        text,
+        utterance.conventions,
+        budget,
+        form=form,
+        told=_told(situation) if form is READING else (),
+    )
     try:
         return await llm.ask(write, read, usage)
     except LlmError as error:

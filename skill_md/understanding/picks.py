@@ -1,16 +1,20 @@
 """Which of a tool's rows a message picks: by its place in the list, or by its words."""
 
 from collections.abc import Sequence, Set
+from datetime import datetime
+from typing import Any
 
 from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract
 from skill_md.dialogue.reading import Extraction
-from skill_md.locales import phrases
+from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases
 from skill_md.state import Task
 from skill_md.understanding.commands import after_objection, pick_in
-from skill_md.values.naming import named_among
-from skill_md.values.text import tokens
-from skill_md.values.types import Problem
+from skill_md.values.finding import Utterance
+from skill_md.values.naming import named_among, named_words
+from skill_md.values.overlaps import longest
+from skill_md.values.text import fold, tokens
+from skill_md.values.types import Conventions, Problem
 
 MAX_NARROWED = 9
 
@@ -19,8 +23,14 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
     """The answer to the question that offered the rows. Words that fit several narrow it down."""
     name = task.asking or ""
     menu = task.menus[name]
+    if whole := [value for value, label in zip(menu.values, menu.labels, strict=True) if _is_label(folded, label)]:
+        return Extraction({name: whole[0]}) if len(whole) == 1 else Extraction(candidates={name: tuple(whole)})
     is_place = menu.is_numbered or not folded.strip(" .!。").isdecimal()
-    if is_place and (index := pick_in(folded, len(task.options))) is not None:
+    index = pick_in(folded, len(task.options))
+    if index is None and not phrases("speech", "denial").search(folded):
+        index = pick_in(folded, len(task.options), within_sentence=True)
+        index = _extreme(folded, [menu.label(option) for option in task.options]) if index is None else index
+    if is_place and index is not None:
         return Extraction({name: task.options[index]})
     if not is_place:
         return None
@@ -56,6 +66,36 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
         elif not denials:
             found.values[name], found.unexplained = value, []
         return
+
+
+def _is_label(folded: str, label: str) -> bool:
+    """Whether the message is a row's label, or its first parts. These may hold any word, "not" included."""
+    parts = fold(label).split(",")
+    starts = (" ".join(parts[:count]) for count in range(min(2, len(parts)), len(parts) + 1))
+    return not folded.strip().isdecimal() and any(tokens(folded) == tokens(each) for each in starts)
+
+
+def _extreme(folded: str, labels: Sequence[str]) -> int | None:
+    """The row that "the cheapest" or 最大的 means, where the labels differ in one such figure."""
+    for key in lookup(DEFAULT_LANGUAGE, "acts", "extremes"):
+        if not (said := phrases("acts", f"extremes.{key}").search(folded)):
+            continue
+        if named_words(tokens(folded[: said.start()] + " " + folded[said.end() :])):
+            return None  # "the cheapest black one" says more
+        figures = [_figures(label, key) for label in labels]
+        columns = [each for each in zip(*figures, strict=False) if len(set(each)) > 1]
+        if len(columns) == 1 and len({*map(len, figures)}) == 1:
+            best = (min if key.startswith(("least", "earliest")) else max)(columns[0])
+            return columns[0].index(best) if columns[0].count(best) == 1 else None
+    return None
+
+
+def _figures(label: str, key: str) -> list[Any]:
+    text = Utterance(label, Conventions(datetime(2000, 1, 1)))
+    if key in ("earliest", "latest"):
+        return [each.readings[0] for kind in ("date", "time") for each in text.of_kind(kind) if each.readings]
+    numbers = longest(text.of_kind("number"))
+    return [each.readings[0] for each in numbers if each.readings and each.money == key.endswith("money")]
 
 
 def _named(words: Sequence[str], labels: Sequence[str], own: Set[str]) -> list[int]:

@@ -1,13 +1,14 @@
 """What the LLM answered. It only proposes: its values need the user's words, and pass the same gate as any other."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter, skill_id
-from skill_md.dialogue.reading import Command, Reading
+from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.llm.client import json_in
+from skill_md.state import Menu
 from skill_md.understanding.prompt import COMMANDS
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold
@@ -22,6 +23,7 @@ class Proposal:
     command: Command | None
     skill: str | None
     values: Sequence[dict[str, Any]]
+    fields: tuple[str, ...] = ()
 
 
 def read_proposal(text: str, skills: Collection[str]) -> Proposal:
@@ -35,7 +37,8 @@ def read_proposal(text: str, skills: Collection[str]) -> Proposal:
         raise ValueError(f'skill must be "" or one of {", ".join(skills)}')
     if not isinstance(values, list) or not all(isinstance(each, dict) and "name" in each for each in values):
         raise ValueError("values must be a list of objects with name, value and quote")
-    return Proposal(None if command == "none" else Command(command), skill if skill in skills else None, values)
+    asked = tuple(map(str, fields["fields"])) if isinstance(fields.get("fields"), list) else ()
+    return Proposal(None if command == "none" else Command(command), skill if skill in skills else None, values, asked)
 
 
 def with_values(
@@ -45,34 +48,58 @@ def with_values(
     utterance: Utterance,
     earlier: Sequence[str],
     held: Collection[str],
+    menus: Mapping[str, Menu] = {},
 ) -> Reading:
     """The reading, with what code left open. The user's `earlier` messages can't correct a held value."""
-    found = replace(reading.found, values=dict(reading.found.values), problems=dict(reading.found.problems))
-    sources = dict(reading.sources)
+    before, sources = reading.found, dict(reading.sources)
+    # The LLM has read the whole message, so what it leaves out was not said, whatever the local reader thought.
+    values = {name: value for name, value in before.values.items() if name not in before.guessed}
+    found = replace(before, values=values, problems=dict(before.problems), guessed={}, unsure={})
     parameters = {_squeezed(name): parameter for name, parameter in contract.by_name.items()}
-    now, before = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
+    now, said_before = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
     for proposed in proposal.values:
         parameter, value = parameters.get(_squeezed(str(proposed["name"]))), proposed.get("value")
-        if not parameter or value in (None, "") or parameter.name in (*found.values, *found.candidates):
+        if not parameter or value in (None, "") or (parameter.name in values and parameter.name not in before.weak):
             continue
-        said = [now] if parameter.name in held else [now, *before]
-        quote = _squeezed(str(proposed.get("quote") or ""))
+        name, quote = parameter.name, _squeezed(str(proposed.get("quote") or ""))
+        said = [now] if name in held else [now, *said_before]
         if not quote or not any(quote in text for text in said):
             continue
-        refused = found.problems.pop(parameter.name, None)
-        found.take(contract, parameter.name, value, utterance.conventions)
-        taken = found.values.get(parameter.name)
-        if taken is not None and (
-            taken in found.denied.get(parameter.name, ())
-            or not _was_typed(parameter, taken, said)
-            or _is_in_wrong_unit(parameter, taken, utterance, earlier)
-        ):
-            del found.values[parameter.name]
-        if parameter.name in found.values:
-            sources[parameter.name] = "llm"
-        elif refused:
-            found.problems[parameter.name] = refused
+        trial = Extraction()
+        if name in menus and (row := _row(menus[name], value)) is not None:
+            trial.values[name] = row
+        else:
+            trial.take(contract, name, value, utterance.conventions)
+            taken = trial.values.get(name)
+            if taken is not None and (
+                not _was_typed(parameter, taken, said) or _is_in_wrong_unit(parameter, taken, utterance, earlier)
+            ):
+                continue
+        if name in trial.values and _may_stand(name, trial.values[name], found):
+            sources |= {} if values.get(name) == trial.values[name] else {name: "llm"}
+            values[name] = trial.values[name]
+            found.problems.pop(name, None)
+            found.unused = [
+                each for each in found.unused if _squeezed(each) not in quote and quote not in _squeezed(each)
+            ]
+        elif name not in values:
+            found.problems = trial.problems | found.problems
     return replace(reading, found=found, sources=sources)
+
+
+def _may_stand(name: str, value: Any, found: Extraction) -> bool:
+    """Not one that the user said no to. Where a pattern found several, the user picks."""
+    return value not in found.denied.get(name, ()) and name not in found.candidates
+
+
+def _row(menu: Menu, said: Any) -> Any:
+    """The value of the one row that has this label or value."""
+    rows = [
+        value
+        for value, label in zip(menu.values, menu.labels, strict=True)
+        if _squeezed(str(said)) in (_squeezed(label), _squeezed(str(value)))
+    ]
+    return rows[0] if len(rows) == 1 else None
 
 
 def _is_in_wrong_unit(parameter: Parameter, value: Any, utterance: Utterance, earlier: Sequence[str]) -> bool:

@@ -33,6 +33,8 @@ WHILE_A_SKILL_RUNS: tuple[Stage, ...] = (
     early_yes,
     repeated_secret,
     answering.command_or_pick,
+    answering.natural_yes,
+    answering.act_in_a_sentence,
     answering.values_or_detour,
 )
 OTHERWISE: tuple[Stage, ...] = (
@@ -40,6 +42,8 @@ OTHERWISE: tuple[Stage, ...] = (
     requesting.picked_skill,
     requesting.one_of_several,
     requesting.follow_up,
+    requesting.remark,
+    requesting.about_result,
     requesting.new_request,
     requesting.catch_all,
 )
@@ -52,5 +56,6 @@ async def read(situation: Situation) -> Understood:
         situation = replace(situation, encoded=encoded)
     for stage in WHILE_A_SKILL_RUNS if situation.state.task else OTHERWISE:
         if understood := await stage(situation):
-            return understood
+            is_early = understood.reading.command is Command.YES and not situation.saw_question
+            return understood._replace(reading=Reading(command=Command.AGAIN)) if is_early else understood
     return Understood(Reading(), None, situation.routing)

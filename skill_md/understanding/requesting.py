@@ -8,28 +8,43 @@ from skill_md.dialogue.machine import DECLINING
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import phrases
 from skill_md.policy.masks import MASK
-from skill_md.state import Offer, Origin, Thread
-from skill_md.understanding import fallback
+from skill_md.state import Offer, Origin, Task, Thread
+from skill_md.understanding import acts, asked_fields, carrying, choosing, fallback
 from skill_md.understanding.commands import pick_in
 from skill_md.understanding.extraction.extract import extract
+from skill_md.understanding.local.reader import Act
+from skill_md.understanding.proposal import Proposal
 from skill_md.understanding.requests import requests_in
+from skill_md.understanding.routing.router import OFFERS
 from skill_md.understanding.situation import OPENING, Chooser, Situation, Understood
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import BadValue
 
+SURE_WITHOUT_LLM, WORTH_A_CALL = 0.95, 0.05
+SURE_OF_ACT = 0.8
+POSSIBLY_A_QUESTION, SURELY_A_QUESTION = 0.3, 0.8
+UNPROMPTED = (Act.THANKS, Act.HELP, Act.GREETING, Act.PERSON)
+
 
 async def named_skill(situation: Situation, skill: str) -> Understood:
     """The rest of a message that starts with /skill-id."""
-    understood = await fallback.completed(situation, Understood(_all_for(situation, skill), "user"), None)
+    understood = Understood(_all_for(situation, skill), "user")
+    if situation.llm and fallback.is_open(situation, understood.reading, None):
+        understood = await fallback.completed(situation, understood, None)
     return understood._replace(request=situation.utterance.text)
 
 
-async def start(situation: Situation, skill: str, by: Chooser) -> Understood:
-    """The message as a request for this skill, which may be one that waits."""
+async def start(situation: Situation, skill: str, by: Chooser, *, is_sure: bool = True) -> Understood:
+    """The message as a request for this skill, which may be one that waits. The LLM may overrule an unsure choice."""
     waiting = next((task for task in situation.state.tasks if task.skill == skill), None)
-    routing = None if by == "user" else situation.routing
-    return await fallback.completed(situation, Understood(situation.opening(skill), by, routing), waiting)
+    reading = carrying.with_carried(situation, situation.opening(skill))
+    reading = replace(reading, fields=asked_fields.beside_request(situation, skill))
+    understood = Understood(reading, by, None if by == "user" else situation.routing)
+    if not situation.llm or (is_sure and not fallback.is_open(situation, reading, waiting)):
+        return understood
+    is_settled = by != "local" or situation.routing.confidence == 1
+    return await fallback.completed(situation, understood, waiting, () if is_settled else _candidates(situation))
 
 
 async def picked_skill(situation: Situation) -> Understood | None:
@@ -90,24 +105,64 @@ async def follow_up(situation: Situation) -> Understood | None:
     return _following(situation, thread)
 
 
+async def remark(situation: Situation) -> Understood | None:
+    """Thanks, a goodbye, a question about the assistant or a call for a person, unless it is an author's trigger."""
+    folded, routing = situation.utterance.folded, situation.routing
+    act = acts.act_in(folded)
+    is_alone = act and (act[0] is Command.PERSON or (act[0] is Command.HELP and len(acts.clauses(folded)) == 1))
+    command = acts.closing_in(folded) or (act[0] if act and is_alone else None)
+    is_routed = routing.choice and routing.confidence >= choosing.BEYOND_DOUBT
+    if not (command or is_routed) and situation.state.result and situation.acts[Act.THANKS] >= SURE_OF_ACT:
+        command = Command.THANKS
+    if not command or (routing.choice and (routing.confidence == 1 or command is Command.PERSON)):
+        return None
+    return Understood(Reading(command=command), None, routing)
+
+
+async def about_result(situation: Situation) -> Understood | None:
+    """A question about a field of the last result."""
+    result, text = situation.state.result, situation.utterance.text[:OPENING]
+    if not (result and result.fields and situation.may_use(result.skill)) or situation.command:
+        return None
+    routing, is_question = situation.routing, situation.acts[Act.QUESTION]
+    if not any(situation.acts.values()):
+        is_question = float("?" in situation.utterance.folded or any(map(acts.is_question, acts.clauses(fold(text)))))
+    if is_question < POSSIBLY_A_QUESTION or (routing.confidence == 1 and routing.choice != result.skill):
+        return None
+    chances = asked_fields.chances(situation, situation.contract(result.skill), text)
+    fields, best = asked_fields.likely(chances), max(chances.values(), default=0)
+    is_clear = is_question >= SURELY_A_QUESTION and best >= asked_fields.LIKELY
+    is_other = routing.choice not in (None, result.skill) and routing.confidence >= choosing.BEYOND_DOUBT
+    rivals = filter(None, {result.skill, *routing.offered[:2], routing.choice})
+    if not fields or (is_other and not is_clear) or any(_brings_values(situation, skill) for skill in rivals):
+        return None
+    is_several = len(acts.clauses(fold(text))) > len(fields)
+    is_unsure = not is_clear or is_several or any(0.1 < chance < 0.85 for chance in chances.values())
+    if is_unsure and (proposal := await fallback.propose(situation, _candidates(situation))):
+        return _proposed(situation, proposal) or Understood(Reading(), None, routing)
+    return Understood(Reading(fields=tuple(fields)), "context", routing)
+
+
 async def new_request(situation: Situation) -> Understood | None:
-    routing, command = situation.routing, situation.command
-    if routing.choice and not (situation.state.offer and command in DECLINING):
-        return await start(situation, routing.choice, "local")
-    if command:
+    routing, command, state = situation.routing, situation.command, situation.state
+    if command and (not routing.choice or (state.offer and command in DECLINING)):
         return Understood(Reading(command=command), None, routing)
-    if routing.outcome == "none":
-        return _offering(situation, takers) if (takers := _takers(situation)) else None
-    candidates, folded = [match.skill for match in routing.candidates], situation.utterance.folded
-    if not situation.points_back and (known := situation.llm_routes.get(folded, candidates)) is not None:
+    choice = choosing.choose(situation)
+    if choice.skill:
+        is_sure = choice.chance >= SURE_WITHOUT_LLM or (choice.skill == routing.choice and not state.result)
+        return await start(situation, choice.skill, "local", is_sure=is_sure)
+    candidates, folded = _candidates(situation), situation.utterance.folded
+    if not state.result and (known := situation.llm_routes.get(folded, candidates)) is not None:
         return await start(situation, known, "llm") if known else None
-    if routing.tied or not (proposal := await fallback.propose(situation, candidates)):
-        return _offering(situation, routing.offered)
-    if not (situation.state.history or proposal.command):  # else the answer may rest on what was said before
-        situation.llm_routes.put(folded, candidates, proposal.skill or "")
-    if proposal.skill:
-        return fallback.started(situation, proposal)
-    return Understood(Reading(command=proposal.command), None, routing) if proposal.command else None
+    is_worth_a_call = not routing.tied and (choice.offered or state.result or routing.confidence >= WORTH_A_CALL)
+    if is_worth_a_call and (proposal := await fallback.propose(situation, candidates)):
+        if not (state.history or proposal.command):  # else the answer may rest on what was said before
+            situation.llm_routes.put(folded, candidates, proposal.skill or "")
+        return _proposed(situation, proposal)
+    act = max(situation.acts, key=situation.acts.__getitem__)
+    if act in UNPROMPTED and situation.acts[act] >= SURE_OF_ACT:
+        return Understood(Reading(command=Command(act)), None, routing)
+    return _offering(situation, offered) if (offered := choice.offered or _takers(situation)) else None
 
 
 async def catch_all(situation: Situation) -> Understood | None:
@@ -118,14 +173,34 @@ async def catch_all(situation: Situation) -> Understood | None:
     return Understood(_all_for(situation, skill), "local", situation.routing)
 
 
+def _candidates(situation: Situation) -> list[str]:
+    """The skills that the LLM picks among."""
+    return [*dict.fromkeys([*(match.skill for match in situation.routing.candidates), *choosing.candidates(situation)])]
+
+
+def _proposed(situation: Situation, proposal: Proposal) -> Understood | None:
+    if not proposal.values and (reading := fallback.remark_in(situation, proposal)):
+        return Understood(reading, "llm" if reading.fields else None, situation.routing)
+    return fallback.started(situation, proposal) if proposal.skill else None
+
+
+def _brings_values(situation: Situation, skill: str) -> bool:
+    """Whether the message has a new value for the skill. To name a boolean or a choice may only be to ask about it."""
+    known, contract = situation.state.result.values if situation.state.result else {}, situation.contract(skill)
+    values = situation.opening(skill).found.values
+    new = (name for name, value in values.items() if known.get(name) != value)
+    return any(name in known or contract.by_name[name].type.kind not in ("boolean", "enum") for name in new)
+
+
 def _all_for(situation: Situation, skill: str) -> Reading:
     """A message that can only be for this skill."""
     contract, reading = situation.contract(skill), replace(situation.opening(skill), afresh=True)
     required = [parameter for parameter in contract.parameters if parameter.required and not parameter.lookup]
     if len(required) == 1 and is_free_text(required[0].type) and required[0].name not in reading.found.values:
-        answered = extract(contract, situation.utterance, required[0].name)
+        answered = situation.extract(contract, Task(skill=skill, digest="", asking=required[0].name, misses=1))
         if answered.answer and answered.unexplained:  # `/search lamps` can mean nothing else
             answered.take(contract, required[0].name, answered.answer, situation.utterance.conventions)
+        if required[0].name in answered.values:
             return replace(reading, found=answered)
     return reading
 
@@ -170,4 +245,4 @@ def _takers(situation: Situation) -> tuple[str, ...]:
         return False
 
     skills = (match.skill for match in situation.routing.candidates)
-    return tuple(skill for skill in skills if any(map(takes, situation.contract(skill).parameters)))
+    return tuple(skill for skill in skills if any(map(takes, situation.contract(skill).parameters)))[:OFFERS]

@@ -1,6 +1,6 @@
 """What the stages that read a message are given, and what they return."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -8,21 +8,23 @@ from typing import Literal, NamedTuple
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
 from skill_md.contract.model import Contract
-from skill_md.dialogue.reading import Command, Reading
+from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.locales import phrases
 from skill_md.policy.redaction import Redactor
-from skill_md.state import State
+from skill_md.state import State, Task
 from skill_md.understanding.commands import command_in, pick_in
-from skill_md.understanding.extraction.extract import extract
+from skill_md.understanding.extraction.extract import extract, single_spaced
 from skill_md.understanding.extraction.free_text import PASTED
 from skill_md.understanding.llm_routes import LlmRoutes
+from skill_md.understanding.local.reader import Act, LocalReader
 from skill_md.understanding.routing.router import Router, Routing
 from skill_md.understanding.routing.similarity import Encoded
 from skill_md.values.finding import Utterance
 
 # How much of a long message is searched for a pronoun or a pick.
 OPENING = 500
+SHORT = 24
 Chooser = Literal["local", "llm", "user", "context"]
 
 
@@ -48,12 +50,15 @@ class Situation:
     """The skills that this caller may not use."""
     config: Config
     router: Router
+    reader: LocalReader
     llm: LlmClient | None
     llm_routes: LlmRoutes
     usage: Usage
     redactor: Redactor
     saw_question: bool = True
     """False when the message was sent before the open question, or names another turn."""
+    is_shared: bool = False
+    """Whether strangers may share the conversation."""
     among_others: bool = False
     """Whether other turns are open."""
     encoded: Encoded | None = None
@@ -68,9 +73,41 @@ class Situation:
         return skill in self.catalog.skills and skill not in self.hidden
 
     def opening(self, skill: str) -> Reading:
-        """The message as a request for this skill, as far as patterns read it."""
-        found = extract(self.contract(skill), self.utterance)
-        return Reading(skill=skill, found=found, points_back=self.points_back, row=self.row)
+        """The message as a request for this skill, as far as patterns and the local reader read it."""
+        if skill not in self._openings:
+            found = self.extract(self.contract(skill))
+            self._openings[skill] = Reading(skill=skill, found=found, points_back=self.points_back, row=self.row)
+        return self._openings[skill]
+
+    def extract(self, contract: Contract, task: Task | None = None) -> Extraction:
+        """Patterns settle a message only if no word is left over. Else the local reader has its say."""
+        asking, insists = (task.asking, task.misses > 0) if task else (None, False)
+        held = {name: value for name, value in task.values.items() if name in contract.by_name} if task else {}
+        text = self.utterance.text if contract.pasted_text else single_spaced(self.utterance.text)
+        network = self.reader.network_for(text) if contract.parameters and asking not in contract.secrets else None
+        if not network or (
+            task
+            and self.is_short
+            and not (found := extract(contract, self.utterance, asking, held)).unexplained
+            and found
+        ):
+            return extract(contract, self.utterance, asking, held, insists=insists)
+        utterance = self.utterance if text == self.utterance.text else Utterance(text, self.utterance.conventions)
+        return extract(contract, utterance, asking, held, network.values(contract, text, asking), insists=insists)
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.utterance.text) <= SHORT
+
+    @cached_property
+    def _openings(self) -> dict[str, Reading]:
+        return {}
+
+    @cached_property
+    def acts(self) -> Mapping[Act, float]:
+        """The chance of each, by the local reader. With none, all are 0."""
+        network = self.reader.network_for(self.utterance.text)
+        return network.acts(self.utterance.text) if network else dict.fromkeys(Act, 0)
 
     @cached_property
     def command(self) -> Command | None:

@@ -37,6 +37,18 @@ def display_json(value: Any, language: str) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
 
 
+def display_inline(value: Any, language: str) -> str:
+    """Any JSON on one line."""
+    if isinstance(value, dict):
+        present = ((name.replace("_", " "), item) for name, item in value.items() if item is not None)
+        value = [say(language, "pair", label=label, value=display_inline(item, language)) for label, item in present]
+    if isinstance(value, list):
+        return say(language, "list.comma").join(display_inline(item, language) for item in value) or say(
+            language, "value.none"
+        )
+    return display_json(value, language)
+
+
 def choice_name(choice: Choice, language: str) -> str:
     names = (choice.value.replace("_", " "), *choice.synonyms)
     return next((name for name in names if language_of(name) == language), names[0])

@@ -66,8 +66,7 @@ def test_no_answered_turn_is_lost_and_no_write_repeated_when_a_replica_is_killed
     serving = [shop.threads.submit(serve, side) for side in (0, 1)]
     shop.wait_for(lambda: f"pay {fatal}" in shop.calls)
     replicas[0].kill()
-    for each in serving:
-        each.result()
+    assert [each.result() for each in serving] == [None, None]
 
     assert unanswered == [fatal]
     assert sorted(shop.calls) == [f"pay {price}" for price in prices]

@@ -1,6 +1,5 @@
 """Tools that seem to change something, and that the engine would take for reads."""
 
-import re
 from collections.abc import Iterator
 
 from skill_md.authoring.check.rule import rule
@@ -8,7 +7,6 @@ from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool, Tool
-from skill_md.locales import words
 
 
 @rule("write-unmarked", "warning")
@@ -17,7 +15,7 @@ def write_unmarked(project: Project, report: Reporter) -> None:
     for skill, tool, line in _reads(project):
         # `writes: no` is the author's answer to a misleading name.
         denied = skill.contract.settings.writes is False
-        if _named_like_a_write(tool) and not denied and id(tool.function) not in writers:
+        if tool.is_named_like_a_write and not denied and id(tool.function) not in writers:
             report(skill.path, line, tool=tool.name)
 
 
@@ -45,11 +43,6 @@ def _writers(project: Project) -> dict[int, Skill]:
         for tool in skill.tools
         if skill.may_write(tool)
         and (
-            _named_like_a_write(tool) or len(skill.chain) + sum(bool(step.skill) for step in skill.contract.steps) == 1
+            tool.is_named_like_a_write or len(skill.chain) + sum(bool(step.skill) for step in skill.contract.steps) == 1
         )
     }
-
-
-def _named_like_a_write(tool: Tool) -> bool:
-    verb, *rest = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool.name.rpartition(".")[2]).lower().split("_")
-    return verb in words("checks", "write_verbs") and not (rest and rest[-1] in words("checks", "read_nouns"))

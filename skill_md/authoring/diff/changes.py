@@ -25,10 +25,10 @@ BROKEN = "file-broken"
 WARNINGS = """default-changed tools-changed action-changed timeout-changed priority-changed setting-changed
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
     unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
-    step-range steps-reordered check-removed service-changed prompt-changed output-choices"""
+    step-range steps-reordered check-removed service-changed prompt-changed output-choices tell-added tell-removed"""
 INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
     triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends
-    secret-added"""
+    secret-added tell-reworded"""
 # Their line is only near where the thing was, so quoting it would mislead.
 GONE = """input-removed output-removed rule-removed error-removed step-removed triggers-removed counterexamples-removed
     check-removed"""

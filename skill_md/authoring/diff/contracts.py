@@ -70,6 +70,14 @@ def _output_changes(old: Contract, new: Contract, report: Reporter) -> None:
             report("output-removed", near=place, name=name)
         elif before[name] and before[name] != after[name]:
             report("output-retyped", near=f'"{name}"', name=name, old=before[name], new=after[name])
+    told = {field.name: field.tell for field in old.output if field.is_told}
+    for field in (
+        each
+        for each in new.output
+        if each.is_told != (each.name in told) or each.tell != told.get(each.name, each.tell)
+    ):
+        rule = "tell-removed" if not field.is_told else "tell-reworded" if field.name in told else "tell-added"
+        report(rule, near=field.name, name=field.name)
     choices = {field.name: field.choices for field in old.output}
     for field in new.output:
         if set(was := choices.get(field.name, field.choices)) != set(field.choices):

@@ -25,7 +25,7 @@ class _SkillText:
         if not self.contract:
             return None
         tests = [[row.model_dump(exclude={"line"}) for row in rows] for rows in self.contract.tests]
-        return self.contract.digest, tests, len(self.contract.notes)
+        return self.contract.digest, self.contract.output, tests, len(self.contract.notes)
 
     def slips(self, rule: str) -> list[Finding]:
         return [slip for slip in self._report.findings if slip.rule == rule]

@@ -10,8 +10,8 @@ from skill_md.authoring.reports.outline import word
 from skill_md.authoring.reports.page import element, escaped, page, rendered, table
 from skill_md.authoring.site import terms
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Parameter, Trigger
-from skill_md.locales import language_of, lookup
+from skill_md.contract.model import OutputField, Parameter, Trigger
+from skill_md.locales import language_of, lookup, say
 
 GENERATOR = "skill-md docs"
 INDEX = "index.html"
@@ -80,7 +80,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
         return table(lookup(language, "reports", f"catalog.{name}_columns"), rows)
 
     errors = ([rule.code, rule.message.pick(language), terms.actions(rule, language)] for rule in contract.errors)
-    output = ([field.name, field.type or word(language, "terms.any")] for field in contract.output)
+    output = (_field(field, language) for field in contract.output)
     settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
     rules = [terms.one_of(rule, language) for rule in contract.one_of]
     rules += [terms.rule(rule, language) for rule in contract.rules]
@@ -112,6 +112,11 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
         if html
     )
     return page(contract.name(language), language, GENERATOR, top, *body)
+
+
+def _field(field: OutputField, language: str) -> list[str]:
+    told = field.tell.pick(language) or say(language, "value.yes" if field.is_told else "value.no")
+    return [field.name, field.type or word(language, "terms.any"), field.description.pick(language), told]
 
 
 def _parameter(parameter: Parameter, language: str) -> list[str]:

@@ -174,7 +174,7 @@ class Rounds:
                 raise
             return {"error": error.code}
         if writes:
-            self.done.append(offered.tool.name)
+            self.done.append(offered.tool.label(scope.language) or offered.tool.name)
         try:
             return self._capped(as_json(as_shown(contract, fields)))
         except (TypeError, ValueError, RecursionError) as error:

@@ -1,31 +1,26 @@
 """Decides which parameter each span belongs to. What can't be decided is left for a question."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
-from skill_md.contract.cues import NAME, Cue, Cues
+from skill_md.contract.cues import ALIAS, NAME, Cue, Cues
 from skill_md.locales import phrases
+from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.spans import DAYS, Span
 from skill_md.values.grammar import follows, languages_in, rule
-from skill_md.values.text import tokens
+from skill_md.values.text import HAN, fillers, tokens
 
-
-class Situation(NamedTuple):
-    asking: str | None
-    held: Set[str]
-    bare: bool
-    """Whether the message holds nothing but values and small words."""
-    known_words: Set[str]
+SURE, EVEN, UNLIKELY, INCIDENTAL = 0.8, 0.5, 0.1, 0.02
 
 
 class Assignment:
     """`owners` is the result. Words that point at a parameter go first, then ranges, then what is left."""
 
-    def __init__(self, spans: Sequence[Span], cues: Mapping[str, Cues], folded: str, situation: Situation) -> None:
-        self._spans, self._cues, self._folded = spans, cues, folded
-        self._asking, self._held, self._bare, self._known_words = situation
+    def __init__(self, scan: Scan, spans: Sequence[Span]) -> None:
+        cues, folded = scan.cues, scan.folded
+        self._spans, self._cues, self._folded, self._guesses = spans, cues, folded, scan.guesses
+        self._asking, self._held, self._bare, self._known_words = scan.asking, scan.held, scan.is_bare, scan.known_words
         self._previous = {last: first for first, last in pairwise(spans)}
         self._choices = {span.start for span in spans if span.kind == "choice"}
         self._corrects = bool(self._held and phrases("speech", "change").search(folded))
@@ -33,10 +28,19 @@ class Assignment:
         # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
         self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
         self._by_neighbour()
+        self.uncued = {span for span in spans if span not in self.owners}
+        self._by_reader()
         settled = {name for name in self.owners.values() if not cues[name].parameter.type.many}
         for span in sorted(spans, key=lambda span: span.kind == "number"):
             if span not in self.owners and (name := self._without_cue(span, settled)):
                 self.owners[span] = name
+        self.owners = {span: name for span, name in self.owners.items() if not self._is_incidental(span, name)}
+        for first, last in pairwise(spans):  # "from" claims only the start of "from 2pm to 4pm"
+            is_range = first.kind == last.kind == "time" and phrases("speech", "range").fullmatch(
+                folded, first.end, last.start
+            )
+            if is_range and self.owners.get(first) in last.mentions:
+                self.owners.setdefault(last, self.owners[first])
 
     def _by_cue(self, counts_first: bool) -> dict[Span, str]:
         claims: dict[Span, list[tuple[tuple[int, ...], str, Cue]]] = {span: [] for span in self._spans}
@@ -48,7 +52,7 @@ class Assignment:
                 after = cues.after(self._folded, span.end)
                 if before and span.kind != "boolean" and self._may_follow(span, cues, before):
                     found.append(((not (cues.is_number and counts_first), before.strength, before.end), name, before))
-                if after:
+                if after and self._may_precede(span, cues, after):
                     found.append(((cues.is_number and counts_first, after.strength, -after.start), name, after))
         owners: dict[Span, str] = {}
         used: set[int] = set()
@@ -60,6 +64,11 @@ class Assignment:
                     owners[span] = best[0][1]
                     used.add(best[0][2].end)
         return owners
+
+    def _may_precede(self, span: Span, cues: Cues, cue: Cue) -> bool:
+        """In 一个评分高的酒店, the number counts a thing, and the word after it only starts to describe that."""
+        is_measure = cues.bound or (cues.parameter.type.kind == "number" and not cues.measure.counts)
+        return not (is_measure and HAN.search(self._folded, span.end, cue.start))
 
     def _may_follow(self, span: Span, cues: Cues, cue: Cue) -> bool:
         """In "a room for 2" and "refund 2 shirts", the word before the number does not say what it counts."""
@@ -96,6 +105,42 @@ class Assignment:
                 continues = self._cues[name].parameter.type.many or gap.strip(" ,、")
                 if continues and not (last.kind == "number" and self._is_counted(last)):
                     self.owners[last] = name
+
+    def _by_reader(self) -> None:
+        """Where the local reader is sure, it settles what no word points at, and outweighs what one only hints at."""
+        for span in self._spans if self._guesses else ():
+            chances = {name: self._chance(span, name) for name in span.mentions if span.mentions[name].readings}
+            best, owner = max(chances, key=chances.__getitem__, default=None), self.owners.get(span)
+            if best and chances[best] >= SURE and (owner is None or chances.get(owner, 1) < UNLIKELY):
+                is_taken = best in self.owners.values() and not self._cues[best].parameter.type.many
+                if not (is_taken or (owner and self._is_named(span, owner))):
+                    self.owners[span] = best
+                    self.uncued.add(span)
+
+    def _is_incidental(self, span: Span, name: str) -> bool:
+        """Whether the local reader takes a number for part of the prose, as in "a one way flight"."""
+        mention, chance = span.mentions[name], self._chance(span, name)
+        if mention.kind != "number" or name == self._asking or self._bare or mention.money:
+            return False
+        is_worded_one = mention.readings == (1,) and not self._folded[span.start].isdecimal()
+        if is_worded_one and self._cues[name].parameter.default == "1":
+            return chance < SURE
+        if self._folded[span.start : span.end] in fillers() and not self._cues[name].parameter.required:
+            return chance < EVEN  # "a hotel room" hardly counts rooms
+        return chance < INCIDENTAL and (span in self.uncued or (is_worded_one and not self._is_named(span, name)))
+
+    def _chance(self, span: Span, name: str) -> float:
+        """By the local reader. With no word from it on this parameter, nothing speaks against it."""
+        if not self._guesses or name not in self._guesses.stated:
+            return EVEN
+        if name in self._guesses.choices:
+            return self._guesses.choices[name].get(next(iter(span.mentions[name].readings), None), EVEN)
+        return self._guesses.chance_at(name, span.start, span.end)
+
+    def _is_named(self, span: Span, name: str) -> bool:
+        cues = self._cues[name]
+        near = (cues.before(self._folded, span.start, nouns_only=True), cues.after(self._folded, span.end))
+        return any(cue and cue.strength == ALIAS for cue in near)
 
     def _without_cue(self, span: Span, settled: Collection[str]) -> str | None:
         names = [name for name in span.mentions if name not in settled and self._may_take(span, name)]

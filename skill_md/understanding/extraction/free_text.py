@@ -26,7 +26,8 @@ class Passage(NamedTuple):
     end: int
     open_ended: bool = False
     """Whether other values may follow inside it."""
-    by: Literal["mark", "name", "quotes", "answer"] = "mark"
+    by: Literal["mark", "name", "quotes", "answer", "reader"] = "mark"
+    chance: float = 1
 
 
 def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -27,6 +27,7 @@ CONFIG = "config.json"
 RECIPE = 1
 POOLING = "1_Pooling/config.json"
 MAX_TOKENS = 128
+MOST_PIECES = 5
 THREADS = min(os.cpu_count() or 1, 8)
 # An English vocabulary has a few hundred stray Chinese characters. A model that reads a script has thousands of tokens.
 TOKENS_TO_READ_A_SCRIPT = 1000
@@ -55,6 +56,9 @@ class ModelEncoder:
         definition.padding, definition.truncation = None, Truncation(max_length=MAX_TOKENS)
         self._tokenizer = definition.compile()
         self._network: Network = Bert(weights, files[CONFIG]) if weights.name == SAFETENSORS else Onnx(weights)
+        # Routing and the local reader mostly want the same tokens, one after the other.
+        self._tokens_to_vectors = lru_cache(maxsize=16)(lambda ids: self._network(np.array(ids, np.int64)))
+        self._pieces = lru_cache(maxsize=20_000)(lambda word: self._tokenizer.encode(word).ids[1:-1])
         pooling = json.loads(files[POOLING].read_bytes()) if POOLING in files else {}
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
         stamps = [(path.resolve(), path.stat().st_size, path.stat().st_mtime_ns) for path in files.values()]
@@ -65,6 +69,14 @@ class ModelEncoder:
             return np.array([*map(self._vector, texts)], np.float32)
         with ThreadPoolExecutor(THREADS) as pool:
             return np.array([*pool.map(self._vector, texts)], np.float32)
+
+    def word_vectors(self, words: Sequence[str]) -> Floats:
+        """One vector a word, in its context. The tokenizer gives no offsets, but word by word it gives the same ids."""
+        first, unknown, last = self._tokenizer.encode("\u2603").ids
+        pieces = [self._pieces(word)[:MOST_PIECES] or [unknown] for word in words]
+        vectors = self._tokens_to_vectors((first, *(piece for each in pieces for piece in each), last))
+        summed: Floats = np.add.reduceat(vectors[1:-1], np.cumsum([0, *map(len, pieces[:-1])]))
+        return summed
 
     def legibility(self, text: str) -> float:
         if text.isascii():
@@ -78,7 +90,7 @@ class ModelEncoder:
         return {script for script, count in counts.items() if count >= TOKENS_TO_READ_A_SCRIPT}
 
     def _vector(self, text: str) -> Floats:
-        vector = self._network(np.array(self._tokenizer.encode(text).ids, np.int64))
+        vector = self._tokens_to_vectors(tuple(self._tokenizer.encode(text).ids))
         if vector.ndim == 2:
             # The markers at both ends are much alike in every text, and so blur a short one.
             vector = vector[0] if self._first_token else vector[1:-1].sum(axis=0)

@@ -15,15 +15,19 @@ Network = Callable[[Ids], Floats]
 WORDS = "embeddings.word_embeddings.weight"
 
 
+def onnx_session(weights: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # A message is too short to gain from more threads, and idle ones spin.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+
 class Onnx:
     def __init__(self, weights: Path) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # A message is too short to gain from more threads, and idle ones spin.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._session = onnx_session(weights)
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def __call__(self, ids: Ids) -> Floats:

@@ -1,0 +1,106 @@
+"""What a sentence does, by the tables of acts.toml: agree, thank, give up, ask for a person, or step aside."""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
+
+import regex
+
+from skill_md.contract.model import Contract
+from skill_md.dialogue.reading import Command
+from skill_md.locales import phrases, words
+from skill_md.understanding.extraction.free_text import words_around_marks
+from skill_md.values.text import any_of, fold, tokens, whole
+
+MAX_LENGTH = 200
+# A trigger longer than this has many words that are not the skill's own.
+SHORT_TRIGGER = 8
+MAX_OWN_WORDS = 3
+_IN_ORDER = {
+    "person": Command.PERSON,
+    "cancel": Command.CANCEL,
+    "why": Command.WHY,
+    "waits": Command.WAIT,
+    "aside": Command.ASIDE,
+    "help": Command.HELP,
+}
+
+
+def clauses(folded: str) -> list[str]:
+    return [clause.strip() for clause in phrases("acts", "clause_end").split(folded) if clause.strip()]
+
+
+def act_in(folded: str) -> tuple[Command, regex.Match[str]] | None:
+    """The weightiest act that one of its clauses is, and that clause."""
+    said = clauses(folded) if len(folded) <= MAX_LENGTH else []
+    for key, command in _IN_ORDER.items():
+        for match in filter(None, map(phrases("acts", key).fullmatch, said)):
+            if command is not Command.PERSON or not phrases("speech", "denial").search(match[0]):
+                return command, match
+    return None
+
+
+def is_question(clause: str) -> bool:
+    return bool(phrases("acts", "question").search(clause))
+
+
+def closing_in(folded: str) -> Command | None:
+    """THANKS or FAREWELL, for a message that says nothing else."""
+    if len(folded) > MAX_LENGTH:
+        return None
+    rest, goodbyes = phrases("acts", "goodbye").subn(" ", folded)
+    rest, thanks = phrases("acts", "thanks").subn(" ", rest)
+    if not (thanks or goodbyes) or tokens(_any("closing").sub(" ", rest)):
+        return None
+    return Command.THANKS if thanks else Command.FAREWELL
+
+
+def is_yes(
+    folded: str, own: Collection[str], asks_for_field: Callable[[str], bool], *, is_proposed: bool = False
+) -> bool:
+    """Whether a message agrees, and each of its other clauses is known to be harmless. A false yes is the worst fault.
+
+    `own` are the words for what is agreed to. With `is_proposed`, a model takes it for a yes, which counts only for
+    a clause that is no question, in a message where no other agrees.
+    """
+    if len(folded) > MAX_LENGTH or phrases("acts", "vetoes").search(folded):
+        return False
+    agreeing, unknown, questions = list[str](), list[str](), list[str]()
+    for clause in clauses(folded):
+        is_asked = f"{clause}?" in folded.replace(" ?", "?") or is_question(clause)
+        if is_asked or (questions and not _only_agrees(clause, own)):  # "their address and phone number"
+            questions.append(clause)
+        elif _only_agrees(clause, own):
+            agreeing.append(clause)
+        elif not closing_in(clause):
+            unknown.append(clause)
+    if not all(map(asks_for_field, questions)):
+        return False
+    said = " , ".join(agreeing)
+    is_firm, is_acknowledged = bool(_any("agrees").search(said)), bool(_any("acknowledges").search(said))
+    if unknown:
+        return is_proposed and len(unknown) == 1 and not (is_firm or is_acknowledged or questions)
+    return is_firm or (is_acknowledged and (not questions or len(tokens(said)) > 2))
+
+
+def own_words(contract: Contract) -> set[str]:
+    """The words that name what a skill does, as in "yes, refund it"."""
+    names = (contract.id, *contract.title.texts, *contract.description.texts)
+    triggers = ([word for part in words_around_marks(each) for word in part] for each in contract.triggers)
+    said: Iterable[list[str]] = (
+        *map(tokens, map(fold, names)),
+        *(each for each in triggers if len(each) <= SHORT_TRIGGER),
+    )
+    return {word[:5] for each in said for word in each}
+
+
+def _only_agrees(clause: str, own: Collection[str]) -> bool:
+    rest = _any("agrees", "acknowledges", "agreeable").sub(" ", phrases("acts", "thanks").sub(" ", clause))
+    left = tokens(rest)
+    has_marks = regex.search(r"[^\w\s'-]", rest)  # such as 🙄
+    is_own = all(word in own or (word.isalpha() and word[:5] in own) for word in left)
+    return is_own and len(left) <= MAX_OWN_WORDS and not has_marks
+
+
+@cache
+def _any(*keys: str) -> regex.Pattern[str]:
+    return regex.compile(whole(any_of(word for key in keys for word in words("acts", key))) + "(?!')")

@@ -1,0 +1,36 @@
+"""Whether a reply to a confirmation is a yes. Whoever proposes one, the words must bear it out."""
+
+from collections.abc import Sequence
+
+from skill_md.dialogue.reading import Command, Reading
+from skill_md.state import Task
+from skill_md.understanding import acts, asked_fields
+from skill_md.understanding.extraction.extract import extract
+from skill_md.understanding.situation import Situation
+from skill_md.values.text import fold, tokens
+
+ABOUT_A_FIELD = 0.3
+
+
+def reading_of(situation: Situation, task: Task, proposed: Sequence[str] | None = None) -> Reading | None:
+    """A yes, with the fields that it asks for besides. `proposed` are those that an LLM read, if it read a yes."""
+    contract, utterance = situation.contract(task.skill), situation.utterance
+    held = {name: value for name, value in task.values.items() if name in contract.by_name}
+    fields = [name for name in proposed or () if any(field.name == name for field in contract.output)]
+    questions: list[str] = []
+
+    def asks_for_field(clause: str) -> bool:
+        questions.append(clause)
+        chances = asked_fields.chances(situation, contract, clause)
+        fields.extend(asked_fields.likely(chances) if proposed is None else ())
+        return max(chances.values(), default=0) >= ABOUT_A_FIELD or bool(proposed)
+
+    found = extract(contract, utterance, None, held)
+    # "Is there parking?" names a boolean, and sets none.
+    stated = {name: value for name, value in found.values.items() if not isinstance(value, bool)}
+    if found.problems or found.candidates or found.undecided or any(held.get(n) != v for n, v in stated.items()):
+        return None
+    own = acts.own_words(contract).union(*(tokens(fold(str(value))) for value in stated.values()))
+    if not acts.is_yes(utterance.folded, own, asks_for_field, is_proposed=proposed is not None):
+        return None
+    return Reading(command=Command.YES, fields=tuple(dict.fromkeys(fields)) if questions else ())

@@ -1,0 +1,105 @@
+"""Routes in context: weighs the router's candidates by the values that each would get, and by the last result."""
+
+import math
+from typing import NamedTuple
+
+from skill_md.dialogue.reading import Reading
+from skill_md.locales import phrases
+from skill_md.understanding import carrying
+from skill_md.understanding.routing import normalising
+from skill_md.understanding.routing.router import OFFERS, Routing
+from skill_md.understanding.situation import OPENING, Situation
+
+# Above this, the router is not second-guessed.
+BEYOND_DOUBT = 0.9
+WEIGHED = 3
+# Log-odds. Against them stands "none of these", with 0.
+WEIGHTS = {
+    "base": -4.5,
+    "score": 15,
+    "confident": 2,
+    "values": 0.7,
+    "complete": 3,
+    "last": 2.5,
+    "change": 4,
+    "fed": 1,
+    "fed_by_output": 1,
+}
+SURE, WORTH_OFFERING = 0.75, 0.08
+
+
+class Choice(NamedTuple):
+    skill: str | None = None
+    chance: float = 0
+    offered: tuple[str, ...] = ()
+    """With no skill, those that are worth asking the user about."""
+
+
+def choose(situation: Situation) -> Choice:
+    routing = situation.routing
+    is_refusal = normalising.refuses(situation.utterance.folded[:OPENING]) and not situation.state.result
+    if routing.tied or is_refusal or (routing.choice and routing.confidence >= BEYOND_DOUBT):
+        return Choice(routing.choice, routing.confidence, routing.offered)
+    facts = {skill: evidence(situation, skill) for skill in candidates(situation)}
+    if not any(each["values"] or each["fed"] for each in facts.values()):
+        return Choice(routing.choice, routing.confidence, routing.offered)
+    odds = {skill: math.exp(sum(WEIGHTS[name] * fact for name, fact in each.items())) for skill, each in facts.items()}
+    chances = sorted(((each / (1 + sum(odds.values())), skill) for skill, each in odds.items()), reverse=True)
+    (chance, best), offered = chances[0], tuple(skill for each, skill in chances[:OFFERS] if each >= WORTH_OFFERING)
+    if chance >= SURE or best == routing.choice:
+        return Choice(best, chance)
+    return Choice(None, chance, offered if routing.outcome != "none" or chance > 0.3 else ())
+
+
+def candidates(situation: Situation) -> list[str]:
+    """The router's best, the last skill, and those that the last result could feed."""
+    ranked, result = [match.skill for match in situation.routing.candidates], situation.state.result
+    if not (result and situation.may_use(result.skill)):
+        return ranked[:WEIGHED]
+    takers = [
+        skill
+        for name in result.shown.keys() - result.values.keys()
+        for skill in situation.catalog.needing.get(name, ())
+    ]
+    fed = [
+        skill
+        for skill in dict.fromkeys([*ranked, *sorted(takers)])
+        if situation.may_use(skill) and _fed(situation, skill)
+    ]
+    return [*dict.fromkeys([*ranked[:WEIGHED], result.skill, *fed[:WEIGHED]])]
+
+
+def evidence(situation: Situation, skill: str) -> dict[str, float]:
+    routing, reading, result = situation.routing, situation.opening(skill), situation.state.result
+    found, needed = reading.found, _needed(situation, skill)
+    is_last, given = bool(result and result.skill == skill), {*found.values, *found.candidates}
+    fed = set() if is_last else _fed(situation, skill)
+    return {
+        "base": 1,
+        "score": _score(routing, skill),
+        "confident": skill == routing.choice,
+        "values": min(len(given), 3) ** 0.5,
+        "complete": bool(needed) and needed <= given and not is_last,
+        "last": is_last and bool(given),
+        "change": is_last and _looks_like_change(situation, reading),
+        "fed": len(fed) / len(needed) if needed else 0,
+        "fed_by_output": bool(result and fed - result.values.keys()),
+    }
+
+
+def _score(routing: Routing, skill: str) -> float:
+    scores = {match.skill: match.score for match in routing.candidates}
+    return scores.get(skill, min(scores.values(), default=0) * 0.8)
+
+
+def _looks_like_change(situation: Situation, reading: Reading) -> bool:
+    is_marked = phrases("acts", "follows_up").search(situation.utterance.folded[:OPENING])
+    return bool((reading.found or reading.found.cleared) and (is_marked or not reading.found.unexplained))
+
+
+def _needed(situation: Situation, skill: str) -> set[str]:
+    return {each.name for each in situation.contract(skill).parameters if each.must_be_given}
+
+
+def _fed(situation: Situation, skill: str) -> set[str]:
+    return _needed(situation, skill) & carrying.fed(situation, skill).keys()

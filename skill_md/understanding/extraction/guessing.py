@@ -1,0 +1,34 @@
+"""Adds the choices that a message implies without naming them, and notes what it may say that was not read."""
+
+from collections.abc import Sequence
+
+from skill_md.understanding.extraction.free_text import Passage
+from skill_md.understanding.extraction.scan import Scan
+
+SURE_OF_ANSWER, SURE = 0.85, 0.93
+WORTH_A_LOOK = 0.04
+
+
+def add_choices(scan: Scan, taken: Sequence[Passage]) -> None:
+    if not (guesses := scan.guesses):
+        return
+    found = scan.found
+    found.looked_for = guesses.stated.keys()
+    if not found.unexplained:
+        return
+    settled = {*found.values, *found.candidates, *found.denied, *found.problems, *found.cleared, *found.undecided}
+    named = {name for span in scan.spans for name in span.mentions}
+    for name in guesses.choices.keys() - settled - named:
+        value, chance = max(guesses.choices[name].items(), key=lambda each: each[1])
+        if chance >= (SURE_OF_ANSWER if name == scan.asking else SURE):
+            found.values[name] = [value] if scan.contract.by_name[name].type.many else value
+            found.guessed[name] = chance
+    for name in guesses.stated.keys() - settled - found.values.keys():
+        # What is read already as something else is no sign of this one.
+        spent = (
+            guess.chance
+            for guess in guesses.spans.get(name, ())
+            if any(each.start <= guess.start and guess.end <= each.end for each in taken)
+        )
+        if (chance := guesses.stated[name] - sum(spent)) >= WORTH_A_LOOK:
+            found.unsure[name] = chance

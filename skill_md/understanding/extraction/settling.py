@@ -1,0 +1,84 @@
+"""Turns the spans that one parameter was given into its value, its candidates, or a problem."""
+
+from itertools import pairwise
+from typing import Any
+
+from skill_md.locales import phrases
+from skill_md.understanding.extraction.ranges import after_start, days_between, length_between
+from skill_md.understanding.extraction.scan import Scan
+from skill_md.understanding.extraction.spans import Span
+from skill_md.values.types import Problem
+from skill_md.values.units import Measure
+
+MAX_CANDIDATES = 9
+
+
+def settle(scan: Scan, name: str, spans: list[Span]) -> None:
+    value_type, found = scan.contract.by_name[name].type, scan.found
+    readings = [_readings(scan, name, span) for span in spans]
+    every = list(dict.fromkeys(reading for each in readings for reading in each))
+    is_clear = all(len(each) == 1 for each in readings)
+    ranges = _ranges(scan, name, spans) if is_clear else []
+    if problem := _problem(scan, name, spans, is_read=all(readings)):
+        found.problems[name] = problem
+    elif value_type.many:
+        _settle_list(scan, name, every, ranges, is_clear)
+    elif value_type.kind == "datetime" and any(span.mentions[name].kind != "datetime" for span in spans):
+        if len({span.mentions[name].kind for span in spans}) == 1:
+            found.halves[name] = tuple(every[:MAX_CANDIDATES])
+        else:
+            found.problems[name] = Problem(reason="datetime")
+    elif value_type.kind == "time" and len(spans) == 2 and ranges:  # "2pm to 4pm" is a start and a length
+        scan.take(name, ranges[0][0])
+        lengths = [each.name for each in scan.contract.parameters if each.type.kind == "duration"]
+        if len(lengths) == 1 and ranges[0][0] < ranges[0][1]:
+            scan.take(lengths[0], length_between(*ranges[0]))
+    elif len(valid := scan.valid(name, every[:MAX_CANDIDATES])) > 1:
+        found.candidates[name] = tuple(valid)
+    else:
+        scan.take(name, valid[0] if valid else every[0])
+
+
+def unit_problem(measure: Measure) -> Problem:
+    return Problem(reason="unit", facts={"unit": [*measure.units[0]]}) if measure.units else Problem(reason="measure")
+
+
+def _problem(scan: Scan, name: str, spans: list[Span], *, is_read: bool) -> Problem | None:
+    value_type, measure = scan.contract.by_name[name].type, scan.cues[name].measure
+    if any(unit and measure.fit(unit) == "other_unit" for unit in (span.mentions[name].unit for span in spans)):
+        return unit_problem(measure)
+    if not is_read:
+        return Problem(reason=value_type.kind)
+    if name in scan.held and not value_type.many and any(span.is_relative(scan.folded) for span in spans):
+        return Problem(reason="relative")
+    return None
+
+
+def _ranges(scan: Scan, name: str, spans: list[Span]) -> list[tuple[Any, Any]]:
+    return [
+        (first.mentions[name].readings[0], last.mentions[name].readings[0])
+        for first, last in pairwise(spans)
+        if phrases("speech", "range").fullmatch(scan.folded, first.end, last.start)
+        and not phrases("speech", "joins").fullmatch(scan.folded, first.end, last.start)
+    ]
+
+
+def _settle_list(scan: Scan, name: str, items: list[Any], ranges: list[tuple[Any, Any]], is_clear: bool) -> None:
+    try:
+        if not is_clear or (ranges and scan.contract.by_name[name].type.kind != "date"):
+            raise ValueError(name)
+        items = sorted({*items, *(day for ends in ranges for day in days_between(*ends))}) if ranges else items
+    except ValueError:
+        scan.found.problems[name] = Problem(reason="ambiguous")
+        return
+    earlier = scan.held.get(name, []) if phrases("speech", "adds").search(scan.folded) else []
+    kept = [item for item in earlier if [item] not in scan.found.denied.get(name, [])]
+    scan.take(name, kept + [item for item in items if item not in kept])
+
+
+def _readings(scan: Scan, name: str, span: Span) -> tuple[Any, ...]:
+    readings = span.mentions[name].readings
+    if readings and len(scan.spans) == 1:
+        words = scan.folded[span.start : span.end]
+        return after_start(words, name, scan.cues, scan.held, scan.utterance.conventions) or readings
+    return readings

@@ -1,0 +1,103 @@
+"""Takes a message's free text: the passages that it points at, or the answer to a question for some."""
+
+from skill_md.contract.model import Parameter
+from skill_md.locales import phrases
+from skill_md.understanding.extraction.boundaries import Boundaries, words_outside
+from skill_md.understanding.extraction.free_text import Passage, find_passages, trimmed
+from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
+from skill_md.understanding.extraction.scan import Scan
+from skill_md.values.finding import is_free_text
+from skill_md.values.text import HAN, fillers, tokens
+
+# The chance that a parameter is given, where a mark says so and nothing shows where the value ends.
+MARKED = 0.2
+RIVAL = 0.3
+
+
+def find_texts(scan: Scan, *, insists: bool) -> list[Passage] | Passage:
+    """The passages of free text, or the one that is the whole answer to the open question."""
+    boundaries = Boundaries(scan.folded, scan.spans, scan.cues, scan.small_words, scan.held.keys())
+    passages, asked = find_passages(scan.contract, scan.utterance), scan.asked
+    # "the title is …" and the skill's own trigger only introduce the text.
+    opening = scan.folded[: min((passage.start for passage in passages), default=0)]
+    is_introduced = bool(passages) and scan.known_words >= set(tokens(opening))
+    passages = _with_phrases(scan, [*map(boundaries.cut, passages)], is_introduced)
+    if not asked or not is_free_text(asked.type) or (scan.is_bare and scan.spans):
+        return passages
+    if asked.type.kind == "string" and passages and is_introduced:
+        return passages
+    answer = boundaries.cut(_whole_answer(scan, asked))
+    if asked.name not in phrase_parameters(scan.contract):
+        return answer
+    if _is_only_value(scan, answer := without_frame(answer, scan.folded), passages, insists):
+        return answer
+    if all(each.name != asked.name for each in passages):
+        scan.found.unsure[asked.name] = 0
+    return passages
+
+
+def take_texts(scan: Scan, passages: list[Passage]) -> list[Passage]:
+    """Returns those that hold more than small words."""
+    texts: dict[str, list[str]] = {}
+    taken, by_name = [], scan.contract.by_name
+    for passage in sorted(passages, key=lambda each: each.start):
+        start, end = passage.start, passage.end
+        if by_name[passage.name].type.kind == "string" and passage.by not in ("quotes", "reader"):
+            start, end = trimmed(scan.utterance.text, start, end, leads=passage.by == "mark")
+        if not fillers().issuperset(tokens(scan.folded[start:end])):
+            texts.setdefault(passage.name, []).append(scan.utterance.text[start:end])
+            taken.append(passage)
+    for name, own in texts.items():
+        scan.take(name, own if by_name[name].type.many and len(own) > 1 else own[-1])
+    if len(taken) > 1 or words_outside(scan.folded, taken, set()):
+        scan.found.guessed |= {
+            each.name: each.chance for each in sorted(taken, key=lambda each: -each.chance) if each.by == "reader"
+        }
+    return taken
+
+
+def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> list[Passage]:
+    """A mark or a name shows where a phrase starts, and not where it ends. The local reader sees both."""
+    names, folded = phrase_parameters(scan.contract), scan.folded
+    exact = [
+        each
+        for each in passages
+        if each.name not in names or each.by == "quotes" or folded[: each.start].rstrip()[-1:] in (":", "=")
+    ]
+    guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
+    kept = []
+    for each in (each for each in passages if each not in exact):
+        start, end = trimmed(scan.utterance.text, each.start, each.end, leads=each.by == "mark")
+        if any(other.name == each.name or (other.start < end and start < other.end) for other in guessed):
+            continue
+        is_whole = is_plain(folded[start:end]) and not phrases("acts", "clause_end").search(folded, start, end)
+        if is_whole and (is_introduced or not scan.guesses):
+            kept.append(each)
+        else:
+            scan.found.unsure[each.name] = MARKED
+    return [*exact, *kept, *guessed]
+
+
+def _whole_answer(scan: Scan, asked: Parameter) -> Passage:
+    """Less the "to" of "to York"."""
+    first, _, rest = scan.folded.partition(" ")
+    is_string = asked.type.kind == "string"
+    leads = rest and is_string and first in fillers() and first in scan.cues[asked.name].tokens
+    start = len(first) + 1 if leads and phrases("speech", "before_value").fullmatch(f" {first} ") else 0
+    return Passage(asked.name, start, len(scan.folded), is_string, "answer")
+
+
+def _is_only_value(scan: Scan, answer: Passage, passages: list[Passage], insists: bool) -> bool:
+    """Whether the answer to a question for a phrase is that phrase as a whole."""
+    said = scan.folded[answer.start : answer.end]
+    if any(each.name != answer.name for each in passages) and not insists:
+        return False
+    if not passages:
+        guesses = scan.guesses.spans.get(answer.name, ()) if scan.guesses else ()
+        has_rival = any(each.chance > RIVAL and (each.start, each.end) != answer[1:3] for each in guesses)
+        return insists or (is_plain(said) and not has_rival)
+    # With no spaces between words, a cut that leaves characters beside it has more likely cut the value.
+    outside = [Passage("", 0, answer.start), *passages, Passage("", answer.end, len(scan.folded))]
+    around = words_outside(scan.folded, outside, scan.cues[answer.name].tokens)
+    is_cut = bool(around) and (HAN.match(around[0]) or (insists and not scan.small_words >= set(around)))
+    return bool(is_cut) and is_plain(said) and not scan.contract.by_name[answer.name].type.many
