@@ -107,9 +107,11 @@ async def values_or_detour(situation: Situation) -> Understood:
         picks.add_correction(found, task, contract, utterance.folded[:OPENING])
     points_back = situation.points_back and not found and not found.answer
     routing = situation.routing if found.unexplained or not (found or found.named or found.cleared) else None
-    if routing and (other := await _other_than_answer(situation, task, found)):
+    said = _yes_or_no(situation, task, found)
+    is_answered = said is not None and not (routing and routing.choice not in (None, task.skill))
+    if routing and not is_answered and (other := await _other_than_answer(situation, task, found)):
         return other
-    if task.asking and (said := _yes_or_no(situation, task, found)) is not None:
+    if task.asking and said is not None:
         found.values[task.asking] = said
     elif task.asking and found.answer:
         found.take(contract, task.asking, found.answer, conventions)
