@@ -1,6 +1,7 @@
 """Every word that the engine reads or says, in one folder a language.
 
 Read: format.toml has the words of a SKILL.md, speech.toml those of a message, and routing.toml the router's.
+acts.toml has the wordings by which a sentence agrees, thanks, gives up, asks or steps aside.
 units.toml has the units of measure that both a SKILL.md and a message use.
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
