@@ -26,7 +26,9 @@ def query_order(order_id: str | None = None, phone: str | None = None) -> dict[s
         raise SkillError("ORDER_NOT_FOUND")
     # With order_id in the output, "refund it" knows which order is meant.
     only = orders[0] if len(orders) == 1 else {}
-    return {"orders": orders, "order_id": only.get("order_id"), "status": only.get("status")}
+    number = only.get("order_id")  # It starts with the day of the order.
+    placed = number and f"{number[:4]}-{number[4:6]}-{number[6:8]}"
+    return {"orders": orders, "order_id": number, "status": only.get("status"), "placed": placed}
 
 
 def find_orders(phone: str, ctx: Context) -> list[dict[str, Any]]:

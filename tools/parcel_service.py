@@ -4,6 +4,8 @@ from typing import Any
 
 from tools.shop_db import transaction
 
+COURIER_PHONE = "021-5555-0100"
+
 
 def track(order_id: str | None = None, tracking_no: str | None = None) -> dict[str, Any]:
     with transaction() as database:
@@ -18,4 +20,4 @@ def track(order_id: str | None = None, tracking_no: str | None = None) -> dict[s
         events = database.execute(
             "SELECT day, note, note_zh FROM events WHERE tracking_no = ? ORDER BY day", (order["tracking_no"],)
         )
-        return {**order, "events": [dict(event) for event in events]}
+        return {**order, "events": [dict(event) for event in events], "courier_phone": COURIER_PHONE}
