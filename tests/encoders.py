@@ -14,6 +14,7 @@ class RememberingEncoder:
 
     def __init__(self, encoder):
         self.identity, self.legibility = encoder.identity, encoder.legibility
+        self.word_vectors = encoder.word_vectors
         self._vector = cache(lambda text: encoder.encode([text])[0])
 
     def encode(self, texts):

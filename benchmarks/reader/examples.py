@@ -60,7 +60,7 @@ class Example:
         )
 
 
-@dataclass
+@dataclass(eq=False)
 class Topic:
     """One skill's slots, fields and messages."""
 

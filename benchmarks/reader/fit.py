@@ -1,18 +1,17 @@
 """Fits the local reader, and writes its weights into the package.
 
     pip install torch onnx safetensors
-    python -m benchmarks.reader.fit LABELLED_FOLDER en
-    python -m benchmarks.reader.fit LABELLED_FOLDER zh --hold-out --to trial
+    python -m benchmarks.reader.fit LABELLED_FOLDER en|zh [--to FOLDER]
 
-The folder holds sgd.jsonl.gz and crosswoz.jsonl.gz. `--hold-out` leaves whole domains and a fifth of the written acts
-out of the fit, and prints the figures on them.
+The folder holds sgd.jsonl.gz and crosswoz.jsonl.gz, which labelled.py describes. The first fit leaves out whole domains
+and a fifth of the written acts, and prints the figures on them. Then it goes on with all the data.
 """
 
 import argparse
 import random
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -44,7 +43,9 @@ from skill_md.values.text import HAN, fold
 
 CHARACTERS_FROM, CHARACTER_SIZE = "google-bert/bert-base-chinese", 160
 HELD_OUT = {"Events", "Homes", "Music", "Banks", "RideSharing", "景点", "地铁"}
-DEPTH, EPOCHS = {"en": 2, "zh": 5}, {"en": 4, "zh": 4}
+DEPTH = {"en": 2, "zh": 5}
+# Epochs and the top learning rate: with domains held out, and then with all.
+FIRST_FIT, SECOND_FIT = (3, 2.5e-3), (2, 1.2e-3)
 BATCH, CONTRACTS, SURE = 48, 10, 0.8
 Row = dict[str, Any]
 
@@ -73,7 +74,7 @@ def write_characters(file: Path) -> None:
 
 def row_of(example: Example, sentence: Sentence, known: Queries, chance: random.Random) -> Row | None:
     """A network's inputs and targets."""
-    wants_fields = example.fields or (not example.asked and chance.random() < 0.25)
+    wants_fields = example.fields or (not example.asked and (example.acts == {Act.QUESTION} or chance.random() < 0.25))
     queries = [
         each
         for each in (known.fields if wants_fields else known.parameters)
@@ -149,12 +150,12 @@ def loss_of(rows: Sequence[Row], words: Tensor, whole: Tensor, acts: Tensor) -> 
     return loss / BATCH
 
 
-def fitted(rows: Sequence[Row], language: str, chance: random.Random) -> Reader:
-    reader, began = Reader(rows[0]["vectors"].shape[1], DEPTH[language]), time.monotonic()
-    optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.05)
-    steps = len(batches(rows, chance)) * EPOCHS[language]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2.5e-3, total_steps=steps, pct_start=0.1)
-    for epoch in range(EPOCHS[language]):
+def fit(reader: Reader, rows: Sequence[Row], epochs: int, rate: float, chance: random.Random) -> None:
+    print(f"{len(rows)} messages", flush=True)
+    optimiser, began = torch.optim.AdamW(reader.train().parameters(), weight_decay=0.05), time.monotonic()
+    steps = len(batches(rows, chance)) * epochs
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
+    for epoch in range(epochs):
         losses = []
         for batch in batches(rows, chance):
             loss = loss_of(batch, *reader(**stacked(batch)))
@@ -165,7 +166,6 @@ def fitted(rows: Sequence[Row], language: str, chance: random.Random) -> Reader:
             schedule.step()
             losses.append(loss.item())
         print(f"epoch {epoch + 1}: loss {np.mean(losses):.3f}, {time.monotonic() - began:.0f} s", flush=True)
-    return reader
 
 
 def verdicts(network: Network, contract: Contract, example: Example) -> Iterator[tuple[str, bool, bool, bool]]:
@@ -197,65 +197,75 @@ def report(network: Network, cases: Sequence[tuple[str, Contract, Example]]) -> 
     for kind in sorted({kind for kind, _ in count}):
         there, taken, right = (count[kind, mark] for mark in ("there", "taken", "right"))
         if there >= 20:
-            print(f"{kind:32} found {right / there:4.0%}  precision {right / max(taken, 1):4.0%}  of {there}")
+            print(
+                f"{kind:32} found {right / there:4.0%}  precision {right / max(taken, 1):4.0%}  of {there}", flush=True
+            )
+
+
+def rows_of(
+    topic: Topic, examples: Iterable[Example], language: str, vectors: WordVectors, chance: random.Random
+) -> Iterator[Row]:
+    read = cache(lambda text: sentence_of(text, vectors))
+    known = [queries_of(contract, language, read) for contract in contracts_of(topic, language, CONTRACTS, chance)]
+    for example in examples:
+        if chance.random() < 0.15 and len(example.text.lower()) == len(example.text):
+            example = replace(example, text=example.text.lower())
+        is_legible = 0 < len(words_of(example.text)[0]) <= MAX_WORDS
+        if is_legible and (row := row_of(example, read(example.text), chance.choice(known), chance)):
+            yield row
+
+
+def sources(language: str, labels: Path, folder: Path, chance: random.Random) -> tuple[WordVectors, list[Topic]]:
+    """The language's word vectors, and its public data."""
+    if language == "zh":
+        write_characters(folder / "characters.npz")
+        return Characters(folder / "characters.npz"), [*labelled.crosswoz(labels / "crosswoz.jsonl.gz", chance)]
+    encoder = load_encoder("english", Path())
+    assert isinstance(encoder, ModelEncoder)
+    return encoder.word_vectors, [*labelled.sgd(labels / "sgd.jsonl.gz", chance)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("language", choices=DEPTH)
-    parser.add_argument("--hold-out", action="store_true")
     parser.add_argument("--to", type=Path, default=WEIGHTS)
     arguments, chance = parser.parse_args(), random.Random(1)
     language, folder = arguments.language, arguments.to
     torch.manual_seed(1)
     torch.set_num_threads(1)
     folder.mkdir(exist_ok=True)
-    vectors: WordVectors
-    if language == "zh":
-        write_characters(folder / "characters.npz")
-        vectors, public = (
-            Characters(folder / "characters.npz"),
-            [*labelled.crosswoz(arguments.folder / "crosswoz.jsonl.gz", chance)],
-        )
-    else:
-        encoder = load_encoder("english", Path())
-        assert isinstance(encoder, ModelEncoder)
-        vectors, public = encoder.word_vectors, [*labelled.sgd(arguments.folder / "sgd.jsonl.gz", chance)]
+    vectors, public = sources(language, arguments.folder, folder, chance)
     own, said = [*written.topics(language, chance)], written.acts(language)
-    unseen: list[tuple[str, Topic]] = []
-    if arguments.hold_out:
-        unseen = [
-            *(("public", each) for each in public if each.domain in HELD_OUT),
-            *(("written", each) for each in own[::6]),
-        ]
-        acts = [written.act_example(kind, text) for kind in said.keys() - {"frames"} for text in said[kind][::5]]
-        unseen.append(("written acts", Topic("acts", {}, {}, examples=acts)))
-        said = {kind: [text for place, text in enumerate(texts) if place % 5] for kind, texts in said.items()}
-    topics = [topic for topic in (*public, *own) if not any(topic is each for _, each in unseen)]
-    variations = written.Variations(language, said, topics, chance)
+    unseen = {"public": [each for each in public if each.domain in HELD_OUT], "written": own[::6]}
+    held_out = [topic for topics in unseen.values() for topic in topics]
+    seen = [topic for topic in (*public, *own) if topic not in held_out]
 
-    read, rows = cache(lambda text: sentence_of(text, vectors)), []
-    for topic in topics:
-        known = [queries_of(contract, language, read) for contract in contracts_of(topic, language, CONTRACTS, chance)]
-        # CrossWOZ is small, and is the only Chinese that people wrote.
-        is_public = any(topic is each for each in public)
-        topic.examples *= 2 if language == "zh" and is_public else 1
-        copies = 4 if language == "zh" else 1 if is_public else 2
-        for example in (*topic.examples, *variations.of(topic, copies)):
-            if chance.random() < 0.15 and len(example.text.lower()) == len(example.text):
-                example = replace(example, text=example.text.lower())
-            if 0 < len(words_of(example.text)[0]) <= MAX_WORDS:
-                rows.append(row_of(example, sentence_of(example.text, vectors), chance.choice(known), chance))
-    kept = [row for row in rows if row]
-    print(f"{len(kept)} messages of {len(topics)} topics", flush=True)
-    export(fitted(kept, language, chance), stacked(kept[:1]), folder / f"{language}.onnx")
+    def varied(topics: Sequence[Topic], variations: written.Variations) -> Iterator[Row]:
+        for topic in topics:
+            # CrossWOZ is small, and is the only Chinese that people wrote.
+            times, copies = (1, 2) if topic not in public else (2, 8) if language == "zh" else (1, 1)
+            yield from rows_of(
+                topic, (*topic.examples * times, *variations.of(topic, copies)), language, vectors, chance
+            )
 
+    most_said = {kind: [text for place, text in enumerate(texts) if place % 5] for kind, texts in said.items()}
+    rows = [*varied(seen, written.Variations(language, most_said, seen, chance))]
+    reader, file = Reader(rows[0]["vectors"].shape[1], DEPTH[language]), folder / f"{language}.onnx"
+    fit(reader, rows, *FIRST_FIT, chance)
+    export(reader, stacked(rows[:1]), file)
+
+    acts = [written.act_example(kind, text) for kind in sorted(said.keys() - {"frames"}) for text in said[kind][::5]]
     cases = []
-    for source, topic in unseen:
-        contracts = [*contracts_of(topic, language, CONTRACTS, chance)]
-        cases += [(source, chance.choice(contracts), example) for example in topic.examples[:700]]
+    for source, topics in (unseen | {"written acts": [Topic("acts", {}, {}, examples=acts)]}).items():
+        for topic in topics:
+            contracts = [*contracts_of(topic, language, CONTRACTS, chance)]
+            cases += [(source, chance.choice(contracts), example) for example in topic.examples[:700]]
     report(Network(language, vectors, folder), cases)
+
+    rows += varied(held_out, written.Variations(language, said, [*seen, *held_out], chance))
+    fit(reader, rows, *SECOND_FIT, chance)
+    export(reader, stacked(rows[:1]), file)
 
 
 if __name__ == "__main__":

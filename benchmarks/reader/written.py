@@ -3,13 +3,14 @@
 import random
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmarks.reader.examples import NOT_YES, Example, Slot, Span, Topic
 from skill_md.understanding.local.reader import Act
+from skill_md.values.text import fillers, fold, tokens
 
 CORPUS = Path(__file__).with_name("corpus")
 FILLINGS = 7
@@ -123,6 +124,12 @@ class Variations:
         self, language: str, said: Mapping[str, Sequence[str]], topics: Sequence[Topic], chance: random.Random
     ) -> None:
         self._language, self._said, self._chance = language, said, chance
+        self._questions = [
+            (each.text, _words(text for name in each.fields for text in topic.fields[name]))
+            for topic in topics
+            for each in topic.examples[-300:]
+            if each.fields and each.fields <= topic.fields.keys() and not each.spans
+        ]
         self._pools = [
             slot.values for topic in topics for slot in topic.slots.values() if slot.kind == "string" and slot.values
         ]
@@ -145,6 +152,17 @@ class Variations:
             text = chance.choice(ASKING[self._language]).replace("NAME", chance.choice(descriptions).lower())
             yield self._with_chatter(Example(text, frozenset({Act.QUESTION}), fields=frozenset({name})))
         yield from self._non_answers(topic)
+        yield from self._stray_questions(topic, copies)
+
+    def _stray_questions(self, topic: Topic, copies: int) -> Iterator[Example]:
+        """Those that none of its fields answers, and those that come while a value is asked for."""
+        own, chance = _words(text for texts in topic.fields.values() for text in texts), self._chance
+        for question, about in chance.choices(self._questions, k=8 * copies * len(topic.fields)):
+            if own.isdisjoint(about):
+                yield Example(question, frozenset({Act.QUESTION}))
+        for slot in (each for each in topic.slots.values() if each.kind == "string"):
+            for question, _ in chance.choices(self._questions, k=6 * copies):
+                yield Example(question, frozenset({Act.QUESTION}), asked=slot.name)
 
     def _non_answers(self, topic: Topic) -> Iterator[Example]:
         for kind in sorted(self._said.keys() - {"frames"}):
@@ -177,6 +195,10 @@ class Variations:
         chatter = act_example(kind, min(chance.sample(self._said[kind], 3), key=len))
         joint = chance.choice(JOINTS[self._language][:3])
         return example.then(chatter, joint) if kind == "thanks" else chatter.then(example, joint)
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in tokens(fold(text))} - fillers()
 
 
 def _framed(frame: str, slot: str, value: str) -> Example:

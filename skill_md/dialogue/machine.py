@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skill_md.catalog.skills import Skill
+from skill_md.contract.model import OutputField
 from skill_md.dialogue import filling, menus
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.deciding import MAX_MISSES, Decision
 from skill_md.dialogue.reading import Command, Reading
 from skill_md.llm.protocol import Entry
+from skill_md.locales import phrases
 from skill_md.policy import consent
 from skill_md.policy.binding import alternatives, broken_rule
 from skill_md.policy.redaction import fields_shown
@@ -77,8 +79,9 @@ class Dialogue:
         # The "this" of "Summarise this" is a text that is yet to be pasted.
         private = {*contract.secrets, contract.pasted_text, *(each.name for each in contract.parameters if each.source)}
         given = {name: value for name, value in filling.without_defaults(task).values.items() if name not in private}
-        plain = {name: value for name, value in _scalars(fields).items() if name not in private}
-        older = {name: value for name, value in state.recent.items() if name not in given and name not in fields}
+        unfit = private | {each.name for each in contract.output if _is_contact(each)}
+        plain = {name: value for name, value in _scalars(fields).items() if name not in unfit}
+        older = {name: value for name, value in state.recent.items() if name not in {*given, *fields.keys() - unfit}}
         rows = next((each for each in fields.values() if isinstance(each, list)), None)
         listed = [_scalars(row) for row in rows if isinstance(row, dict)] if rows else []
         shown, read = fields_shown(contract)
@@ -174,7 +177,7 @@ class Dialogue:
                 return self._ask_what_changes(state, task.but(undecided={}))
             case Command.WRONG | Command.SKIP | Command.PERSON:
                 return self._miss(state, task, "unclear")
-            case Command.WITHHELD | Command.AGAIN | Command.WAIT | Command.WHY:
+            case Command.WITHHELD | Command.AGAIN | Command.WAIT | Command.WHY | Command.QUESTION:
                 return self._decide(state, task, command, must_confirm=True)
             case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL | Command.ASIDE:
                 return self._decide(state, task, must_confirm=True)
@@ -264,6 +267,11 @@ def _why_unread(task: Task, reading: Reading) -> str:
         if reading.found.unsure.get(task.asking) is not None and reading.found.unexplained
         else "unclear"
     )
+
+
+def _is_contact(output: OutputField) -> bool:
+    """A branch's phone number must not fill the next skill's `phone`, which is the user's."""
+    return any(map(phrases("acts", "contacts").search, (output.name, *output.description.texts)))
 
 
 def _scalars(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -94,6 +94,8 @@ class Command(StrEnum):
     """What may be a secret, sent again after its request has ended."""
     WAIT = auto()
     WHY = auto()
+    QUESTION = auto()
+    """One that nothing answers."""
     ASIDE = auto()
     """Any other remark that is no answer."""
     AGAIN = auto()

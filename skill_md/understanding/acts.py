@@ -43,6 +43,11 @@ def is_question(clause: str) -> bool:
     return bool(phrases("acts", "question").search(clause))
 
 
+def asks(folded: str) -> bool:
+    """Whether a message holds a question."""
+    return "?" in folded or any(map(is_question, clauses(folded)))
+
+
 def closing_in(folded: str) -> Command | None:
     """THANKS or FAREWELL, for a message that says nothing else."""
     if len(folded) > MAX_LENGTH:
@@ -55,12 +60,17 @@ def closing_in(folded: str) -> Command | None:
 
 
 def is_yes(
-    folded: str, own: Collection[str], asks_for_field: Callable[[str], bool], *, is_proposed: bool = False
+    folded: str,
+    own: Collection[str],
+    asks_for_field: Callable[[str], bool],
+    *,
+    is_proposed: bool = False,
+    must_be_firm: bool = False,
 ) -> bool:
     """Whether a message agrees, and each of its other clauses is known to be harmless. A false yes is the worst fault.
 
     `own` are the words for what is agreed to. With `is_proposed`, a model takes it for a yes, which counts only for
-    a clause that is no question, in a message where no other agrees.
+    a clause that is no question, in a message where no other agrees. With `must_be_firm`, "ok" is not enough.
     """
     if len(folded) > MAX_LENGTH or phrases("acts", "vetoes").search(folded):
         return False
@@ -73,10 +83,12 @@ def is_yes(
             agreeing.append(clause)
         elif not closing_in(clause):
             unknown.append(clause)
-    if not all(map(asks_for_field, questions)):
+    if (questions and phrases("acts", "recalls").match(folded)) or not all(map(asks_for_field, questions)):
         return False
     said = " , ".join(agreeing)
     is_firm, is_acknowledged = bool(_any("agrees").search(said)), bool(_any("acknowledges").search(said))
+    if must_be_firm:
+        return is_firm and not (unknown or questions)
     if unknown:
         return is_proposed and len(unknown) == 1 and not (is_firm or is_acknowledged or questions)
     return is_firm or (is_acknowledged and (not questions or len(tokens(said)) > 2))

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from skill_md.dialogue.reading import Command, Reading
+from skill_md.locales import phrases
 from skill_md.state import Task
 from skill_md.understanding import acts, asked_fields
+from skill_md.understanding.commands import is_about_cancelling
 from skill_md.understanding.extraction.extract import extract
 from skill_md.understanding.situation import Situation
 from skill_md.values.text import fold, tokens
@@ -31,6 +33,9 @@ def reading_of(situation: Situation, task: Task, proposed: Sequence[str] | None 
     if found.problems or found.candidates or found.undecided or any(held.get(n) != v for n, v in stated.items()):
         return None
     own = acts.own_words(contract).union(*(tokens(fold(str(value))) for value in stated.values()))
-    if not acts.is_yes(utterance.folded, own, asks_for_field, is_proposed=proposed is not None):
+    # Where the skill itself cancels something, "go ahead and cancel" agrees.
+    cancels = is_about_cancelling(contract, utterance.folded)
+    said = phrases("speech", "cancelling").sub(" ", utterance.folded) if cancels else utterance.folded
+    if not acts.is_yes(said, own, asks_for_field, is_proposed=proposed is not None, must_be_firm=cancels):
         return None
     return Reading(command=Command.YES, fields=tuple(dict.fromkeys(fields)) if questions else ())

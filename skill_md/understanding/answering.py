@@ -12,7 +12,14 @@ from skill_md.locales import meanings, phrases
 from skill_md.policy.binding import alternatives
 from skill_md.state import Task
 from skill_md.understanding import acts, agreement, fallback, picks, requesting
-from skill_md.understanding.commands import answer_to_cancelling, command_in, is_about_cancelling, pick_in, skips
+from skill_md.understanding.commands import (
+    after_objection,
+    answer_to_cancelling,
+    command_in,
+    is_about_cancelling,
+    pick_in,
+    skips,
+)
 from skill_md.understanding.extraction.phrases import phrase_parameters
 from skill_md.understanding.local.reader import Act
 from skill_md.understanding.situation import OPENING, Situation, Understood
@@ -26,7 +33,7 @@ from skill_md.values.validation import validate
 SURE = 0.9
 # A skill whose score is this share of the best is hard to tell from it.
 CLOSE = 0.5
-SURE_OF_ACT, SURE_OF_ACT_OVER_ANSWER = 0.85, 0.95
+SURE_OF_ACT, SURE_OF_ACT_OVER_ANSWER, SURE_OF_QUESTION = 0.85, 0.95, 0.5
 BY_READER = {
     Act.CANCEL: Command.CANCEL,
     Act.SKIP: Command.SKIP,
@@ -46,9 +53,11 @@ async def command_or_pick(situation: Situation) -> Understood | None:
     contract, folded, command = situation.contract(task.skill), situation.utterance.folded, situation.command
     if is_about_cancelling(contract, folded):
         answer = answer_to_cancelling(folded)
-        if answer is Command.CANCEL or (not task.asking and (answer or command is Command.CANCEL)):
-            is_early = answer is Command.YES and not situation.saw_question
-            return Understood(Reading(command=Command.AGAIN if is_early else answer), "context")
+        if answer:
+            is_idle = answer is Command.YES and task.asking
+            return Understood(Reading(command=Command.ASIDE if is_idle else answer), "context")
+        if command is Command.CANCEL and not task.asking:
+            return Understood(agreement.reading_of(situation, task) or Reading(), "context")
     if task.asking:
         value_type = contract.by_name[task.asking].type
         if folded.strip(" .!。") in spellings(value_type.choices):  # a choice may be called "cancel" or "2"
@@ -121,11 +130,29 @@ async def values_or_detour(situation: Situation) -> Understood:
         found = _as_a_whole(contract, task.asking, found, utterance)
     reading = Reading(found=found, points_back=points_back, row=situation.row)
     understood = Understood(reading, "context", routing)
-    if not situation.llm or (task.asking and found.answer) or not fallback.is_open(situation, reading, task):
-        return understood
-    # A message that gave the running skill nothing may be a change of subject.
-    others = [] if found or situation.routing.outcome == "none" else situation.routing.candidates
-    return await fallback.completed(situation, understood, task, [match.skill for match in others])
+    if situation.llm and not (task.asking and found.answer) and fallback.is_open(situation, reading, task):
+        # A message that gave the running skill nothing may be a change of subject.
+        others = [] if found or situation.routing.outcome == "none" else situation.routing.candidates
+        understood = await fallback.completed(situation, understood, task, [match.skill for match in others])
+    return understood._replace(reading=_or_remark(understood.reading, situation, task))
+
+
+def _or_remark(reading: Reading, situation: Situation, task: Task) -> Reading:
+    """An objection or a question that gave nothing is still no bad answer."""
+    found, folded = reading.found, situation.utterance.folded[:OPENING]
+    if (
+        found
+        or found.named
+        or found.cleared
+        or reading.is_read
+        or reading.command
+        or (reading.points_back and task.asking)
+    ):
+        return reading
+    if not task.asking and after_objection(folded) != folded:
+        return Reading(command=Command.WRONG)
+    is_question = acts.asks(folded) and situation.acts[Act.QUESTION] + situation.acts[Act.ASIDE] >= SURE_OF_QUESTION
+    return Reading(command=Command.QUESTION) if is_question else reading
 
 
 def _worded_alternative(situation: Situation, task: Task) -> str | None:
@@ -163,9 +190,16 @@ async def _other_than_answer(situation: Situation, task: Task, found: Extraction
     if task.asking in contract.secrets or (found.answer and task.asking not in phrase_parameters(contract)):
         return None
     act = max(situation.acts, key=situation.acts.__getitem__)
-    if act in BY_READER and situation.acts[act] >= (SURE_OF_ACT_OVER_ANSWER if found.answer else SURE_OF_ACT):
+    may_be_own_verb = act is Act.CANCEL and is_about_cancelling(contract, situation.utterance.folded)
+    if (
+        act in BY_READER
+        and not may_be_own_verb
+        and situation.acts[act] >= (SURE_OF_ACT_OVER_ANSWER if found.answer else SURE_OF_ACT)
+    ):
         return Understood(Reading(command=BY_READER[act]), "context", routing)
-    return None if found.answer or not task.asking else await requesting.about_result(situation)
+    # At a confirmation, the last result of the same skill would pass for this one's.
+    is_twin = not task.asking and situation.state.result and situation.state.result.skill == task.skill
+    return None if found.answer or is_twin else await requesting.about_result(situation)
 
 
 async def _giving_up(situation: Situation, clause: regex.Match[str]) -> Understood | None:
@@ -241,6 +275,8 @@ def _only_wonders(contract: Contract, found: Extraction, folded: str) -> bool:
 def _as_a_whole(contract: Contract, name: str, found: Extraction, utterance: Utterance) -> Extraction:
     """An answer in which no value was found may still be one, or else show what is wrong with it."""
     text, value_type = utterance.text.strip(" \n.!。！"), contract.by_name[name].type
+    if name in phrase_parameters(contract) and name in found.unsure:
+        return found
     try:
         return Extraction({name: validate(value_type, text, utterance.conventions)})
     except BadValue as bad:

@@ -7,7 +7,7 @@ from skill_md.understanding.local.sentences import stems_of
 from skill_md.understanding.situation import OPENING, Situation
 from skill_md.values.text import fillers, fold, tokens
 
-SURE, LIKELY, POSSIBLE = 0.9, 0.5, 0.15
+SURE, LIKELY, POSSIBLE = 0.9, 0.5, 0.25
 
 
 def chances(situation: Situation, contract: Contract, text: str) -> dict[str, float]:

@@ -9,6 +9,7 @@ from skill_md.understanding import carrying
 from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.router import OFFERS, Routing
 from skill_md.understanding.situation import OPENING, Situation
+from skill_md.values.text import tokens
 
 # Above this, the router is not second-guessed.
 BEYOND_DOUBT = 0.9
@@ -24,6 +25,7 @@ WEIGHTS = {
     "change": 4,
     "fed": 1,
     "fed_by_output": 1,
+    "taken_up": 4,
 }
 SURE, WORTH_OFFERING = 0.75, 0.08
 
@@ -38,10 +40,16 @@ class Choice(NamedTuple):
 def choose(situation: Situation) -> Choice:
     routing = situation.routing
     is_refusal = normalising.refuses(situation.utterance.folded[:OPENING]) and not situation.state.result
+    if (
+        (result := situation.state.result)
+        and situation.may_use(result.skill)
+        and _is_only_change(situation, result.skill)
+    ):
+        return Choice(result.skill, 1)
     if routing.tied or is_refusal or (routing.choice and routing.confidence >= BEYOND_DOUBT):
         return Choice(routing.choice, routing.confidence, routing.offered)
     facts = {skill: evidence(situation, skill) for skill in candidates(situation)}
-    if not any(each["values"] or each["fed"] for each in facts.values()):
+    if not any(each["values"] or each["fed"] or each["change"] for each in facts.values()):
         return Choice(routing.choice, routing.confidence, routing.offered)
     odds = {skill: math.exp(sum(WEIGHTS[name] * fact for name, fact in each.items())) for skill, each in facts.items()}
     chances = sorted(((each / (1 + sum(odds.values())), skill) for skill, each in odds.items()), reverse=True)
@@ -72,8 +80,9 @@ def candidates(situation: Situation) -> list[str]:
 def evidence(situation: Situation, skill: str) -> dict[str, float]:
     routing, reading, result = situation.routing, situation.opening(skill), situation.state.result
     found, needed = reading.found, _needed(situation, skill)
-    is_last, given = bool(result and result.skill == skill), {*found.values, *found.candidates}
+    is_last, given = bool(result and result.skill == skill), {*found.values, *found.candidates, *found.cleared}
     fed = set() if is_last else _fed(situation, skill)
+    is_fed_by_output = bool(result and fed - result.values.keys())
     return {
         "base": 1,
         "score": _score(routing, skill),
@@ -83,13 +92,27 @@ def evidence(situation: Situation, skill: str) -> dict[str, float]:
         "last": is_last and bool(given),
         "change": is_last and _looks_like_change(situation, reading),
         "fed": len(fed) / len(needed) if needed else 0,
-        "fed_by_output": bool(result and fed - result.values.keys()),
+        "fed_by_output": is_fed_by_output,
+        "taken_up": is_fed_by_output and bool(phrases("acts", "takes_up").search(situation.utterance.folded[:OPENING])),
     }
 
 
 def _score(routing: Routing, skill: str) -> float:
     scores = {match.skill: match.score for match in routing.candidates}
     return scores.get(skill, min(scores.values(), default=0) * 0.8)
+
+
+def _is_only_change(situation: Situation, skill: str) -> bool:
+    """Such as "what about Friday?", which other skills could take as well."""
+    if situation.routing.confidence == 1 or not phrases("acts", "follows_up").search(
+        situation.utterance.folded[:OPENING]
+    ):
+        return False
+    found = situation.opening(skill).found
+    left = set(found.unexplained) - set(
+        tokens(" ".join(phrases("acts", "follows_up").findall(situation.utterance.folded)))
+    )
+    return bool(found.values.keys() - found.guessed or found.cleared) and not left
 
 
 def _looks_like_change(situation: Situation, reading: Reading) -> bool:

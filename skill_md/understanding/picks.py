@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Set
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 from skill_md.contract.cues import cues_of
@@ -9,11 +10,12 @@ from skill_md.contract.model import Contract
 from skill_md.dialogue.reading import Extraction
 from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases
 from skill_md.state import Task
+from skill_md.understanding import acts
 from skill_md.understanding.commands import after_objection, pick_in
 from skill_md.values.finding import Utterance
 from skill_md.values.naming import named_among, named_words
 from skill_md.values.overlaps import longest
-from skill_md.values.text import fold, tokens
+from skill_md.values.text import HAN, fillers, fold, tokens
 from skill_md.values.types import Conventions, Problem
 
 MAX_NARROWED = 9
@@ -38,6 +40,8 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
         return Extraction(problems={name: Problem(reason="one_row")})
     rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
     rows = [menu.values[index] for index in _named(tokens(rest), menu.labels, cues_of(contract)[name].tokens)]
+    if not rows and (meant := named_in_sentence(folded, menu.labels, cues_of(contract)[name].tokens)):
+        rows, denials = [menu.values[index] for index in meant], 0
     if denials:  # "not the lamp" leaves the others, and is no pick of one
         others = tuple(option for option in task.options if option not in rows)
         return Extraction(candidates={name: others}) if rows and others and denials == 1 else None
@@ -54,7 +58,10 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
     said = set(tokens(rest))
     words = [word for word in found.unexplained if word in said]
     for name, menu in task.menus.items():
-        rows = _named(words, menu.labels, cues_of(contract)[name].tokens)
+        own = cues_of(contract)[name].tokens
+        if rows := [] if found else named_in_sentence(folded, menu.labels, own):
+            denials = 0
+        rows = rows or _named(words, menu.labels, own)
         if not (rows or found or task.asking) and len(task.menus) == 1:
             index = pick_in(rest, len(menu.values), within_sentence=True)
             rows = [] if index is None else [index]
@@ -66,6 +73,27 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
         elif not denials:
             found.values[name], found.unexplained = value, []
         return
+
+
+def named_in_sentence(folded: str, labels: Sequence[str], own: Set[str]) -> list[int]:
+    """The rows whose words stand in a longer message, where no word that touches them could change their meaning."""
+    telling = {word for label in labels for word in tokens(fold(label))} - fillers()
+    said: list[str] = []
+    for clause in acts.clauses(folded.replace("'s ", " ")):
+        runs = [(key, [*run]) for key, run in groupby(tokens(clause), telling.__contains__)]
+        for place, (is_telling, run) in enumerate(runs):
+            touching = [
+                *(runs[place - 1][1][-1:] if place else ()),
+                *(w for _, r in runs[place + 1 : place + 2] for w in r[:1]),
+            ]
+            is_apart = not set(named_words(touching)) - own
+            if not is_telling or (not is_apart and len(run) == 1 and HAN.match(run[0])):  # one character may be chance
+                continue
+            is_open = phrases("speech", "denial").search(clause) or phrases("speech", "asks_about").search(clause)
+            if is_open or not is_apart or (HAN.search(clause) and acts.is_question(clause)):
+                return []
+            said += run
+    return named_among(said, labels)
 
 
 def _is_label(folded: str, label: str) -> bool:

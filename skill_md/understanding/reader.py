@@ -44,6 +44,7 @@ OTHERWISE: tuple[Stage, ...] = (
     requesting.follow_up,
     requesting.remark,
     requesting.about_result,
+    requesting.after_dropping,
     requesting.new_request,
     requesting.catch_all,
 )

@@ -53,14 +53,18 @@ async def picked_skill(situation: Situation) -> Understood | None:
         return None
     folded, is_only = situation.utterance.folded, len(offer.skills) == 1
     index = 0 if situation.command is Command.YES and is_only else pick_in(folded, len(offer.skills))
+    more = ""
     for position, skill in enumerate(offer.skills):
         names = (skill, *situation.contract(skill).title.texts)
         if any(tokens(fold(name)) == tokens(folded[:OPENING]) for name in names):
             index = position
+    if index is None and is_only and (yes := phrases("acts", "yes_and").match(folded)):
+        index, more = 0, situation.utterance.text[yes.end() :]
     if index is None:
         return None
     skill = offer.skills[index]
     text = "" if offer.is_private and not situation.contract(skill).secrets else offer.text
+    text = ", ".join(filter(None, [text, more]))
     return (await start(situation.about(text), skill, "user"))._replace(request=text or MASK)
 
 
@@ -126,7 +130,7 @@ async def about_result(situation: Situation) -> Understood | None:
         return None
     routing, is_question = situation.routing, situation.acts[Act.QUESTION]
     if not any(situation.acts.values()):
-        is_question = float("?" in situation.utterance.folded or any(map(acts.is_question, acts.clauses(fold(text)))))
+        is_question = float(acts.asks(fold(text)))
     if is_question < POSSIBLY_A_QUESTION or (routing.confidence == 1 and routing.choice != result.skill):
         return None
     chances = asked_fields.chances(situation, situation.contract(result.skill), text)
@@ -134,13 +138,23 @@ async def about_result(situation: Situation) -> Understood | None:
     is_clear = is_question >= SURELY_A_QUESTION and best >= asked_fields.LIKELY
     is_other = routing.choice not in (None, result.skill) and routing.confidence >= choosing.BEYOND_DOUBT
     rivals = filter(None, {result.skill, *routing.offered[:2], routing.choice})
-    if not fields or (is_other and not is_clear) or any(_brings_values(situation, skill) for skill in rivals):
+    if not fields or (is_other and not is_clear) or any(_brings_values(situation, skill, fields) for skill in rivals):
         return None
     is_several = len(acts.clauses(fold(text))) > len(fields)
     is_unsure = not is_clear or is_several or any(0.1 < chance < 0.85 for chance in chances.values())
     if is_unsure and (proposal := await fallback.propose(situation, _candidates(situation))):
         return _proposed(situation, proposal) or Understood(Reading(), None, routing)
     return Understood(Reading(fields=tuple(fields)), "context", routing)
+
+
+async def after_dropping(situation: Situation) -> Understood | None:
+    """In "never mind that, show me lamps", the rest is the request."""
+    folded, act = situation.utterance.folded, acts.act_in(situation.utterance.folded)
+    if not (act and act[0] is Command.CANCEL and folded.startswith(act[1][0])):
+        return None
+    rest = situation.about(situation.utterance.text[len(act[1][0]) :].lstrip(" ,.;!，。、"))
+    understood = await new_request(rest) if rest.utterance.text else None
+    return understood and understood._replace(request=rest.utterance.text)
 
 
 async def new_request(situation: Situation) -> Understood | None:
@@ -184,12 +198,14 @@ def _proposed(situation: Situation, proposal: Proposal) -> Understood | None:
     return fallback.started(situation, proposal) if proposal.skill else None
 
 
-def _brings_values(situation: Situation, skill: str) -> bool:
+def _brings_values(situation: Situation, skill: str, fields: list[str]) -> bool:
     """Whether the message has a new value for the skill. To name a boolean or a choice may only be to ask about it."""
     known, contract = situation.state.result.values if situation.state.result else {}, situation.contract(skill)
-    values = situation.opening(skill).found.values
-    new = (name for name, value in values.items() if known.get(name) != value)
-    return any(name in known or contract.by_name[name].type.kind not in ("boolean", "enum") for name in new)
+    found, is_last = situation.opening(skill).found, situation.state.result and situation.state.result.skill == skill
+    kinds = {name: contract.by_name[name].type.kind for name, value in found.values.items() if known.get(name) != value}
+    filters = {name for name, kind in kinds.items() if kind == "enum" and is_last} - found.guessed.keys() - {*fields}
+    is_value = any(name in known or kind not in ("boolean", "enum") for name, kind in kinds.items())
+    return bool(is_value or filters or (is_last and found.cleared))
 
 
 def _all_for(situation: Situation, skill: str) -> Reading:

@@ -21,6 +21,7 @@ from skill_md.understanding.local.reader import Act, LocalReader
 from skill_md.understanding.routing.router import Router, Routing
 from skill_md.understanding.routing.similarity import Encoded
 from skill_md.values.finding import Utterance
+from skill_md.values.text import fold
 
 # How much of a long message is searched for a pronoun or a pick.
 OPENING = 500
@@ -81,7 +82,7 @@ class Situation:
 
     def extract(self, contract: Contract, task: Task | None = None) -> Extraction:
         """Patterns settle a message only if no word is left over. Else the local reader has its say."""
-        asking, insists = (task.asking, task.misses > 0) if task else (None, False)
+        asking, insists = (task.asking, task.misses > 0 and self._was_said) if task else (None, False)
         held = {name: value for name, value in task.values.items() if name in contract.by_name} if task else {}
         text = self.utterance.text if contract.pasted_text else single_spaced(self.utterance.text)
         network = self.reader.network_for(text) if contract.parameters and asking not in contract.secrets else None
@@ -94,6 +95,12 @@ class Situation:
             return extract(contract, self.utterance, asking, held, insists=insists)
         utterance = self.utterance if text == self.utterance.text else Utterance(text, self.utterance.conventions)
         return extract(contract, utterance, asking, held, network.values(contract, text, asking), insists=insists)
+
+    @property
+    def _was_said(self) -> bool:
+        """Whether it repeats words of an earlier message, as someone does who was asked for the value alone."""
+        said = self.utterance.folded.strip(" .!。")
+        return any(role == "user" and said in fold(text) for role, text in self.state.history)
 
     @property
     def is_short(self) -> bool:

@@ -87,7 +87,8 @@ def _distance(bound: Bound, cues: Cues, folded: str) -> int:
     for start, end in cues.anywhere(folded, LABEL):
         gap = folded[end : bound.start] if end <= bound.start else folded[bound.end : start]
         is_side = any(phrases("speech", f"{side}_labels").fullmatch(folded, start, end) for side in ("least", "most"))
-        if not (is_side or phrases("acts", "clause_end").search(gap) or any(map(str.isdecimal, gap))):
+        has_own_number = start >= bound.end and folded[end : end + 2].strip()[:1].isdecimal()  # "on floor 3"
+        if not (is_side or has_own_number or phrases("acts", "clause_end").search(gap) or any(map(str.isdecimal, gap))):
             gaps.append(len(gap) if end <= bound.start else 3 * len(gap) + 4)
     return min(gaps)
 

@@ -23,6 +23,7 @@ from skill_md.values.text import fillers
 VERBATIM = ("text", "object", "secret")
 # The chance that a value which no word points at is meant for a parameter that could take it.
 LOOSE = 0.1
+FEW_WORDS = 2
 
 
 def extract(
@@ -34,7 +35,7 @@ def extract(
     *,
     insists: bool = False,
 ) -> Extraction:
-    """`guesses` are the local reader's. With `insists`, the user was asked to send the value and nothing else."""
+    """`guesses` are the local reader's. With `insists`, the user has cut the value out, or says it again."""
     asked, text = contract.by_name.get(asking or ""), utterance.text
     if asked and asked.type.kind == "secret" and is_free_text(asked.type):  # no one sees what a cut would make of it
         known = Scan(contract, utterance, asked, {}, None).known_words
@@ -58,8 +59,11 @@ def _read(scan: Scan, insists: bool) -> Extraction:
         _assign(scan, [texts])
         found.unexplained = words_outside(scan.folded, [], scan.known_words)
         return found
+    cleared = _take_cleared(scan)
+    texts = [each for each in texts if not any(c.start < each.end and each.start < c.end for c in cleared)]
     passages = [*take_texts(scan, texts), *_take_bounds(scan, texts)]
-    read: list[Span | Passage] = [*passages, *_assign(scan, passages), *_take_cleared(scan)]
+    read: list[Span | Passage] = [*passages, *_assign(scan, passages), *cleared]
+    found.cleared = [name for name in found.cleared if name not in found.values]
     found.unexplained = words_outside(scan.folded, read, scan.known_words)
     guessing.add_choices(scan, passages)
     if not scan.spans and not found:
@@ -77,18 +81,21 @@ def _take_bounds(scan: Scan, passages: list[Passage]) -> list[Passage]:
             taken.append(Passage("", bound.start, bound.end))
             for name, value in owners.items():
                 scan.take(name, value)
-            if len(owners) < len(bound.ends):
+            if not owners:
                 scan.note_unused(bound.start, bound.end)
+            else:
+                scan.found.unused += [str(end) for end in bound.ends.values() if end not in owners.values()]
     return taken
 
 
 def _take_cleared(scan: Scan) -> list[Passage]:
     """Such as "any floor"."""
     taken = []
-    optional = (name for name, cues in scan.cues.items() if not cues.parameter.required)
-    for name in (name for name in optional if name not in scan.found.values):
-        for start, end in scan.cues[name].anywhere(scan.folded, NAME):
-            before = scan.held and follows(phrases("acts", "any_before"), scan.folded, start)
+    for name, cues in (each for each in scan.cues.items() if not each[1].parameter.required):
+        for start, end in cues.anywhere(scan.folded, LABEL if cues.bound else NAME):
+            # "any lamps in stock?" opens a request, and clears nothing.
+            may_clear = scan.held or cues.bound or len(words_outside(scan.folded, [], scan.small_words)) <= FEW_WORDS
+            before = may_clear and follows(phrases("acts", "any_before"), scan.folded, start)
             if match := before or phrases("acts", "any_after").match(scan.folded, end):
                 scan.found.cleared.append(name)
                 taken.append(Passage(name, *match.span()))

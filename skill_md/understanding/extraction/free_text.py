@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from skill_md.contract.model import Contract, Parameter, Trigger
-from skill_md.locales import phrases, words
+from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases, words
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import HAN, any_of, fillers, fold, tokens, whole
 
@@ -26,7 +26,7 @@ class Passage(NamedTuple):
     end: int
     open_ended: bool = False
     """Whether other values may follow inside it."""
-    by: Literal["mark", "name", "quotes", "answer", "reader"] = "mark"
+    by: Literal["mark", "name", "lead", "quotes", "answer", "reader"] = "mark"
     chance: float = 1
 
 
@@ -35,6 +35,7 @@ def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:
     if not free:
         return []
     passages = [*_named(contract, utterance)] or [*_marked(contract, utterance)]
+    passages += [each for each in _led(free, utterance) if all(other.name != each.name for other in passages)]
     if (block := contract.pasted_text) and (pasted := PASTED.match(utterance.folded)):
         before = [each for each in passages if each.name != block and each.start < pasted.end()]
         before = [each._replace(end=min(each.end, pasted.end(1))) for each in before]
@@ -88,6 +89,17 @@ def _named(contract: Contract, utterance: Utterance) -> Iterator[Passage]:
             yield Passage(parameter.name, match.end(), end, open_ended=True, by="name")
             if is_block:
                 return
+
+
+def _led(free: list[Parameter], utterance: Utterance) -> Iterator[Passage]:
+    """The clause after "my name is" or "because", where one parameter is for just that."""
+    for kind in lookup(DEFAULT_LANGUAGE, "acts", "leads"):
+        if lead := phrases("acts", f"leads.{kind}.words").search(utterance.folded, 0, OPENING):
+            is_meant = phrases("acts", f"leads.{kind}.labels").search
+            meant = [each.name for each in free if any(is_meant(fold(label)) for label in each.labels.texts)]
+            end = phrases("acts", "clause_end").search(utterance.folded, lead.end())
+            if len(meant) == 1:
+                yield Passage(meant[0], lead.end(), end.start() if end else len(utterance.text), by="lead")
 
 
 @lru_cache(maxsize=1024)

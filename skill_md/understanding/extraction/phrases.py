@@ -11,7 +11,7 @@ from skill_md.dialogue.reading import Guess, Guesses
 from skill_md.locales import phrases
 from skill_md.understanding.extraction.free_text import Passage
 from skill_md.values.finding import Utterance, is_free_text
-from skill_md.values.text import HAN, fold, tokens
+from skill_md.values.text import HAN, fillers, fold, tokens
 
 # How sure the reader must be of a value that was asked for, and of one that is said in passing.
 SURE_OF_ANSWER, SURE = 0.6, 0.75
@@ -74,8 +74,15 @@ class Guessed:
         for guess, name in sorted(sure, key=lambda each: (-each[0].chance, each[1])):
             is_free = not any(each.start < guess.end and guess.start < each.end for each in (*taken, *found))
             if is_free and all(each.name != name for each in taken):
-                found.append(Passage(name, guess.start, guess.end, by="reader", chance=guess.chance))
+                found.append(Passage(name, self._start(guess), guess.end, by="reader", chance=guess.chance))
         return [each for each in found if not self._is_part_of_name(each, found)]
+
+    def _start(self, guess: Guess) -> int:
+        """The verb that opens "Reserve Meadow Farm for Ollie" has a capital too, but it opens a trigger."""
+        first, _, rest = self.utterance.folded[guess.start : guess.end].partition(" ")
+        opens = guess.start == 0 and rest and not self.asking
+        is_verb = opens and any(fold(each.text).startswith(f"{first} ") for each in self.contract.triggers)
+        return len(first) + 1 if is_verb and first not in fillers() else guess.start
 
     def _sure(self, name: str) -> Iterator[Guess]:
         guesses, least = self.guesses.spans.get(name, ()), SURE_OF_ANSWER if name == self.asking else SURE

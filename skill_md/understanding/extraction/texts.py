@@ -1,7 +1,9 @@
 """Takes a message's free text: the passages that it points at, or the answer to a question for some."""
 
+from skill_md.contract.cues import LABEL
 from skill_md.contract.model import Parameter
 from skill_md.locales import phrases
+from skill_md.understanding.commands import after_objection
 from skill_md.understanding.extraction.boundaries import Boundaries, words_outside
 from skill_md.understanding.extraction.free_text import Passage, find_passages, trimmed
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
@@ -64,7 +66,12 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
         for each in passages
         if each.name not in names or each.by == "quotes" or folded[: each.start].rstrip()[-1:] in (":", "=")
     ]
+    led = (each for each in passages if each.by == "lead" and each not in exact)
+    exact += [each for each in led if is_plain(folded[slice(*trimmed(scan.utterance.text, each.start, each.end))])]
     guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
+    for each in [each for each in guessed if _is_stray(scan, each)]:
+        guessed.remove(each)
+        scan.found.unsure[each.name] = MARKED
     kept = []
     for each in (each for each in passages if each not in exact):
         start, end = trimmed(scan.utterance.text, each.start, each.end, leads=each.by == "mark")
@@ -76,6 +83,16 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
         else:
             scan.found.unsure[each.name] = MARKED
     return [*exact, *kept, *guessed]
+
+
+def _is_stray(scan: Scan, guess: Passage) -> bool:
+    """While another question is open, a guess replaces no value unless the message says that it corrects one."""
+    if not scan.asking or scan.asking == guess.name or guess.name not in scan.held:
+        return False
+    is_named = any(scan.cues[guess.name].anywhere(scan.folded, LABEL))
+    return not (
+        is_named or phrases("speech", "change").search(scan.folded) or after_objection(scan.folded) != scan.folded
+    )
 
 
 def _whole_answer(scan: Scan, asked: Parameter) -> Passage:
