@@ -32,6 +32,7 @@ def test_a_turn_has_the_documented_shape(start):
         "question": None,
         "sensitive": False,
         "output": {"owed": 1.5},
+        "told": [],
         "error": None,
         "transcript": None,
         "llm_calls": 0,

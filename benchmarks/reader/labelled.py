@@ -1,4 +1,9 @@
-"""Reads the public data: Schema-Guided Dialogue for English, and CrossWOZ for Chinese."""
+"""Reads the public data: Schema-Guided Dialogue for English, and CrossWOZ for Chinese.
+
+Each file has a user's message a line, as JSON with its `text` and its `acts`. For CrossWOZ, an act is [kind, domain,
+slot, value]. For SGD it is [service, kind, slot, value], `spans` has [slot, start, end], `after` has the [kind, slot]
+of the system's turn before, and the first line holds the services' `schema`.
+"""
 
 import gzip
 import json

@@ -64,7 +64,9 @@ def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[s
         return _filled(task, name, named[0] if len(named) == 1 else fitting[0])
     if len(menu.values) == 1 and name not in task.doubted:
         return _filled(task, name, menu.values[0])
-    return filling.doubting(task, [name])
+    parameter = skill.contract.by_name[name]
+    is_asked_anyway = parameter.required and not parameter.default and not alternatives(skill.contract, name)
+    return task if is_asked_anyway else filling.doubting(task, [name])
 
 
 def by_label(task: Task, menus: dict[str, Menu]) -> Task:

@@ -83,7 +83,8 @@ def is_yes(
             agreeing.append(clause)
         elif not closing_in(clause):
             unknown.append(clause)
-    if (questions and phrases("acts", "recalls").match(folded)) or not all(map(asks_for_field, questions)):
+    is_in_doubt = phrases("acts", "recalls").match(folded) if questions else "?" in folded
+    if is_in_doubt or not all(map(asks_for_field, questions)):
         return False
     said = " , ".join(agreeing)
     is_firm, is_acknowledged = bool(_any("agrees").search(said)), bool(_any("acknowledges").search(said))

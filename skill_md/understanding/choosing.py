@@ -80,7 +80,9 @@ def candidates(situation: Situation) -> list[str]:
 def evidence(situation: Situation, skill: str) -> dict[str, float]:
     routing, reading, result = situation.routing, situation.opening(skill), situation.state.result
     found, needed = reading.found, _needed(situation, skill)
-    is_last, given = bool(result and result.skill == skill), {*found.values, *found.candidates, *found.cleared}
+    is_last = bool(result and result.skill == skill)
+    # A code that comes once too often asks for nothing.
+    given = {*found.values, *found.candidates, *found.cleared} - situation.contract(skill).secrets
     fed = set() if is_last else _fed(situation, skill)
     is_fed_by_output = bool(result and fed - result.values.keys())
     return {
@@ -90,7 +92,7 @@ def evidence(situation: Situation, skill: str) -> dict[str, float]:
         "values": min(len(given), 3) ** 0.5,
         "complete": bool(needed) and needed <= given and not is_last,
         "last": is_last and bool(given),
-        "change": is_last and _looks_like_change(situation, reading),
+        "change": is_last and bool(given) and _looks_like_change(situation, reading),
         "fed": len(fed) / len(needed) if needed else 0,
         "fed_by_output": is_fed_by_output,
         "taken_up": is_fed_by_output and bool(phrases("acts", "takes_up").search(situation.utterance.folded[:OPENING])),
@@ -117,7 +119,7 @@ def _is_only_change(situation: Situation, skill: str) -> bool:
 
 def _looks_like_change(situation: Situation, reading: Reading) -> bool:
     is_marked = phrases("acts", "follows_up").search(situation.utterance.folded[:OPENING])
-    return bool((reading.found or reading.found.cleared) and (is_marked or not reading.found.unexplained))
+    return bool(is_marked or not reading.found.unexplained)
 
 
 def _needed(situation: Situation, skill: str) -> set[str]:

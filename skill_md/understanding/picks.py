@@ -59,6 +59,12 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
     words = [word for word in found.unexplained if word in said]
     for name, menu in task.menus.items():
         own = cues_of(contract)[name].tokens
+        for other in [
+            each
+            for each in found.guessed.keys() & found.values.keys()
+            if _named(tokens(fold(str(found.values[each]))), menu.labels, own)
+        ]:
+            del found.values[other], found.guessed[other]  # the reader took a row's words for another value
         if rows := [] if found else named_in_sentence(folded, menu.labels, own):
             denials = 0
         rows = rows or _named(words, menu.labels, own)

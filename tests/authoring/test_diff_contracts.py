@@ -12,6 +12,7 @@ from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.tools import Tool
 from skill_md.contract.findings import Report
 from skill_md.contract.parser import parse
+from skill_md.dialogue.actions import Do
 from skill_md.dialogue.machine import Dialogue
 from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.locales import LANGUAGES, lookup
@@ -183,7 +184,7 @@ def accepts(version, values):
         if name not in version.contract.by_name:
             return False
         found.take(version.contract, name, value, Utterance("", NOW))
-    return Dialogue({"test": version}, NOW).step(State(), Reading(skill="test", found=found))[1].kind == "run"
+    return Dialogue({"test": version}, NOW).step(State(), Reading(skill="test", found=found))[1].do is Do.RUN
 
 
 def says_breaking(old, new):

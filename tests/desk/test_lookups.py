@@ -33,7 +33,7 @@ def test_a_row_is_picked_by_place_name_or_value(shop, answer):
     turn = shop.say("/drop 13800138000")
     assert turn.options == ["A1", "A2", "A3"]
     assert "2. Steel kettle" in turn.reply
-    assert "Steel kettle (A2)" in shop.say(answer).reply
+    assert "Steel kettle\n" in shop.say(answer).reply
     shop.say("yes")
     assert shop.calls == [("find", {"phone": "13800138000"}), ("cancel", {"order_id": "A2"})]
 

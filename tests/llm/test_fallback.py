@@ -43,7 +43,9 @@ def test_json_inside_prose_needs_no_repair(desk, wrapping):
 
 
 @through_each_sdk
-@pytest.mark.parametrize("bad", ["Happy to help!", '{"skill": ', proposal("launch-rockets"), proposal("borrow", "yes")])
+@pytest.mark.parametrize(
+    "bad", ["Happy to help!", '{"skill": ', proposal("launch-rockets"), proposal("borrow", "maybe")]
+)
 def test_a_malformed_answer_gets_one_repair(desk, llm, bad):
     turn = desk(bad, GOOD).send_sync(VAGUE)
     assert (turn.status, turn.llm_calls) == ("confirm", 2)
