@@ -8,7 +8,8 @@ def find(**wanted):
     note("find", **wanted)
     return {"studio": "Loft Nine", "rent": 80, "phone": "0113 555 0100", "street": "4 Mill Lane", "margin": 31}
 def tutors():
-    return [{"tutor": f"t{n}", "name": name} for n, name in enumerate(["Ms Okafor", "Mr Lind", "周老师，钢琴", "何老师，古筝"])]
+    names = ["Ms Okafor", "Mr Lind", "周老师，钢琴", "何老师，古筝"]
+    return [{"tutor": f"t{n}", "name": name} for n, name in enumerate(names)]
 @tool(writes=True)
 def enrol(**values):
     note("enrol")
