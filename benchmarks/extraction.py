@@ -1,4 +1,4 @@
-"""Times extraction on typical messages, and its growth up to the message limit. Exits 1 on a miss.
+"""Times extraction on typical messages, and its growth with the parameters and the text. Exits 1 on a miss.
 
 Run it as `python benchmarks/extraction.py`.
 """
@@ -7,9 +7,11 @@ import statistics
 import sys
 import time
 from datetime import datetime
+from itertools import cycle, islice, product
 
 from skill_md.config import Limits
 from skill_md.contract.findings import Report
+from skill_md.contract.model import Contract
 from skill_md.contract.parser import parse
 from skill_md.understanding.extraction.extract import extract
 from skill_md.values.finding import Utterance
@@ -19,6 +21,8 @@ MAX_TYPICAL_MS = 1
 GROWTH = 8
 # Linear growth gives a ratio of 8 and quadratic growth 64.
 MAX_RATIO = 2 * GROWTH
+MAX_WIDE_RATIO = 15
+FOR_WIDE = "set baking to 3 and 45 for baling, on March 2 at 3pm, with bapping, and then 7 more"
 
 SKILL = """
 ## Triggers
@@ -59,12 +63,26 @@ REPEATED = {
 }
 
 
+def wide(count: int) -> Contract:
+    """A skill with so many parameters, of all the usual types."""
+    kinds = ("integer", "number", "date", "string", "boolean", "time", "enum")
+    names = ("".join(letters) + "ing" for letters in product("bcdfg", "aeiou", "klmnprst"))
+    rows = "".join(
+        f"| {name} | {kind} | The {name} | {f'{name}a, {name}b' * (kind == 'enum')} |\n"
+        for name, kind in islice(zip(names, cycle(kinds)), count)
+    )
+    table = f"## Parameters\n| Name | Type | Description | Values |\n|-|-|-|-|\n{rows}"
+    contract = parse(f"## Description\nWide.\n{table}## Reply\nDone.", Report("benchmark"))
+    assert contract
+    return contract
+
+
 def main() -> None:
     contract = parse(SKILL, Report("benchmark"))
     assert contract
     conventions = Conventions(datetime(2027, 1, 4))
 
-    def seconds(text: str, runs: int) -> float:
+    def seconds(text: str, runs: int, contract: Contract = contract) -> float:
         times = []
         for _ in range(runs):
             began = time.perf_counter()
@@ -75,6 +93,9 @@ def main() -> None:
     typical = [1000 * seconds(text, 101) for text in TYPICAL]
     print(f"typical message: median {statistics.median(typical):.2f} ms, slowest {max(typical):.2f} ms")
     missed = statistics.median(typical) > MAX_TYPICAL_MS
+    few, many = (seconds(FOR_WIDE, 21, wide(count)) for count in (20, 200))
+    print(f"200 parameters take {1000 * many:.1f} ms, {many / few:.1f} times as long as 20")
+    missed |= many / few > MAX_WIDE_RATIO
     limit = Limits().message_characters
     for shape, piece in REPEATED.items():
         small, large = (seconds((piece * limit)[:size], 3) for size in (limit // GROWTH, limit))

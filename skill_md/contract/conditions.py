@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skill_md.contract.columns import read_rows
-from skill_md.contract.expressions import Comparison, comparisons_in, has_lone_literal
+from skill_md.contract.expressions import Comparison, comparisons_in, demands_in, has_lone_literal
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Rule
 from skill_md.contract.operands import CLOCK, as_compared, clock_of
@@ -15,7 +15,7 @@ from skill_md.contract.settings import ANY_DAY
 from skill_md.contract.vocabulary import is_blank
 from skill_md.support.templates import TemplateError, holds, names_in_expression
 from skill_md.values.text import narrow
-from skill_md.values.types import NUMERIC, BadValue
+from skill_md.values.types import DATED, NUMERIC, BadValue
 from skill_md.values.validation import validate
 
 MAX_RULES = 100
@@ -23,11 +23,20 @@ _OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|[（），＝＜＞！≥≤�
 _SIGNS = {"≥": ">=", "≤": "<=", "≠": "!=", "&gt;": ">", "&lt;": "<"}
 _SAMPLES: dict[str, Any] = {
     "integer": 3, "number": 3, "boolean": True, "date": "2000-01-05", "time": "10:00", "datetime": "2000-01-05T10:00",
-    "duration": "PT1H",
+    "duration": "PT1H", "month": "2000-01",
 }  # fmt: skip
-_MOMENTS = ("date", "time", "datetime")
+_MOMENTS = ("date", "time", "datetime", "month")
 # A day sorts just before its own moments, so only these mean what they say.
-_ACROSS_KINDS = ("datetime gteq date", "datetime lt date", "date lteq datetime", "date gt datetime")
+_ACROSS_KINDS = (
+    "datetime gteq date",
+    "datetime lt date",
+    "date lteq datetime",
+    "date gt datetime",
+    "month lteq date",
+    "month gt date",
+    "date gteq month",
+    "date lt month",
+)
 
 
 def bare(cell: str) -> str:
@@ -58,6 +67,18 @@ def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter],
             message = checked_wording(message, line, {*parameters, *CLOCK}, True, report)
             rules.append(Rule(check=check, message=message, reads=reads, line=line))
     return rules
+
+
+def with_directions(parameters: Sequence[Parameter], rules: Sequence[Rule]) -> list[Parameter]:
+    """A rule such as `day <= today` says which way a date is read."""
+    tests = [test for rule in rules if rule.reads for test in demands_in(rule.check) if test.orders]
+    directed = []
+    for each in parameters:
+        sides = {test.operator[:2] for test in tests if test.name == each.name and test.other in CLOCK}
+        if each.type.kind in DATED and not each.type.direction and len(sides) == 1:
+            each = each.but(type=each.type.but(direction="past" if sides == {"lt"} else "future"))
+        directed.append(each)
+    return directed
 
 
 def checked_condition(

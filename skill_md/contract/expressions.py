@@ -31,6 +31,17 @@ def comparisons_in(condition: str) -> Iterator[Comparison]:
             yield from _compared(operand.expr, _MIRRORED.get(operand.op, operand.op), left)
 
 
+def demands_in(condition: str) -> Iterator[Comparison]:
+    """The comparisons of two bare names that must hold for the condition to: not `a <= b + 30`, nor under "or"."""
+    tree = _tree(condition)
+    if not any(tree.find_all((nodes.Or, nodes.Not, nodes.CondExpr))):
+        for test in tree.find_all(nodes.Compare):
+            for left, operand in zip([test.expr, *(each.expr for each in test.ops)], test.ops, strict=False):
+                if isinstance(left, nodes.Name) and isinstance(operand.expr, nodes.Name):
+                    yield from _compared(left, operand.op, operand.expr)
+                    yield from _compared(operand.expr, _MIRRORED.get(operand.op, operand.op), left)
+
+
 def has_lone_literal(condition: str) -> bool:
     """As in `kind == "a" or "b"`, which always holds."""
     joints = _tree(condition).find_all((nodes.And, nodes.Or))

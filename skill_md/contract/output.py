@@ -133,7 +133,7 @@ def _typed(word: str) -> JsonType | None:
         return "array"
     named: dict[str, JsonType] = {"integer": "number", "number": "number", "boolean": "boolean", "object": "object"}
     # "amount" and "电话" are type words, but more likely describe the field.
-    return named.get(kind or "") or ("string" if kind in ("string", "date", "time", "datetime") else None)
+    return named.get(kind or "") or ("string" if kind in ("string", "date", "month", "time", "datetime") else None)
 
 
 def _example(text: str, line: int, report: Report) -> Iterator[tuple[str, JsonType | None]]:

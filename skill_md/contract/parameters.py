@@ -18,7 +18,7 @@ from skill_md.locales import phrases
 from skill_md.values.display import explain
 from skill_md.values.patterns import PatternError, check_pattern
 from skill_md.values.text import fold, narrow
-from skill_md.values.types import NUMERIC, BadValue, Kind, ValueType
+from skill_md.values.types import DATED, NUMERIC, BadValue, Kind, ValueType
 from skill_md.values.units import Measure, measure_of
 from skill_md.values.validation import validate
 
@@ -226,7 +226,7 @@ def _pattern(cell: str, kind: Kind, line: int, report: Report) -> dict[str, Any]
     pattern = re.sub(r"^/(\^.*\$)/$", r"\1", cell.strip("`").strip()).replace("｛", "{").replace("｝", "}")
     if not cell.startswith("`") and "\\" not in pattern.replace("\\\\", ""):  # escaped for Markdown
         pattern = pattern.replace("\\\\", "\\")
-    if kind in ("date", "time", "datetime") and _DATE_LAYOUT.fullmatch(pattern):
+    if kind in (*DATED, "time") and _DATE_LAYOUT.fullmatch(pattern):
         return {}
     # 格式 also means "format", so people describe one there.
     if phrases("format", "pattern_in_words").search(pattern) or not re.search(r"[\\\[{|*+?^$.]", pattern):
@@ -244,6 +244,8 @@ def _pattern(cell: str, kind: Kind, line: int, report: Report) -> dict[str, Any]
 
 
 def _values(text: str, kind: Kind, line: int, report: Report) -> dict[str, Any]:
+    if kind in DATED and (direction := recognise("directions", text)):
+        return {"direction": direction}
     if kind in NUMERIC and not re.search(r",(?!\d{3})|[，、(（/]", text):
         bounds = infer(text, kind).constraints
         if {"minimum", "maximum"} & bounds.keys():

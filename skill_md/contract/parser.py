@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from skill_md.contract.conditions import read_rules
+from skill_md.contract.conditions import read_rules, with_directions
 from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
@@ -127,7 +127,7 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         if section.is_empty:
             report.add("section-empty", section.line, section=section.heading.text)
     return {
-        "parameters": tuple(parameters),
+        "parameters": tuple(with_directions(parameters, rules)),
         "one_of": tuple(read_one_of(document.of("parameters"), parameters, report)),
         "rules": tuple(rules),
         "tools": tuple(tools),

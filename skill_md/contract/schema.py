@@ -7,12 +7,12 @@ from skill_md.contract.model import Contract, Parameter
 from skill_md.contract.settings import ANY_DAY
 from skill_md.locales import lookup
 from skill_md.values.patterns import shape_of
-from skill_md.values.types import NUMERIC, TEXTUAL, BadValue, ValueType
+from skill_md.values.types import DATED, NUMERIC, TEXTUAL, BadValue, ValueType
 from skill_md.values.validation import validate
 
 # JSON Schema's own time and date-time demand a zone, and ours have none.
 _FORMATS = {"date": "date", "duration": "duration", "email": "email", "url": "uri", "secret": "password"}
-_CLOCKED = ("date", "datetime", "time")
+_CLOCKED = (*DATED, "time")
 
 
 def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:

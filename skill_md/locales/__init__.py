@@ -107,7 +107,7 @@ def meanings(name: str, key: str) -> dict[str, str]:
 @cache
 def phrases(name: str, key: str) -> regex.Pattern[str]:
     """One list of regular expressions, from all languages, as one pattern."""
-    return regex.compile("|".join(f"(?:{phrase})" for phrase in words(name, key)), regex.IGNORECASE)
+    return regex.compile("|".join(f"(?:{phrase})" for phrase in words(name, key)) or "(?!)", regex.IGNORECASE)
 
 
 def language_of(text: str) -> str | None:

@@ -205,7 +205,9 @@ class Engine:
         catalog = (catalog or self.catalog).for_user(message.user.get("id", message.conversation))
         now = message.now or datetime.now(config.timezone)
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
-        conventions = Conventions(now.replace(tzinfo=None), config.date_order, config.limits.regex_ms)
+        conventions = Conventions(
+            now.replace(tzinfo=None), config.date_order, config.limits.regex_ms, now.tzinfo or config.timezone
+        )
         redactor = Redactor(catalog, conventions)
         log = TracedLog(secrets.token_hex(10), redactor.for_log)
         return Scope(

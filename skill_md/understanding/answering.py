@@ -44,7 +44,7 @@ BY_READER = {
 }
 # An answer of no more words than this was meant as the value, however bad.
 SHORT_ANSWER = 4
-WORDED = ("enum", "boolean", "date", "time", "datetime", "duration")
+WORDED = ("enum", "boolean", "date", "month", "time", "datetime", "duration")
 
 
 async def command_or_pick(situation: Situation) -> Understood | None:

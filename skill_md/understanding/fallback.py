@@ -28,7 +28,8 @@ EXACT = ("phone", "email", "url", "secret", "object")
 def is_open(situation: Situation, reading: Reading, task: Task | None) -> bool:
     """Whether words that code could not account for may still give the skill something."""
     found, conventions = reading.found, situation.utterance.conventions
-    if found.unsure or min(found.guessed.values(), default=1) < SURE:
+    is_doubted = any(each.reason == "unsure" for each in found.problems.values())
+    if found.unsure or is_doubted or min(found.guessed.values(), default=1) < SURE:
         return True
     if all(word.isdecimal() for word in found.unexplained):
         return False

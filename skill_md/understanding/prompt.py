@@ -23,7 +23,7 @@ skill: the id of the skill that the message asks for or continues, or "" if none
 values: that skill's parameters that the user states or corrects. Never guess one. For one of the rows, give its label.
 quote: the user's own words for the value, copied exactly.
 fields: the names of the listed fields that the user asks about.
-Write dates as 2026-12-26, times as 18:30, lists as JSON arrays."""
+Write dates as 2026-12-26, months as 2026-12, times as 18:30, lists as JSON arrays."""
 MAX_ROWS = 30
 
 
@@ -114,6 +114,7 @@ def _outputs(contract: Contract) -> dict[str, Any]:
 def _describe(parameter: Parameter, characters: int, choices: int) -> str:
     kind = "|".join(choice.value for choice in parameter.type.choices[:choices]) or parameter.type.kind
     description = next(iter(parameter.description.texts or parameter.labels.texts), "")[:characters]
+    kind += f", {parameter.type.direction}" if parameter.type.direction else ""
     return f"{'list of ' * parameter.type.many}{kind}. {description}".strip()
 
 

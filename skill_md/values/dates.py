@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
+from typing import Literal
 
 import regex
 
@@ -12,9 +13,10 @@ from skill_md.locales import phrases
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.numbers import read_number
 from skill_md.values.overlaps import longest
-from skill_md.values.types import Conventions, Mention
+from skill_md.values.types import Conventions, Direction, Mention
 
 HALF_A_YEAR = timedelta(days=183)
+CLAUSE = 60
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Said:
     plus_days: int = 0
     plus_months: int = 0
     past: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing in it says which such day is meant."""
+        fixed = (self.year, self.days_ahead, self.weeks_ahead, self.months_ahead, self.years_ahead)
+        return not self.past and all(part is None for part in fixed)
 
 
 def find_dates(folded: str, conventions: Conventions) -> Iterator[Mention]:
@@ -68,9 +76,32 @@ def _mention(language: str, match: regex.Match[str], conventions: Conventions) -
         return Mention(start, end, "date")
     parts = {name: text for name, text in match.groupdict().items() if text is not None}
     try:
-        return Mention(start, end, "date", _readings(language, parts, conventions))
+        readings = _readings(language, parts, conventions)
     except ValueError:
         return Mention(start, end, "date")
+    if (
+        readings
+        and readings[0].is_open
+        and (direction := direction_at(match.string, start, end, conventions)) != "future"
+    ):
+        back = [replace(said, past=True) for said in readings if said.is_open]
+        today = readings[:1] if readings[0] == Said(weekday=conventions.now.isoweekday()) else ()
+        readings = (*today, *back, *(readings if direction == "either" else ()))
+    return Mention(start, end, "date", readings)
+
+
+def direction_at(folded: str, start: int, end: int, conventions: Conventions) -> Direction | Literal["either"]:
+    """Which way these words look: as their parameter says, or else by the tense of their clause."""
+    if conventions.direction:
+        return conventions.direction
+    ends = phrases("acts", "clause_end").split
+    before, after = ends(folded[max(start - CLAUSE, 0) : start])[-1], ends(folded[end : end + CLAUSE])[0]
+    clause = f"{before}§{after}"
+    if phrases("speech", "looks_ahead").search(clause):
+        return "future"
+    if phrases("speech", "past_tense").search(clause):
+        return "past"
+    return "either" if phrases("speech", "may_be_past").search(clause) else "future"
 
 
 def _readings(language: str, parts: dict[str, str], conventions: Conventions) -> tuple[Said, ...]:
@@ -78,12 +109,12 @@ def _readings(language: str, parts: dict[str, str], conventions: Conventions) ->
         if name not in parts:
             return None
         value = meaning(language, table, parts[name])
-        return _whole_number(language, parts[name]) if value is None else int(value)
+        return whole_number(language, parts[name]) if value is None else int(value)
 
     if "unclear" in parts:
         return ()
     said = Said(
-        year=_year(language, parts, conventions.now.year) if "year" in parts else None,
+        year=read_year(language, parts, conventions.now.year) if "year" in parts else None,
         month=number("month", "month_name"),
         day=number("day", "ordinal"),
         weekday=number("weekday", "weekday_name"),
@@ -98,7 +129,7 @@ def _readings(language: str, parts: dict[str, str], conventions: Conventions) ->
         month, day = meaning(language, "holiday", parts["holiday"])
         said = replace(said, month=month, day=day)
     if "count" in parts:
-        count = _whole_number(language, parts["count"]) * (-1 if "back" in parts else 1)
+        count = whole_number(language, parts["count"]) * (-1 if "back" in parts else 1)
         days, months = meaning(language, "calendar_unit", parts["unit"])
         said = replace(said, plus_days=count * days, plus_months=count * months)
         if "from_today" in parts:
@@ -114,21 +145,21 @@ def _readings(language: str, parts: dict[str, str], conventions: Conventions) ->
     return (orders[conventions.date_order],) if conventions.date_order else tuple(dict.fromkeys(orders.values()))
 
 
-def _whole_number(language: str, text: str) -> int:
+def whole_number(language: str, text: str) -> int:
     value = int(text) if text.isdecimal() else read_number(language, text)
     if value is None or value != int(value):
         raise ValueError(text)
     return int(value)
 
 
-def _year(language: str, parts: dict[str, str], this_year: int) -> int:
+def read_year(language: str, parts: dict[str, str], this_year: int) -> int:
     text = parts["year"]
     if "century" in parts:
-        return _whole_number(language, parts["century"]) * 100 + _whole_number(language, text)
+        return whole_number(language, parts["century"]) * 100 + whole_number(language, text)
     digits = [meaning(language, "small_number", character) for character in text]
     if all(digit is not None and digit < 10 for digit in digits):  # 二〇二六
         text = "".join(map(str, digits))
-    year = _whole_number(language, text)
+    year = whole_number(language, text)
     if len(text) > 2 or year > 99:
         return year
     return min((1900 + year, 2000 + year), key=lambda full: abs(full - this_year))
@@ -151,7 +182,7 @@ def _anchor(said: Said, today: date) -> date:
         if said.days_ahead is not None:  # "tomorrow, the 24th" must agree with itself
             return next(day for day in days if (day - today).days == said.days_ahead)
         if said.weekday and said.day and not said.year:  # "Friday the 15th" may be the one just gone
-            near = [*_calendar_days(said, today), *_calendar_days(replace(said, past=True), today)]
+            near = [*_calendar_days(said, today), *_calendar_days(replace(said, past=not said.past), today)]
             reach = HALF_A_YEAR * 2 if said.month else timedelta(days=31)
             return next(day for day in near if day.isoweekday() == said.weekday and abs(day - today) <= reach)
         return next(days)
@@ -197,6 +228,7 @@ def _add_months(day: date, months: int) -> date:
 
 def _sharing(first: Said, second: Said) -> Said | None:
     """In 下周二或周三 and 3月2号或9号, the second day is in the first one's week or month."""
+    second = replace(second, past=False)
     if first.weeks_ahead is not None and second == Said(weekday=second.weekday):
         return replace(first, weekday=second.weekday)
     if first.day and (first.month or first.months_ahead is not None) and second == Said(day=second.day):
@@ -224,7 +256,7 @@ def _range(first: Said, last: Said, today: date) -> tuple[tuple[date, ...], tupl
         # Today lies between the two days, so it may be this month or the next.
         starts, ends = ([_resolve(replace(said, months_ahead=n), today) for n in (0, 1)] for said in (first, last))
         return _days(*starts), _days(*ends)
-    end = _resolve(last, start if last.day else start + timedelta(days=1))
+    end = _resolve(replace(last, past=False), start if last.day else start + timedelta(days=1))
     if end and end - start > HALF_A_YEAR and end.year > start.year:  # more likely a slip than a stay of a year
         end = _resolve(replace(last, year=start.year), today)
     return _days(start), _days(end)

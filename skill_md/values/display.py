@@ -20,6 +20,9 @@ def display(value_type: ValueType, value: Any, language: str) -> str:
         return next((choice_name(each, language) for each in value_type.choices if each.value == value), str(value))
     if value_type.kind == "date":
         return _day(date.fromisoformat(value), language)
+    if value_type.kind == "month":
+        year, month = map(int, value.split("-"))
+        return say(language, "value.month", year=year, month=lookup(language, "chat", "value.months")[month - 1])
     if value_type.kind == "datetime":
         return f"{_day(datetime.fromisoformat(value), language)} {value.partition('T')[2]}"
     if value_type.kind == "duration":

@@ -1,11 +1,11 @@
 """Numbers and amounts as people say them: 三千五, 2万5千, $1,200.50, two dozen."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from typing import Any
 
-import regex
-
+from skill_md.locales import phrases
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.text import HAN
 from skill_md.values.types import Mention
@@ -13,6 +13,9 @@ from skill_md.values.units import unit_after, unit_in
 
 MAX_DIGITS = 15  # what a float holds exactly
 _PLAIN = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*|0)(?:\.[0-9]+)?|\.[0-9]+")
+_DIGITS = re.compile(r"[0-9]+")
+_DOTTED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_CONTINENTAL = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]{1,2})?|[0-9]+,[0-9]{1,2}")
 # Digits said one by one, as in 三四个, give a range or a code rather than an amount.
 _DIGIT_BY_DIGIT = re.compile(r"^[^点]*[一二两三四五六七八九]{2}|^[零〇]+[一二三四五六七八九]")
 
@@ -20,28 +23,59 @@ _DIGIT_BY_DIGIT = re.compile(r"^[^点]*[一二两三四五六七八九]{2}|^[零
 def find_numbers(folded: str) -> Iterator[Mention]:
     for language in languages_in(folded):
         for match in rule(language, "amount").finditer(folded):
-            start, end = match.span()
-            vague = follows(rule(language, "vague_before"), folded, start) or rule(language, "vague_after").match(
-                folded, end
-            )
-            value = None if vague else _amount(language, match)
-            readings = () if value is None else (as_number(value),)
+            (start, end), parts = match.span(), match.groupdict()
+            is_vague = follows(rule(language, "vague_before"), folded, start)
+            is_vague = is_vague or rule(language, "vague_after").match(folded, end)
+            amounts = () if is_vague else (_amount(language, parts, each) for each in _figures(language, parts))
+            readings = tuple(as_number(amount) for amount in amounts if amount is not None)
+            money = parts["money"] or (parts["coin"] and meaning(language, "coin", parts["coin"])[0])
             after = unit_after(folded, end)
-            unit = unit_in(match["money"]) if match["money"] else after[1] if after else ""
-            yield Mention(start, end, "number", readings, money=bool(match["money"]), unit=unit)
+            unit = unit_in(money) if money else unit_in(parts["unit"] or "") or (after[1] if after else "")
+            yield Mention(start, end, "number", readings, money=bool(money), unit=unit)
 
 
 def as_number(value: Decimal) -> int | float:
     return int(value) if value == value.to_integral_value() else float(value)
 
 
-def _amount(language: str, match: regex.Match[str]) -> Decimal | None:
-    parts = match.groupdict()
-    value = read_number(language, parts["number"])
-    if value is None:
-        return None
+def as_money(mention: Mention, folded: str) -> Mention:
+    """No sum has three decimals, so the dot of 2.400 may be a thousands mark."""
+    text = folded[mention.start : mention.end]
+    if not (mention.readings and _DOTTED.fullmatch(text)):
+        return mention
+    return mention._replace(readings=(int(text.replace(".", "")), *mention.readings))
+
+
+def as_items(mention: Mention, folded: str) -> list[Mention]:
+    """In a list, the commas of 101,102,103 part its items. That of 1,200 is taken for a thousands mark."""
+    if mention.money or not is_comma_list(folded[mention.start : mention.end]):
+        return [mention]
+    items = _DIGITS.finditer(folded, mention.start, mention.end)
+    return [Mention(*item.span(), "number", (int(item[0]),)) for item in items]
+
+
+def is_comma_list(text: str) -> bool:
+    is_run = re.fullmatch(rf"[1-9][0-9]{{0,{MAX_DIGITS - 1}}}(?:,[1-9][0-9]{{0,{MAX_DIGITS - 1}}})+", text)
+    return bool(is_run and (text.count(",") > 1 or not _PLAIN.fullmatch(text)))
+
+
+def _figures(language: str, parts: Mapping[str, Any]) -> list[Decimal]:
+    """What the number itself may be. Euros are written with a dot between thousands, and a comma before cents."""
+    text, money = parts["number"], parts["money"]
+    plain = read_number(language, text)
+    is_euros = money and phrases("speech", "euros").fullmatch(money)
+    if money and not parts.get("scale") and _CONTINENTAL.fullmatch(text) and ("." in text or is_euros):
+        continental = read_number(language, text.replace(".", "").replace(",", "."))
+        return [each for each in (continental, None if is_euros else plain) if each is not None]
+    return [] if plain is None else [plain]
+
+
+def _amount(language: str, parts: Mapping[str, Any], value: Decimal) -> Decimal | None:
+    value += Decimal("0.5") if parts["half"] else 0
     if scale := parts.get("scale"):
-        value *= meaning(language, "scale", scale)
+        value *= meaning(language, "scale", scale) or meaning(language, "money_scale", scale)
+    if coin := parts["coin"]:
+        value /= meaning(language, "coin", coin)[1]
     for name, share in (("tenths", 10), ("hundredths", 100)):
         if said := parts.get(name):
             small = read_number(language, said)
@@ -60,6 +94,9 @@ def read_number(language: str, text: str) -> Decimal | None:
         return Decimal(digits) if len(digits.replace(".", "")) <= MAX_DIGITS else None
     if len(text) > 100:
         return None
+    if fraction := rule(language, "fraction").fullmatch(text):
+        over = read_number(language, fraction["over"]) if fraction["over"] else Decimal(1)
+        return over and over / int(meaning(language, "part", fraction["under"]) or fraction["under"])
     try:
         return _chinese(text) if HAN.search(text) else _english(text)
     except (ValueError, KeyError, IndexError):  # the libraries' ways to say that this is no number
@@ -83,5 +120,11 @@ def _english(text: str) -> Decimal | None:
     from text_to_num import text2num
 
     units, _, fraction = re.sub(r"^an? ", "one ", text).partition(" point ")
-    decimals = "".join(str(text2num(word, "en")) for word in fraction.split())
-    return Decimal(f"{text2num(units, 'en')}.{decimals or 0}") if units[:1].isalpha() else None
+    digits, _, last = fraction.rpartition(" ")
+    scale = meaning("en", "scale", last)  # "one point five million"
+    spoken = digits if scale else fraction
+    decimals = [text2num(word, "en") for word in spoken.split()]
+    decimals = decimals if max(decimals, default=0) < 10 else [text2num(spoken, "en")]
+    if not units[:1].isalpha() or max(decimals, default=0) >= 100 or (scale and text2num(units, "en") >= 1000):
+        return None
+    return Decimal(f"{text2num(units, 'en')}.{''.join(map(str, decimals)) or 0}") * int(scale or 1)

@@ -1,7 +1,7 @@
 """What a value must look like, and what is needed to read one."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
@@ -9,11 +9,13 @@ from pydantic import Field
 from skill_md.support.frozen import Frozen
 
 Kind = Literal[
-    "string", "text", "secret", "integer", "number", "boolean", "date", "time", "datetime",
+    "string", "text", "secret", "integer", "number", "boolean", "date", "time", "datetime", "month",
     "duration", "phone", "email", "url", "enum", "object",
 ]  # fmt: skip
 NUMERIC = ("integer", "number")
 TEXTUAL = ("string", "text", "secret")
+DATED = ("date", "datetime", "month")
+Direction = Literal["past", "future"]
 
 
 Path = tuple[str | int, ...]
@@ -39,6 +41,8 @@ class ValueType(Frozen):
     # A dump feeds the contract's digest, which a stored request must still match after an upgrade.
     fields: tuple[tuple[str, "ValueType"], ...] = Field(default=(), exclude_if=lambda fields: not fields)
     """Of a record, by name. An object with none takes any JSON."""
+    direction: Direction | None = Field(default=None, exclude=True)
+    """Which way a date with no year, a weekday or a month is read. It changes no value that is held."""
 
     @property
     def item(self) -> "ValueType":
@@ -53,6 +57,9 @@ class Conventions:
     now: datetime
     date_order: Literal["mdy", "dmy"] | None = None
     regex_ms: int = 100
+    zone: tzinfo | None = None
+    """That of `now`. None is the machine's."""
+    direction: Direction | None = None
 
 
 class Mention(NamedTuple):

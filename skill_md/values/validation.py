@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from skill_md.locales import meanings
 from skill_md.values.choices import near_choices, spellings
 from skill_md.values.finding import Utterance
-from skill_md.values.numbers import as_number
+from skill_md.values.numbers import as_number, is_comma_list
 from skill_md.values.overlaps import longest
 from skill_md.values.patterns import fits, shape_of
 from skill_md.values.phones import phone_digits
@@ -93,7 +93,7 @@ def _items(value_type: ValueType, raw: Any) -> list[Any]:
             if isinstance(parsed := json.loads(raw), list):
                 return parsed
         if value_type.kind != "object":
-            comma = r",(?!\d{3}(?!\d))" if value_type.kind in NUMERIC else ","
+            comma = r",(?!\d{3}(?!\d))" if value_type.kind in NUMERIC and not is_comma_list(raw) else ","
             return [item for item in re.split(rf"[，、;；\n]|{comma}", raw.strip("[]")) if item.strip()]
     return list(raw) if isinstance(raw, list | tuple) else [raw]
 

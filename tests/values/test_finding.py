@@ -36,12 +36,12 @@ READINGS = {
         三四个 =
         十几个 =
         第3个 =
-        两个半 =
+        两个半 = 2.5
         three or four =
         3-4 =
         1.234,56 =
         1 200 =
-        one and a half =
+        one and a half = 1.5
         twelve fifty =
         the 2nd =
     """,
@@ -123,7 +123,7 @@ READINGS = {
         two and a half hours = 2:30:00
         2 months =
         2-3 hours =
-        a quarter of an hour =
+        a quarter of an hour = 0:15:00
         十分好 =
     """,
     "phone": """

@@ -150,6 +150,8 @@ def _word_changes(before: Parameter, after: Parameter, report: Reporter) -> None
     name, line = after.name, after.line
     if _default(before) != _default(after):
         report("default-changed", line, name=name, old=before.default, new=after.default)
+    if before.type.direction != after.type.direction and before.type.kind == after.type.kind:
+        report("direction-changed", line, name=name, new=after.type.direction or "future")
     shared = {choice.value for choice in before.type.choices} & {choice.value for choice in after.type.choices}
     old_words, new_words = (
         {*each.aliases, *(word for choice in each.type.choices if choice.value in shared for word in choice.synonyms)}

@@ -27,6 +27,8 @@ def _constraints(parameter: Parameter, language: str) -> str:
         "pattern": kind.pattern,
         "minimum": kind.minimum,
         "maximum": kind.maximum,
+        "past": kind.direction == "past" or None,
+        "future": kind.direction == "future" or None,
         "source": parameter.source or None,
         "lookup": parameter.lookup and ": ".join(filter(None, (parameter.lookup.tool, parameter.lookup.label))),
         "default": parameter.default,

@@ -4,7 +4,7 @@ import { button, el, fill, freshId, problem, rendered } from "./dom.js";
 import { statusBadge } from "./explanation.js";
 import { t, turn } from "./server.js";
 
-const TYPES = { secret: "password", date: "date", time: "time", datetime: "datetime-local", phone: "tel" };
+const TYPES = { secret: "password", date: "date", month: "month", time: "time", datetime: "datetime-local", phone: "tel" };
 const KEYBOARDS = { integer: "numeric", number: "decimal", email: "email", url: "url" };
 
 export function skillForm(skill, { fields, rules }) {

@@ -24,7 +24,8 @@ class Assignment:
         self._previous = {last: first for first, last in pairwise(spans)}
         self._choices = {span.start for span in spans if span.kind == "choice"}
         self._corrects = bool(self._held and phrases("speech", "change").search(folded))
-        self._languages = languages_in(folded)
+        self._languages, self._introduced = languages_in(folded), dict[Span, bool]()
+        self._has_money = any(each.is_money for each in cues.values())
         # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
         self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
         self._by_neighbour()
@@ -59,7 +60,8 @@ class Assignment:
         for preferred in (True, False):
             for span, found in claims.items():
                 free = [claim for claim in found if claim[0][0] == preferred and claim[2].end not in used]
-                best = [claim for claim in free if claim[0] == max(each[0] for each in free)]
+                top = max((claim[0] for claim in free), default=None)
+                best = [claim for claim in free if claim[0] == top]
                 if len(best) == 1 and span not in owners:
                     owners[span] = best[0][1]
                     used.add(best[0][2].end)
@@ -67,6 +69,8 @@ class Assignment:
 
     def _may_precede(self, span: Span, cues: Cues, cue: Cue) -> bool:
         """In 一个评分高的酒店, the number counts a thing, and the word after it only starts to describe that."""
+        if span.kind != "number" and not span.mentions[cues.parameter.name].readings:
+            return False  # it has the shape of another parameter
         is_measure = cues.bound or (cues.parameter.type.kind == "number" and not cues.measure.counts)
         return not (is_measure and HAN.search(self._folded, span.end, cue.start))
 
@@ -113,9 +117,16 @@ class Assignment:
             best, owner = max(chances, key=chances.__getitem__, default=None), self.owners.get(span)
             if best and chances[best] >= SURE and (owner is None or chances.get(owner, 1) < UNLIKELY):
                 is_taken = best in self.owners.values() and not self._cues[best].parameter.type.many
-                if not (is_taken or (owner and self._is_named(span, owner))):
+                if not (is_taken or self._needs_cue(span, best) or (owner and self._is_named(span, owner))):
                     self.owners[span] = best
                     self.uncued.add(span)
+
+    def _needs_cue(self, span: Span, name: str) -> bool:
+        """The reader's word is not enough for a lone day as an end, or for the 2 of "a 2 bedroom suite"."""
+        if span.kind in DAYS:
+            return self._cues[name].is_end and len(self._spans) == 1 and not self._held
+        counts = span.kind == "number" and not span.mentions[name].unit and not HAN.search(self._folded)
+        return counts and name != self._asking and self._is_counted(span)
 
     def _is_incidental(self, span: Span, name: str) -> bool:
         """Whether the local reader takes a number for part of the prose, as in "a one way flight"."""
@@ -123,9 +134,10 @@ class Assignment:
         if mention.kind != "number" or name == self._asking or self._bare or mention.money:
             return False
         is_worded_one = mention.readings == (1,) and not self._folded[span.start].isdecimal()
+        is_article = self._folded[span.start : span.end] in fillers()
         if is_worded_one and self._cues[name].parameter.default == "1":
-            return chance < SURE
-        if self._folded[span.start : span.end] in fillers() and not self._cues[name].parameter.required:
+            return is_article or chance < SURE
+        if is_worded_one and is_article and not self._cues[name].parameter.required:
             return chance < EVEN  # "a hotel room" hardly counts rooms
         return chance < INCIDENTAL and (span in self.uncued or (is_worded_one and not self._is_named(span, name)))
 
@@ -165,8 +177,7 @@ class Assignment:
         if not mention.readings:
             return name == self._asking
         if mention.money:
-            has_money = any(each.is_money for each in self._cues.values())
-            return cues.is_money or (not has_money and (name == self._asking or not cues.parameter.aliases))
+            return cues.is_money or (not self._has_money and (name == self._asking or not cues.parameter.aliases))
         if mention.unit:  # it is only offered to the parameters that its unit suits
             return True
         counted = self._is_counted(span)
@@ -181,7 +192,9 @@ class Assignment:
             return False  # more likely a bad answer to the question
         if cues.parameter.aliases:
             return self._bare and not counted and bool(self._held)
-        return len(self._cues) == 1 or self._is_introduced(span)
+        if span not in self._introduced:
+            self._introduced[span] = self._is_introduced(span)
+        return len(self._cues) == 1 or self._introduced[span]
 
     def _is_introduced(self, span: Span) -> bool:
         """Whether the words before a number are the skill's own, unlike those of "invoice 4471" and "I ordered 2"."""

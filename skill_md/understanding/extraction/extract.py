@@ -8,7 +8,7 @@ from skill_md.contract.cues import LABEL, NAME
 from skill_md.contract.model import Contract
 from skill_md.dialogue.reading import Extraction, Guesses
 from skill_md.locales import phrases
-from skill_md.understanding.extraction import bounds, guessing
+from skill_md.understanding.extraction import bounds, guessing, neighbours, ranges
 from skill_md.understanding.extraction.assignment import Assignment
 from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import Passage
@@ -19,6 +19,7 @@ from skill_md.understanding.extraction.texts import find_texts, take_texts
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows
 from skill_md.values.text import fillers
+from skill_md.values.types import Problem
 
 VERBATIM = ("text", "object", "secret")
 # The chance that a value which no word points at is meant for a parameter that could take it.
@@ -113,10 +114,15 @@ def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
     for span in kept:
         if owner := assignment.owners.get(span):
             by_name.setdefault(owner, []).append(span)
+    doubted = neighbours.doubts(scan, assignment.owners, [*passages, *negated])
     for name, own in by_name.items():
-        settle(scan, name, own)
+        if name in doubted:
+            found.problems[name] = Problem(reason="unsure", facts={"words": doubted[name]})
+        else:
+            settle(scan, name, own)
+    lengths = ranges.take_length(scan)
     found.weak |= {name for span, name in assignment.owners.items() if span in assignment.uncued}
-    loose = [span for span in kept if span not in assignment.owners]
+    loose = [span for span in kept if span not in assignment.owners and not any(map(span.overlaps, lengths))]
     is_alone = len(loose) == 1 and not by_name and not words_outside(folded, spans, scan.known_words)
     if is_alone and _take_undecided(scan, loose[0]):
         return [*negated, *loose]
@@ -124,17 +130,26 @@ def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
         if span.kind in DAYS or any(each.unit for each in span.mentions.values()):
             scan.note_unused(span.start, span.end)
         found.unsure |= dict.fromkeys(span.mentions.keys() - found.values.keys(), LOOSE)
-    return [*negated, *assignment.owners]
+    return [*negated, *assignment.owners, *lengths]
 
 
 def _take_negated(scan: Scan, spans: list[Span]) -> list[Span]:
-    negated = negated_among(spans, scan.folded)
+    negated = negated_among(spans, scan.folded) | {span for span in spans if _is_swapped(scan, span)}
     for name, mention in (each for span in negated for each in span.mentions.items()):
         if mention.kind == "boolean":
             scan.found.values[name] = False
         else:
             scan.found.denied.setdefault(name, []).extend(scan.valid(name, mention.readings))
     return list(negated)
+
+
+def _is_swapped(scan: Scan, span: Span) -> bool:
+    """Whether it is the value that "swap the ham for onions" gives up."""
+    held = (scan.held.get(name) for name in span.mentions)
+    items = [item for value in held for item in (value if isinstance(value, list) else [value])]
+    if not any(reading in items for mention in span.mentions.values() for reading in mention.readings):
+        return False
+    return bool(phrases("speech", "swapped").match(scan.folded, span.end))
 
 
 def _take_undecided(scan: Scan, span: Span) -> bool:

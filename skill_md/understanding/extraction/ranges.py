@@ -1,33 +1,63 @@
-"""Values that lean on one another: the end of a range on its start, and half of a moment on the other half."""
+"""Values that lean on one another: the end of a range on its start."""
 
-from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from skill_md.contract.cues import Cues
+from skill_md.locales import phrases
+from skill_md.understanding.extraction.neighbours import doubts
+from skill_md.understanding.extraction.scan import Scan
+from skill_md.understanding.extraction.spans import DAYS, Span
 from skill_md.values.finding import Utterance
+from skill_md.values.grammar import follows
+from skill_md.values.moments import later
 from skill_md.values.overlaps import longest
-from skill_md.values.types import Conventions
 
 MAX_LISTED_DAYS = 62
 
 
-def after_start(
-    words: str, name: str, cues: Mapping[str, Cues], held: Mapping[str, Any], conventions: Conventions
-) -> tuple[Any, ...] | None:
-    """What "the 15th" means as the end of a range whose start is held. None where it is no such end."""
-    kind = cues[name].parameter.type.kind
-    pair = [other for other, each in cues.items() if each.parameter.type.kind == kind and not each.parameter.type.many]
-    if (
-        kind not in ("date", "time")
-        or len(pair) != 2
-        or pair[1] != name
-        or pair[0] not in held
-        or not cues[name].is_end
-    ):
+def start_of(scan: Scan, name: str) -> Any:
+    """The start of the range that this parameter ends, where that is known."""
+    value_type = scan.cues[name].parameter.type
+    if value_type.kind not in DAYS or not scan.cues[name].is_end:
         return None
-    mentions = longest(Utterance(f"{held[pair[0]]} to {words}", conventions).of_kind(kind))
+    pair = [each.name for each in scan.contract.parameters if each.type.kind == value_type.kind and not each.type.many]
+    return {**scan.held, **scan.found.values}.get(pair[0]) if pair[1:] == [name] else None
+
+
+def after_start(scan: Scan, name: str, words: str) -> tuple[Any, ...] | None:
+    """What "the 15th" means as the end of a range whose start is held. None where it is no such end."""
+    if (start := start_of(scan, name)) is None:
+        return None
+    said = Utterance(f"{start.replace('T', ' ')} to {words}", scan.utterance.conventions)
+    mentions = longest(said.of_kind(scan.cues[name].parameter.type.kind))
     return mentions[1].readings if len(mentions) == 2 else None
+
+
+def take_length(scan: Scan) -> list[Span]:
+    """Sets an end from "for two hours", and returns where that is said."""
+    kinds = {name: cues.parameter.type.kind for name, cues in scan.cues.items()}
+    ends = [name for name, kind in kinds.items() if kind in ("time", "datetime") and name not in scan.found.values]
+    ends = [name for name in ends if start_of(scan, name)]
+    lengths = longest(scan.utterance.of_kind("duration")) if ends and "duration" not in kinds.values() else []
+    lengths = [
+        each
+        for each in lengths
+        if not any(t.start < each.end and each.start < t.end for t in scan.utterance.of_kind("time"))
+    ]
+    if len(lengths) != 1 or len(lengths[0].readings) != 1 or lengths[0].readings[0] >= timedelta(days=1):
+        return []
+    name, length, folded = ends[0], lengths[0], scan.folded
+    span = Span(length.start, length.end, {name: length})
+    is_meant = follows(phrases("speech", "lasts"), folded, length.start) or name == scan.asking
+    if not is_meant or span.is_relative(folded) or span.is_negated(folded) or doubts(scan, {span: name}, []):
+        return []
+    start = start_of(scan, name)
+    if kinds[name] == "time":
+        scan.take(name, (datetime.strptime(start[:5], "%H:%M") + length.readings[0]).time())
+    else:
+        scan.take(name, later(datetime.fromisoformat(start), length.readings[0], scan.utterance.conventions.zone))
+    scan.found.problems.pop(name, None)
+    return [span]
 
 
 def days_between(first: str, last: str) -> list[str]:
@@ -39,4 +69,4 @@ def days_between(first: str, last: str) -> list[str]:
 
 
 def length_between(first: str, last: str) -> timedelta:
-    return datetime.strptime(last, "%H:%M") - datetime.strptime(first, "%H:%M")
+    return (datetime.strptime(last, "%H:%M") - datetime.strptime(first, "%H:%M")) % timedelta(days=1)

@@ -7,7 +7,7 @@ from skill_md.locales import phrases
 from skill_md.understanding.extraction.ranges import after_start, days_between, length_between
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.spans import Span
-from skill_md.values.types import Problem
+from skill_md.values.types import NUMERIC, Problem
 from skill_md.values.units import Measure
 
 MAX_CANDIDATES = 9
@@ -16,14 +16,15 @@ MAX_CANDIDATES = 9
 def settle(scan: Scan, name: str, spans: list[Span]) -> None:
     value_type, found = scan.contract.by_name[name].type, scan.found
     readings = [_readings(scan, name, span) for span in spans]
-    every = list(dict.fromkeys(reading for each in readings for reading in each))
+    every = [reading for each in readings for reading in each]
+    every = every if value_type.many and value_type.kind in NUMERIC else [*dict.fromkeys(every)]  # equal sums all count
     is_clear = all(len(each) == 1 for each in readings)
     ranges = _ranges(scan, name, spans) if is_clear else []
     if problem := _problem(scan, name, spans, is_read=all(readings)):
         found.problems[name] = problem
     elif value_type.many:
         _settle_list(scan, name, every, ranges, is_clear)
-    elif value_type.kind == "datetime" and any(span.mentions[name].kind != "datetime" for span in spans):
+    elif value_type.kind == "datetime" and any("T" not in each for each in every):
         if len({span.mentions[name].kind for span in spans}) == 1:
             found.halves[name] = tuple(every[:MAX_CANDIDATES])
         else:
@@ -31,7 +32,7 @@ def settle(scan: Scan, name: str, spans: list[Span]) -> None:
     elif value_type.kind == "time" and len(spans) == 2 and ranges:  # "2pm to 4pm" is a start and a length
         scan.take(name, ranges[0][0])
         lengths = [each.name for each in scan.contract.parameters if each.type.kind == "duration"]
-        if len(lengths) == 1 and ranges[0][0] < ranges[0][1]:
+        if len(lengths) == 1 and ranges[0][0] != ranges[0][1]:
             scan.take(lengths[0], length_between(*ranges[0]))
     elif len(valid := scan.valid(name, every[:MAX_CANDIDATES])) > 1:
         found.candidates[name] = tuple(valid)
@@ -71,14 +72,24 @@ def _settle_list(scan: Scan, name: str, items: list[Any], ranges: list[tuple[Any
     except ValueError:
         scan.found.problems[name] = Problem(reason="ambiguous")
         return
-    earlier = scan.held.get(name, []) if phrases("speech", "adds").search(scan.folded) else []
+    earlier = scan.held.get(name, []) if _adds(scan, name, items) else []
     kept = [item for item in earlier if [item] not in scan.found.denied.get(name, [])]
-    scan.take(name, kept + [item for item in items if item not in kept])
+    scan.take(name, kept + [item for item in items if item not in kept or scan.cues[name].is_number])
+
+
+def _adds(scan: Scan, name: str, items: list[Any]) -> bool:
+    """Whether the items join those that are held. A bare list, a correction or a new telling replaces them."""
+    if phrases("speech", "only").search(scan.folded):
+        return False
+    if name in scan.found.denied or phrases("speech", "adds").search(scan.folded):
+        return True
+    is_retold = name == scan.asking or any(item in scan.held.get(name, []) for item in items)
+    return not (is_retold or scan.is_bare or phrases("speech", "change").search(scan.folded))
 
 
 def _readings(scan: Scan, name: str, span: Span) -> tuple[Any, ...]:
     readings = span.mentions[name].readings
     if readings and len(scan.spans) == 1:
         words = scan.folded[span.start : span.end]
-        return after_start(words, name, scan.cues, scan.held, scan.utterance.conventions) or readings
+        return after_start(scan, name, words) or readings
     return readings

@@ -9,6 +9,7 @@ from skill_md.contract.cues import ALIAS, NAME, Cues
 from skill_md.locales import phrases
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows, languages_in, rule
+from skill_md.values.numbers import as_items, as_money
 from skill_md.values.overlaps import longest
 from skill_md.values.patterns import shape_of
 from skill_md.values.text import END, START
@@ -23,6 +24,7 @@ KINDS = (
     "phone",
     "datetime",
     "date",
+    "month",
     "time",
     "duration",
     "slip",
@@ -32,6 +34,7 @@ KINDS = (
 DAYS = ("date", "datetime", "time")
 WORDS = ("choice", "boolean")
 USUAL_PHONE_DIGITS = 11
+CODE_DIGITS = 10
 _DATE = re.compile(r"[0-9]{1,4}-[0-9]{1,2}-[0-9]{1,4}")
 _CODE = re.compile(rf"{START}(?=[A-Za-z-]{{0,20}}[0-9])[A-Za-z0-9][A-Za-z0-9-]{{4,40}}{END}(?![.,][0-9])")
 
@@ -47,11 +50,15 @@ class Span:
     def kind(self) -> str:
         return min((mention.kind for mention in self.mentions.values()), key=KINDS.index)
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
     def is_negated(self, folded: str) -> bool:
         return bool(
             follows(phrases("speech", "negation"), folded, self.start)
             or (self.kind in WORDS and follows(phrases("speech", "negation_of_word"), folded, self.start))
             or phrases("speech", "negation_after").match(folded, self.end)
+            or (self.kind in WORDS and phrases("speech", "negation_after_word").match(folded, self.end))
         )
 
     def is_relative(self, folded: str) -> bool:
@@ -77,9 +84,10 @@ def find_spans(
 ) -> list[Span]:
     """In text order. A pattern that runs out of time is added to `problems`."""
     found: list[tuple[str, Mention]] = []
+    has_time = any(each.parameter.type.kind == "time" for each in cues.values())
     for name, each in cues.items():
         try:
-            found += [(name, mention) for mention in _mentions(each, utterance)]
+            found += [(name, mention) for mention in _mentions(each, utterance, has_time=has_time)]
         except BadValue as bad:
             problems[name] = bad.problem
     exact = _covered([mention for _, mention in found if mention.kind != "number"], utterance)
@@ -132,14 +140,17 @@ def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
     return covered
 
 
-def _mentions(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
+def _mentions(cues: Cues, utterance: Utterance, *, has_time: bool) -> Iterator[Mention]:
     value_type, folded = cues.parameter.type, utterance.folded
+    dated = utterance.looking(value_type.direction)
     if value_type.kind == "boolean":
         yield from _switches(cues, folded)
     elif cues.is_number:
         yield from _numbers(cues, utterance)
-    elif value_type.kind == "datetime" and not (value_type.many or utterance.of_kind("datetime")):
-        yield from (*utterance.of_kind("date"), *utterance.of_kind("time"))  # half of one
+    elif value_type.kind == "datetime" and not (value_type.many or dated.of_kind("datetime")):
+        yield from (*dated.of_kind("date"), *dated.of_kind("time"))  # half of one
+    elif value_type.kind == "date" and has_time:
+        yield from dated.of_kind("day of a time")
     elif not is_free_text(value_type):
         yield from utterance.mentions(value_type)
 
@@ -157,9 +168,19 @@ def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
         # The 3 of "March 3" is no amount, but that of "in 3 days" is a number of days.
         others = _covered([each for kind in ("date", "time", "phone") for each in utterance.of_kind(kind)], utterance)
         for each in numbers:
-            if each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
-                yield each
+            if _is_code(each, cues, utterance):
+                yield each._replace(readings=())
+            elif each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
+                each = as_money(each, folded) if cues.is_money else each
+                yield from as_items(each, folded) if cues.parameter.type.many else [each]
     yield from _counts_without_number(cues, folded)
+
+
+def _is_code(number: Mention, cues: Cues, utterance: Utterance) -> bool:
+    """A phone or an order number is no amount, whatever word stands beside it."""
+    digits = utterance.folded[number.start : number.end]
+    is_amount = cues.is_money or cues.measure.is_measured or cues.counts_people or cues.parameter.type.kind == "number"
+    return is_amount and digits.isdecimal() and len(digits) >= CODE_DIGITS and not digits.endswith("00000")
 
 
 def _counts_without_number(cues: Cues, folded: str) -> Iterator[Mention]:

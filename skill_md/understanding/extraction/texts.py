@@ -9,7 +9,7 @@ from skill_md.understanding.extraction.free_text import Passage, find_passages, 
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.values.finding import is_free_text
-from skill_md.values.text import HAN, fillers, tokens
+from skill_md.values.text import HAN, fillers, fold, tokens
 
 # The chance that a parameter is given, where a mark says so and nothing shows where the value ends.
 MARKED = 0.2
@@ -71,7 +71,9 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
     for each in [each for each in guessed if _is_stray(scan, each)]:
         guessed.remove(each)
-        scan.found.unsure[each.name] = MARKED
+        said = scan.utterance.text[each.start : each.end]
+        if fold(said) != fold(str(scan.held[each.name])):
+            scan.found.candidates[each.name] = (scan.held[each.name], said)
     kept = []
     for each in (each for each in passages if each not in exact):
         start, end = trimmed(scan.utterance.text, each.start, each.end, leads=each.by == "mark")
@@ -86,8 +88,8 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
 
 
 def _is_stray(scan: Scan, guess: Passage) -> bool:
-    """While another question is open, a guess replaces no value unless the message says that it corrects one."""
-    if not scan.asking or scan.asking == guess.name or guess.name not in scan.held:
+    """While another question is open, a guess replaces a value only if the message says so. Else the user picks."""
+    if scan.asking in (None, guess.name) or not isinstance(scan.held.get(guess.name), str):
         return False
     is_named = any(scan.cues[guess.name].anywhere(scan.folded, LABEL))
     return not (

@@ -1,0 +1,137 @@
+"""Whether the words around a value leave it as it was read. "South Sudan" is not Sudan, and "under 50" is not 50."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import islice, takewhile
+
+import regex
+
+from skill_md.contract.cues import Cues
+from skill_md.locales import LANGUAGES, lookup, phrases
+from skill_md.understanding.extraction.free_text import Passage
+from skill_md.understanding.extraction.scan import Scan
+from skill_md.understanding.extraction.spans import WORDS, Span
+from skill_md.values.grammar import follows
+from skill_md.values.text import HAN, fillers, tokens
+from skill_md.values.units import unit_after
+
+Stretch = tuple[int, int]
+READ = "§"
+# How many words on each side of an answer must be harmless, where it is a choice or a boolean.
+REACH_BEFORE, REACH_AFTER = 2, 5
+WINDOW = 40
+# The tables of neighbours.toml for each kind of mention. An id has none: its form leaves no room for doubt.
+TABLES = {
+    "choice": ("any", "choice"),
+    "boolean": ("any", "boolean"),
+    "number": ("any", "number"),
+    "duration": ("any", "duration"),
+    "date": ("any", "date"),
+    "month": ("any", "date"),
+    "time": ("any", "time"),
+    "datetime": ("any", "date", "time"),
+    "email": ("email",),
+}
+_WORD = r"\p{Han}|[^\W_\p{Han}]+(?:'[a-z]+)?"
+_LEFT, _RIGHT = regex.compile(f"(?r)({_WORD}) ?"), regex.compile(f" ?({_WORD})")
+_VERB = regex.compile(r"[a-z]{3,}(?:s|ed|ing)")
+_CAPITALISED = regex.compile(r" \p{Lu}\p{Ll}+")
+
+
+def doubts(scan: Scan, owners: Mapping[Span, str], read: Iterable[Span | Passage]) -> dict[str, str]:
+    """For each parameter whose value has a neighbour that is not accounted for, those words as typed."""
+    letters = [*scan.folded]
+    for each in (*owners, *read):
+        letters[each.start : each.end] = READ * (each.end - each.start)
+    text, found = "".join(letters), {}
+    for span, name in owners.items():
+        is_read = name not in found and span.mentions[name].readings
+        if is_read and (stray := next(_Surroundings(scan, text, span, name).strays(), None)):
+            start, end = min(stray[0], span.start), max(stray[1], span.end)
+            found[name] = " ".join(scan.utterance.text[start:end].split()).strip(",，、")[: 2 * WINDOW]
+    return found
+
+
+class _Surroundings:
+    def __init__(self, scan: Scan, text: str, span: Span, name: str) -> None:
+        self._scan, self._text, self._span = scan, text, span
+        self._cues: Cues = scan.cues[name]
+        self._kind = span.mentions[name].kind
+        # "just me" is a choice of a number, and is no name that could be part of a longer one.
+        self._kind = "number" if self._cues.is_number else self._kind
+        self._is_answer, self._unit = name == scan.asking, span.mentions[name].unit
+
+    def strays(self) -> Iterator[Stretch]:
+        if self._kind not in TABLES:
+            return
+        for match in self._changing():
+            if match and not self._is_own(match[0]):
+                yield match.span()
+        yield from (match.span() for match in self._near() if not self._is_own(match[0]))
+        yield from (word.span(1) for word in self._touching() if not self._is_harmless(word[1]))
+        is_name = self._kind == "choice" and self._scan.utterance.text[self._span.start].isupper()
+        more = is_name and _CAPITALISED.match(self._scan.utterance.text, self._span.end)
+        if more and not self._is_harmless(self._text[more.start() + 1 : more.end()]):
+            yield more.span()
+
+    def _changing(self) -> Iterator[regex.Match[str] | None]:
+        text, start, end = self._text, self._span.start, self._span.end
+        unit = self._unit and unit_after(text, end)
+        is_single = self._kind == "choice" and not self._cues.parameter.type.many
+        for table in (*TABLES[self._kind], *["single"] * is_single, *["answer"] * self._is_answer):
+            yield follows(phrases("neighbours", f"{table}.before"), text, start)
+            yield phrases("neighbours", f"{table}.after").match(text, end)
+            yield phrases("neighbours", f"{table}.after").match(text, unit.end()) if unit else None
+        for side in ("least", "most") if self._kind in ("number", "duration") else ():
+            if side != self._cues.bound:
+                yield follows(phrases("speech", f"{side}_before"), text, start)
+                yield phrases("speech", f"{side}_after").match(text, end)
+
+    def _near(self) -> Iterator[regex.Match[str]]:
+        start, end = max(self._span.start - WINDOW, 0), self._span.end + WINDOW
+        for table in TABLES[self._kind]:
+            for match in phrases("neighbours", f"{table}.near").finditer(self._text, start, end):
+                between = self._text[match.end() : self._span.start] + self._text[self._span.end : match.start()]
+                if self._is_answer or table == "time" or not phrases("acts", "clause_end").search(between):
+                    yield match
+
+    def _touching(self) -> Iterator[regex.Match[str]]:
+        """The words that must be known to be harmless. In a request, that is only an English choice's modifier."""
+        left, right = self._words(leftwards=True), self._words(leftwards=False)
+        if self._is_answer and self._kind in WORDS:
+            yield from islice((word for word in left if word[1] not in _listed("articles")), REACH_BEFORE)
+            yield from islice(right, REACH_AFTER)
+        elif self._is_answer or self._kind == "choice":
+            is_counted = self._kind == "number" and (self._unit or not self._cues.is_money)
+            # A verb, as in "it weighs 5 kg", is no part of a figure or a date.
+            before = (word for word in islice(left, 1) if self._kind == "choice" or not _VERB.fullmatch(word[1]))
+            touching = (*before, *islice(right, self._is_answer and not is_counted))
+            # One Chinese character says too little, so there the tables alone decide.
+            yield from (word for word in touching if not HAN.match(word[1]))
+
+    def _words(self, *, leftwards: bool) -> Iterator[regex.Match[str]]:
+        """Outwards from the value, up to a mark, a link or another value."""
+
+        def outwards() -> Iterator[regex.Match[str]]:
+            start, end = self._span.start, self._span.end
+            while word := follows(_LEFT, self._text, start) if leftwards else _RIGHT.match(self._text, end):
+                start, end = word.span()
+                yield word
+
+        return takewhile(lambda word: word[1] not in _listed("links"), outwards())
+
+    def _is_harmless(self, word: str) -> bool:
+        known = self._scan.known_words
+        return READ in word or any(
+            each in known or each in _listed("harmless") for each in (word, word.removesuffix("s"))
+        )
+
+    def _is_own(self, words: str) -> bool:
+        """An alias such as "before" or "under" points at its value, and changes nothing."""
+        said = set(tokens(words))
+        return bool(said - fillers()) and said - fillers() <= self._cues.tokens
+
+
+@cache
+def _listed(key: str) -> frozenset[str]:
+    return frozenset(word for language in LANGUAGES for word in lookup(language, "neighbours", key).split())

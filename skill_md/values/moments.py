@@ -1,0 +1,123 @@
+"""A day together with a time: the hours after midnight, ranges over it, named time zones and daylight saving."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from itertools import pairwise
+
+from skill_md.locales import phrases
+from skill_md.values.grammar import follows, languages_in, rule
+from skill_md.values.times import find_durations
+from skill_md.values.types import Conventions, Mention
+from skill_md.values.zones import NamedZone, find_zone
+
+DAWN = "05:00"
+ONE_DAY = timedelta(days=1)
+
+
+def find_moments(
+    folded: str, days: Sequence[Mention], times: Sequence[Mention], conventions: Conventions
+) -> Iterator[Mention]:
+    """A date next to a time, or a stretch of hours or minutes from now."""
+    zone = find_zone(folded, times)
+    for moment in _as_said(folded, days, times, conventions):
+        local = [_local(each, zone, conventions.zone) for each in moment.readings]
+        readings = () if None in local else tuple(f"{each:%Y-%m-%dT%H:%M}" for each in local)
+        yield (zone.around(moment) if zone else moment)._replace(readings=readings)
+    yield from _from_now(folded, conventions)
+
+
+def local_times(folded: str, times: Sequence[Mention], conventions: Conventions) -> Iterator[Mention]:
+    """Without its day, a time in another zone can't be converted."""
+    zone, now = find_zone(folded, times), conventions.now
+    is_ours = not zone or _local(now, zone, conventions.zone) == now
+    for time in times:
+        yield (zone.around(time) if zone else time)._replace(readings=time.readings if is_ours else ())
+
+
+def days_of_times(
+    folded: str, days: Sequence[Mention], times: Sequence[Mention], conventions: Conventions
+) -> list[Mention]:
+    """The dates, each as the day of the time beside it: "tonight at 2am" is tomorrow."""
+    timed = {day: _days(day, time, folded, conventions) for day, time in _pairs(folded, days, times)}
+    return [
+        day._replace(readings=tuple(each.isoformat() for each in timed[day])) if day in timed else day for day in days
+    ]
+
+
+def later(moment: datetime, length: timedelta, zone: tzinfo | None) -> datetime:
+    """Hours pass in UTC, whatever the clocks do meanwhile."""
+    return _on_clock(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC) + length, zone)
+
+
+def _pairs(folded: str, days: Sequence[Mention], times: Sequence[Mention]) -> Iterator[tuple[Mention, Mention]]:
+    taken = 0
+    for first, last in pairwise(sorted([*days, *times], key=lambda mention: (mention.start, mention.end))):
+        is_pair = first.kind != last.kind and first.start >= taken
+        if is_pair and phrases("speech", "date_with_time").fullmatch(folded[first.end : last.start]):
+            taken = max(first.end, last.end)
+            yield (first, last) if first.kind == "date" else (last, first)
+
+
+def _as_said(
+    folded: str, days: Sequence[Mention], times: Sequence[Mention], conventions: Conventions
+) -> Iterator[Mention]:
+    """Their readings are datetimes, on the clock of whatever zone was meant."""
+    pairs, following = [*_pairs(folded, days, times)], dict(pairwise(times))
+    with_own_day = {time for _, time in pairs}
+    for day, time in pairs:
+        end = max(day.end, time.end)
+        starts = [_at(each, clock) for each in _days(day, time, folded, conventions) for clock in time.readings]
+        yield Mention(min(day.start, time.start), end, "datetime", tuple(starts))
+        last = following.get(time)
+        if last and last not in with_own_day and phrases("speech", "range").fullmatch(folded[end : last.start]):
+            ends = ((start, _at(start.date(), clock)) for start in starts for clock in last.readings)
+            later = (each if each > start else each + ONE_DAY for start, each in ends)
+            yield Mention(last.start, last.end, "datetime", tuple(dict.fromkeys(later)))
+
+
+def _days(day: Mention, time: Mention, folded: str, conventions: Conventions) -> list[date]:
+    days, now = [*map(date.fromisoformat, day.readings)], conventions.now
+    words = folded[min(day.start, time.start) : max(day.end, time.end)]
+    if len(days) != 1 or len(time.readings) != 1 or not date.min < days[0] < date.max:
+        return days
+    clock, is_small_hours = time.readings[0], "00:00" < f"{now:%H:%M}" < DAWN
+    if clock < DAWN and phrases("speech", "night").search(words):
+        is_under_way = is_small_hours and days[0] == now.date() and _at(days[0], clock) > now
+        return days if is_under_way else [days[0] + ONE_DAY]
+    if clock == "00:00" and phrases("speech", "midnight").search(words):  # a day has one at each end
+        return [days[0] + ONE_DAY] if days[0] == now.date() else [days[0], days[0] + ONE_DAY]
+    # To someone who has not been to bed, tomorrow morning is the one to come.
+    if is_small_hours and clock < "12:00" and phrases("speech", "tomorrow").search(words):
+        return [each for each in (days[0] - ONE_DAY, days[0]) if _at(each, clock) > now]
+    return days
+
+
+def _at(day: date, clock: str) -> datetime:
+    return datetime.fromisoformat(f"{day}T{clock}")
+
+
+def _local(moment: datetime, named: NamedZone | None, ours: tzinfo | None) -> datetime | None:
+    """None for a zone that is not known, and for a time that the clocks skip."""
+    if named and not named.zone:
+        return None
+    zone = named.zone if named else ours
+    try:
+        instant = moment.replace(tzinfo=zone).astimezone(UTC)
+        return _on_clock(instant, ours) if _on_clock(instant, zone) == moment else None
+    except (OverflowError, ValueError, OSError):
+        return None
+
+
+def _on_clock(instant: datetime, zone: tzinfo | None) -> datetime:
+    return instant.astimezone(zone).replace(tzinfo=None)
+
+
+def _from_now(folded: str, conventions: Conventions) -> Iterator[Mention]:
+    for stretch in find_durations(folded):
+        for language in languages_in(folded):
+            before = follows(rule(language, "from_now_before"), folded, stretch.start)
+            after = rule(language, "from_now_after").match(folded, stretch.end)
+            if (before or after) and stretch.readings and stretch.readings[0] < ONE_DAY:
+                then = later(conventions.now, stretch.readings[0], conventions.zone)
+                start, end = before.start() if before else stretch.start, after.end() if after else stretch.end
+                yield Mention(start, end, "datetime", (f"{then:%Y-%m-%dT%H:%M}",))
