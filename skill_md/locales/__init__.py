@@ -2,6 +2,7 @@
 
 Read: format.toml has the words of a SKILL.md, speech.toml those of a message, and routing.toml the router's.
 acts.toml has the wordings by which a sentence agrees, thanks, gives up, asks or steps aside.
+neighbours.toml has those that change a value beside them.
 units.toml has the units of measure that both a SKILL.md and a message use.
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.

@@ -22,8 +22,8 @@ GUARDS = """confirm-dropped writes-dropped writes-started roles-dropped confirm-
     source-optional lookup-dropped secret-dropped"""
 # Nothing passes this one.
 BROKEN = "file-broken"
-WARNINGS = """direction-changed
-default-changed tools-changed action-changed timeout-changed priority-changed setting-changed
+WARNINGS = """direction-changed default-changed tools-changed action-changed timeout-changed priority-changed
+    setting-changed
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
     unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
     step-range steps-reordered check-removed service-changed prompt-changed output-choices tell-added tell-removed"""
