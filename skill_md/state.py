@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from skill_md.llm.protocol import Call, Entry
+from skill_md.support.described import described
 from skill_md.support.frozen import Frozen
 
 # Ends a message in the history of which only the start is kept.
@@ -27,10 +28,21 @@ class Menu(Frozen):
     """What the tool was called with."""
     values: tuple[Any, ...]
     labels: tuple[str, ...]
+    rows: tuple[dict[str, Any], ...] = ()
+    """Of each, the fields that the contract reads. Empty if it reads none."""
     is_stale: bool = False
 
     def label(self, value: Any) -> str:
         return self.labels[self.values.index(value)] if value in self.values else ""
+
+    def describe(self, value: Any) -> Any:
+        """A picked value, or a list of them, with its row and its label."""
+        if isinstance(value, list):
+            return [*map(self.describe, value)]
+        if value not in self.values:
+            return value
+        place = self.values.index(value)
+        return described(value, self.labels[place], self.rows[place] if self.rows else None)
 
     @property
     def is_numbered(self) -> bool:
@@ -103,6 +115,8 @@ class Origin(Frozen):
     plan: Plan | None = None
     is_follow_up: bool = False
     """Whether it leans on the request before, which the user did not point at."""
+    said: str = ""
+    """The start of the user's message, where it may name the rows of a later lookup."""
 
 
 class Task(Frozen):
@@ -131,6 +145,14 @@ class Task(Frozen):
     refusals: int = 0
     """How often a tool has sent the user back for another value."""
     menus: dict[str, Menu] = Field(default_factory=dict)
+    page: int = 0
+    """How many of the rows come before those that are listed."""
+    lines: dict[str, tuple["Task", ...]] = Field(default_factory=dict)
+    """For each parameter with fields, a task for each of its records."""
+    line: int | None = None
+    """Which of the lines of `asking` the question is about."""
+    awaits: str | None = None
+    """The skill that runs meanwhile, to give it a value."""
     pause: Pause | None = None
     is_orphan: bool = False
     """What it rests on has changed, and it can neither go on nor start again."""
@@ -162,6 +184,7 @@ class Result(Frozen):
     """The plain fields of its output that the user has seen or may ask for."""
     fields: dict[str, Any] | None = None
     """What the answers to such questions read. None if it failed."""
+    menus: dict[str, Menu] = Field(default_factory=dict)
 
 
 class State(Frozen):
@@ -170,6 +193,8 @@ class State(Frozen):
     offer: Offer | None = None
     thread: Thread | None = None
     result: Result | None = None
+    provided: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """By skill, the fields of its last output that a Source names."""
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
     listed: tuple[dict[str, Any], ...] = ()

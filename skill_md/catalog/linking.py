@@ -9,6 +9,7 @@ from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Step
 
 MAX_DEPTH = 20
+MAX_WAY = 200
 
 
 class Linker:
@@ -20,7 +21,33 @@ class Linker:
         self._depths: dict[str, int] = {}
         self.findings: dict[str, list[Finding]] = {}
         linked = (self._link(skill, ()) if skill.contract.steps else skill for skill in catalog.loaded)
-        self.linked = [skill for skill in linked if skill]
+        self.linked = [skill for skill in linked if skill and self._leads_somewhere(skill)]
+
+    def _leads_somewhere(self, skill: Skill) -> bool:
+        """Whether its Sources and its `go to` actions name skills that run, and never come back to it."""
+        report, skills = Report(skill.path, self._language), self._catalog.skills
+        for name, line in skill.leads_to.items():
+            if name not in skills:
+                report.add("step-skill", line, word=name, among=skills)
+            elif way := self._way(name, skill.id, set()):
+                report.add("skill-cycle", line, word=" → ".join([skill.id, *way]))
+        for parameter in (each for each in skill.contract.parameters if each.provider):
+            name, field = parameter.provider or ("", "")
+            fields = [each.name for each in skills[name].contract.output] if name in skills else []
+            if fields and field not in fields:
+                report.add("source-field", parameter.line, word=field, other=name, among=fields)
+        if report.findings:
+            self.findings[skill.path] = [*self.findings.get(skill.path, ()), *report.findings]
+        return not report.failed
+
+    def _way(self, start: str, goal: str, seen: set[str]) -> list[str]:
+        if start == goal:
+            return [goal]
+        if start in seen or start not in self._catalog.skills or len(seen) > MAX_WAY:
+            return []
+        seen.add(start)
+        ways = (self._way(name, goal, seen) for name in self._catalog.skills[start].leads_to)
+        return next(([start, *way] for way in ways if way), [])
 
     def _link(self, skill: Skill, trail: tuple[Skill, ...]) -> Skill | None:
         if not skill.contract.steps:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from skill_md.catalog.tools import RestTool, Tool
 from skill_md.contract.findings import Finding
-from skill_md.contract.model import Contract, Parameter, Step
+from skill_md.contract.model import Contract, Parameter, Step, file_id
 from skill_md.contract.versions import is_within, release_of
 from skill_md.values.types import ValueType
 
@@ -76,7 +76,28 @@ class Skill:
             step.skill: step.line for step in contract.steps
         }
         named[contract.settings.fallback] = contract.line_of("fallback")
-        return {skill: line for skill, line in named.items() if skill}
+        return {skill: line for skill, line in named.items() if skill} | self.leads_to
+
+    @property
+    def leads_to(self) -> dict[str, int]:
+        """The skills that it can send a user to, for a value or after an error, each with its line."""
+        providers = {each.provider[0]: each.line for each in self.contract.parameters if each.provider}
+        return providers | {rule.goes_to: rule.line for rule in self.contract.errors if rule.goes_to}
+
+    @cached_property
+    def records(self) -> dict[str, "Skill"]:
+        """For each parameter with fields, a skill that asks for those of one record, and runs nothing."""
+        kept = [
+            (tool, named) for tool, named in zip(self.tools, self.contract.tools, strict=True) if not tool.facts.writes
+        ]
+        tools, named = tuple(each for each, _ in kept), tuple(each for _, each in kept)
+        return {
+            name: Skill(record.but(tools=named), self.path, tools) for name, record in self.contract.records.items()
+        }
+
+    @cached_property
+    def rows(self) -> dict[str, "Skill"]:
+        return {row.id: replace(self, contract=row) for row in self.contract.rows}
 
     def tool(self, name: str) -> Tool | None:
         return next(
@@ -95,7 +116,8 @@ class Skill:
         steps = self.contract.steps
         yes = next((position for position, step in enumerate(steps) if step.confirms), None)
         later = [step.tool for step in steps[yes:] if step.tool] if yes is not None else []
-        looks_up = (each.lookup.tool for each in self.contract.parameters if each.lookup)
+        every = (each for parent in self.contract.parameters for each in (parent, *parent.fields))
+        looks_up = (each.lookup.tool for each in every if each.lookup)
         return all(self.tool(name) is not tool for name in looks_up) and (
             not later or any(self.tool(name) is tool for name in later)
         )
@@ -130,6 +152,19 @@ class Skill:
         return all(any(role in roles for role in needed) for needed in lists if needed)
 
 
+class Running(dict[str, Skill]):
+    """Skills by id. A row of a Questions table is found by its id too, and is not listed."""
+
+    def __missing__(self, name: str) -> Skill:
+        if file_id(name) == name:
+            raise KeyError(name)
+        return self[file_id(name)].rows[name]
+
+    def __contains__(self, name: object) -> bool:
+        skill = self.get(file_id(str(name)))
+        return bool(skill) and (super().__contains__(name) or bool(skill and name in skill.rows))
+
+
 @dataclass(frozen=True)
 class Catalog:
     loaded: tuple[Skill, ...]
@@ -154,13 +189,23 @@ class Catalog:
     @cached_property
     def skills(self) -> Mapping[str, Skill]:
         """The version of each skill that runs. Of a split, the one that most users get."""
-        running = {name: versions[0] for name, versions in self.versions.items()}
+        running = Running({name: versions[0] for name, versions in self.versions.items()})
         for name in self.pins.keys() & running.keys():
             if shares := self._shares(name):
                 running[name] = max(shares, key=lambda share: share[1])[0]
             else:  # the version that it was rolled back from must not run in its place
                 del running[name]
         return running
+
+    @cached_property
+    def provided(self) -> Mapping[str, set[str]]:
+        """For each skill that a Source names, those fields of its output."""
+        provided: dict[str, set[str]] = {}
+        for provider, name in filter(
+            None, (each.provider for skill in self.loaded for each in skill.contract.parameters)
+        ):
+            provided.setdefault(provider, set()).add(name)
+        return provided
 
     @cached_property
     def secret_types(self) -> set[ValueType]:
@@ -191,7 +236,7 @@ class Catalog:
     def including(self, own: dict[str, Skill]) -> "Catalog":
         view = replace(self)
         # A large catalog's tables are shared, not built again for each turn.
-        shared = "versions", "secret_types", "takes_pasted_text", "needing", "_guarded"
+        shared = "versions", "secret_types", "takes_pasted_text", "needing", "provided", "_guarded"
         vars(view).update({name: getattr(self, name) for name in shared})
         vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
         return view
@@ -230,7 +275,8 @@ class Catalog:
         return any(contract.prompt and not contract.user_supplied.parameters for contract in contracts)
 
     def hidden_from(self, roles: Collection[str]) -> set[str]:
-        return {name for name in self._guarded if not self.skills[name].allows(roles)}
+        hidden = [self.skills[name] for name in self._guarded if not self.skills[name].allows(roles)]
+        return {name for skill in hidden for name in (skill.id, *skill.rows)}
 
     def _shares(self, name: str) -> list[tuple[Skill, float]]:
         """The lowest version first, so that raising a new one's share moves no one back."""

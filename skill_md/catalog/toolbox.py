@@ -97,8 +97,10 @@ def _tools_in(module: ModuleType) -> dict[str, Callable[..., Any]]:
 
 
 def _check_lookups(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
+    for record in contract.records.values():
+        _check_lookups(record, tools, report)
     for parameter in contract.parameters:
-        if tool := parameter.lookup and tools[parameter.lookup.tool]:
+        if tool := not parameter.fields and parameter.lookup and tools[parameter.lookup.tool]:
             if tool.facts.writes:
                 report.add("lookup-writes", parameter.line, word=tool.name)
             others = contract.by_name.keys() - {parameter.name}

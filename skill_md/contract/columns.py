@@ -12,7 +12,7 @@ from skill_md.contract.vocabulary import is_blank, plain, recognise, term, vocab
 from skill_md.locales import language_of
 
 # Users read these, so each may be given once a language.
-BILINGUAL = ("description", "ask", "message", "label", "tell")
+BILINGUAL = ("description", "ask", "message", "label", "tell", "question", "also", "answer")
 Header = list[tuple[str | None, str]]
 """For each cell of a header row, the column that it names, if any, and its text."""
 

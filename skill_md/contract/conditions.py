@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skill_md.contract.columns import read_rows
-from skill_md.contract.expressions import Comparison, comparisons_in, demands_in, has_lone_literal
+from skill_md.contract.expressions import Comparison, comparisons_in, demands_in, fields_in, has_lone_literal
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Rule
 from skill_md.contract.operands import CLOCK, as_compared, clock_of
@@ -94,7 +94,15 @@ def checked_condition(
                 raise TemplateError("it names no parameter")
             reported = len(report.findings)
             check_comparisons(condition, line, parameters, report)
-            has_samples = all(parameters[name].type.kind != "object" for name in reads & parameters.keys())
+            # No sample has the fields of a record or of a row.
+            with_fields = {name for name, _ in fields_in(f"{{{{ {condition} }}}}")} | (
+                reads if "attr" in condition else set()
+            )
+            has_samples = not any(
+                each.type.kind == "object" or (each.lookup and each.name in with_fields)
+                for each in parameters.values()
+                if each.name in reads
+            )
             if has_samples and len(report.findings) == reported:
                 samples = {name: _sample(parameter) for name, parameter in parameters.items() if name in reads}
                 holds(condition, clock_of(ANY_DAY) | as_compared(parameters, samples), strict=True)

@@ -102,6 +102,15 @@ def cues_of(contract: Contract) -> dict[str, Cues]:
     return {each.name: Cues(each, anchors[each.name], units[each.name]) for each in contract.parameters}
 
 
+@lru_cache(maxsize=1024)
+def own_words(contract: Contract) -> frozenset[str]:
+    """The words that a request for this skill may have, whatever its values."""
+    texts = (*contract.title.texts, contract.id, *(trigger.text for trigger in contract.triggers if not trigger.marks))
+    return frozenset().union(
+        *(tokens(fold(text)) for text in texts), *(each.tokens for each in cues_of(contract).values())
+    )
+
+
 def _leads(word: str) -> bool:
     return word not in fillers() or any(word in group.split() for group in words("speech", "cue_groups"))
 

@@ -117,8 +117,7 @@ def _actions(text: str) -> tuple[dict[str, Any], str]:
         return "\0"
 
     rest = re.sub(r"[(（→]?\0[)）]?[,，;；。.]?", "", _CLAUSE.sub(take, text))
-    if "fallback" in actions:
-        actions["fallback"] = skill_id(actions["fallback"])
+    actions |= {name: skill_id(actions[name]) for name in ("fallback", "goes_to") if name in actions}
     if "handoff" in actions:
         actions["handoff"] = True
     return actions, rest.strip(" ,，;；→") if actions else text

@@ -48,15 +48,18 @@ def has_lone_literal(condition: str) -> bool:
     return any(isinstance(side, nodes.Const) for joint in joints for side in joint.iter_child_nodes())
 
 
-def fields_in(template: str) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=1024)
+def fields_in(template: str) -> list[tuple[str, str]]:
     """Each `name.field` and `name["field"]`, but no call of a method."""
     tree = syntax_of(template)
     called = {id(call.node) for call in tree.find_all(nodes.Call)}
     dotted = ((node, node.node, node.attr) for node in tree.find_all(nodes.Getattr))
     indexed = ((node, node.node, getattr(node.arg, "value", None)) for node in tree.find_all(nodes.Getitem))
-    for node, owner, field in (*dotted, *indexed):
-        if isinstance(owner, nodes.Name) and isinstance(field, str) and id(node) not in called:
-            yield owner.name, field
+    return [
+        (owner.name, field)
+        for node, owner, field in (*dotted, *indexed)
+        if isinstance(owner, nodes.Name) and isinstance(field, str) and id(node) not in called
+    ]
 
 
 @lru_cache(maxsize=1024)

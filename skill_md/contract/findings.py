@@ -23,7 +23,8 @@ _RULES: dict[Level, str] = {
         step-invalid step-name step-reads step-else step-with step-expression step-skill step-version step-cycle
         step-depth step-broken step-argument config-default config-skill config-version config-parameter
         condition-name condition-invalid condition-value rule-incomplete source-invalid lookup-invalid lookup-writes
-        service-missing handoff-parameter condition-lone condition-types
+        service-missing handoff-parameter condition-lone condition-types field-parent field-invalid source-field
+        skill-cycle
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
@@ -31,7 +32,7 @@ _RULES: dict[Level, str] = {
         description-missing text-ignored parameter-prose example-invalid output-unclear template-braces error-no-code
         action-unknown rules-prose writes-denied file-name tool-unused-value reply-verbatim
         test-table test-prose test-empty test-say test-expect test-ending test-ask test-name test-value test-stub
-        test-caller limit-unenforced
+        test-caller limit-unenforced question-incomplete question-duplicate questions-ignored
     """,
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -15,12 +15,18 @@ from skill_md.values.units import Measure
 
 # Where something was written is no part of what it means, so dumps and the digest leave it out.
 Line = Annotated[int, Field(exclude=True)]
+ROW = "#"
 JsonType = Literal["string", "number", "boolean", "array", "object"]
 Ending = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "error", "elsewhere"]
 
 
 def skill_id(name: str) -> str:
     return re.sub(r"[\s_]+", "-", name.strip().lower())
+
+
+def file_id(name: str) -> str:
+    """The skill's own id, also for a row of its Questions table."""
+    return name.partition(ROW)[0]
 
 
 def is_skill_id(text: str) -> bool:
@@ -92,7 +98,7 @@ class Parameter(Frozen):
     required: bool = False
     required_when: str = ""
     source: str = ""
-    """The caller's attribute that fills it."""
+    """The caller's attribute that fills it, another skill's output as `skill.field`, or both with " or " between."""
     lookup: Lookup | None = None
     default: str | None = None
     """As written, because `today` is worked out at each turn."""
@@ -101,6 +107,8 @@ class Parameter(Frozen):
     ask: Wording
     example: str | None = None
     aliases: tuple[str, ...] = ()
+    fields: tuple["Parameter", ...] = Field(default=(), exclude_if=lambda fields: not fields)
+    """Of a record or a list of records."""
     inferred: tuple[str, ...] = Field(default=(), exclude=True)
     """The words of the description that became constraints."""
     measure: Measure = Field(default=Measure(), exclude=True)
@@ -111,6 +119,35 @@ class Parameter(Frozen):
     def must_be_given(self) -> bool:
         """By whoever starts the skill with no one to ask. A lookup may find its only row."""
         return self.required and self.default is None and not (self.source or self.lookup)
+
+    @property
+    def attribute(self) -> str | None:
+        return next((each for each in self.source.split(" or ") if each and "." not in each), None)
+
+    @property
+    def provider(self) -> tuple[str, str] | None:
+        """The skill whose output fills it, and the field."""
+        skill, _, field = self.source.rpartition(" or ")[2].rpartition(".")
+        return (skill, field) if skill else None
+
+    @property
+    def is_worked_out(self) -> bool:
+        """Whether its default is a template over other parameters."""
+        return "{{" in (self.default or "")
+
+    @property
+    def row(self) -> "Parameter":
+        """What one row of its lookup gives: itself, one of its items, or the first field of a line."""
+        return self.fields[0] if self.fields else self.but(type=self.type.item)
+
+    def rows_in(self, value: Any) -> list[Any]:
+        """The values of the rows that this value of it was picked from."""
+        if self.fields:
+            return [line[self.row.name] for line in value if self.row.name in line]
+        return value if self.type.many else [value]
+
+    def of_rows(self, rows: list[Any]) -> Any:
+        return [{self.row.name: each} for each in rows] if self.fields else rows if self.type.many else rows[0]
 
     def label(self, language: str) -> str:
         return self.labels.pick(language) or self.name.replace("_", " ")
@@ -164,6 +201,8 @@ class OutputField(Frozen):
     type: JsonType | None = None
     choices: tuple[str, ...] = ()
     description: Wording = Field(default_factory=Wording, exclude=True)
+    words: ValueType | None = Field(default=None, exclude=True)
+    """Its choices with their other words, for the `label` filter."""
     is_told: bool = Field(default=False, exclude=True)
     """Whether users may ask for it after the result."""
     tell: Wording = Field(default_factory=Wording, exclude=True)
@@ -181,7 +220,22 @@ class ErrorRule(Frozen):
     ask: str | None = None
     fallback: str | None = None
     handoff: bool = False
+    goes_to: str | None = Field(default=None, exclude_if=lambda skill: not skill)
+    """The skill that the user is sent on to."""
     line: Line = 0
+
+
+class QuestionRow(Frozen):
+    """One row of a Questions table."""
+
+    question: Wording
+    also: tuple[str, ...] = ()
+    answer: Wording
+    line: Line = 0
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return (*self.question.texts, *self.also)
 
 
 class Stub(Frozen):
@@ -237,12 +291,16 @@ class Contract(Frozen):
     reply: Wording = Field(default_factory=Wording)
     confirmation: Wording = Field(default_factory=Wording)
     errors: tuple[ErrorRule, ...] = ()
+    questions: tuple[QuestionRow, ...] = Field(default=(), exclude_if=lambda rows: not rows)
     prompt: str = ""
     """Instructions for the LLM: the Prompt section, or a free-form skill's body."""
     examples: str = ""
     """For the LLM: the Output and Examples sections beside a Prompt, as written."""
     tests: tuple[tuple[Expectation, ...], ...] = Field(default=(), exclude=True)
     """One conversation a table. They are about the contract, and no part of it."""
+    is_record: bool = Field(default=False, exclude=True)
+    inherited_names: frozenset[str] = Field(default=frozenset(), exclude=True)
+    """Of a record, the `names_used` of its skill."""
     notes: tuple[str, ...] = Field(default=(), exclude=True)
     """The headings of the sections that are only for people."""
     lines: tuple[tuple[str, int], ...] = Field(default=(), exclude=True)
@@ -262,6 +320,74 @@ class Contract(Frozen):
     @cached_property
     def secrets(self) -> frozenset[str]:
         return frozenset(parameter.name for parameter in self.parameters if parameter.type.kind == "secret")
+
+    @cached_property
+    def records(self) -> dict[str, "Contract"]:
+        """For each parameter with fields, the contract of one record. The other values are given, as by a Source."""
+        records = {}
+        for parent in (each for each in self.parameters if each.fields):
+            taken = {parent.name, *(each.name for each in parent.fields)}
+            given = {
+                "source": parent.name,
+                "required": False,
+                "required_when": "",
+                "lookup": None,
+                "default": None,
+                "fields": (),
+            }
+            around = (each.but(**given) for each in self.parameters if each.name not in taken)
+            records[parent.name] = self.but(
+                parameters=(*around, *parent.fields),
+                triggers=tuple(trigger.but(marks=()) for trigger in self.triggers if not trigger.marks),
+                settings=self.settings.but(writes=None, confirm=False),
+                **dict.fromkeys(("one_of", "rules", "steps", "output"), ()),
+                prompt="",
+                inherited_names=self.names_used,
+                is_record=True,
+            )
+        return records
+
+    @cached_property
+    def without_records(self) -> "Contract":
+        return self.but(parameters=tuple(each for each in self.parameters if not each.fields)) if self.records else self
+
+    @cached_property
+    def names_used(self) -> frozenset[str]:
+        """The words by which its templates and conditions may read a row's fields: `order.status`, `map("status")`."""
+        parameters = (each for parent in self.parameters for each in (parent, *parent.fields))
+        wordings = (
+            self.reply,
+            self.confirmation,
+            *(each.message for each in self.rules),
+            *(each.message for each in self.errors),
+            *(each.tell for each in self.output),
+        )
+        texts = [
+            *(text for wording in wordings for text in wording.texts),
+            *(text for each in parameters for text in (*each.ask.texts, each.required_when, each.default or "")),
+            *(text for step in self.steps for text in (step.when, *dict(step.arguments).values())),
+            *(rule.check for rule in self.rules),
+            self.prompt,
+        ]
+        return frozenset(re.findall(r"""(?<=[."'])\w+""", " ".join(texts))) | self.inherited_names
+
+    @cached_property
+    def rows(self) -> tuple["Contract", ...]:
+        """Each row of its Questions table as a skill of its own, whose id is `file#question`."""
+        rows: dict[str, Contract] = {}
+        base = {name: getattr(self, name) for name in Contract.model_fields} | {"questions": (), "tests": ()}
+        for row in self.questions:
+            name = skill_id(f"{self.id}{ROW}{row.question.texts[0][:60]}")
+            name += f"-{row.line}" if name in rows else ""
+            own = {"id": name, "title": row.question, "description": row.question, "reply": row.answer}
+            triggers = tuple(Trigger(text=text, line=row.line) for text in row.wordings)
+            rows[name] = Contract.model_validate(base | own | {"triggers": triggers})
+        return tuple(rows.values())
+
+    @property
+    def candidates(self) -> tuple["Contract", ...]:
+        """What the router gets of it. A table of questions stands for itself only through its triggers."""
+        return (*self.rows, *([self] if self.triggers or not self.rows else []))
 
     @cached_property
     def has_questions(self) -> bool:

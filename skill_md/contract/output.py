@@ -16,6 +16,7 @@ from skill_md.contract.sections import Section
 from skill_md.contract.vocabulary import is_blank, plain, split_list
 from skill_md.locales import meanings, phrases
 from skill_md.values.text import fold, narrow
+from skill_md.values.types import ValueType
 
 RESULT = "result"
 """The field that holds what a tool returns, when that is not a dict."""
@@ -65,10 +66,11 @@ def read_output(sections: list[Section], parameters: Set[str], report: Report) -
 def _with_columns(field: OutputField, row: NamedRow, known: set[str], report: Report) -> OutputField | None:
     """With its row's Description, Values and Tell. None where the Values can't be meant as its choices."""
     if row.text("values"):
-        values = tuple(choice.value for choice in read_choices(row.text("values")))
+        choices = read_choices(row.text("values"))
+        values = tuple(choice.value for choice in choices)
         if _typed(row.text("type")) not in (None, "string") or len(values) < 2 or not all(values):
             return None
-        field = field.but(type="string", choices=values)
+        field = field.but(type="string", choices=values, words=ValueType(kind="enum", choices=choices))
     cells = {text: meanings("format", "yes_no").get(fold(text).strip(" .。")) for text in row.wording("tell").texts}
     own = Wording(versions=tuple(each for each in row.wording("tell").versions if not cells[each[1]]))
     return field.but(

@@ -8,13 +8,16 @@ from skill_md.contract.columns import NamedRow, read_rows
 from skill_md.contract.conditions import bare, checked_condition, condition_in
 from skill_md.contract.constraints import Inferred, infer, read_choices
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Lookup, Parameter, Wording
+from skill_md.contract.model import Lookup, Parameter, Wording, skill_id
+from skill_md.contract.operands import CLOCK
+from skill_md.contract.records import with_fields
 from skill_md.contract.replies import checked
 from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY, yes_or_no
 from skill_md.contract.tools import after_tool, tool_in
 from skill_md.contract.vocabulary import MAX_TERM, bilingual, is_blank, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import phrases
+from skill_md.support.templates import TemplateError, names_in_expression
 from skill_md.values.display import explain
 from skill_md.values.patterns import PatternError, check_pattern
 from skill_md.values.text import fold, narrow
@@ -23,9 +26,9 @@ from skill_md.values.units import Measure, measure_of
 from skill_md.values.validation import validate
 
 MAX_LABEL = 60
-_NAME = re.compile(r"([^\W\d][\w-]{0,99}) ?(\*?) ?(?:\(([^()]+)\))?")
-_NAME_THEN_LABEL = re.compile(r"^([A-Za-z_]\w*) ?([\u3400-\u9fff][^()]*)$", re.ASCII)
-_LABEL_THEN_NAME = re.compile(r"^([\u3400-\u9fff][^()]*?) ?\(([A-Za-z_]\w*)\)$", re.ASCII)
+_NAME = re.compile(r"([^\W\d][\w-]{0,99}(?:\.[^\W\d][\w-]{0,99})*) ?(\*?) ?(?:\(([^()]+)\))?")
+_NAME_THEN_LABEL = re.compile(r"^([A-Za-z_][\w.]*) ?([\u3400-\u9fff][^()]*)$", re.ASCII)
+_LABEL_THEN_NAME = re.compile(r"^([\u3400-\u9fff][^()]*?) ?\(([A-Za-z_][\w.]*)\)$", re.ASCII)
 _DATE_LAYOUT = re.compile(r"(?i)[ymdhs/:. t-]+")
 _LIST = re.compile(r"(?:list|array|列表|数组)(?: of | ?[\[<(] ?)(.+?) ?[\]>)]?|(.+?) ?(?:\[\]|列表|数组| list| array)")
 # Without its "from" or a colon, it would pass for a list of choices.
@@ -33,22 +36,33 @@ _MEANT_AS_LOOKUP = re.compile(r": ?\{\{|\bGET /")
 
 
 def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
-    parameters: dict[str, Parameter] = {}
+    rows: list[NamedRow] = []
     for section in sections:
         if not (section.tables or section.is_empty):
             report.add("table-expected", section.blocks[0].line, section=section.heading.text)
-        for row in read_rows(section, "parameter_columns", "name", report):
-            parameter = _parameter(row, report)
-            if parameter and parameters.setdefault(parameter.name, parameter) is not parameter:
-                report.add("parameter-duplicate", row.line, word=parameter.name)
+        rows += read_rows(section, "parameter_columns", "name", report)
         _warn_of_text_around(section, report)
-    for parameter in parameters.values():
-        if parameter.required_when:
-            others = {name: each for name, each in parameters.items() if each is not parameter}
-            checked_condition(parameter.required_when, parameter.line, others, report)
-        for question in parameter.ask.texts:
-            checked(question, parameter.line, set(parameters), False, report)
-    return list(parameters.values())
+    names, by_name = {part for row in rows for part in re.findall(r"\w+", row.text("name"))}, dict[str, Parameter]()
+    for row in rows:
+        parameter = _parameter(row, names, report)
+        if parameter and by_name.setdefault(parameter.name, parameter) is not parameter:
+            report.add("parameter-duplicate", row.line, word=parameter.name)
+    parameters = with_fields(by_name, report)
+    for parameter in parameters:
+        _check_templates(parameter, parameters, report)
+        for each in parameter.fields:
+            _check_templates(each, [*parameters, *parameter.fields], report)
+    return parameters
+
+
+def _check_templates(parameter: Parameter, around: list[Parameter], report: Report) -> None:
+    others = {each.name: each for each in around if each.name != parameter.name}
+    if parameter.required_when:
+        checked_condition(parameter.required_when, parameter.line, others, report)
+    for question in parameter.ask.texts:
+        checked(question, parameter.line, {parameter.name, *others}, False, report)
+    if parameter.is_worked_out:
+        checked(parameter.default or "", parameter.line, {*others, *CLOCK}, not report.failed, report)
 
 
 def _warn_of_text_around(section: Section, report: Report) -> None:
@@ -73,9 +87,9 @@ def read_type(text: str) -> tuple[Kind, bool] | None:
     return (kind, bool(listed)) if kind else None
 
 
-def _parameter(row: NamedRow, report: Report) -> Parameter | None:
+def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | None:
     line = row.line
-    written = narrow(plain(row.raw("name")))[:MAX_TERM]
+    written = narrow(plain(row.raw("name")))[:MAX_TERM].replace("[].", ".")
     named = _NAME.fullmatch(_LABEL_THEN_NAME.sub(r"\2 (\1)", _NAME_THEN_LABEL.sub(r"\1 (\2)", written)))
     if not named or named[1] == "ctx":
         report.add("parameter-name", line, word=row.raw("name"))
@@ -99,9 +113,9 @@ def _parameter(row: NamedRow, report: Report) -> Parameter | None:
     default = _default(row, name, value_type, inferred, report)
     example = _example(row, name, value_type, report)
     said_required = any(map(phrases("format", "required_remark").search, row.wording("description").texts))
-    required = _required(row, report, implied=bool(star or marked or said_required))
+    required = _required(row, names, report, implied=bool(star or marked or said_required))
     source, lookup = _source(row, report), _lookup(row, report)
-    if lookup and (source or many or kind in ("secret", "object")):
+    if lookup and (source or kind in ("secret", "object")):
         report.add("lookup-invalid", line, word=row.text("values"))
     return Parameter(
         name=name,
@@ -136,6 +150,8 @@ def _inferred(row: NamedRow, kind: Kind, many: bool, measure: Measure, report: R
 
 
 def _default(row: NamedRow, name: str, value_type: ValueType, inferred: Inferred, report: Report) -> str | None:
+    if "{{" in (template := bare(row.raw("default"))):
+        return template
     default = unquoted(row.text("default")) or None
     if default is None and any(choice.value == plain(row.raw("default")) for choice in value_type.choices):
         default = plain(row.raw("default"))  # a choice named "none"
@@ -158,7 +174,7 @@ def _example(row: NamedRow, name: str, value_type: ValueType, report: Report) ->
     return None
 
 
-def _required(row: NamedRow, report: Report, *, implied: bool) -> bool | str:
+def _required(row: NamedRow, names: set[str], report: Report, *, implied: bool) -> bool | str:
     """Yes, no or a condition."""
     column = "required" if row.text("required") else "optional"
     if not (text := row.text(column)):
@@ -167,18 +183,37 @@ def _required(row: NamedRow, report: Report, *, implied: bool) -> bool | str:
         return yes_or_no(text) == (column == "required")
     except ValueError:
         condition = phrases("format", "around_condition").sub("", condition_in(row.raw(column)))
-        if column == "required" and re.search(r"[=<>]| in |^not \w+$|^[a-z]+(?:_[a-z]+)+$", condition):
+        is_expression = re.search(r"[=<>]| in |^not \w+$|^[a-z]+(?:_[a-z]+)+$", condition) or _reads_only(
+            condition, names
+        )
+        if column == "required" and is_expression:
             return condition
         report.add("required-unclear", row.line, word=text)
         return False
 
 
+def _reads_only(condition: str, names: set[str]) -> bool:
+    try:
+        return set() < names_in_expression(condition) <= names
+    except TemplateError:
+        return False
+
+
 def _source(row: NamedRow, report: Report) -> str:
     text = narrow(row.text("source"))
-    match = re.fullmatch(r"(?:\{\{ ?)?[Uu]ser\.(\w+)(?: ?\}\})?", text)
-    if text and not (match or recognise("chat_source", text)):
+    if not text or recognise("chat_source", text):
+        return ""
+    parts = [each.strip().rpartition(".") for each in re.split(r" or |或者?", re.sub(r"^\{\{|\}\}$", "", text))]
+    owners = [skill_id(owner) for owner, _, _ in parts]
+    is_valid = all(re.fullmatch(r"\w[\w.-]*", owner) and re.fullmatch(r"\w+", field) for owner, _, field in parts)
+    if not is_valid or (len(parts) > 1 and [each == "user" for each in owners] != [True, False]):
         report.add("source-invalid", row.line, word=text)
-    return re.sub("(?i)^id$", "id", match[1]) if match else ""
+        return ""
+    fields = (field for _, _, field in parts)
+    return " or ".join(
+        re.sub("(?i)^id$", "id", field) if owner == "user" else f"{owner}.{field}"
+        for owner, field in zip(owners, fields, strict=True)
+    )
 
 
 def _lookup(row: NamedRow, report: Report) -> Lookup | None:

@@ -1,6 +1,7 @@
 """Reads one SKILL.md."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from skill_md.contract.conditions import read_rules, with_directions
@@ -13,8 +14,9 @@ from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
 from skill_md.contract.parameters import read_parameters
+from skill_md.contract.questions import question_sections, read_questions
 from skill_md.contract.replies import body_of, checked, checked_wording, read_reply
-from skill_md.contract.sections import NOTES, Document, Outline
+from skill_md.contract.sections import NOTES, Document, Outline, Section
 from skill_md.contract.settings import GivenSettings
 from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
@@ -42,7 +44,7 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     # A free-form file is somebody else's Markdown, so what can't be read in it is not reported.
     unheard = Report(report.file)
     settings = GivenSettings(front, document, unheard)
-    enforced = settings.values.get("contract", _says_how_it_runs(document))
+    enforced = settings.values.get("contract", _says_how_it_runs(document) or bool(question_sections(document)))
     if enforced:
         document = outline.forgivingly(report)
         settings = GivenSettings(front, document, report)
@@ -53,7 +55,7 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     purpose = read_purpose(front, document, report if enforced else unheard)
     if not (report.failed or body.strip() or purpose.description):
         report.add("file-empty", 1)
-    elif not (report.failed or purpose.description or purpose.triggers):
+    elif not (report.failed or purpose.description or purpose.triggers or question_sections(document)):
         report.add("description-missing", 1)
     name = front.get("name", YamlNode(None, 1))
     contract = Contract(
@@ -111,7 +113,7 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     known = names | {field.name for field in output}
     # Without Output, a tool's fields are unknown. After an error, so is part of the contract.
     closed = bool(output or not (tools or steps)) and not (report.failed or document.of("prompt"))
-    for parameter in parameters:
+    for parameter in (each for parent in parameters for each in (*parent.fields, parent)):
         if parameter.lookup and all(parameter.lookup.tool != tool.name for tool in tools):
             tools.append(ToolRef(name=parameter.lookup.tool, only_looks_up=True, line=parameter.line))
     before_run = not (report.failed or any(step.asks or step.confirms for step in steps))
@@ -119,6 +121,8 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         for mark in trigger.marks:
             if mark.parameter not in askable:
                 report.add("mark-unknown", trigger.line, word=mark.parameter, among=askable)
+    tables = _tables_of_questions(document, report)
+    document = replace(document, sections=[each for each in document.sections if each not in tables])
     warn_of_lost_sections(document, report)
     prompts = document.of("prompt")
     shown = [*document.of("output"), *(each for each in document.of(NOTES) if recognise("examples", each.heading.text))]
@@ -139,10 +143,21 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         "errors": tuple(
             _checked_rule(rule, names, askable, report) for rule in read_errors(document.of("errors"), report)
         ),
+        "questions": tuple(read_questions(tables, names, report)),
         "prompt": "\n\n".join(checked(*body_of(each), names, not (steps or report.failed), report) for each in prompts),
         "examples": "\n\n".join(f"## {plain(each.heading.text)}\n{each.source.strip()}" for each in examples),
         "notes": tuple(plain(section.heading.text) for section in document.of(NOTES) if section not in examples),
     }
+
+
+def _tables_of_questions(document: Document, report: Report) -> list[Section]:
+    """In a file that runs some other way, the table may be a private note."""
+    tables = question_sections(document)
+    if not any(document.of(kind) for kind in ("reply", "prompt", "tools", "steps")):
+        return tables
+    for section in tables:
+        report.add("questions-ignored", section.line)
+    return []
 
 
 def _checked_rule(rule: ErrorRule, names: set[str], askable: set[str], report: Report) -> ErrorRule:
@@ -157,5 +172,5 @@ def _report_what_does_not_run(contract: Contract, document: Document, report: Re
         if not (has_steps(section) or section.is_empty):
             report.add("rules-prose", section.blocks[0].line, section=section.heading.text)
     runs_tools = any(not tool.only_looks_up for tool in contract.tools)
-    if not (report.failed or runs_tools or contract.steps or contract.reply or contract.prompt):
+    if not (report.failed or runs_tools or contract.steps or contract.reply or contract.prompt or contract.questions):
         report.add("section-empty", contract.line_of("contract"), section="Tools")

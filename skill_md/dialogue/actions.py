@@ -15,6 +15,8 @@ class Do(Enum):
     CLARIFY = auto()
     LOOK_UP = auto()
     RUN = auto()
+    IDENTIFY = auto()
+    """Run the skill that the task awaits."""
     HAND_OFF = auto()
     CANCEL = auto()
     GIVE_UP = auto()

@@ -6,13 +6,15 @@ from enum import StrEnum, auto
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.dialogue import menus, sentences
+from skill_md.contract.model import Contract
+from skill_md.dialogue import lines, menus, sentences
 from skill_md.dialogue.actions import Action
 from skill_md.dialogue.questions import Option, Question, QuestionKind
 from skill_md.dialogue.reading import Reading
 from skill_md.errors import Base, Failure, failure
 from skill_md.locales import listing, lookup, say
 from skill_md.policy.binding import alternatives
+from skill_md.policy.redaction import for_template
 from skill_md.state import Offer, Plan, Result, Task, can_be_numbered
 from skill_md.values.types import NUMERIC, Conventions, Problem
 
@@ -79,26 +81,29 @@ class Speaker:
                 kind=QuestionKind.CONFIRMATION, text=text, skill=skill.id, options=self._yes_no("confirm")
             )
             return Answer(Status.CONFIRM, sentences.joined(language, lead, f"{text}\n{how}"), task, question=question)
+        whole, (task, skill) = task, lines.focused(task, skill)
+        name, path = task.asking or name, lines.path_of(whole, self.skills[whole.skill].contract)
         if lead.endswith(("?", "？")) and not task.options:  # an author's message has asked already
             lead, text = "", lead
         else:
             with_example = bool(error and error.code == Base.INVALID_PARAMS)
             text = sentences.question(skill.contract, task, menus.finders(task, skill, name), language, with_example)
-        options, rows = self._options(task, name)
+        if whole.line is not None:
+            text = sentences.about_line(text, self.skills[whole.skill].contract, whole, language)
+        options, rows = self._options(skill.contract, task, name)
         menu = task.menus.get(name) if task.options and name not in task.candidates else None
-        more = (
-            [say(language, "ask.more", count=len(menu.values) - len(rows))] if menu and menu.values[len(rows) :] else []
-        )
+        left = len(menu.values) - task.page - len(rows) if menu else 0
+        more = [say(language, "ask.more", count=left)] if left else []
         question = Question(
             kind=QuestionKind.VALUE,
             text="\n".join([text, *more]),
             skill=skill.id,
-            parameter=name,
+            parameter=path,
             options=options,
             secret=not skill.contract.secrets.isdisjoint([name, *alternatives(skill.contract, name)]),
         )
         reply = "\n".join([sentences.joined(language, lead, text), *rows, *more])
-        return Answer(Status.ASK, reply, task, error, question, name, task.options)
+        return Answer(Status.ASK, reply, whole, error, question, path, task.options)
 
     def what_changes(self, task: Task) -> Answer:
         text = sentences.what_changes(self.skills[task.skill].contract, task, self.language)
@@ -141,9 +146,11 @@ class Speaker:
         fields = [field for field in skill.contract.output if field.name in names and field.is_told]
         if not fields:
             return Answer(Status.NO_MATCH, say(self.language, "note.not_told"))
-        lines = (sentences.told(field, result.values | (result.fields or {}), self.language) for field in fields)
+        picked = {name: menu.describe(result.values[name]) for name, menu in result.menus.items()}
+        names_at_hand = for_template(skill.contract, result.values | (result.fields or {}) | picked, self.language)
+        said = (sentences.told(field, names_at_hand, self.language) for field in fields)
         task = Task(skill=skill.id, digest=skill.digest)
-        return Answer(Status.DONE, "\n".join(dict.fromkeys(lines)), task, told=[field.name for field in fields])
+        return Answer(Status.DONE, "\n".join(dict.fromkeys(said)), task, told=[field.name for field in fields])
 
     def with_remarks(self, answer: Answer, reading: Reading) -> Answer:
         """With word of the requests and conditions that were not taken up."""
@@ -156,8 +163,11 @@ class Speaker:
 
     def as_error(self, asked: Answer, task: Task) -> Answer:
         """A question for a value, where there is no one to ask."""
-        lack = self._reason(task, (task.asking or "", Problem(reason="missing")))
-        if menu := task.menus.get(task.asking or ""):  # a caller can't choose among bare ids
+        line, _ = lines.focused(task, self.skills[task.skill])
+        lack = self._reason(
+            task, lines.lifted((line.asking or "", Problem(reason="missing")), task, self.skills[task.skill].contract)
+        )
+        if menu := line.menus.get(line.asking or ""):  # a caller can't choose among bare ids
             labels = ((option, menu.label(option)) for option in task.options)
             lack += "".join(f"\n- {option}: {label}" for option, label in labels if label not in ("", str(option)))
         error = asked.error or failure(Base.INVALID_PARAMS, self.language, lack)
@@ -190,15 +200,14 @@ class Speaker:
         contract = self.skills[task.skill].contract
         return sentences.refusal(contract, *refused, self.conventions, self.language) if refused else ""
 
-    def _options(self, task: Task, name: str) -> tuple[list[Option], list[str]]:
+    def _options(self, contract: Contract, task: Task, name: str) -> tuple[list[Option], list[str]]:
         """The options, and their lines in the reply."""
-        contract = self.skills[task.skill].contract
         kind, menu = contract.by_name[name].type.kind, task.menus.get(name)
         if not task.options:
             return self._yes_no("ask") if kind == "boolean" else [], []
         labels = [sentences.option_label(contract, task, option, self.language) for option in task.options]
         if menu.is_numbered if menu else kind not in NUMERIC and can_be_numbered(task.options):
-            return _numbered(task.options, labels)
+            return _numbered(task.options, labels, task.page)
         # "2" could not tell the second option from the number two.
         options = [
             Option(value=each, label=label, say=str(each)) for each, label in zip(task.options, labels, strict=True)
@@ -216,7 +225,7 @@ class Speaker:
         return sentences.joined(self.language, reply, done)
 
 
-def _numbered(values: Sequence[Any], labels: Sequence[str]) -> tuple[list[Option], list[str]]:
-    pairs = enumerate(zip(values, labels, strict=True), 1)
+def _numbered(values: Sequence[Any], labels: Sequence[str], skipped: int = 0) -> tuple[list[Option], list[str]]:
+    pairs = enumerate(zip(values, labels, strict=True), skipped + 1)
     options = [Option(value=value, label=label, say=str(number)) for number, (value, label) in pairs]
     return options, [f"{option.say}. {option.label}" for option in options]

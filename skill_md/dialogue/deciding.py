@@ -6,7 +6,7 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Parameter
-from skill_md.dialogue import filling, menus
+from skill_md.dialogue import filling, lines, menus
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.policy import binding, consent
 from skill_md.policy.redaction import as_shown
@@ -31,7 +31,8 @@ class Decision:
     def on(self, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
         """Refuse, look up, ask, confirm or run."""
         skill, contract = self.skill, self.skill.contract
-        task = menus.by_label(task, menus.current(task, self._complete(task), skill))
+        task = lines.synced(task.but(line=None), contract)
+        task = menus.by_label(task, skill, menus.current(task, self._complete(task), skill))
         complete = self._complete(task)
         if binding.is_unidentified(contract, filling.missing(complete, contract)):
             return self._leaving(Action(Do.DENY, complete, "unidentified"))
@@ -39,24 +40,63 @@ class Decision:
             if pause.wrote:
                 return self._too_late(task, pause, changed)
             return self.on(task.but(pause=None), note, must_confirm=must_confirm)  # reads can start over
-        offered = menus.current(task, complete, skill)
-        if name := menus.unoffered(complete, offered):
+        if name := menus.unoffered(complete, skill, menus.current(task, complete, skill)):
             return self._refuse(task, [name], Problem(reason="not_offered"))
         unsettled, due = filling.open_questions(complete, skill), menus.due(complete, skill)
-        awaited = {*unsettled, *filling.deferred(task, contract)}
-        awaited |= contract.by_name.keys() - complete.values.keys() if unsettled or due else set()
+        if unsettled and unsettled[0] in contract.records and not contract.by_name[unsettled[0]].type.many:
+            # A record is asked for field by field.
+            return self.on(
+                filling.with_value(task, contract, unsettled[0], {}, "answer"), note, must_confirm=must_confirm
+            )
+        task, of_line, unfinished = self._on_lines(task, [*unsettled, *filter(None, [due])], is_due=bool(due))
+        complete = self._complete(task)
+        awaited = {*unsettled, *filling.deferred(task, contract), *menus.unread(complete, skill), *unfinished}
+        awaited |= contract.by_name.keys() - complete.values.keys() if unsettled or due or unfinished else set()
         # Before any lookup, or a day that has passed would be told as "no room is free".
         if rule := binding.broken_rule(contract, complete.values, self.conventions, awaited):
             facts = {"rule": contract.rules.index(rule), "values": as_shown(contract, complete.values)}
             names = [name for name in contract.user_supplied.by_name if name in rule.reads]
-            return self._refuse(task, names, Problem(reason="rule", facts=facts))
+            return self._refuse(task.but(line=None), names, Problem(reason="rule", facts=facts))
+        if of_line:
+            action = replace(of_line, task=complete.but(shown=None), note=note, must_confirm=must_confirm)
+            return (self._holding(task.but(shown=None)), action) if action.do is Do.ASK else self._leaving(action)
         if due:
             return self._leaving(Action(Do.LOOK_UP, complete.but(asking=due), note, must_confirm=must_confirm))
-        question: dict[str, Any] = {"asking": None, "options": (), "shown": None, "undecided": {}}
+        return self._ask_or_run(task, complete, unsettled, note, must_confirm)
+
+    def _on_lines(self, task: Task, unsettled: list[str], *, is_due: bool) -> tuple[Task, Action | None, set[str]]:
+        """Decides on each line until one needs something. Also returns the parameters whose lines are not done."""
+        contract = self.skill.contract
+        places = {name: place for place, name in enumerate(contract.by_name)}
+        for name, own in task.lines.items():
+            record = self.skill.records[name]
+            first = {
+                *task.doubted,
+                *task.candidates,
+                *(each for field in record.contract.parameters for each in record.lookup_inputs(field)),
+            }
+            if is_due or any(each in first or places[each] <= places[name] for each in unsettled):
+                return task, None, {*task.lines}
+            for index in range(len(own)):
+                line = lines.in_context(self._complete(task).but(lines=task.lines), contract, name, index)
+                state, action = Decision(record, self.conventions, State(tasks=(line,))).on(line)
+                task = lines.with_line(task, contract, name, index, state.task or action.task or line)
+                if action.do is not Do.RUN:
+                    asked = task.but(asking=name, line=index, options=action.task.options if action.task else ())
+                    return asked, replace(action, refused=lines.lifted(action.refused, asked, contract)), {*task.lines}
+        return task, None, set()
+
+    def _ask_or_run(
+        self, task: Task, complete: Task, unsettled: list[str], note: str | None, must_confirm: bool
+    ) -> Transition:
+        skill, pause = self.skill, task.pause
+        question: dict[str, Any] = {"asking": None, "options": (), "shown": None, "undecided": {}, "page": 0}
         # A question from before a write may rest on what is no longer so. The run reads again, and puts it anew.
         is_stale = bool(pause and pause.is_stale)
         if unsettled:
-            question |= {"asking": unsettled[0], "options": _options(task, contract.by_name[unsettled[0]], offered)}
+            page = task.page if unsettled[0] == task.asking and unsettled[0] not in task.candidates else 0
+            options = _options(task, skill.contract.by_name[unsettled[0]], menus.current(task, complete, skill), page)
+            question |= {"asking": unsettled[0], "options": options, "page": page}
         elif (must_confirm and not is_stale) or consent.is_due_before_run(skill, task):
             question["shown"] = complete.values
         else:
@@ -104,10 +144,10 @@ class Decision:
         return state, replace(action, refused=action.refused or (name, problem))
 
 
-def _options(task: Task, parameter: Parameter, offered: Mapping[str, Menu]) -> tuple[Any, ...]:
+def _options(task: Task, parameter: Parameter, offered: Mapping[str, Menu], page: int) -> tuple[Any, ...]:
     if parameter.name in task.candidates:
         return task.candidates[parameter.name]
     if parameter.name in offered:
-        return offered[parameter.name].values[:MAX_LISTED_CHOICES]
+        return offered[parameter.name].values[page : page + MAX_LISTED_CHOICES]
     choices = parameter.type.choices if parameter.type.kind == "enum" else ()
     return tuple(choice.value for choice in choices) if len(choices) <= MAX_LISTED_CHOICES else ()

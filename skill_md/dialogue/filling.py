@@ -6,10 +6,12 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Contract
+from skill_md.dialogue import lines
 from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.policy import binding
 from skill_md.policy.binding import alternatives
 from skill_md.state import Source, State, Task
+from skill_md.support.described import plain
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
 
@@ -38,15 +40,16 @@ def with_value(task: Task, contract: Contract, name: str, value: Any, source: So
 
 
 def without_defaults(task: Task) -> Task:
-    return without(task, [name for name, source in task.sources.items() if source == "default"])
+    task = without(task, [name for name, source in task.sources.items() if source == "default"])
+    return lines.as_lines_say(task.but(values=plain(task.values)))
 
 
-def identified(task: Task, contract: Contract, user: Mapping[str, Any], conventions: Conventions) -> Task:
+def identified(task: Task, contract: Contract, user: Mapping[str, Any], state: State, conventions: Conventions) -> Task:
     """With the values that come from who is calling, as of this message."""
     if contract.user_supplied is contract:
         return task
     task = without(task, contract.by_name.keys() - contract.user_supplied.by_name.keys())
-    values = binding.from_caller(contract, user, conventions)
+    values = binding.from_caller(contract, user, state.provided, conventions)
     return task.but(values=task.values | values, sources=task.sources | dict.fromkeys(values, "user"))
 
 
@@ -86,7 +89,23 @@ def merged(
     # A condition that was probably said is asked for, rather than guessed or dropped.
     probable = [name for name, chance in found.unsure.items() if chance >= PROBABLE and name not in task.skipped]
     probable = [name for name in probable if name not in task.values and not contract.by_name[name].required]
-    return doubting(task, [*problems, *filter(None, [named]), *probable]), problems
+    task, of_lines = _with_doubted_lines(lines.synced(task, contract), problems)
+    return doubting(
+        task, [*(name for name in problems if name not in of_lines), *filter(None, [named]), *probable]
+    ), problems
+
+
+def _with_doubted_lines(task: Task, problems: Mapping[str, Problem]) -> tuple[Task, set[str]]:
+    """A bad value in one line puts only that in doubt. Also returns the parameters that this settles."""
+    own, settled = dict(task.lines), set()
+    for name, problem in ((name, each) for name, each in problems.items() if name in own):
+        index, field = (0, 0, *problem.path)[-2:]
+        if isinstance(field, str) and isinstance(index, int) and index < len(own[name]) and name not in task.doubted:
+            own[name] = (*own[name][:index], doubting(own[name][index], [field]), *own[name][index + 1 :])
+            settled.add(name)
+        elif problem.reason in ("which_line", "too_many"):
+            settled.add(name)
+    return task.but(lines=own), settled
 
 
 def _without_denied(
@@ -148,6 +167,7 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
     contract = skill.contract.user_supplied
     asking = task.asking if task.asking in contract.by_name else None
     fresh = Task(skill=task.skill, digest=skill.digest, origin=task.origin, asking=asking)
+    fresh = fresh.but(awaits=task.awaits)
     if task.pause and task.pause.wrote:
         return fresh.but(pause=task.pause, is_orphan=True)
     for name in task.values.keys() & contract.by_name.keys():
@@ -156,12 +176,32 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
             fresh = with_value(fresh, contract, name, value, task.sources[name])
         except BadValue:
             fresh = doubting(fresh, [name])
-    return fresh
+    return lines.synced(fresh, contract)
 
 
 def with_defaults(task: Task, contract: Contract, conventions: Conventions) -> Task:
-    values = binding.with_defaults(contract, task.values, conventions, (*task.doubted, *task.candidates))
+    """The values also get their rows and labels."""
+    values = _described(task, contract) if task.menus or task.lines else task.values
+    values = binding.with_defaults(contract, values, conventions, (*task.doubted, *task.candidates))
+    values |= {
+        name: menu.describe(values[name])
+        for name, menu in task.menus.items()
+        if name in values.keys() - task.values.keys()
+    }
     return task.but(values=values, sources={name: task.sources.get(name, "default") for name in values})
+
+
+def _described(task: Task, contract: Contract) -> dict[str, Any]:
+    values = dict(task.values)
+    for name, value in task.values.items():
+        if name in task.lines and name in contract.records:
+            own = zip(lines.records_in(contract.by_name[name], value), task.lines[name], strict=False)
+            records = [_described(line.but(values=record), contract.records[name]) for record, line in own]
+            is_whole = len(records) == len(lines.records_in(contract.by_name[name], value))
+            values[name] = (records if isinstance(value, list) else records[0]) if is_whole else value
+        elif name in task.menus and name not in contract.records:
+            values[name] = task.menus[name].describe(value)
+    return values
 
 
 def deferred(task: Task, contract: Contract) -> set[str]:
@@ -181,7 +221,11 @@ def open_questions(task: Task, skill: Skill) -> list[str]:
 
     def rank(name: str) -> tuple[bool, bool]:
         parameter, others = contract.by_name[name], alternatives(contract, name)
-        depends = parameter.required_when or any(each in lacking for each in skill.lookup_inputs(parameter))
+        depends = (
+            parameter.required_when
+            or parameter.is_worked_out
+            or any(each in lacking for each in skill.lookup_inputs(parameter))
+        )
         return name in task.skipped and bool(others), bool(depends) and not others
 
     return [*task.doubted, *task.candidates, *sorted(lacking, key=rank)]

@@ -6,7 +6,7 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import OutputField
-from skill_md.dialogue import filling, menus
+from skill_md.dialogue import filling, lines, menus, providers
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.deciding import MAX_MISSES, Decision
 from skill_md.dialogue.reading import Command, Reading
@@ -47,7 +47,7 @@ class Dialogue:
         offer = state.offer if state.offer and all(skill in self.skills for skill in state.offer.skills) else None
         rechecked = (filling.rechecked(task, self.skills[task.skill], self.conventions) for task in tasks)
         result = state.result if state.result and state.result.skill in self.skills else None
-        return state.but(tasks=tuple(map(self._identified, rechecked)), offer=offer, result=result)
+        return state.but(tasks=tuple(self._identified(task, state) for task in rechecked), offer=offer, result=result)
 
     def step(self, state: State, reading: Reading) -> Transition:
         command = reading.command
@@ -69,9 +69,29 @@ class Dialogue:
             state = self._started(state, reading.skill, reading)
         if not (task := state.task):
             return state, _remark(command, was_offered, state)
+        return self._step_in_task(state, task, reading)
+
+    def _step_in_task(self, state: State, task: Task, reading: Reading) -> Transition:
+        command = reading.command
         if task.is_orphan:
             return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task, "edited")
+        if task.line is not None and (reading.is_for_line or command in (Command.NO, Command.SKIP, Command.MORE)):
+            return self._step_in_line(state, task, replace(reading, is_for_line=False))
         return self._obey(state, task, command) if command else self._fill(state, task, reading)
+
+    def _step_in_line(self, state: State, task: Task, reading: Reading) -> Transition:
+        assert task.asking and task.line is not None
+        contract, (line, record) = (
+            self.skills[task.skill].contract,
+            lines.focused(self._complete(task), self.skills[task.skill]),
+        )
+        ended, action = Dialogue({record.id: record}, self.conventions).step(State(tasks=(line,)), reading)
+        refused = lines.lifted(action.refused, task, contract)
+        if action.do is Do.GIVE_UP:
+            return state.but(tasks=state.tasks[:-1]), replace(action, task=task, refused=refused)
+        task = lines.with_line(task, contract, task.asking, task.line, ended.task or action.task or line)
+        state, onward = self._decide(state, task.but(misses=0), action.note)
+        return state, replace(onward, refused=onward.refused or refused)
 
     def after_run(self, state: State, task: Task, output: Mapping[str, Any] | None) -> State:
         """Remember a request that has ended, for pronouns and follow-ups. With no `output`, it failed."""
@@ -90,6 +110,9 @@ class Dialogue:
             values=given,
             shown={name: value for name, value in plain.items() if name in shown},
             fields=None if output is None else {name: value for name, value in fields.items() if name in read},
+            menus={
+                name: menu for name, menu in task.menus.items() if name in read & given.keys() - contract.records.keys()
+            },
         )
         return state.but(
             result=result,
@@ -122,7 +145,7 @@ class Dialogue:
         needed = [each for each in others if each in lacking and contract.by_name[each].required]
         again = filling.doubting(again, needed or [name])
         fresh = {each: menu for each, menu in task.menus.items() if each != name}  # a row may have gone since
-        again = again.but(refusals=task.refusals + 1, pause=pause, misses=0, menus=fresh)
+        again = again.but(line=None, refusals=task.refusals + 1, pause=pause, misses=0, menus=fresh)
         return self._decide(state.but(tasks=(*state.tasks, again)), again, must_confirm=True)
 
     def paused(self, state: State, task: Task, pause: Pause) -> Transition:
@@ -131,11 +154,19 @@ class Dialogue:
         task = filling.doubting(task, [pause.asking]) if pause.asking and pause.asking not in lacking else task
         return self._decide(state.but(tasks=(*state.tasks, task)), task, must_confirm=not pause.asking)
 
-    def offered(self, state: State, look_up: Action, menu: Menu, words: Sequence[str]) -> Transition:
-        """Go on from a lookup."""
+    def offered(self, state: State, look_up: Action, menu: Menu, message: str) -> Transition:
+        """Go on from a lookup. The message, or else the request, may name a row."""
         assert look_up.task and look_up.task.asking
-        task = filling.without_defaults(look_up.task)
-        task = menus.with_menu(task, self.skills[task.skill], look_up.task.asking, menu, words)
+        task, skill, name = filling.without_defaults(look_up.task), self.skills[look_up.task.skill], look_up.task.asking
+        said = [message, task.origin.said]
+        if task.line is None:
+            task = menus.with_menu(task, skill, name, menu, said)
+        else:
+            line, record = lines.focused(task, skill)
+            line = menus.with_menu(
+                line, record, line.asking or "", menu, [menus.said_of_line(each, task, skill) for each in said]
+            )
+            task = lines.with_line(task, skill.contract, name, task.line, line)
         state = state.but(tasks=(*state.tasks, task))
         state, action = self._decide(state, task, look_up.note, must_confirm=look_up.must_confirm)
         return state, replace(action, refused=action.refused or look_up.refused)
@@ -147,16 +178,32 @@ class Dialogue:
             return self.step(state, Reading())
         return self._decide(state, state.task.but(misses=0), must_confirm=True)
 
-    def _identified(self, task: Task) -> Task:
-        return filling.identified(task, self.skills[task.skill].contract, self.user, self.conventions)
+    def after_provider(self, state: State, provider: str) -> Transition | None:
+        """Go on with the request that the provider ran for. None if it ran for none, or gave it nothing."""
+        state = self.current(state)
+        if not state.task or state.task.awaits != provider or self._provider_due(state, state.task) == provider:
+            return None
+        return self._decide(state, state.task)
 
-    def _fresh(self, skill: str, origin: Origin) -> Task:
-        return self._identified(Task(skill=skill, digest=self.skills[skill].digest, origin=origin))
+    def without_stranded(self, state: State) -> State:
+        """Less the requests whose provider has ended and given them nothing, which would only start it again."""
+        while state.task and state.task.awaits and self._provider_due(state, state.task) == state.task.awaits:
+            state = state.but(tasks=state.tasks[:-1])
+        return state
+
+    def _provider_due(self, state: State, task: Task) -> str | None:
+        return None if task.pause else providers.due(task, self.skills, self.user, state, self.conventions)
+
+    def _identified(self, task: Task, state: State) -> Task:
+        return filling.identified(task, self.skills[task.skill].contract, self.user, state, self.conventions)
+
+    def _fresh(self, skill: str, origin: Origin, state: State) -> Task:
+        return self._identified(Task(skill=skill, digest=self.skills[skill].digest, origin=origin), state)
 
     def _started(self, state: State, skill: str, reading: Reading) -> State:
         others = tuple(task for task in consent.void(state).tasks if task.skill != skill)
         earlier = [task for task in state.tasks if task.skill == skill and not reading.afresh]
-        task = earlier[0] if earlier else self._fresh(skill, reading.origin)
+        task = earlier[0] if earlier else self._fresh(skill, reading.origin, state)
         return state.but(tasks=(*others[-MAX_WAITING:], task))
 
     def _obey(self, state: State, task: Task, command: Command) -> Transition:
@@ -171,11 +218,17 @@ class Dialogue:
                 skill = self.skills[task.skill]
                 asks_anyway = skill.confirms and any(step.confirms and not step.when for step in skill.contract.steps)
                 return self._decide(
-                    state, self._fresh(skill.id, task.origin), "restarted", must_confirm=not asks_anyway
+                    state,
+                    self._fresh(skill.id, task.origin.but(said=""), state),
+                    "restarted",
+                    must_confirm=not asks_anyway,
                 )
             case Command.WRONG if task.values and not task.asking:
                 return self._ask_what_changes(state, task.but(undecided={}))
-            case Command.WRONG | Command.SKIP | Command.PERSON:
+            case Command.MORE if task.asking in task.menus and task.asking not in task.candidates:
+                page = task.page + len(task.options)
+                return self._decide(state, task.but(page=page if task.menus[task.asking].values[page:] else 0))
+            case Command.WRONG | Command.SKIP | Command.PERSON | Command.MORE:
                 return self._miss(state, task, "unclear")
             case Command.WITHHELD | Command.AGAIN | Command.WAIT | Command.WHY | Command.QUESTION:
                 return self._decide(state, task, command, must_confirm=True)
@@ -245,6 +298,10 @@ class Dialogue:
         return self._decide(state, task.but(misses=task.misses + 1), note, must_confirm=True)
 
     def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
+        task = task.but(awaits=self._provider_due(state, task))
+        if task.awaits:
+            task = task.but(asking=None, line=None, shown=None)
+            return state.but(tasks=(*state.tasks[:-1], task)), Action(Do.IDENTIFY, task)
         return Decision(self.skills[task.skill], self.conventions, state).on(task, note, must_confirm=must_confirm)
 
 

@@ -1,13 +1,16 @@
 """Choices that a tool supplies: when to look them up, and what they make of a task's values."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.dialogue import filling
+from skill_md.contract.cues import own_words
+from skill_md.contract.model import Parameter
+from skill_md.dialogue import filling, lines
 from skill_md.locales import phrases
 from skill_md.policy.binding import alternatives
 from skill_md.state import Menu, Task
-from skill_md.values.naming import named_among
+from skill_md.support.described import plain
+from skill_md.values.naming import named_among, named_in_sentence, several_named
 from skill_md.values.text import fold, tokens
 
 
@@ -38,6 +41,13 @@ def due(complete: Task, skill: Skill) -> str | None:
     return None
 
 
+def unread(complete: Task, skill: Skill) -> set[str]:
+    """The values whose rows are yet to be looked up, and so can't be read by a rule."""
+    held = (each for each in skill.contract.parameters if each.lookup and each.name in complete.values)
+    can = {each.name for each in held if skill.lookup_values(each, complete.values) is not None}
+    return can - current(complete, complete, skill).keys()
+
+
 def finders(complete: Task, skill: Skill, name: str) -> list[str]:
     """What a user who does not know this value could give, to pick it from a list."""
     return [
@@ -45,11 +55,13 @@ def finders(complete: Task, skill: Skill, name: str) -> list[str]:
     ]
 
 
-def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[str]) -> Task:
-    """`words` are those of the message that nothing else accounts for, which may name a row."""
-    held, old = task.values.get(name), task.menus.get(name)
+def with_menu(task: Task, skill: Skill, name: str, menu: Menu, said: list[str]) -> Task:
+    """`said` are the user's words that may name a row, the latest first."""
+    parameter, old = skill.contract.by_name[name], task.menus.get(name)
+    held = parameter.rows_in(task.values[name]) if name in task.values else []
     is_repeat = old and old.given == menu.given  # then a pick that has gone is refused, never swapped for another
-    if not is_repeat and (task.sources.get(name) == "tool" or (old and held in old.values and held not in menu.values)):
+    is_gone = old and any(each in old.values and each not in menu.values for each in held)
+    if not is_repeat and (is_gone or (task.sources.get(name) == "tool" and (old or not parameter.type.many))):
         task = filling.without(task, [name])  # it was picked for values that have changed since
     fitting = [each for each in task.candidates.get(name, ()) if each in menu.values]
     task = task.but(
@@ -57,37 +69,78 @@ def with_menu(task: Task, skill: Skill, name: str, menu: Menu, words: Sequence[s
         candidates={each: values for each, values in task.candidates.items() if each != name},
         skipped=tuple(each for each in task.skipped if each != name),
     )
-    named = [menu.values[index] for index in named_among(words, menu.labels)]
-    if name in task.values or (skill.contract.by_name[name].default in menu.values and not named):
+    named = next(filter(None, (_named(text, skill, parameter, menu) for text in said[: 1 if old else None])), [])
+    if name in task.values or (parameter.default in menu.values and not named):
         return task
-    if len(named) == 1 or len(fitting) == 1:
-        return _filled(task, name, named[0] if len(named) == 1 else fitting[0])
+    if named or len(fitting) == 1:
+        return _filled(task, name, parameter.of_rows(named or fitting))
     if len(menu.values) == 1 and name not in task.doubted:
-        return _filled(task, name, menu.values[0])
-    parameter = skill.contract.by_name[name]
+        return _filled(task, name, parameter.of_rows([*menu.values]))
     is_asked_anyway = parameter.required and not parameter.default and not alternatives(skill.contract, name)
     return task if is_asked_anyway else filling.doubting(task, [name])
 
 
-def by_label(task: Task, menus: dict[str, Menu]) -> Task:
+def _named(text: str, skill: Skill, parameter: Parameter, menu: Menu) -> list[Any]:
+    own, folded = own_words(skill.contract), fold(text)
+    if parameter.type.many:
+        return [menu.values[index] for index in several_named(folded, menu.labels, own) or ()]
+    rows = [] if phrases("speech", "denial").search(folded) else named_in_sentence(folded, menu.labels, own)
+    return [menu.values[rows[0]]] if len(rows) == 1 else []
+
+
+def said_of_line(text: str, task: Task, skill: Skill) -> str:
+    """What follows the line's own row: the "for the black one" of "the lamp for the black one, and the kettle"."""
+    assert task.asking and task.line is not None
+    parameter, line = skill.contract.by_name[task.asking], task.lines[task.asking][task.line]
+    offer, lead = line.menus.get(parameter.row.name), line.values.get(parameter.row.name)
+    if not (offer and parameter.lookup):
+        return text if len(task.lines[task.asking]) == 1 else ""
+    for part in phrases("acts", "rows.between").split(fold(text)):
+        before, *after = phrases("acts", "lines.in_exchange").split(part, maxsplit=1)
+        if after and [
+            offer.values[row] for row in named_in_sentence(before, offer.labels, own_words(skill.contract))
+        ] == [lead]:
+            return after[0]
+    return ""
+
+
+def by_label(task: Task, skill: Skill, menus: dict[str, Menu]) -> Task:
     """With the row that "room: calder" names. A caller's own value has to be exact."""
     for name, menu in menus.items():
-        if name in task.values and task.values[name] not in menu.values and task.sources[name] != "user":
-            said = fold(str(task.values[name]))
-            named = [] if phrases("speech", "denial").search(said) else named_among(tokens(said), menu.labels)
-            task = _filled(task, name, menu.values[named[0]]) if len(named) == 1 else task
-    return task
+        parameter = skill.contract.by_name[name]
+        if name not in task.values or task.sources[name] == "user":
+            continue
+        held = parameter.rows_in(task.values[name])
+        meant = [_labelled(each, menu) for each in held]
+        if meant != held and parameter.fields:
+            rows = iter(meant)
+            lead = parameter.row.name
+            task = _filled(
+                task, name, [each | {lead: next(rows)} if lead in each else each for each in task.values[name]]
+            )
+        elif meant != held:
+            task = _filled(task, name, parameter.of_rows(meant))
+    return lines.synced(task, skill.contract)
 
 
-def unoffered(complete: Task, menus: dict[str, Menu]) -> str | None:
-    held = (name for name in menus if name in complete.values)
-    return next((name for name in held if complete.values[name] not in menus[name].values), None)
+def _labelled(value: Any, menu: Menu) -> Any:
+    said = fold(str(value))
+    is_settled = value in menu.values or phrases("speech", "denial").search(said)
+    named = [] if is_settled else named_among(tokens(said), menu.labels)
+    return menu.values[named[0]] if len(named) == 1 else value
+
+
+def unoffered(complete: Task, skill: Skill, menus: dict[str, Menu]) -> str | None:
+    held = {
+        name: skill.contract.by_name[name].rows_in(complete.values[name]) for name in menus if name in complete.values
+    }
+    return next((name for name, rows in held.items() if any(each not in menus[name].values for each in rows)), None)
 
 
 def _filled(task: Task, name: str, value: object) -> Task:
     """Unlike an answer, it leaves the values that found it in place."""
     task = filling.without(task, [name])
-    return task.but(values=task.values | {name: value}, sources=task.sources | {name: "tool"})
+    return task.but(values=task.values | {name: plain(value)}, sources=task.sources | {name: "tool"})
 
 
 def _stands_in(task: Task, skill: Skill, name: str) -> bool:

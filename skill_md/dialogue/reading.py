@@ -84,6 +84,8 @@ class Command(StrEnum):
     WRONG = auto()
     CANCEL = auto()
     SKIP = auto()
+    MORE = auto()
+    """The next rows of a list."""
     RESTART = auto()
     PERSON = auto()
     THANKS = auto()
@@ -125,6 +127,8 @@ class Reading:
     """Values from the last request and its result, for what the message leaves open."""
     fields: tuple[str, ...] = ()
     """The fields that it asks for: of the last result, or beside a yes of the one to come."""
+    is_for_line: bool = False
+    """Whether its values, or its skip, are for the line that the open question is about."""
     drops: str | None = None
     """The skill whose waiting request it gives up."""
 

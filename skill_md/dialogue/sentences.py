@@ -8,12 +8,14 @@ from typing import Any
 from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract, OutputField, Parameter
 from skill_md.dialogue.filling import missing
+from skill_md.dialogue.lines import records_in
 from skill_md.locales import listing, lookup, say
 from skill_md.policy.binding import alternatives, rule_message
 from skill_md.policy.consent import presumed_names
 from skill_md.policy.masks import MASK
-from skill_md.policy.redaction import as_shown, outputs_shown
-from skill_md.state import Task
+from skill_md.policy.redaction import for_template, outputs_shown
+from skill_md.state import Menu, Task
+from skill_md.support.described import Described
 from skill_md.support.templates import TemplateError, render
 from skill_md.values.display import display, display_inline, display_json, explain
 from skill_md.values.finding import is_free_text
@@ -30,13 +32,16 @@ def question(contract: Contract, task: Task, finders: Sequence[str], language: s
     if parameter.name in task.candidates or (task.options and parameter.name in task.menus and not parameter.ask):
         key = "ask.which" if parameter.name in task.candidates else "ask.choose"
         asked = say(language, key, it=_noun(parameter, language))
+        asked = (
+            joined(language, asked, say(language, "ask.several")) if parameter.type.many and parameter.lookup else asked
+        )
     elif half := task.halves.get(parameter.name):
         return say(language, "ask.day" if ":" in half[0] else "ask.time")
     else:
         asked = _request(contract, task, finders, language, with_example)
     if parameter.name in task.values:
         held = _held(contract, task, parameter.name, language)
-        asked = joined(language, asked, say(language, "ask.keep", value=held))
+        asked = joined(language, asked, say(language, "ask.keep", value=" ".join(held.split())))
     elif parameter.name not in (*missing(task, contract), task.demanded):
         asked = joined(language, asked, say(language, "ask.optional"))
     if parameter.name in contract.secrets and is_free_text(parameter.type):
@@ -44,11 +49,35 @@ def question(contract: Contract, task: Task, finders: Sequence[str], language: s
     return asked
 
 
+def about_line(text: str, contract: Contract, task: Task, language: str) -> str:
+    """A question, after the name of the line that it is about."""
+    assert task.asking and task.line is not None
+    parameter, label = contract.by_name[task.asking], contract.by_name[task.asking].label(language)
+    if parameter.type.many:
+        label = say(language, "ask.line", label=label, number=task.line + 1)
+        if details := _line(contract, task, task.asking, task.line, language, is_brief=True):
+            label = say(language, "ask.with_details", label=label, details=details)
+    return say(language, "ask.for_line", line=label[:1].upper() + label[1:], question=text)
+
+
+def _line(contract: Contract, task: Task, name: str, index: int, language: str, *, is_brief: bool = False) -> str:
+    record, values = contract.records[name], records_in(contract.by_name[name], task.values[name])[index]
+    line = task.lines[name][index] if len(task.lines.get(name, ())) > index else task.but(menus={})
+    shown = {each: _held(record, line.but(values=values), each, language) for each in values}
+    pairs = (
+        text
+        if is_brief or each == contract.by_name[name].row.name
+        else say(language, "pair", label=_label(record.by_name[each], language).strip(), value=text)
+        for each, text in shown.items()
+    )
+    return say(language, "list.comma").join(pairs)
+
+
 def option_label(contract: Contract, task: Task, option: Any, language: str) -> str:
     parameter = contract.by_name[task.asking or ""]
     if menu := task.menus.get(parameter.name):
         return menu.label(option) or str(option)
-    return _shown(contract, parameter.but(type=parameter.type.item), option, language)
+    return _shown(contract, parameter.row, option, language)
 
 
 def refusal(contract: Contract, name: str, problem: Problem, conventions: Conventions, language: str) -> str:
@@ -57,6 +86,9 @@ def refusal(contract: Contract, name: str, problem: Problem, conventions: Conven
             contract, contract.rules[problem.facts["rule"]], problem.facts["values"], conventions, language
         )
     parameter = contract.by_name[name]
+    if name in contract.records and (fields := [each for each in problem.path if isinstance(each, str)]):
+        inner = problem.but(path=problem.path[problem.path.index(fields[0]) + 1 :])
+        return refusal(contract.records[name], fields[0], inner, conventions, language)
     if problem.reason in ("only_one", "missing"):
         names = [name, *alternatives(contract, name, exclusive=problem.reason == "only_one")]
         either = listing(language, (_noun(contract.by_name[each], language) for each in names), "or")
@@ -77,8 +109,9 @@ def confirmation(contract: Contract, task: Task, language: str) -> tuple[str, st
     if task.pause and task.pause.proposal:
         return _proposal(contract, task, *task.pause.proposal, language), say(language, "confirm.bare")
     is_worded = task.pause.worded if task.pause else not contract.has_questions
-    own = _rendered(contract.confirmation.pick(language), contract, task) if is_worded else ""
+    own = _rendered(contract.confirmation.pick(language), contract, task, language) if is_worded else ""
     names = [name for name in presumed_names(task) if not _is_in(task.values[name], own)] if own else list(task.values)
+    names = [name for name in names if not contract.by_name[name].provider]  # an id that the user has never seen
     rows = (
         _row(contract.by_name[name].label(language), _held(contract, task, name, language), language) for name in names
     )
@@ -97,11 +130,12 @@ def _proposal(contract: Contract, task: Task, tool: str, arguments: Mapping[str,
 
 
 def _row(label: str, value: str, language: str) -> str:
-    return "- " + say(language, "pair", label=label[:1].upper() + label[1:], value=value)
+    return "- " + say(language, "pair", label=label[:1].upper() + label[1:], value=value).replace(" \n", "\n")
 
 
 def told(field: OutputField, names: Mapping[str, Any], language: str) -> str:
     label, value = field.label(language), names.get(field.name)
+    value = value.label if isinstance(value, Described) else value
     if value in (None, "", []):
         return _tight(say(language, "note.no_value", label=_in_sentence(label, language)))
     with suppress(TemplateError):
@@ -146,8 +180,16 @@ def _request(contract: Contract, task: Task, finders: Sequence[str], language: s
     names = [parameter.name, *(name for name in others if name in missing(task, contract)), *finders]
     either = [contract.by_name[name] for name in dict.fromkeys(names)]
     if parameter.ask and not (task.skipped and others):
-        asked = _rendered(parameter.ask.pick(language), contract, task) or say(
+        asked = _rendered(parameter.ask.pick(language), contract, task, language) or say(
             language, "ask.value", it=_noun(parameter, language)
+        )
+    elif parameter.fields:
+        fields = say(language, "list.comma").join(
+            _label(each, language).strip() for each in parameter.fields if each.required
+        )
+        noun = _noun(parameter, language)
+        asked = say(
+            language, "ask.value", it=say(language, "ask.with_details", label=noun, details=fields) if fields else noun
         )
     elif kind == "boolean":
         asked = say(language, "ask.boolean", label=parameter.label(language).rstrip("?？"))
@@ -160,11 +202,11 @@ def _request(contract: Contract, task: Task, finders: Sequence[str], language: s
     return joined(language, asked, say(language, "ask.example", example=example))
 
 
-def _rendered(template: str, contract: Contract, task: Task) -> str:
+def _rendered(template: str, contract: Contract, task: Task, language: str) -> str:
     """Over the values and the outputs so far. Empty if it fails, so that the engine's own words stand in."""
     fields, by_step = outputs_shown(contract, task.pause) if task.pause else ({}, {})
     try:
-        return render(template, as_shown(contract, fields | task.values | by_step))
+        return render(template, for_template(contract, fields | task.values | by_step, language))
     except TemplateError:
         return ""
 
@@ -174,9 +216,21 @@ def _is_in(value: Any, text: str) -> bool:
 
 
 def _held(contract: Contract, task: Task, name: str, language: str) -> str:
-    parameter, menu = contract.by_name[name], task.menus.get(name)
-    shown = _shown(contract, parameter, task.values[name], language)
-    if not (menu and (label := menu.label(task.values[name]))):
+    parameter, menu, value = contract.by_name[name], task.menus.get(name), task.values[name]
+    if name in contract.records and not parameter.type.many:
+        return _line(contract, task, name, 0, language, is_brief=True)
+    if name in contract.records:
+        return "".join(
+            f"\n  {index + 1}. {_line(contract, task, name, index, language)}" for index in range(len(value))
+        )
+    if menu and parameter.type.many:
+        return "".join(f"\n  - {_picked(contract, parameter.row, menu, each, language)}" for each in value)
+    return _picked(contract, parameter, menu, value, language)
+
+
+def _picked(contract: Contract, parameter: Parameter, menu: Menu | None, value: Any, language: str) -> str:
+    shown = _shown(contract, parameter, value, language)
+    if not (menu and (label := menu.label(value))):
         return shown
     # An id means nothing to the user, unless it has a form in which they type it, or alone tells two rows apart.
     is_telling = shown not in label and (shape_of(parameter.type) or menu.labels.count(label) > 1)
@@ -207,7 +261,8 @@ def _noun(parameter: Parameter, language: str) -> str:
 def _shown(contract: Contract, parameter: Parameter, value: Any, language: str) -> str:
     if parameter.name in contract.secrets:
         return MASK
-    if cues_of(contract)[parameter.name].is_money and isinstance(value, float) and round(value, 2) == value:
+    cues = cues_of(contract).get(parameter.name)
+    if cues and cues.is_money and isinstance(value, float) and round(value, 2) == value:
         return f"{value:,.2f}"
     # On one line, so that a user's text can't pass for another row.
     text = " ".join(display(parameter.type, value, language).split())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, Parameter
 from skill_md.errors import Base
 from skill_md.execution.failures import worded
 from skill_md.execution.lookups import look_up
@@ -17,19 +17,32 @@ from skill_md.values.validation import validate
 
 
 async def admitted(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
-    contract, language = skill.contract, scope.language
-    values = _valid(contract, given, scope) | binding.from_caller(contract, scope.user, scope.conventions)
-    values = binding.with_defaults(contract, values, scope.conventions)
+    contract = skill.contract
+    values = _valid(contract, given, scope) | binding.from_caller(
+        contract, scope.user, scope.provided, scope.conventions
+    )
     scope.redactor.learn(contract, values)
-    _check_rules(contract, values, scope, awaited=contract.by_name.keys() - values.keys())
+    return await _completed(skill, values, scope)
+
+
+async def _completed(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+    """With its defaults and its rows."""
+    contract, language = skill.contract, scope.language
+    values = binding.with_defaults(contract, given, scope.conventions)
+    looked_up = {each.name for each in contract.parameters if each.lookup or each.fields}
+    _check_rules(contract, values, scope, awaited=contract.by_name.keys() - values.keys() | looked_up)
     for parameter in contract.parameters:
-        wanted = parameter.name in values or binding.is_required(contract, parameter, values)
-        if wanted and (inputs := skill.lookup_values(parameter, values)) is not None:
-            menu = await look_up(skill, parameter, inputs, scope)
-            if len(menu.values) == 1:
-                values.setdefault(parameter.name, menu.values[0])
-            if parameter.name in values and values[parameter.name] not in menu.values:
-                raise worded(Base.INVALID_PARAMS, say(language, "problem.not_offered", label=parameter.label(language)))
+        await _pick(skill, parameter, values, scope)
+    for name in skill.records.keys() & values.keys():
+        record, is_list = skill.records[name], contract.by_name[name].type.many
+        fields = record.contract.user_supplied.by_name
+        around = {each: value for each, value in values.items() if each not in fields}
+        whole = [
+            await _completed(record, around | line, scope) for line in (values[name] if is_list else [values[name]])
+        ]
+        lines = [{each: value for each, value in line.items() if each in fields} for line in whole]
+        values[name] = lines if is_list else lines[0]
+    values = binding.with_defaults(contract, values, scope.conventions)
     lacking = binding.missing(contract, values)
     if binding.is_unidentified(contract, lacking):
         raise worded(Base.PERMISSION_DENIED, say(language, "note.unidentified"))
@@ -41,6 +54,22 @@ async def admitted(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict
         raise worded(Base.INVALID_PARAMS, say(language, reason, either=either))
     _check_rules(contract, values, scope, awaited=set())
     return values
+
+
+async def _pick(skill: Skill, parameter: Parameter, values: dict[str, Any], scope: Scope) -> None:
+    """Holds a value to the rows on offer, and takes the only row for one that is needed."""
+    name = parameter.name
+    wanted = name in values or binding.is_required(skill.contract, parameter, values)
+    if not wanted or parameter.fields or (inputs := skill.lookup_values(parameter, values)) is None:
+        return
+    menu = await look_up(skill, parameter, inputs, scope)
+    if len(menu.values) == 1:
+        values.setdefault(name, parameter.of_rows([*menu.values]))
+    if name in values:
+        if any(each not in menu.values for each in parameter.rows_in(values[name])):
+            label = parameter.label(scope.language)
+            raise worded(Base.INVALID_PARAMS, say(scope.language, "problem.not_offered", label=label))
+        values[name] = menu.describe(values[name])
 
 
 def _check_rules(contract: Contract, values: Mapping[str, Any], scope: Scope, awaited: set[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from skill_md.contract.model import Contract, ErrorRule
 from skill_md.errors import Base, SkillError, base_of
 from skill_md.execution.scope import Scope
-from skill_md.policy.redaction import as_shown
+from skill_md.policy.redaction import for_template
 from skill_md.state import Pause
 from skill_md.support.templates import TemplateError, render
 
@@ -29,6 +29,7 @@ class Failed(SkillError):
         self.base, self.message = base_of(self.code), ""
         self.ask: str | None = None
         self.handoff = False
+        self.goes_to: str | None = None
         self.pause: Pause | None = None
         """Where the run can go on from, with another value for `ask`."""
         self.done: list[str] = []
@@ -61,11 +62,15 @@ def explained(error: SkillError, contract: Contract, values: Mapping[str, Any], 
     if rule and (rule.code == failed.code or not failed.message):
         try:
             failed.message = (
-                render(rule.message.pick(scope.language), as_shown(contract, {**values, **failed.facts}))
+                render(
+                    rule.message.pick(scope.language),
+                    for_template(contract, {**values, **failed.facts}, scope.language),
+                )
                 or failed.message
             )
         except TemplateError as broken:
             scope.log.error("%s: the message for %s failed: %s", contract.id, failed.code, broken)
     failed.ask = (rule and rule.ask) or (failed.ask if failed.ask in contract.user_supplied.by_name else None)
+    failed.goes_to = (rule and rule.goes_to) or failed.goes_to
     failed.handoff = failed.handoff or bool(rule and rule.handoff)
     return failed

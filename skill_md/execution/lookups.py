@@ -1,5 +1,6 @@
 """Calls the tool that supplies a parameter's choices, and holds its rows to the contract."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from skill_md.errors import Base, SkillError
 from skill_md.execution.output import as_json
 from skill_md.execution.scope import Scope
 from skill_md.execution.tool_calls import call_tool
-from skill_md.state import Menu
+from skill_md.state import MAX_KEPT_CHARACTERS, Menu
 from skill_md.support.templates import TemplateError, render
 from skill_md.values.display import display
 from skill_md.values.types import BadValue
@@ -26,20 +27,23 @@ async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], 
     assert tool
     arguments = {name: to_python(skill.contract.by_name[name].type, value) for name, value in given.items()}
     fields = await call_tool(skill, tool, arguments, scope, _refuse)
-    labels: dict[Any, str] = {}
+    labels, rows, item = dict[Any, str](), dict[Any, dict[str, Any]](), parameter.row
     try:
-        for row in _rows(as_json(fields), parameter.name):
-            row = row if isinstance(row, dict) else {parameter.name: row}
-            value = validate(parameter.type, row[parameter.name], scope.conventions)
-            label = render(parameter.lookup.label, row) or display(parameter.type, value, scope.language)
+        for row in _rows(as_json(fields), item.name):
+            row = row if isinstance(row, dict) else {item.name: row}
+            value = validate(item.type, row[item.name], scope.conventions)
+            label = render(parameter.lookup.label, row) or display(item.type, value, scope.language)
             labels.setdefault(value, " ".join(scope.redactor.for_user(label).split())[:MAX_LABEL])
+            rows.setdefault(value, {name: each for name, each in row.items() if name in skill.contract.names_used})
+        if len(json.dumps([*rows.values()])) > MAX_KEPT_CHARACTERS:
+            raise ValueError(f"the fields that are read are longer than {MAX_KEPT_CHARACTERS:,} characters")
     except (KeyError, BadValue):
-        raise SkillError(Base.INVALID_OUTPUT, f"a row of {tool.name} has no valid {parameter.name}") from None
+        raise SkillError(Base.INVALID_OUTPUT, f"a row of {tool.name} has no valid {item.name}") from None
     except (TypeError, ValueError, RecursionError, TemplateError) as error:
         raise SkillError(Base.INVALID_OUTPUT, f"the rows of {tool.name} can't be used: {error}") from None
     if not labels:
         raise SkillError(Base.NOT_FOUND, f"{tool.name} returned no rows")
-    return Menu(given=dict(given), values=tuple(labels), labels=tuple(labels.values()))
+    return Menu(given=dict(given), values=tuple(labels), labels=tuple(labels.values()), rows=tuple(rows.values()))
 
 
 def _rows(fields: dict[str, Any], name: str) -> list[Any]:

@@ -19,7 +19,7 @@ from skill_md.execution.scope import Mode, Scope
 from skill_md.execution.steps import Chain
 from skill_md.llm.protocol import Entry
 from skill_md.locales import listing, say
-from skill_md.policy.redaction import as_shown
+from skill_md.policy.redaction import as_shown, for_template
 from skill_md.state import Menu, Pause
 from skill_md.support.templates import TemplateError, render
 
@@ -39,6 +39,7 @@ class Outcome:
     ask: str | None = None
     """The parameter to ask for again, by the Errors section."""
     handoff: bool = False
+    goes_to: str | None = None
     pause: Pause | None = None
     """Where the run goes on from, once the user has answered."""
     thread: tuple[Entry, ...] = ()
@@ -98,7 +99,8 @@ def _failed(skill: Skill, values: Mapping[str, Any], error: SkillError, scope: S
         message += say(language, "space") + say(language, "steps_done", steps=listing(language, failed.done))
     shown = failure(failed.base, language, message, code=failed.code, wrote=scope.wrote)
     pause = failed.pause if ask else None
-    return Outcome(skill, values, message, error=shown, ask=ask, handoff=failed.handoff and not ask, pause=pause)
+    goes_to = failed.goes_to if not ask and failed.base != Base.OUTCOME_UNKNOWN else None
+    return Outcome(skill, values, message, None, shown, ask, failed.handoff and not ask, goes_to, pause)
 
 
 async def _answer(
@@ -179,9 +181,16 @@ async def _output(
 
 def _with_reply(answer: Outcome, scope: Scope) -> Outcome:
     contract, output = answer.skill.contract, answer.output or {}
-    returned = {name: value for name, value in output.items() if value is not None or name not in answer.values}
+    # A value that the tool only echoes keeps its row.
+    returned = {
+        name: value
+        for name, value in output.items()
+        if name not in answer.values or value not in (None, answer.values[name])
+    }
     try:
-        reply = render(contract.reply.pick(scope.language), as_shown(contract, {**answer.values, **returned}))
+        reply = render(
+            contract.reply.pick(scope.language), for_template(contract, {**answer.values, **returned}, scope.language)
+        )
     except TemplateError as error:
         if not scope.wrote:
             raise SkillError(Base.INTERNAL_ERROR, f"the Reply template failed: {error}") from None

@@ -102,6 +102,8 @@ class Scope:
     origin: Origin = field(default_factory=Origin)
     history: tuple[Entry, ...] = ()
     """The conversation before this turn, for a skill that the LLM runs."""
+    provided: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """What other skills have given in this conversation, for Sources."""
 
     @property
     def config(self) -> Config:

@@ -20,6 +20,7 @@ from skill_md.execution.tool_calls import call_tool
 from skill_md.policy.binding import is_due
 from skill_md.policy.redaction import without_secrets
 from skill_md.state import MAX_KEPT_CHARACTERS, Pause
+from skill_md.support.described import plain
 from skill_md.support.templates import TemplateError, fill
 from skill_md.values.validation import to_python
 
@@ -188,7 +189,7 @@ class Chain:
     def _filled(self, template: str, names: Mapping[str, Any]) -> Any:
         name = template.removeprefix("{{").removesuffix("}}").strip()
         is_handed_on = name != template and name in self._values  # and so keeps its Python type
-        return self._at_hand()[name] if is_handed_on else fill(template, names)
+        return self._at_hand()[name] if is_handed_on else plain(fill(template, names))
 
     async def _call(self, step: Step, given: Mapping[str, Any], scope: Scope, depth: int) -> dict[str, Any]:
         if tool := self._skill.tool(step.tool or ""):

@@ -96,6 +96,12 @@ def words(name: str, key: str) -> tuple[str, ...]:
 
 
 @cache
+def listed(name: str, key: str) -> frozenset[str]:
+    """The words of one text, from all languages."""
+    return frozenset(word for language in LANGUAGES for word in lookup(language, name, key).split())
+
+
+@cache
 def meanings(name: str, key: str) -> dict[str, str]:
     """Turn all languages' `meaning = [words]` tables into word -> meaning."""
     meant: dict[str, str] = {}

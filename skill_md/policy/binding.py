@@ -5,14 +5,16 @@ The dialogue asks for what is lacking, and a step fails for it. Both go by this.
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
-from skill_md.contract.expressions import excluded_fields
+from skill_md.contract.expressions import excluded_fields, fields_in
 from skill_md.contract.model import Contract, Parameter, Rule
 from skill_md.contract.operands import as_compared, clock_of
 from skill_md.errors import Base, SkillError
-from skill_md.policy.redaction import as_shown
-from skill_md.support.templates import TemplateError, evaluate, holds, render
+from skill_md.policy.redaction import for_template
+from skill_md.support.described import Described
+from skill_md.support.templates import TemplateError, evaluate, fill, holds, names_in, render
 from skill_md.values.types import BadValue, Conventions
 from skill_md.values.validation import validate
 
@@ -31,23 +33,49 @@ def with_defaults(
     contract: Contract, given: Mapping[str, Any], conventions: Conventions, withheld: Collection[str] = ()
 ) -> dict[str, Any]:
     """The values in the table's order, with each default that no value or earlier default excludes."""
+    values = dict(given)
+    for parameter in sorted(contract.parameters, key=lambda each: each.is_worked_out):
+        name = parameter.name
+        if name in contract.records and name in values:
+            values[name] = _with_field_defaults(contract.records[name], values[name], values, conventions)
+        elif not (name in values or parameter.default is None or name in withheld or has_rival(contract, name, values)):
+            with suppress(BadValue, TemplateError):  # a default such as "Friday the 13th" has no day in most months
+                values[name] = validate(parameter.type, _default(contract, parameter, values, conventions), conventions)
+    return {name: values[name] for name in contract.by_name if name in values}
+
+
+def _default(contract: Contract, parameter: Parameter, values: Mapping[str, Any], conventions: Conventions) -> Any:
+    if not parameter.is_worked_out:
+        return parameter.default
+    names, template = clock_of(conventions) | as_compared(contract.by_name, values), parameter.default or ""
+    if any(name not in names and contract.by_name[name].required for name in names_in(template)):
+        raise BadValue("empty")
+    value = fill(template, names)
+    is_minutes = parameter.type.kind == "duration" and isinstance(value, int | float)
+    return timedelta(minutes=value) if is_minutes else round(value, 9) if isinstance(value, float) else value
+
+
+def _with_field_defaults(record: Contract, value: Any, around: Mapping[str, Any], conventions: Conventions) -> Any:
+    if isinstance(value, list):
+        return [_with_field_defaults(record, each, around, conventions) for each in value]
+    fields = record.user_supplied.by_name
+    whole = with_defaults(
+        record, {name: each for name, each in around.items() if name not in fields} | value, conventions
+    )
+    return {name: each for name, each in whole.items() if name in fields}
+
+
+def from_caller(
+    contract: Contract, user: Mapping[str, Any], provided: Mapping[str, Mapping[str, Any]], conventions: Conventions
+) -> dict[str, Any]:
+    """The values under Source: the caller's own, or else another skill's. One that breaks the contract is absent."""
     values: dict[str, Any] = {}
-    for name, parameter in contract.by_name.items():
-        if name in given:
-            values[name] = given[name]
-        elif parameter.default is not None and not (name in withheld or has_rival(contract, name, {*given, *values})):
-            with suppress(BadValue):  # a default such as "Friday the 13th" has no day in most months
-                values[name] = validate(parameter.type, parameter.default, conventions)
-    return values
-
-
-def from_caller(contract: Contract, user: Mapping[str, Any], conventions: Conventions) -> dict[str, Any]:
-    """The values under Source. An attribute that breaks the contract counts as absent."""
-    values = {}
-    for parameter in contract.parameters:
-        with suppress(BadValue):
-            if parameter.source and user.get(parameter.source) is not None:
-                values[parameter.name] = validate(parameter.type, user[parameter.source], conventions)
+    for parameter in (each for each in contract.parameters if each.source):
+        skill, field = parameter.provider or ("", "")
+        for value in (user.get(parameter.attribute or ""), provided.get(skill, {}).get(field)):
+            with suppress(BadValue):
+                if value is not None and parameter.name not in values:
+                    values[parameter.name] = validate(parameter.type, value, conventions)
     return values
 
 
@@ -84,10 +112,26 @@ def broken_rule(
     for rule in contract.rules:
         if not rule.reads.isdisjoint(awaited):
             continue
+        if any(
+            name not in values and contract.by_name[name].lookup
+            for name, _ in fields_in(f"{{{{ {rule.check} }}}}")
+            if name in rule.reads
+        ):
+            continue  # no row was picked
         answer = holds(rule.check, clock_of(conventions) | as_compared(contract.by_name, values))
-        if answer is False or (answer is None and rule.reads <= values.keys()):
+        if answer is False or (answer is None and rule.reads <= values.keys()) or _lacks_field(contract, rule, values):
             return rule
     return None
+
+
+def _lacks_field(contract: Contract, rule: Rule, values: Mapping[str, Any]) -> bool:
+    """A field that the picked row does not have must not pass for one that differs."""
+    picked = (
+        (values[name], field)
+        for name, field in excluded_fields(rule.check)
+        if name in values and contract.by_name[name].lookup
+    )
+    return any(not isinstance(value, Described) or field not in value.row for value, field in picked)
 
 
 def is_due(step: str, when: str, names: Mapping[str, Any], by_step: Mapping[str, Mapping[str, Any]]) -> bool:
@@ -100,6 +144,6 @@ def is_due(step: str, when: str, names: Mapping[str, Any], by_step: Mapping[str,
 
 def rule_message(contract: Contract, rule: Rule, values: Mapping[str, Any], now: Conventions, language: str) -> str:
     try:
-        return render(rule.message.pick(language), clock_of(now) | as_shown(contract, values))
+        return render(rule.message.pick(language), clock_of(now) | for_template(contract, values, language))
     except TemplateError:
         return rule.check

@@ -144,6 +144,7 @@ def _stale(task: Task) -> Task:
     return task.but(
         shown=None,
         menus={name: menu.but(is_stale=name not in fixed) for name, menu in task.menus.items()},
+        lines={name: each if name in fixed else tuple(map(_stale, each)) for name, each in task.lines.items()},
         pause=pause and pause.but(is_stale=True, agreed=pause.agreed if pause.wrote else None),
         is_orphan=task.is_orphan or is_orphan,
     )

@@ -12,6 +12,7 @@ from skill_md.contract.model import Contract
 from skill_md.policy.masks import MASK, masked, spellings_of, without_contacts
 from skill_md.state import Pause, State, Task
 from skill_md.support.templates import names_in
+from skill_md.values.display import labelled
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.types import BadValue, Conventions
 
@@ -22,6 +23,17 @@ _SPACED_DIGITS = re.compile(r"\d+(?:[ -]\d+)+")
 
 def as_shown(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: MASK if name in contract.secrets and value is not None else value for name, value in values.items()}
+
+
+def for_template(contract: Contract, values: Mapping[str, Any], language: str) -> dict[str, Any]:
+    """As shown, and with each choice's word in this language."""
+    types = {each.name: each.type for each in contract.parameters} | {
+        each.name: each.words for each in contract.output if each.words
+    }
+    return {
+        name: labelled(types[name], value, language) if name in types else value
+        for name, value in as_shown(contract, values).items()
+    }
 
 
 def without_secrets(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -159,5 +171,8 @@ class Redactor:
             doubted=tuple(dict.fromkeys([*gone, *task.doubted])),
             shown=None if gone else task.shown,
             menus={name: menu for name, menu in task.menus.items() if kept(menu.given) == menu.given},
+            lines=kept(task.lines),
+            line=None if task.asking in gone else task.line,
+            origin=task.origin.but(said=""),
             pause=pause,
         )

@@ -15,6 +15,8 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
+from skill_md.support.described import Described, plain
+
 MAX_SOURCE = 20_000
 MAX_TEXT = 200_000
 MAX_WORK = 5_000_000
@@ -298,7 +300,16 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def wrap_str_format(self, value: Any) -> None:
         """str.format can pad without bound, so it gets no pass around is_safe_attribute."""
 
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(obj, Described) and isinstance(argument, str):
+            if argument in obj.row:
+                return obj.row[argument]
+            return super().getattr(plain(obj), argument) if argument in METHODS else self.undefined(name=argument)
+        return super().getitem(obj, argument)
+
     def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, Described):
+            return self.getitem(obj, attribute)
         # `order.items` is the order's field, not the dict's method.
         return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
 
@@ -319,10 +330,15 @@ def _filled_in(_: Context, value: Any) -> Any:
     return mark(str(_as_written(value))) if mark else _as_written(value)
 
 
+def _label(value: Any) -> Any:
+    return [*map(_label, value)] if isinstance(value, list) else value.label if isinstance(value, Described) else value
+
+
 @cache
 def _sandbox() -> _Sandbox:
     sandbox = _Sandbox(undefined=_Absent, finalize=_filled_in, optimized=False)
     sandbox.filters = {name: _guarded(name, sandbox.filters[name]) for name in FILTERS.split()}
+    sandbox.filters["label"] = _guarded("label", _label)
     sandbox.filters |= {"_measured": _measured, "_counted": _counted}
     sandbox.tests = sandbox.tests | {"none": lambda value: value is None or isinstance(value, jinja2.Undefined)}
     sandbox.globals = {"range": sandbox.globals["range"]}

@@ -183,6 +183,9 @@ class Engine:
             known = scope.catalog.skills.get(skill)
             given = sorted(map(ascii, (without_secrets(known.contract, values) if known else values).items()))
             message = message.but(id=hashlib.sha256(ascii([confirmed.trace_id, given]).encode()).hexdigest())
+        if (file := scope.catalog.skills.get(skill)) and file.rows and "question" in values:
+            values = dict(values)
+            skill = self.router.row_for(str(values.pop("question") or ""), skill) or skill
         approval = Approval(confirmed, self.store, scope)
 
         def handle(scope: Scope, _: State, __: bool, checkpoint: Checkpoint) -> Awaitable[Handled]:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import HANDED_OVER
 from skill_md.contract.findings import closest
-from skill_md.contract.model import skill_id
+from skill_md.contract.model import file_id, skill_id
 from skill_md.dialogue.answers import Answer, Speaker, Status, failed
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.errors import Base
 from skill_md.execution.scope import Scope
-from skill_md.locales import language_of, phrases, say
+from skill_md.locales import language_of, say
 from skill_md.policy import masks, redaction
 from skill_md.policy.masks import MASK
 from skill_md.state import CUT, State, Task
@@ -21,8 +22,9 @@ from skill_md.turn.model import Candidate, Route
 from skill_md.turn.performer import Answered, Checkpoint, Performer
 from skill_md.understanding import reader, requesting
 from skill_md.understanding.commands import slash_command
-from skill_md.understanding.situation import OPENING, Situation, Understood
+from skill_md.understanding.situation import Situation, Understood
 from skill_md.values.finding import is_free_text
+from skill_md.values.text import fold, tokens
 
 HISTORY_ENTRIES = 20
 MAX_ABILITIES = 8
@@ -61,28 +63,32 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
         heard = MASK if refusal.error or scope.catalog.secret_types else _heard(text, scope)
         return Handled(_with_open_question(refusal, state, scope), heard=heard)
 
-    understood = await (
-        requesting.named_skill(situation.about(named[1]), named[0]) if named else reader.read(situation)
-    )
+    said = situation.about(named[1]) if named else situation
+    understood = await (requesting.named_skill(said, named[0]) if named else reader.read(situation))
     reading = understood.reading
     is_private = _is_private(text, reading, state, scope)
     reading = _prepared(reading, understood.request or situation.utterance.text, is_private, scope)
     heard = MASK if is_private else _heard(text, scope)
+    words = "" if is_private or reading.command else _heard(understood.request or said.utterance.text, scope)
+    if reading.skill and scope.catalog.skills[reading.skill].contract.tools:
+        reading = replace(reading, origin=reading.origin.but(said=words))
 
     performer = Performer(
         # A reply that opens with word of the other requests can't be shown as it comes.
         replace(scope, stream=None) if reading.left else scope,
         checkpoint,
         heard,
-        () if phrases("speech", "denial").search(text[:OPENING]) else reading.found.unexplained,
+        words,
         _abilities(understood, situation),
+        None if situation.is_shared else partial(_for_provider, said, reading, scope),
     )
     after, answer = await _act(performer, state.but(thread=None), reading)
+    answer = _with_question(answer, said.utterance.text, scope)
 
     is_about_secret = bool(answer.question and answer.question.secret) or (is_private and _has_secrets(answer, scope))
     after = after.but(
         language=scope.language,
-        history=_history(state, text, heard, answer.reply, scope),
+        history=_history(after, text, heard, answer.reply, scope),
         after_secret=redaction.after_secret(state, is_about_secret=is_about_secret, is_read=reading.is_read),
         last_secret=_last_secret(text, reading, answer, state, after, scope),
         result=None if situation.is_shared else after.result,
@@ -108,6 +114,7 @@ async def run(
     reading = Reading(skill=skill, found=found, sources=dict.fromkeys(found.values, "user"))
     performer = Performer(scope, checkpoint)
     state, answer = await performer.carry_out(performer.dialogue.step(State(), _with_request(reading, request, scope)))
+    answer = _with_question(answer, "", scope)
     while answer.status is Status.CONFIRM and await approval.covers(answer):
         state, answer = await performer.carry_out(performer.dialogue.step(state, Reading(command=Command.YES)))
     if answer.status is Status.ASK and answer.task:
@@ -128,10 +135,35 @@ async def _act(performer: Performer, state: State, reading: Reading) -> Answered
     if reading.fields and answer.output is not None and state.result:  # "Yes. What's the address?"
         told = speaker.told(state.result, reading.fields)
         answer = replace(answer, reply=told.after(answer.reply).reply, told=told.told)
-    while (waiting := state.task) and not answer.question:  # back from a detour
-        state, resumed = await replace(performer, words=()).carry_out(dialogue.resume(state))
+    while not answer.question and (waiting := (state := dialogue.without_stranded(state)).task):  # back from a detour
+        state, resumed = await replace(performer, words="").carry_out(dialogue.resume(state))
         answer = speaker.back_to(waiting, answer, resumed)
     return state, speaker.with_remarks(answer, reading)
+
+
+def _for_provider(situation: Situation, reading: Reading, scope: Scope, skill: str) -> Reading:
+    """ "Cancel my order, I'm ann@example.com" says who the customer is. An answer to some other question does not."""
+    is_readable = reading.skill and not scope.catalog.skills[skill].contract.secrets
+    found = situation.opening(skill).found if is_readable else Extraction()
+    taken = [*reading.found.values.values()]
+    values = {name: value for name, value in found.values.items() if value not in taken}
+    return Reading(skill=skill, found=Extraction(values, guessed=found.guessed))
+
+
+def _with_question(answer: Answer, text: str, scope: Scope) -> Answer:
+    """The answer of a Questions row opens with its question, so that a mix-up shows."""
+    row = (
+        answer.task
+        and answer.task.skill != file_id(answer.task.skill)
+        and scope.catalog.skills[answer.task.skill].contract
+    )
+    if (
+        not row
+        or answer.status is not Status.DONE
+        or any(tokens(fold(each.text)) == tokens(fold(text)) for each in row.triggers)
+    ):
+        return answer
+    return replace(answer, reply=f"{row.name(scope.language)}\n{answer.reply}")
 
 
 def _named_skill(text: str, situation: Situation) -> tuple[str, str] | None:
@@ -225,7 +257,7 @@ def _has_secrets(answer: Answer, scope: Scope) -> bool:
 
 def _abilities(understood: Understood, situation: Situation) -> list[str]:
     skills = situation.catalog.skills
-    if len(skills) - len(situation.hidden) <= MAX_ABILITIES:
+    if len(skills) - sum(each == file_id(each) for each in situation.hidden) <= MAX_ABILITIES:
         return [skill for skill in skills if skill not in situation.hidden]
     return [match.skill for match in understood.routing.candidates] if understood.routing else []
 
@@ -240,5 +272,5 @@ def _is_unmatched(understood: Understood, situation: Situation) -> bool:
 def _route(understood: Understood) -> Route:
     if not (routing := understood.routing):
         return Route(by=understood.by)
-    candidates = [Candidate(skill=each.skill, score=round(each.score, 4)) for each in routing.candidates]
+    candidates = [Candidate(skill=file_id(each.skill), score=round(each.score, 4)) for each in routing.candidates]
     return Route(by=understood.by, confidence=round(routing.confidence, 4), candidates=candidates)

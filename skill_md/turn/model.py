@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from skill_md.config import language_code
+from skill_md.contract.model import file_id
 from skill_md.dialogue.answers import Answer, Status
 from skill_md.dialogue.questions import Question
 from skill_md.errors import Failure
 from skill_md.execution.scope import Scope
 from skill_md.policy.redaction import as_shown
 from skill_md.state import Source
+from skill_md.support.described import plain
 from skill_md.support.frozen import Frozen
 
 
@@ -114,8 +116,8 @@ def turn_of(answer: Answer, scope: Scope) -> Turn:
     about: dict[str, Any] = {}
     if task:
         contract = scope.catalog.skills[task.skill].contract
-        about = {"skill": task.skill, "version": contract.settings.version, "sources": task.sources}
-        about["params"] = as_shown(contract, task.values)
+        about = {"skill": file_id(task.skill), "version": contract.settings.version, "sources": task.sources}
+        about["params"] = plain(as_shown(contract, task.values))
         about["output"] = output and scope.redactor.for_user(as_shown(contract, output))
     said = answer.transcript
     return Turn(

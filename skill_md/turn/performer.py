@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, assert_never
 
 from skill_md.contract.model import skill_id
-from skill_md.dialogue import plans, sentences
+from skill_md.dialogue import filling, lines, plans, providers, sentences
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.answers import Answer, Speaker, Status, failed
 from skill_md.dialogue.machine import Dialogue
+from skill_md.dialogue.reading import Reading
 from skill_md.errors import Base, SkillError
 from skill_md.execution import runner
 from skill_md.execution.runner import Outcome
@@ -18,8 +19,8 @@ from skill_md.llm.protocol import Entry
 from skill_md.locales import say
 from skill_md.policy import consent
 from skill_md.policy.consent import Consent
-from skill_md.policy.redaction import as_shown
-from skill_md.state import Menu, Plan, State, Task
+from skill_md.policy.redaction import as_shown, without_secrets
+from skill_md.state import Menu, Origin, Plan, State, Task
 
 Checkpoint = Callable[[State, Task], Awaitable[None]]
 """Is told the state to keep if the turn ends here, and the task that is about to run."""
@@ -34,10 +35,12 @@ class Performer:
     checkpoint: Checkpoint
     heard: str = ""
     """The message as a handoff may pass it on."""
-    words: Sequence[str] = ()
-    """Those of the message that nothing accounts for, which may name a row of a lookup."""
+    words: str = ""
+    """Those of the message that may name a row of a lookup."""
     abilities: Sequence[str] = ()
     """The skills to name when nothing fits."""
+    read_for: Callable[[str], Reading] | None = None
+    """Reads the message for a skill that provides a value. None where no such skill can run."""
 
     @cached_property
     def dialogue(self) -> Dialogue:
@@ -73,7 +76,7 @@ class Performer:
             stopped = failed(Base(problem.code), scope.language, say(scope.language, "note.edited"))
             return state, self.speaker.cut_short(stopped, plan).after(so_far.reply)
         if reading:
-            state, answer = await replace(self, words=()).carry_out(self.dialogue.step(state, reading))
+            state, answer = await replace(self, words="").carry_out(self.dialogue.step(state, reading))
             return state, answer.after(so_far.reply)
         is_idle = (plan.writes and not plan.written) or not so_far.reply
         ending = say(scope.language, "plan.nothing_written") if is_idle else ""
@@ -91,6 +94,8 @@ class Performer:
                 return state, self.speaker.gave_up(task, action)
             case Do.DENY:
                 return state, self.speaker.denied(task, action)
+            case Do.IDENTIFY:
+                return await self._identify(state, task)
             case Do.HAND_OFF:
                 return await self._hand_off(state, Answer(Status.HANDOFF, "", task))
             case Do.LOOK_UP:
@@ -102,10 +107,36 @@ class Performer:
 
     async def _look_up(self, state: State, task: Task, action: Action) -> Answered:
         scope = self._scope_for(state, task, consent.NONE)
-        found = await runner.run_lookup(scope.catalog.skills[task.skill], task.asking or "", task.values, scope)
+        line, skill = lines.focused(task, scope.catalog.skills[task.skill])
+        found = await runner.run_lookup(skill, line.asking or "", line.values, scope)
         if isinstance(found, Menu):
             return await self.carry_out(self.dialogue.offered(state, action, found, self.words))
-        return await self._after_run(state, task, found, wrote=False)
+        return await self._after_run(
+            state, task, replace(found, values=task.values) if found.error else found, wrote=False
+        )
+
+    async def _identify(self, state: State, task: Task) -> Answered:
+        provider = self.scope.catalog.skills.get(task.awaits or "")
+        if not (self.read_for and provider and provider.allows(self.scope.roles)):
+            return state.but(tasks=state.tasks[:-1]), self.speaker.denied(task, Action(Do.DENY, task, "unidentified"))
+        return await replace(self, words="").carry_out(self.dialogue.step(state, self.read_for(provider.id)))
+
+    async def _send_on(self, state: State, task: Task, answer: Answer, skill: str) -> Answered:
+        """For the action `go to`. The user has not asked for this skill, so it writes only after a yes."""
+        target, contract = self.scope.catalog.skills.get(skill), self.scope.catalog.skills[task.skill].contract
+        if self.scope.mode is not Mode.CHAT or task.origin.plan or not (target and target.allows(self.scope.roles)):
+            return state, answer
+        given = without_secrets(contract, filling.without_defaults(task).values)
+        shared = {
+            name: value
+            for name, value in given.items()
+            if name in contract.user_supplied.by_name.keys() & target.contract.user_supplied.by_name.keys()
+        }
+        origin = Origin(request=task.origin.request, said=task.origin.said, is_follow_up=True)
+        state, onward = await self.carry_out(
+            self.dialogue.step(state, Reading(skill=skill, afresh=True, carried=shared, origin=origin))
+        )
+        return state, onward.after(answer.reply)
 
     async def _run(self, state: State, task: Task, granted: Consent) -> Answered:
         stale, scope = await self._before_run(state, task), self._scope_for(state, task, granted)
@@ -129,12 +160,13 @@ class Performer:
             consent=granted,
             writes=Writes(),
             origin=task.origin,
+            provided=state.provided,
             history=tuple(Entry(role=role, text=text) for role, text in said if text.strip()),
             stream=None if task.origin.plan else scope.stream,  # among other steps' words, it would be out of order
         )
 
     async def _after_run(self, state: State, task: Task, outcome: Outcome, *, wrote: bool) -> Answered:
-        scope, onward = self.scope, replace(self, words=())
+        scope, onward = self.scope, replace(self, words="")
         if outcome.ask and (again := self.dialogue.ask_again(state, task, outcome.ask, outcome.pause)):
             state, answer = await onward.carry_out(again)
             if answer.task and answer.status is Status.ASK:
@@ -147,12 +179,24 @@ class Performer:
         if outcome.output is None:
             reply = say(scope.language, "error.INVALID_PARAMS") if outcome.ask else outcome.reply
             state, answer = self.dialogue.after_run(state, task, None), Answer(Status.ERROR, reply, ran, outcome.error)
+            if outcome.goes_to and not outcome.handoff:
+                return await onward._send_on(state, task, answer, outcome.goes_to)
             return await self._hand_off(state, answer) if outcome.handoff else (state, answer)
-        kept = scope.redactor.masked(outcome.output)
+        return await onward._after_success(state, ran, outcome, wrote=wrote)
+
+    async def _after_success(self, state: State, ran: Task, outcome: Outcome, *, wrote: bool) -> Answered:
+        scope, output = self.scope, outcome.output or {}
+        kept, provides = scope.redactor.masked(output), self.read_for and ran.skill in scope.catalog.provided
+        if provides:
+            fields = {name: output.get(name) for name in scope.catalog.provided[ran.skill]}
+            state = providers.with_result(state, ran.skill, fields, scope.catalog.skills)
         state = self.dialogue.after_run(state, ran, _short(kept, scope.config.limits.history_characters))
         answer = Answer(Status.DONE, outcome.reply, ran, output=outcome.output)
-        if plan := task.origin.plan:
-            return await self.go_on(state, plans.after_step(plan, kept, wrote), task.origin.request, answer)
+        if plan := ran.origin.plan:
+            return await self.go_on(state, plans.after_step(plan, kept, wrote), ran.origin.request, answer)
+        if provides and (waited := self.dialogue.after_provider(state, ran.skill)):
+            state, onward = await self.carry_out(waited)
+            return state, onward.after(answer.reply)
         return state, answer
 
     async def _hand_off(self, state: State, answer: Answer) -> Answered:

@@ -17,7 +17,6 @@ from skill_md.understanding.commands import (
     answer_to_cancelling,
     command_in,
     is_about_cancelling,
-    pick_in,
     skips,
 )
 from skill_md.understanding.extraction.phrases import phrase_parameters
@@ -25,6 +24,7 @@ from skill_md.understanding.local.reader import Act
 from skill_md.understanding.situation import OPENING, Situation, Understood
 from skill_md.values.choices import spellings
 from skill_md.values.finding import Utterance
+from skill_md.values.naming import place_in
 from skill_md.values.text import fillers, tokens
 from skill_md.values.types import NUMERIC, BadValue
 from skill_md.values.validation import validate
@@ -255,7 +255,7 @@ def _picked(situation: Situation, task: Task, name: str) -> Extraction | None:
     elif task.options and name in task.menus:
         return None if command else picks.answered(task, contract, folded[:OPENING])
     elif task.options and not (value_type.kind in NUMERIC and _starts_with_number(utterance)):
-        index = pick_in(folded, len(task.options))
+        index = place_in(folded, len(task.options))
         chosen = None if index is None else task.options[index]
     return None if chosen is None else Extraction({name: [chosen] if value_type.many else chosen})
 
@@ -275,7 +275,7 @@ def _only_wonders(contract: Contract, found: Extraction, folded: str) -> bool:
 def _as_a_whole(contract: Contract, name: str, found: Extraction, utterance: Utterance) -> Extraction:
     """An answer in which no value was found may still be one, or else show what is wrong with it."""
     text, value_type = utterance.text.strip(" \n.!。！"), contract.by_name[name].type
-    if name in phrase_parameters(contract) and name in found.unsure:
+    if name in contract.records or (name in phrase_parameters(contract) and name in found.unsure):
         return found
     try:
         return Extraction({name: validate(value_type, text, utterance.conventions)})

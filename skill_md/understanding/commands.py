@@ -9,12 +9,12 @@ import regex
 from skill_md.contract.model import Contract, skill_id
 from skill_md.dialogue.reading import Command
 from skill_md.locales import meanings, phrases
-from skill_md.values.grammar import follows, languages_in, meaning, rule
+from skill_md.values.grammar import follows
+from skill_md.values.naming import PUNCTUATION
 from skill_md.values.text import any_of, fold, tokens, whole
 
 MAX_COMMAND = 80
 _SLASH = re.compile(r"\s*[/／]([\w.-]{1,128})(?![\w.-]*/)")
-_PUNCTUATION = " \n,.!?、。~…"
 # What several command words mean together, as in "no thanks" and "ok, forget it". Any other mix is unclear.
 _WITH = {
     "person": {"yes", "no", "wrong", "cancel"},
@@ -53,7 +53,7 @@ def skips(folded: str, fillers: Set[str], name: Set[str]) -> bool:
 
 def after_objection(folded: str) -> str:
     """Without the "no," or 不对 that opens a correction."""
-    gaps = re.finditer(f"[{_PUNCTUATION}]+", folded[:MAX_COMMAND])
+    gaps = re.finditer(f"[{PUNCTUATION}]+", folded[:MAX_COMMAND])
     return folded[
         max(
             (gap.end() for gap in gaps if command_in(folded[: gap.start()]) in (Command.NO, Command.WRONG)), default=0
@@ -91,28 +91,13 @@ def is_about_cancelling(contract: Contract, folded: str) -> bool:
 
 def answer_to_cancelling(folded: str) -> Command | None:
     """To "Shall I cancel it?", "yes, cancel it" is a yes, and "cancel it" could be either."""
-    said = folded.strip(_PUNCTUATION.replace("?", ""))
+    said = folded.strip(PUNCTUATION.replace("?", ""))
     if phrases("speech", "agrees_to_cancel").fullmatch(said):
         return Command.YES
     return Command.CANCEL if phrases("speech", "refuses_to_cancel").fullmatch(said) else None
 
 
-def pick_in(folded: str, count: int, *, within_sentence: bool = False) -> int | None:
-    """The index of the option that "2", "the second one" or 第二个 means."""
-    text = folded.strip(_PUNCTUATION + "()")
-    for language in languages_in(text) if within_sentence or len(text) <= MAX_COMMAND else ():
-        if match := rule(language, "row").search(text) if within_sentence else rule(language, "pick").fullmatch(text):
-            word = match["place"] or str(count)
-            place = (
-                int(word)
-                if word.isdecimal()
-                else meaning(language, "ordinal", word) or meaning(language, "small_number", word)
-            )
-            return place - 1 if 1 <= place <= count else None
-    return None
-
-
 @cache
 def _commands() -> regex.Pattern[str]:
-    gap = f"[{_PUNCTUATION}]*+"
+    gap = f"[{PUNCTUATION}]*+"
     return regex.compile(f"{gap}(?:(?>({whole(any_of(meanings('speech', 'commands')))})){gap})+")

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence, Set
 from datetime import datetime
-from itertools import groupby
 from typing import Any
 
-from skill_md.contract.cues import cues_of
-from skill_md.contract.model import Contract
+from skill_md.contract.cues import cues_of, own_words
+from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.reading import Extraction
 from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases
-from skill_md.state import Task
-from skill_md.understanding import acts
-from skill_md.understanding.commands import after_objection, pick_in
+from skill_md.state import Menu, Task
+from skill_md.understanding.commands import after_objection
 from skill_md.values.finding import Utterance
-from skill_md.values.naming import named_among, named_words
+from skill_md.values.naming import named_among, named_in_sentence, named_words, place_in, several_named
 from skill_md.values.overlaps import longest
-from skill_md.values.text import HAN, fillers, fold, tokens
+from skill_md.values.text import fold, tokens
 from skill_md.values.types import Conventions, Problem
 
 MAX_NARROWED = 9
@@ -25,17 +23,37 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
     """The answer to the question that offered the rows. Words that fit several narrow it down."""
     name = task.asking or ""
     menu = task.menus[name]
+    parameter = contract.by_name[name]
     if whole := [value for value, label in zip(menu.values, menu.labels, strict=True) if _is_label(folded, label)]:
-        return Extraction({name: whole[0]}) if len(whole) == 1 else Extraction(candidates={name: tuple(whole)})
+        return (
+            Extraction({name: parameter.of_rows(whole)})
+            if len(whole) == 1
+            else Extraction(candidates={name: tuple(whole)})
+        )
+    # A number counts through all the rows, also those that are not listed now.
+    counted = task.options if name in task.candidates or not any(map(str.isdecimal, folded)) else menu.values
     is_place = menu.is_numbered or not folded.strip(" .!。").isdecimal()
-    index = pick_in(folded, len(task.options))
+    index = place_in(folded, len(counted))
+    if index is None and not (phrases("speech", "denial").search(folded) or parameter.type.many):
+        index = place_in(folded, len(counted), within_sentence=True)
     if index is None and not phrases("speech", "denial").search(folded):
-        index = pick_in(folded, len(task.options), within_sentence=True)
-        index = _extreme(folded, [menu.label(option) for option in task.options]) if index is None else index
+        counted = task.options if name in task.candidates else menu.values
+        index = _extreme(folded, [menu.label(option) for option in counted])
     if is_place and index is not None:
-        return Extraction({name: task.options[index]})
+        return Extraction({name: parameter.of_rows([counted[index]])})
     if not is_place:
         return None
+    return _several(folded, contract, parameter, menu) if parameter.type.many else _one(folded, contract, task, menu)
+
+
+def _several(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> Extraction | None:
+    if (rows := several_named(folded, menu.labels, own_words(contract), is_answer=True)) is None:
+        return Extraction(problems={parameter.name: Problem(reason="which_rows")})
+    return Extraction({parameter.name: parameter.of_rows([menu.values[row] for row in rows])}) if rows else None
+
+
+def _one(folded: str, contract: Contract, task: Task, menu: Menu) -> Extraction | None:
+    name = task.asking or ""
     if phrases("speech", "each_of").search(folded):
         return Extraction(problems={name: Problem(reason="one_row")})
     rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
@@ -57,7 +75,10 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
     rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
     said = set(tokens(rest))
     words = [word for word in found.unexplained if word in said]
-    for name, menu in task.menus.items():
+    lists = {name for name in task.menus if contract.by_name[name].type.many}
+    for name in lists & task.values.keys() - contract.records.keys() if not found else ():
+        _edit_rows(found, name, task, own_words(contract), folded)
+    for name, menu in (each for each in task.menus.items() if each[0] not in lists):
         own = cues_of(contract)[name].tokens
         for other in [
             each
@@ -69,7 +90,7 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
             denials = 0
         rows = rows or _named(words, menu.labels, own)
         if not (rows or found or task.asking) and len(task.menus) == 1:
-            index = pick_in(rest, len(menu.values), within_sentence=True)
+            index = place_in(rest, len(menu.values), within_sentence=True)
             rows = [] if index is None else [index]
         if len(rows) != 1 or name in found.values:
             continue
@@ -81,25 +102,27 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
         return
 
 
-def named_in_sentence(folded: str, labels: Sequence[str], own: Set[str]) -> list[int]:
-    """The rows whose words stand in a longer message, where no word that touches them could change their meaning."""
-    telling = {word for label in labels for word in tokens(fold(label))} - fillers()
-    said: list[str] = []
-    for clause in acts.clauses(folded.replace("'s ", " ")):
-        runs = [(key, [*run]) for key, run in groupby(tokens(clause), telling.__contains__)]
-        for place, (is_telling, run) in enumerate(runs):
-            touching = [
-                *(runs[place - 1][1][-1:] if place else ()),
-                *(w for _, r in runs[place + 1 : place + 2] for w in r[:1]),
-            ]
-            is_apart = not set(named_words(touching)) - own
-            if not is_telling or (not is_apart and len(run) == 1 and HAN.match(run[0])):  # one character may be chance
-                continue
-            is_open = phrases("speech", "denial").search(clause) or phrases("speech", "asks_about").search(clause)
-            if is_open or not is_apart or (HAN.search(clause) and acts.is_question(clause)):
-                return []
-            said += run
-    return named_among(said, labels)
+def _edit_rows(found: Extraction, name: str, task: Task, own: Set[str], folded: str) -> None:
+    """ "also the mug", "not the lamp" or "only the kettle"."""
+    menu, kept = task.menus[name], [*task.values[name]]
+    removes, is_named = False, False
+    replaces = (
+        phrases("acts", "lines.only").search(folded)
+        or phrases("acts", "instead").search(folded)
+        or after_objection(folded) != folded
+    )
+    for part in phrases("acts", "rows.between").split(after_objection(folded)):
+        rest, removals = phrases("acts", "lines.removes").subn(" ", part)
+        removes = bool(removals) or (removes and not phrases("acts", "lines.adds").search(part))
+        replaces = replaces and not (removes or phrases("acts", "lines.adds").search(part))
+        rest = phrases("acts", "lines.adds").sub(" ", phrases("acts", "lines.only").sub(" ", rest))
+        if rows := [menu.values[row] for row in several_named(rest, menu.labels, own) or ()]:
+            kept = [] if replaces and not is_named else kept
+            kept, is_named = [each for each in kept if each not in rows] + ([] if removes else rows), True
+    if is_named and kept:
+        found.values[name], found.unexplained = kept, []
+    elif is_named:
+        found.cleared.append(name)
 
 
 def _is_label(folded: str, label: str) -> bool:

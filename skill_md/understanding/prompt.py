@@ -75,7 +75,10 @@ def write_prompt(
     left -= count(cards)
     turn: dict[str, Any] = {"now": conventions.now.strftime("%A %Y-%m-%d %H:%M")}
     if task := state.task:
-        held = {name: _cut(str(value), 30, count) for name, value in task.values.items()}
+        held = {
+            name: _cut(_json(value), 300, count) if name in task.lines else _cut(str(value), 30, count)
+            for name, value in task.values.items()
+        }
         turn["running"] = {"skill": task.skill, "asking": task.asking or "a yes", "values": held}
         if rows := {name: menu.labels[:MAX_ROWS] for name, menu in task.menus.items()}:
             turn["rows"] = _fitted(rows, left // 3, count)
@@ -112,6 +115,10 @@ def _outputs(contract: Contract) -> dict[str, Any]:
 
 
 def _describe(parameter: Parameter, characters: int, choices: int) -> str:
+    if parameter.fields:
+        fields = {each.name: _describe(each, characters, choices) for each in parameter.fields}
+        shape = "list of all the objects" if parameter.type.many else "object"
+        return f"JSON {shape}, with the fields that are known of {_json(fields)}"
     kind = "|".join(choice.value for choice in parameter.type.choices[:choices]) or parameter.type.kind
     description = next(iter(parameter.description.texts or parameter.labels.texts), "")[:characters]
     kind += f", {parameter.type.direction}" if parameter.type.direction else ""

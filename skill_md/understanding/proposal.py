@@ -66,7 +66,7 @@ def with_values(
         if not quote or not any(quote in text for text in said):
             continue
         trial = Extraction()
-        if name in menus and (row := _row(menus[name], value)) is not None:
+        if name in menus and not parameter.type.many and (row := _row(menus[name], value)) is not None:
             trial.values[name] = row
         else:
             trial.take(contract, name, value, utterance.conventions)

@@ -10,7 +10,6 @@ from skill_md.locales import phrases
 from skill_md.policy.masks import MASK
 from skill_md.state import Offer, Origin, Task, Thread
 from skill_md.understanding import acts, asked_fields, carrying, choosing, fallback
-from skill_md.understanding.commands import pick_in
 from skill_md.understanding.extraction.extract import extract
 from skill_md.understanding.local.reader import Act
 from skill_md.understanding.proposal import Proposal
@@ -18,6 +17,7 @@ from skill_md.understanding.requests import requests_in
 from skill_md.understanding.routing.router import OFFERS
 from skill_md.understanding.situation import OPENING, Chooser, Situation, Understood
 from skill_md.values.finding import Utterance, is_free_text
+from skill_md.values.naming import place_in
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import BadValue
 
@@ -29,6 +29,8 @@ UNPROMPTED = (Act.THANKS, Act.HELP, Act.GREETING, Act.PERSON)
 
 async def named_skill(situation: Situation, skill: str) -> Understood:
     """The rest of a message that starts with /skill-id."""
+    if situation.utterance.text and situation.catalog.skills[skill].rows:
+        skill = situation.router.row_for(situation.utterance.text, skill) or skill
     understood = Understood(_all_for(situation, skill), "user")
     if situation.llm and fallback.is_open(situation, understood.reading, None):
         understood = await fallback.completed(situation, understood, None)
@@ -52,7 +54,7 @@ async def picked_skill(situation: Situation) -> Understood | None:
     if not (offer := situation.state.offer):
         return None
     folded, is_only = situation.utterance.folded, len(offer.skills) == 1
-    index = 0 if situation.command is Command.YES and is_only else pick_in(folded, len(offer.skills))
+    index = 0 if situation.command is Command.YES and is_only else place_in(folded, len(offer.skills))
     more = ""
     for position, skill in enumerate(offer.skills):
         names = (skill, *situation.contract(skill).title.texts)
@@ -212,7 +214,12 @@ def _all_for(situation: Situation, skill: str) -> Reading:
     """A message that can only be for this skill."""
     contract, reading = situation.contract(skill), replace(situation.opening(skill), afresh=True)
     required = [parameter for parameter in contract.parameters if parameter.required and not parameter.lookup]
-    if len(required) == 1 and is_free_text(required[0].type) and required[0].name not in reading.found.values:
+    if (
+        len(required) == 1
+        and is_free_text(required[0].type)
+        and not required[0].fields
+        and required[0].name not in reading.found.values
+    ):
         answered = situation.extract(contract, Task(skill=skill, digest="", asking=required[0].name, misses=1))
         if answered.answer and answered.unexplained:  # `/search lamps` can mean nothing else
             answered.take(contract, required[0].name, answered.answer, situation.utterance.conventions)

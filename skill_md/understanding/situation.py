@@ -13,14 +13,16 @@ from skill_md.llm.client import LlmClient, Usage
 from skill_md.locales import phrases
 from skill_md.policy.redaction import Redactor
 from skill_md.state import State, Task
-from skill_md.understanding.commands import command_in, pick_in
+from skill_md.understanding.commands import command_in
 from skill_md.understanding.extraction.extract import extract, single_spaced
 from skill_md.understanding.extraction.free_text import PASTED
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.local.reader import Act, LocalReader
+from skill_md.understanding.records import add_records
 from skill_md.understanding.routing.router import Router, Routing
 from skill_md.understanding.routing.similarity import Encoded
 from skill_md.values.finding import Utterance
+from skill_md.values.naming import place_in
 from skill_md.values.text import fold
 
 # How much of a long message is searched for a pronoun or a pick.
@@ -63,12 +65,15 @@ class Situation:
     among_others: bool = False
     """Whether other turns are open."""
     encoded: Encoded | None = None
+    record: Contract | None = None
+    """Stands in for the running skill's contract, while the message is read as an answer about one of its lines."""
 
     def about(self, text: str) -> "Situation":
         return replace(self, utterance=Utterance(text, self.utterance.conventions))
 
     def contract(self, skill: str) -> Contract:
-        return self.catalog.skills[skill].contract.user_supplied
+        is_record = self.record and self.record.id == skill
+        return (self.record if self.record and is_record else self.catalog.skills[skill].contract).user_supplied
 
     def may_use(self, skill: str) -> bool:
         return skill in self.catalog.skills and skill not in self.hidden
@@ -82,6 +87,17 @@ class Situation:
 
     def extract(self, contract: Contract, task: Task | None = None) -> Extraction:
         """Patterns settle a message only if no word is left over. Else the local reader has its say."""
+        if not contract.records:
+            return self._extract(contract, task)
+        own = task and task.but(asking=None if task.asking in contract.records else task.asking)
+        found = self._extract(contract.without_records, own)
+        if not found.answer:
+            add_records(
+                found, contract, self.utterance, task, lambda record, text: self.about(text)._extract(record, None)
+            )
+        return found
+
+    def _extract(self, contract: Contract, task: Task | None) -> Extraction:
         asking, insists = (task.asking, task.misses > 0 and self._was_said) if task else (None, False)
         held = {name: value for name, value in task.values.items() if name in contract.by_name} if task else {}
         text = self.utterance.text if contract.pasted_text else single_spaced(self.utterance.text)
@@ -142,4 +158,4 @@ class Situation:
     def row(self) -> int | None:
         """Which row of the last result it points at."""
         count = len(self.state.listed)
-        return pick_in(self.utterance.folded[:OPENING], count, within_sentence=True) if count else None
+        return place_in(self.utterance.folded[:OPENING], count, within_sentence=True) if count else None

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from skill_md.locales import language_of, listing, lookup, say
-from skill_md.values.paths import type_at
+from skill_md.support.described import described
 from skill_md.values.types import NUMERIC, Choice, Problem, ValueType
 from skill_md.values.units import Unit
 from skill_md.values.validation import to_python
@@ -30,6 +30,18 @@ def display(value_type: ValueType, value: Any, language: str) -> str:
     if value_type.kind in NUMERIC and abs(value) >= 10_000 and not value_type.digits:
         return f"{value:,}"
     return display_json(value, language)
+
+
+def labelled(value_type: ValueType, value: Any, language: str) -> Any:
+    """With its word on each choice in it, for the `label` filter."""
+    if isinstance(value, list) and value_type.many:
+        return [labelled(value_type.item, item, language) for item in value]
+    if isinstance(value, dict) and (fields := dict(value_type.fields)):
+        return {
+            name: labelled(fields[name], each, language) if name in fields else each for name, each in value.items()
+        }
+    is_choice = value_type.kind == "enum" and isinstance(value, str)
+    return described(value, display(value_type.item, value, language)) if is_choice else value
 
 
 def display_json(value: Any, language: str) -> str:
@@ -61,9 +73,7 @@ def explain(problem: Problem, value_type: ValueType, label: str, language: str) 
     facts = {name: display_json(fact, language) for name, fact in problem.facts.items()}
     if problem.reason == "unit":
         facts["unit"] = Unit(*problem.facts["unit"]).word(language)
-    choices = listing(
-        language, (choice_name(each, language) for each in type_at(value_type, problem.path).choices), "or"
-    )
+    choices = listing(language, (choice_name(each, language) for each in value_type.at(problem.path).choices), "or")
     return say(language, f"problem.{problem.reason}", label=label, choices=choices, **facts)
 
 

@@ -1,9 +1,29 @@
-"""Which of several labels some words name, as in "the kettle"."""
+"""Which of several labels some words name, as in "the kettle", "1 and 3" or "all but the mug"."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Sequence, Set
+from itertools import groupby
 
-from skill_md.locales import words
-from skill_md.values.text import fillers, fold, tokens
+from skill_md.locales import listed, phrases, words
+from skill_md.values.grammar import languages_in, meaning, rule
+from skill_md.values.text import HAN, fillers, fold, tokens
+
+MAX_PICK = 80
+PUNCTUATION = " \n,.!?、。~…"
+
+
+def place_in(folded: str, count: int, *, within_sentence: bool = False) -> int | None:
+    """The index of the option that "2", "the second one" or 第二个 means."""
+    text = folded.strip(PUNCTUATION + "()")
+    for language in languages_in(text) if within_sentence or len(text) <= MAX_PICK else ():
+        if match := rule(language, "row").search(text) if within_sentence else rule(language, "pick").fullmatch(text):
+            word = match["place"] or str(count)
+            place = (
+                int(word)
+                if word.isdecimal()
+                else meaning(language, "ordinal", word) or meaning(language, "small_number", word)
+            )
+            return place - 1 if 1 <= place <= count else None
+    return None
 
 
 def named_among(typed: Sequence[str], labels: Sequence[str]) -> list[int]:
@@ -21,5 +41,82 @@ def named_words(said: Sequence[str], kept: Container[str] = ()) -> list[str]:
     return [word for word in said if word not in fillers() and (word in kept or word not in words("acts", "picking"))]
 
 
+def named_in_sentence(folded: str, labels: Sequence[str], own: Set[str]) -> list[int]:
+    """The rows whose words stand in a longer message, where no word that touches them could change their meaning.
+
+    `own` are words that a message may have whichever row it means, such as those of the parameter.
+    """
+    telling = _stems([word for label in labels for word in tokens(fold(label)) if word not in fillers()])
+    said: list[str] = []
+    for clause in phrases("acts", "clause_end").split(folded.replace("'s ", " ")):
+        runs = [(key, [*run]) for key, run in groupby(tokens(clause), lambda word: _stem(word) in telling)]
+        edges = [(False, [""]), *runs, (False, [""])]
+        for (_, before), (is_telling, run), (_, after) in zip(edges, runs, edges[2:], strict=False):
+            is_apart = all(_is_harmless(word, own) for word in (before[-1], after[0]))
+            if not is_telling or (not is_apart and len(run) == 1 and HAN.match(run[0])):  # one character may be chance
+                continue
+            if not is_apart or _is_open(clause):
+                return []
+            said += run
+    return named_among(said, labels) or named_among([word for word in said if word not in own], labels)
+
+
+def several_named(folded: str, labels: Sequence[str], own: Set[str], *, is_answer: bool = False) -> list[int] | None:
+    """The rows that a message picks. None where it picks some, and it is not clear which.
+
+    An answer may pick by place, and must not name what is not there.
+    """
+    wanted, *unwanted = phrases("acts", "rows.but").split(folded, maxsplit=1)
+    every = phrases("acts", "rows.both" if phrases("acts", "rows.both").search(folded) else "rows.all")
+    if (whole := every.search(folded)) and (unwanted or not _in_parts(every.sub(" ", wanted), labels, own, False)):
+        if (
+            is_answer
+            and named_words(tokens(every.sub(" ", wanted)))
+            and not own >= set(named_words(tokens(every.sub(" ", wanted))))
+        ):
+            return None  # "all the broken ones"
+        left_out = _in_parts(every.sub(" ", unwanted[0]), labels, own, True) if unwanted else []
+        is_clear = left_out is not None and bool(left_out) == bool(unwanted) and not _is_open(wanted)
+        is_pair = phrases("acts", "rows.both").fullmatch(whole[0])
+        rows = [index for index in range(len(labels)) if index not in (left_out or ())]
+        return rows if is_clear and rows and not (is_pair and len(labels) != 2) else None
+    return (
+        None
+        if unwanted and is_answer
+        else _in_parts(every.sub(" ", folded), labels, own, is_answer, plural=bool(whole))
+    )
+
+
+def _in_parts(
+    folded: str, labels: Sequence[str], own: Set[str], is_answer: bool, *, plural: bool = False
+) -> list[int] | None:
+    rows: list[int] = []
+    for part in filter(str.strip, phrases("acts", "rows.between").split(folded)):
+        place = place_in(part, len(labels)) if is_answer else None
+        named = named_in_sentence(part, labels, own) if place is None else [place]
+        is_stray = is_answer and not named and 0 < len(set(named_words(tokens(part))) - own) <= 2
+        if is_stray or (len(named) > 1 and not plural and set(named).isdisjoint(rows)):
+            return None
+        rows += named if len(named) == 1 or plural else []
+    return [*dict.fromkeys(rows)]
+
+
+def _is_open(clause: str) -> bool:
+    """Whether it denies or asks about what it names."""
+    asks = phrases("speech", "asks_about").search(clause.strip()) or (
+        HAN.search(clause) and phrases("acts", "question").search(clause)
+    )
+    return bool(asks or phrases("speech", "denial").search(clause))
+
+
+def _is_harmless(word: str, own: Set[str]) -> bool:
+    is_usual = word in listed("neighbours", "harmless") or (word in listed("neighbours", "links") and word != "than")
+    return not word or word in own or is_usual or not named_words([word])
+
+
 def _stems(said: Sequence[str]) -> set[str]:
-    return {word.removesuffix("s") if len(word) > 3 else word for word in said}
+    return set(map(_stem, said))
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 else word

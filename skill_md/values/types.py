@@ -16,6 +16,7 @@ NUMERIC = ("integer", "number")
 TEXTUAL = ("string", "text", "secret")
 DATED = ("date", "datetime", "month")
 Direction = Literal["past", "future"]
+MAX_LINES = 100
 
 
 Path = tuple[str | int, ...]
@@ -48,6 +49,11 @@ class ValueType(Frozen):
     def item(self) -> "ValueType":
         """Of a list, the type of one item."""
         return self.but(many=False)
+
+    def at(self, path: Path) -> "ValueType":
+        if not path:
+            return self
+        return (self.item if isinstance(path[0], int) else dict(self.fields)[path[0]]).at(path[1:])
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from skill_md.locales import meanings
+from skill_md.support.described import plain
 from skill_md.values.choices import near_choices, spellings
 from skill_md.values.finding import Utterance
 from skill_md.values.numbers import as_number, is_comma_list
@@ -23,7 +24,7 @@ from skill_md.values.overlaps import longest
 from skill_md.values.patterns import fits, shape_of
 from skill_md.values.phones import phone_digits
 from skill_md.values.text import fold, narrow
-from skill_md.values.types import NUMERIC, TEXTUAL, BadValue, Conventions, ValueType
+from skill_md.values.types import MAX_LINES, NUMERIC, TEXTUAL, BadValue, Conventions, ValueType
 
 _ISO = {
     "date": r"\d{4}-\d\d-\d\d",
@@ -53,7 +54,7 @@ def to_python(value_type: ValueType, value: Any) -> Any:
         return [to_python(value_type.item, item) for item in value]
     if value_type.fields:
         return {name: to_python(each, value[name]) for name, each in value_type.fields if name in value}
-    return _PYTHON_TYPES[value_type.kind](value) if value_type.kind in _PYTHON_TYPES else value
+    return _PYTHON_TYPES[value_type.kind](value) if value_type.kind in _PYTHON_TYPES else plain(value)
 
 
 def validate(value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
@@ -61,6 +62,8 @@ def validate(value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
     if value_type.many:
         if not (items := _items(value_type, raw)):
             raise BadValue("empty")
+        if value_type.fields and len(items) > MAX_LINES:
+            raise BadValue("too_many", limit=MAX_LINES)
         return [_inner(place, value_type.item, item, conventions) for place, item in enumerate(items)]
     if value_type.kind == "object":
         return _record(value_type, _object(raw), conventions) if value_type.fields else _object(raw)

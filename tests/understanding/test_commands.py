@@ -1,6 +1,7 @@
 import pytest
 
-from skill_md.understanding.commands import command_in, pick_in, slash_command
+from skill_md.understanding.commands import command_in, slash_command
+from skill_md.values.naming import place_in
 from skill_md.values.text import fold
 
 COMMANDS = {
@@ -48,7 +49,7 @@ def test_a_command_is_the_whole_message(text, command):
     ],
 )
 def test_picks_among_three(text, index):
-    assert pick_in(fold(text), 3) == index
+    assert place_in(fold(text), 3) == index
 
 
 @pytest.mark.parametrize(

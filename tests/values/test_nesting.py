@@ -1,8 +1,8 @@
+import re
 from datetime import date, datetime
 
 import pytest
 
-from skill_md.values import paths
 from skill_md.values.types import BadValue, Conventions, ValueType
 from skill_md.values.validation import to_python, validate
 
@@ -23,9 +23,11 @@ def test_each_field_of_each_record_passes_its_own_type():
 def test_a_problem_has_the_path_of_its_value(line, reason, path):
     with pytest.raises(BadValue) as bad:
         validate(LINES, [{"amount": 1}, line], NOW)
-    assert (bad.value.problem.reason, bad.value.problem.path) == (reason, paths.parse(path))
+    assert (bad.value.problem.reason, bad.value.problem.path) == (
+        reason,
+        tuple(int(each) if each.isdigit() else each for each in re.findall(r"\w+", path)),
+    )
 
 
 def test_a_path_leads_to_its_type():
-    name, *inner = paths.parse("lines[1].amount")
-    assert (name, paths.type_at(LINES, inner)) == ("lines", AMOUNT)
+    assert LINES.at((1, "amount")) == AMOUNT

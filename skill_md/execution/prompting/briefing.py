@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skill_md.contract.model import Contract
-from skill_md.policy.redaction import as_shown
+from skill_md.locales import DEFAULT_LANGUAGE
+from skill_md.policy.redaction import as_shown, for_template
 from skill_md.support.templates import names_in, render
 
 RULES = """\
@@ -66,7 +67,11 @@ def _is_template(contract: Contract) -> bool:
 
 
 def _instructions(contract: Contract, values: Mapping[str, Any]) -> str:
-    return render(contract.prompt, values, mark=_as_data) if contract.kind == "contract" else contract.prompt
+    return (
+        render(contract.prompt, for_template(contract, values, DEFAULT_LANGUAGE), mark=_as_data)
+        if contract.kind == "contract"
+        else contract.prompt
+    )
 
 
 def _as_data(value: Any, name: str = "") -> str:

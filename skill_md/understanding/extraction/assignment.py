@@ -25,6 +25,7 @@ class Assignment:
         self._choices = {span.start for span in spans if span.kind == "choice"}
         self._corrects = bool(self._held and phrases("speech", "change").search(folded))
         self._languages, self._introduced = languages_in(folded), dict[Span, bool]()
+        self._is_record = scan.contract.is_record
         self._has_money = any(each.is_money for each in cues.values())
         # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
         self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
@@ -190,11 +191,11 @@ class Assignment:
             return not (counted and cues.parameter.aliases)
         if self._asking and not self._corrects and self._asking not in self.owners.values():
             return False  # more likely a bad answer to the question
-        if cues.parameter.aliases:
+        if cues.parameter.aliases and not self._is_record:
             return self._bare and not counted and bool(self._held)
         if span not in self._introduced:
             self._introduced[span] = self._is_introduced(span)
-        return len(self._cues) == 1 or self._introduced[span]
+        return len(self._cues) == 1 or self._is_record or self._introduced[span]
 
     def _is_introduced(self, span: Span) -> bool:
         """Whether the words before a number are the skill's own, unlike those of "invoice 4471" and "I ordered 2"."""

@@ -1,13 +1,12 @@
 """Whether the words around a value leave it as it was read. "South Sudan" is not Sudan, and "under 50" is not 50."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from itertools import islice, takewhile
 
 import regex
 
 from skill_md.contract.cues import Cues
-from skill_md.locales import LANGUAGES, lookup, phrases
+from skill_md.locales import listed, phrases
 from skill_md.understanding.extraction.free_text import Passage
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.spans import WORDS, Span
@@ -99,7 +98,7 @@ class _Surroundings:
         """The words that must be known to be harmless. In a request, that is only an English choice's modifier."""
         left, right = self._words(leftwards=True), self._words(leftwards=False)
         if self._is_answer and self._kind in WORDS:
-            yield from islice((word for word in left if word[1] not in _listed("articles")), REACH_BEFORE)
+            yield from islice((word for word in left if word[1] not in listed("neighbours", "articles")), REACH_BEFORE)
             yield from islice(right, REACH_AFTER)
         elif self._is_answer or self._kind == "choice":
             is_counted = self._kind == "number" and (self._unit or not self._cues.is_money)
@@ -118,20 +117,15 @@ class _Surroundings:
                 start, end = word.span()
                 yield word
 
-        return takewhile(lambda word: word[1] not in _listed("links"), outwards())
+        return takewhile(lambda word: word[1] not in listed("neighbours", "links"), outwards())
 
     def _is_harmless(self, word: str) -> bool:
         known = self._scan.known_words
         return READ in word or any(
-            each in known or each in _listed("harmless") for each in (word, word.removesuffix("s"))
+            each in known or each in listed("neighbours", "harmless") for each in (word, word.removesuffix("s"))
         )
 
     def _is_own(self, words: str) -> bool:
         """An alias such as "before" or "under" points at its value, and changes nothing."""
         said = set(tokens(words))
         return bool(said - fillers()) and said - fillers() <= self._cues.tokens
-
-
-@cache
-def _listed(key: str) -> frozenset[str]:
-    return frozenset(word for language in LANGUAGES for word in lookup(language, "neighbours", key).split())

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from skill_md.contract.model import Contract, Trigger
+from skill_md.contract.model import ROW, Contract, Trigger
 from skill_md.locales import phrases, words
 from skill_md.understanding.routing.normalising import codes, has_words, normalise, wording
 
@@ -24,7 +24,7 @@ class Example:
 
 def examples_of(contract: Contract) -> list[Example]:
     """Its triggers, its names, and its description in each language: whole, and sentence by sentence."""
-    name = contract.id.replace("-", " ")
+    name = contract.id.rpartition(ROW)[2].replace("-", " ")
     found = [_example(trigger.text, trigger.text, True) for trigger in contract.triggers]
     # A marked value is only an instance, so the words around it count by themselves too.
     found += [_example(trigger.text, frame) for trigger in contract.triggers if has_words(frame := _frame(trigger))]

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, file_id
+from skill_md.locales import phrases
 from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.understanding.routing.encoder import Encoder
@@ -67,7 +68,8 @@ class Router:
         previous: "Router | None" = None,
     ) -> None:
         """`previous`, built with the same encoder, lends its work on the skills that have not changed."""
-        self._contracts = {contract.id: contract for contract in contracts}
+        self._contracts = {each.id: each for contract in contracts for each in contract.candidates}
+        self._rows = {name for name in self._contracts if name != file_id(name)}
         self._ranker: Ranker = Ranker(
             [*self._contracts.values()], encoder, cache, previous._ranker if previous else None
         )
@@ -88,7 +90,22 @@ class Router:
         """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
         if (lead := normalising.lead(text)) and (routing := self._route(lead, hidden, ahead)).choice:
             return routing
-        return self._route(text, hidden, ahead)
+        routing = self._route(text, hidden, ahead)
+        # A request to do something goes to the skill that does it, not to a row about it.
+        is_for_row = routing.candidates and routing.candidates[0].skill in self._rows and routing.confidence < 1
+        if is_for_row and _is_request(self._normalise(text)):
+            doing = self._route(text, {*hidden, *self._rows}, ahead)
+            is_near = doing.candidates and doing.candidates[0].score >= WORTH_OFFERING * routing.candidates[0].score
+            if doing.choice or is_near:
+                offered = (doing.candidates[0].skill, routing.candidates[0].skill)
+                return doing if doing.choice else replace(doing, outcome="unsure", offered=offered)
+        return routing
+
+    def row_for(self, text: str, skill: str) -> str | None:
+        """The row of this skill's Questions table that the text asks."""
+        others = {name for name in self._contracts if name not in self._rows or file_id(name) != skill}
+        routing = self._route(text, others, None)
+        return routing.choice or next(iter(routing.offered), None)
 
     def choose(self, text: str) -> str | None:
         """The same as `route(text).choice`, and much quicker for a trigger, which needs no ranking."""
@@ -177,6 +194,10 @@ class Router:
         return Routing(
             "unsure", confidence / len(winners), candidates, tuple(match.skill for match in winners), tied=True
         )
+
+
+def _is_request(normalised: str) -> bool:
+    return bool(phrases("acts", "wishes").search(normalised) and not phrases("acts", "enquires").search(normalised))
 
 
 def _ties(best: Ranked, other: Ranked) -> bool:
