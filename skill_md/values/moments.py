@@ -11,7 +11,7 @@ from skill_md.values.types import Conventions, Mention
 from skill_md.values.zones import NamedZone, find_zone
 
 DAWN = "05:00"
-ONE_DAY = timedelta(days=1)
+ONE_DAY, ONE_WEEK = timedelta(days=1), timedelta(weeks=1)
 
 
 def find_moments(
@@ -63,16 +63,34 @@ def _as_said(
 ) -> Iterator[Mention]:
     """Their readings are datetimes, on the clock of whatever zone was meant."""
     pairs, following = [*_pairs(folded, days, times)], dict(pairwise(times))
-    with_own_day = {time for _, time in pairs}
+    with_own_day, before = {time for _, time in pairs}, Mention(0, 0, "datetime")
     for day, time in pairs:
-        end = max(day.end, time.end)
-        starts = [_at(each, clock) for each in _days(day, time, folded, conventions) for clock in time.readings]
-        yield Mention(min(day.start, time.start), end, "datetime", tuple(starts))
-        last = following.get(time)
-        if last and last not in with_own_day and phrases("speech", "range").fullmatch(folded[end : last.start]):
-            ends = ((start, _at(start.date(), clock)) for start in starts for clock in last.readings)
-            later = (each if each > start else each + ONE_DAY for start, each in ends)
-            yield Mention(last.start, last.end, "datetime", tuple(dict.fromkeys(later)))
+        start, end = min(day.start, time.start), max(day.end, time.end)
+        moments = [_at(each, clock) for each in _days(day, time, folded, conventions) for clock in time.readings]
+        if len(before.readings) == 1 and phrases("speech", "range").fullmatch(folded[before.end : start]):
+            moments = _after(before.readings[0], moments, folded[day.start : day.end])
+        yield (before := Mention(start, end, "datetime", tuple(moments)))
+        if (last := following.get(time)) and last not in with_own_day:
+            yield from _end_of(before, last, folded)
+
+
+def _after(start: datetime, ends: list[datetime], words: str) -> list[datetime]:
+    """The Thursday of "next Tuesday until Thursday" is the first after that Tuesday."""
+    if not any(rule(language, "weekday").fullmatch(words) for language in languages_in(words)):
+        return ends
+    return [*dict.fromkeys(start + ((end - start) % ONE_WEEK or ONE_WEEK) for end in ends)]
+
+
+def _end_of(start: Mention, time: Mention, folded: str) -> Iterator[Mention]:
+    """A time that ends a range is on the day of its start, or else on the next."""
+    gap, is_next_day = phrases("speech", "next_day").subn(" ", folded[start.end : time.start])
+    after = phrases("speech", "next_day").match(folded, time.end)
+    if phrases("speech", "range").fullmatch(gap.replace("  ", " ")):
+        ends = ((begun, _at(begun.date(), clock)) for begun in start.readings for clock in time.readings)
+        moments = (each + ONE_DAY if each <= begun or is_next_day or after else each for begun, each in ends)
+        first = next(phrases("speech", "next_day").finditer(folded, start.end, time.start), None)
+        span = first.start() if first else time.start, after.end() if after else time.end
+        yield Mention(*span, "datetime", tuple(dict.fromkeys(moments)))
 
 
 def _days(day: Mention, time: Mention, folded: str, conventions: Conventions) -> list[date]:

@@ -144,7 +144,11 @@ def _take_negated(scan: Scan, spans: list[Span]) -> list[Span]:
 
 
 def _is_swapped(scan: Scan, span: Span) -> bool:
-    """Whether it is the value that "swap the ham for onions" gives up."""
+    """Whether it is the value that "swap the ham for onions" or "from economy to business" gives up."""
+    if span.kind == "choice" and len(span.mentions) == 1 and phrases("speech", "left_for").match(scan.folded, span.end):
+        cue = scan.cues[next(iter(span.mentions))].before(scan.folded, span.start)
+        if not (cue and cue.end >= span.start - 1):
+            return True
     held = (scan.held.get(name) for name in span.mentions)
     items = [item for value in held for item in (value if isinstance(value, list) else [value])]
     if not any(reading in items for mention in span.mentions.values() for reading in mention.readings):

@@ -33,6 +33,7 @@ TABLES = {
 }
 _WORD = r"\p{Han}|[^\W_\p{Han}]+(?:'[a-z]+)?"
 _LEFT, _RIGHT = regex.compile(f"(?r)({_WORD}) ?"), regex.compile(f" ?({_WORD})")
+_CHARACTERS = regex.compile(r"\p{Han}{1,8}")
 _VERB = regex.compile(r"[a-z]{3,}(?:s|ed|ing)")
 _CAPITALISED = regex.compile(r" \p{Lu}\p{Ll}+")
 
@@ -47,6 +48,7 @@ def doubts(scan: Scan, owners: Mapping[Span, str], read: Iterable[Span | Passage
         is_read = name not in found and span.mentions[name].readings
         if is_read and (stray := next(_Surroundings(scan, text, span, name).strays(), None)):
             start, end = min(stray[0], span.start), max(stray[1], span.end)
+            end = run.end() if (run := _CHARACTERS.match(text, end)) and end > span.end else end  # no half of a word
             found[name] = " ".join(scan.utterance.text[start:end].split()).strip(",，、")[: 2 * WINDOW]
     return found
 
@@ -73,11 +75,24 @@ class _Surroundings:
         if more and not self._is_harmless(self._text[more.start() + 1 : more.end()]):
             yield more.span()
 
+    def _tables(self) -> list[str]:
+        cues, is_number = self._cues, self._kind == "number"
+        many = cues.parameter.type.many
+        fitting = {
+            "answer": self._is_answer,
+            "single": self._kind == "choice" and not many,
+            "money": is_number and cues.is_money and not self._unit,
+            "people": is_number and cues.counts_people and not self._scan.has_several_counts,
+            "item": is_number and many,
+            "change": is_number
+            and not any(phrases("speech", "changes_by").search(each.text) for each in self._scan.contract.triggers),
+        }
+        return [*TABLES[self._kind], *(table for table, fits in fitting.items() if fits)]
+
     def _changing(self) -> Iterator[regex.Match[str] | None]:
         text, start, end = self._text, self._span.start, self._span.end
         unit = self._unit and unit_after(text, end)
-        is_single = self._kind == "choice" and not self._cues.parameter.type.many
-        for table in (*TABLES[self._kind], *["single"] * is_single, *["answer"] * self._is_answer):
+        for table in self._tables():
             yield follows(phrases("neighbours", f"{table}.before"), text, start)
             yield phrases("neighbours", f"{table}.after").match(text, end)
             yield phrases("neighbours", f"{table}.after").match(text, unit.end()) if unit else None

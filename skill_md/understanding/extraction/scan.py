@@ -46,6 +46,11 @@ class Scan:
         """Whether the message holds nothing but values and small words."""
         return not words_outside(self.folded, self.spans, self.small_words)
 
+    @cached_property
+    def has_several_counts(self) -> bool:
+        """Whether people are counted by kind, as adults and children."""
+        return sum(cues.counts_people or "kid" in cues.tokens for cues in self.cues.values()) > 1
+
     @property
     def is_lone_measure(self) -> bool:
         """Whether the message is only a number with a unit, such as 3岁了."""

@@ -50,6 +50,9 @@ def _problem(scan: Scan, name: str, spans: list[Span], *, is_read: bool) -> Prob
         return unit_problem(measure)
     if not is_read:
         return Problem(reason=value_type.kind)
+    gaps = (scan.folded[first.end : last.start] for first, last in pairwise(spans))
+    if scan.cues[name].counts_people and any(map(phrases("speech", "and_also").fullmatch, gaps)):
+        return Problem(reason="total")  # "2 adults and 2 kids"
     if name in scan.held and not value_type.many and any(span.is_relative(scan.folded) for span in spans):
         return Problem(reason="relative")
     return None

@@ -12,7 +12,7 @@ from skill_md.values.grammar import follows, languages_in, rule
 from skill_md.values.numbers import as_items, as_money
 from skill_md.values.overlaps import longest
 from skill_md.values.patterns import shape_of
-from skill_md.values.text import END, START
+from skill_md.values.text import END, HAN, START
 from skill_md.values.types import BadValue, Mention, Problem
 
 # Where the same words could be two things, the more particular comes first.
@@ -54,7 +54,7 @@ class Span:
         return self.start < other.end and other.start < self.end
 
     def is_negated(self, folded: str) -> bool:
-        return bool(
+        return not follows(phrases("speech", "double_negation"), folded, self.start) and bool(
             follows(phrases("speech", "negation"), folded, self.start)
             or (self.kind in WORDS and follows(phrases("speech", "negation_of_word"), folded, self.start))
             or phrases("speech", "negation_after").match(folded, self.end)
@@ -76,6 +76,11 @@ def negated_among(spans: list[Span], folded: str) -> set[Span]:
         joint = first in negated and phrases("speech", "nor").fullmatch(folded, first.end, last.start)
         if joint and (first.kind == last.kind or (first.kind in WORDS and last.kind in WORDS)):
             negated.add(last)
+    for last, first in pairwise(reversed(spans)):  # and so does that of 洋葱和橄榄都不要
+        is_joined = first.kind in WORDS and phrases("speech", "nor").fullmatch(folded, first.end, last.start)
+        is_passed_on = last in negated and not follows(phrases("speech", "negation_of_word"), folded, last.start)
+        if is_joined and is_passed_on and HAN.match(folded, first.end):
+            negated.add(first)
     return negated
 
 

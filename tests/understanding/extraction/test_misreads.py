@@ -47,6 +47,9 @@ ANSWERS = {
         I don't think I need gift wrap = ?
         gift wrap would be a waste = ?
         礼盒下次再说 = ?
+        sure, why not = true
+        I wouldn't send it without gift wrap = ?
+        I already have gift wrap = ?
     """,
     "roast": """
         I think I'll go with dark = dark
@@ -57,6 +60,7 @@ ANSWERS = {
         dark gives me a headache = ?
         dark is too bitter = ?
         extra dark = ?
+        change from light to dark = dark
         medium-dark = ?
         darker than medium = ?
         I'm sick of dark = ?
@@ -83,6 +87,7 @@ ANSWERS = {
         egg, I'm allergic to tomato = ["egg"]
         鸡蛋和培根，不要番茄 = ["egg", "bacon"]
         鸡蛋，芝士别放 = ["egg"]
+        要培根，番茄和芝士都不要 = ["bacon"]
         egg, go easy on the cheese = ?
     """,
     "amount": """
@@ -115,10 +120,13 @@ ANSWERS = {
         两百以内 = ?
         300的一半 = ?
         13912345678 = ?
+        it's for order 48213 = ?
     """,
     "amounts": """
         20, 45 and 20 = [20, 45, 20]
         12元、12元 = [12, 12]
+        40 and 60, so 100 in total = ?
+        三张100的 = ?
         1,200 and 300 = [1200, 300]
     """,
     "lockers": """
@@ -129,6 +137,9 @@ ANSWERS = {
         five degrees below zero = -5
         零下七度 = -7
         minus 4 = -4
+        set it to -18 degrees = -18
+        3 degrees colder = ?
+        调高3度 = ?
         12 below = ?
     """,
     "days": """
@@ -141,6 +152,9 @@ ANSWERS = {
         there will be 4 of us = 4
         at least 6 = ?
         6 extra = ?
+        me and 3 friends = ?
+        2 adults and 2 kids = ?
+        两个大人两个小孩 = ?
     """,
     "day": """
         I'd like to leave on Friday = 2026-12-25
@@ -159,6 +173,9 @@ ANSWERS = {
         Pancake Tuesday = ?
         Friday doesn't suit me = ?
         周五我有事 = ?
+        周五下午 = 2026-12-25
+        any day but Monday = ?
+        I'm busy on Friday = ?
         周五再往后推两天 = ?
     """,
     "past": """
@@ -222,6 +239,9 @@ ANSWERS = {
         Saturday 11pm to 7am = ["2026-12-26T23:00", "2026-12-27T07:00"]
         周五20:00到09:00 = ["2026-12-25T20:00", "2026-12-26T09:00"]
         Saturday at 11pm // 7am = ["2026-12-26T23:00", "2026-12-27T07:00"]
+        next Tuesday 9am until Thursday 5pm = ["2026-12-29T09:00", "2026-12-31T17:00"]
+        Saturday 9am to 6pm the next day = ["2026-12-26T09:00", "2026-12-27T18:00"]
+        周六上午九点到第二天下午六点 = ["2026-12-26T09:00", "2026-12-27T18:00"]
         Saturday at 11pm for 3 hours = ["2026-12-26T23:00", "2026-12-27T02:00"]
     """,
     "slot": """
