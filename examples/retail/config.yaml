@@ -1,0 +1,1 @@
+handoff: call-a-person
