@@ -161,6 +161,12 @@ class Speaker:
             remarks.append(say(language, "note.unused", words=listing(language, quoted)))
         return answer.after(sentences.joined(language, *remarks))
 
+    def with_dropped(self, answer: Answer, tasks: Sequence[Task]) -> Answer:
+        """With word of the requests that rested on what a provider gave before."""
+        names = listing(self.language, (self.skills[each.skill].contract.name(self.language) for each in tasks))
+        note = say(self.language, "note.dropped", skills=names) if tasks else ""
+        return replace(answer, reply=sentences.joined(self.language, answer.reply, note))
+
     def as_error(self, asked: Answer, task: Task) -> Answer:
         """A question for a value, where there is no one to ask."""
         line, _ = lines.focused(task, self.skills[task.skill])

@@ -31,7 +31,7 @@ class Decision:
     def on(self, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
         """Refuse, look up, ask, confirm or run."""
         skill, contract = self.skill, self.skill.contract
-        task = lines.synced(task.but(line=None), contract)
+        focus, task = task.line, lines.synced(task.but(line=None), contract)
         task = menus.by_label(task, skill, menus.current(task, self._complete(task), skill))
         complete = self._complete(task)
         if binding.is_unidentified(contract, filling.missing(complete, contract)):
@@ -48,7 +48,7 @@ class Decision:
             return self.on(
                 filling.with_value(task, contract, unsettled[0], {}, "answer"), note, must_confirm=must_confirm
             )
-        task, of_line, unfinished = self._on_lines(task, [*unsettled, *filter(None, [due])], is_due=bool(due))
+        task, of_line, unfinished = self._on_lines(task, unsettled, focus, is_due=bool(due))
         complete = self._complete(task)
         awaited = {*unsettled, *filling.deferred(task, contract), *menus.unread(complete, skill), *unfinished}
         awaited |= contract.by_name.keys() - complete.values.keys() if unsettled or due or unfinished else set()
@@ -64,7 +64,9 @@ class Decision:
             return self._leaving(Action(Do.LOOK_UP, complete.but(asking=due), note, must_confirm=must_confirm))
         return self._ask_or_run(task, complete, unsettled, note, must_confirm)
 
-    def _on_lines(self, task: Task, unsettled: list[str], *, is_due: bool) -> tuple[Task, Action | None, set[str]]:
+    def _on_lines(
+        self, task: Task, unsettled: list[str], focus: int | None, *, is_due: bool
+    ) -> tuple[Task, Action | None, set[str]]:
         """Decides on each line until one needs something. Also returns the parameters whose lines are not done."""
         contract = self.skill.contract
         places = {name: place for place, name in enumerate(contract.by_name)}
@@ -77,7 +79,8 @@ class Decision:
             }
             if is_due or any(each in first or places[each] <= places[name] for each in unsettled):
                 return task, None, {*task.lines}
-            for index in range(len(own)):
+            # The reply may open with a word on the line that the message was about, or on one with a bad value.
+            for *_, index in sorted((index != focus, not line.doubted, index) for index, line in enumerate(own)):
                 line = lines.in_context(self._complete(task).but(lines=task.lines), contract, name, index)
                 state, action = Decision(record, self.conventions, State(tasks=(line,))).on(line)
                 task = lines.with_line(task, contract, name, index, state.task or action.task or line)
@@ -131,17 +134,35 @@ class Decision:
         lacking = [name for name in free if name not in self._complete(task).values]
         changed = [name for name in free if task.values.get(name) != before.values.get(name)]
         misses = before.misses + bool(before.asking)
-        if not free or misses >= MAX_MISSES:
+        if not free or misses >= MAX_MISSES or (problem.reason == "rule" and self._has_no_other(task, free)):
             return self._leaving(Action(Do.GIVE_UP, task, refused=(next(iter(names), ""), problem)))
         name = (lacking or changed or [name for name in free if name in task.values] or free)[-1]
-        task = filling.without(task, [name])
-        if name in changed and name in before.values:  # a bad value replaces nothing
-            task = task.but(
-                values=task.values | {name: before.values[name]}, sources=task.sources | {name: before.sources[name]}
-            )
-        task = filling.doubting(task.but(misses=misses, demanded=name if lacking else None), [name])
+        if problem.reason == "rule" and (narrowed := self._with_line_in_doubt(task, name, problem.facts["rule"])):
+            task = narrowed.but(misses=misses)
+        else:
+            task = filling.without(task, [name])
+            if name in changed and name in before.values:  # a bad value replaces nothing
+                values, sources = {name: before.values[name]}, {name: before.sources[name]}
+                task = task.but(values=task.values | values, sources=task.sources | sources)
+            task = filling.doubting(task.but(misses=misses, demanded=name if lacking else None), [name])
         state, action = replace(self, state=self._holding(task.but(asking=None))).on(task)
         return state, replace(action, refused=action.refused or (name, problem))
+
+    def _with_line_in_doubt(self, task: Task, name: str, rule: int) -> Task | None:
+        """One line that breaks a rule must not cost the user the others."""
+        contract, values = self.skill.contract, self._complete(task).values
+        if not (blamed := lines.to_blame(contract, name, contract.rules[rule], values, self.conventions)):
+            return None
+        index, field = blamed
+        line = filling.doubting(filling.without(task.lines[name][index], [field]), [field])
+        return lines.with_line(task, contract, name, index, line)
+
+    def _has_no_other(self, task: Task, names: list[str]) -> bool:
+        """Whether the refused value is the only row that there is, whatever the user answers."""
+        parameter, menu = self.skill.contract.by_name[names[0]], task.menus.get(names[0])
+        inputs = self.skill.contract.user_supplied.by_name.keys() & self.skill.lookup_inputs(parameter)
+        is_fixed = parameter.required and not (names[1:] or inputs or parameter.fields)
+        return bool(is_fixed and menu and len(menu.values) == 1)
 
 
 def _options(task: Task, parameter: Parameter, offered: Mapping[str, Menu], page: int) -> tuple[Any, ...]:

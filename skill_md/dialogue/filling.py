@@ -10,6 +10,7 @@ from skill_md.dialogue import lines
 from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.policy import binding
 from skill_md.policy.binding import alternatives
+from skill_md.policy.consent import PRESUMED
 from skill_md.state import Source, State, Task
 from skill_md.support.described import plain
 from skill_md.values.types import BadValue, Conventions, Problem
@@ -80,31 +81,38 @@ def merged(
         if binding.has_rival(contract, name, values):
             problems[name] = Problem(reason="only_one")
         else:
-            usual: Source = "reader" if name in found.guessed else "answer" if name == task.asking else "pattern"
-            source = reading.sources.get(name, usual)
-            task = with_value(task, contract, name, value, source)
+            task = with_value(task, contract, name, value, _source(task, contract, reading, name))
     task = task.but(candidates=task.candidates | candidates, undecided={} if values else found.undecided)
     problems = {name: problems[name] for name in contract.by_name if name in problems}
     task = without(task, found.cleared).but(skipped=tuple(dict.fromkeys([*task.skipped, *found.cleared])))
     # A condition that was probably said is asked for, rather than guessed or dropped.
     probable = [name for name, chance in found.unsure.items() if chance >= PROBABLE and name not in task.skipped]
     probable = [name for name in probable if name not in task.values and not contract.by_name[name].required]
-    task, of_lines = _with_doubted_lines(lines.synced(task, contract), problems)
+    task, of_lines = _with_doubted_lines(lines.synced(task, contract), found, problems)
     return doubting(
         task, [*(name for name in problems if name not in of_lines), *filter(None, [named]), *probable]
     ), problems
 
 
-def _with_doubted_lines(task: Task, problems: Mapping[str, Problem]) -> tuple[Task, set[str]]:
+def _source(task: Task, contract: Contract, reading: Reading, name: str) -> Source:
+    """An edit of some rows or lines does not make the others the user's own words."""
+    parameter, before = contract.by_name[name], task.sources.get(name)
+    is_edit = parameter.fields or (parameter.lookup and parameter.type.many and name != task.asking)
+    if is_edit and before and before in PRESUMED:
+        return before
+    usual: Source = "reader" if name in reading.found.guessed else "answer" if name == task.asking else "pattern"
+    return reading.sources.get(name, usual)
+
+
+def _with_doubted_lines(task: Task, found: Extraction, problems: Mapping[str, Problem]) -> tuple[Task, set[str]]:
     """A bad value in one line puts only that in doubt. Also returns the parameters that this settles."""
-    own, settled = dict(task.lines), set()
-    for name, problem in ((name, each) for name, each in problems.items() if name in own):
-        index, field = (0, 0, *problem.path)[-2:]
-        if isinstance(field, str) and isinstance(index, int) and index < len(own[name]) and name not in task.doubted:
+    own = dict(task.lines)
+    settled = {name for name, each in problems.items() if name in own and each.reason in ("which_line", "too_many")}
+    for name, index, field in reversed(found.doubted_fields):
+        if index < len(own.get(name, ())):
             own[name] = (*own[name][:index], doubting(own[name][index], [field]), *own[name][index + 1 :])
             settled.add(name)
-        elif problem.reason in ("which_line", "too_many"):
-            settled.add(name)
+            task = task if task.undecided else task.but(asking=name, line=index)
     return task.but(lines=own), settled
 
 

@@ -1,13 +1,16 @@
 """The lines of a request. Each is a task of its own, for a skill whose parameters are the record's fields."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.model import Contract, Parameter, Rule
+from skill_md.policy import binding
 from skill_md.policy.consent import PRESUMED
 from skill_md.state import Menu, Task
 from skill_md.support.described import plain
-from skill_md.values.types import Problem
+from skill_md.values.types import Conventions, Problem
 
 
 def records_in(parameter: Parameter, value: Any) -> list[dict[str, Any]]:
@@ -72,6 +75,23 @@ def as_lines_say(task: Task) -> Task:
         records = [line.values for line in task.lines[name]]
         values[name] = records if isinstance(values[name], list) else records[0]
     return task.but(values=values) if task.lines else task
+
+
+def to_blame(
+    contract: Contract, name: str, rule: Rule, values: Mapping[str, Any], conventions: Conventions
+) -> tuple[int, str] | None:
+    """The first line that breaks a rule by itself, or else the last, and the last of its fields that the rule reads.
+
+    None where that is no field, or is the row that the line was picked as.
+    """
+    parameter, named = contract.by_name[name], set(re.findall(r"""(?<=[."'])\w+""", rule.check))
+    fields = [each.name for each in parameter.fields[bool(parameter.lookup) :] if each.name in named]
+    if not (fields and name in values):
+        return None
+    own = records_in(parameter, values[name])
+    alone = ({**values, name: [each] if parameter.type.many else each} for each in own)
+    broken = (index for index, each in enumerate(alone) if binding.is_broken(contract, rule, each, conventions))
+    return next(broken, len(own) - 1), fields[-1]
 
 
 def lifted(refused: tuple[str, Problem] | None, task: Task, contract: Contract) -> tuple[str, Problem] | None:

@@ -16,6 +16,7 @@ from skill_md.policy import consent
 from skill_md.policy.binding import alternatives, broken_rule
 from skill_md.policy.redaction import fields_shown
 from skill_md.state import Menu, Origin, Pause, Result, State, Task, Thread
+from skill_md.support.templates import names_in_expression
 from skill_md.values.types import Conventions
 
 MAX_WAITING = 2
@@ -137,7 +138,9 @@ class Dialogue:
         skill, again = self.skills[task.skill], filling.without_defaults(task)
         contract, spoken = skill.contract, skill.contract.user_supplied.by_name
         others = [each for each in alternatives(contract, name) if each in spoken]
-        if name == task.asking:  # its own lookup failed, and would again with the same values
+        if others:  # a postcode that is needed only beside the name may be the part that is wrong
+            others += [each.name for each in spoken.values() if name in names_in_expression(each.required_when or "0")]
+        if name == task.asking and task.line is None:  # its own lookup failed, and would again with the same values
             inputs = (each for each in skill.lookup_inputs(contract.by_name[name]) if each in spoken)
             others += [each for each in inputs if each in again.values and not (pause and each in pause.fixed)][-1:]
         again = filling.without(again, [name, *others])
@@ -146,6 +149,7 @@ class Dialogue:
         again = filling.doubting(again, needed or [name])
         fresh = {each: menu for each, menu in task.menus.items() if each != name}  # a row may have gone since
         again = again.but(line=None, refusals=task.refusals + 1, pause=pause, misses=0, menus=fresh)
+        again = again.but(origin=again.origin.but(said=""))  # the request would name the same row again
         return self._decide(state.but(tasks=(*state.tasks, again)), again, must_confirm=True)
 
     def paused(self, state: State, task: Task, pause: Pause) -> Transition:
@@ -157,16 +161,16 @@ class Dialogue:
     def offered(self, state: State, look_up: Action, menu: Menu, message: str) -> Transition:
         """Go on from a lookup. The message, or else the request, may name a row."""
         assert look_up.task and look_up.task.asking
-        task, skill, name = filling.without_defaults(look_up.task), self.skills[look_up.task.skill], look_up.task.asking
+        task, skill, name = look_up.task, self.skills[look_up.task.skill], look_up.task.asking
         said = [message, task.origin.said]
         if task.line is None:
             task = menus.with_menu(task, skill, name, menu, said)
         else:
             line, record = lines.focused(task, skill)
-            line = menus.with_menu(
-                line, record, line.asking or "", menu, [menus.said_of_line(each, task, skill) for each in said]
-            )
-            task = lines.with_line(task, skill.contract, name, task.line, line)
+            of_line = [menus.said_of_line(each, task, skill) for each in said]
+            line = filling.with_defaults(line, record.contract, self.conventions)
+            line = menus.with_menu(line, record, line.asking or "", menu, of_line)
+            task = lines.with_line(filling.without_defaults(task), skill.contract, name, task.line, line)
         state = state.but(tasks=(*state.tasks, task))
         state, action = self._decide(state, task, look_up.note, must_confirm=look_up.must_confirm)
         return state, replace(action, refused=action.refused or look_up.refused)

@@ -10,7 +10,7 @@ from skill_md.locales import phrases
 from skill_md.policy.binding import alternatives
 from skill_md.state import Menu, Task
 from skill_md.support.described import plain
-from skill_md.values.naming import named_among, named_in_sentence, several_named
+from skill_md.values.naming import named_among, named_in_sentence, parted_at_row, several_named, without_replacements
 from skill_md.values.text import fold, tokens
 
 
@@ -55,13 +55,17 @@ def finders(complete: Task, skill: Skill, name: str) -> list[str]:
     ]
 
 
-def with_menu(task: Task, skill: Skill, name: str, menu: Menu, said: list[str]) -> Task:
-    """`said` are the user's words that may name a row, the latest first."""
+def with_menu(complete: Task, skill: Skill, name: str, menu: Menu, said: list[str]) -> Task:
+    """`said` are the user's words that may name a row, the latest first. The task comes back without its defaults."""
+    task = filling.without_defaults(complete)
     parameter, old = skill.contract.by_name[name], task.menus.get(name)
+    default = parameter.rows_in(complete.values[name]) if name in complete.values else None
     held = parameter.rows_in(task.values[name]) if name in task.values else []
     is_repeat = old and old.given == menu.given  # then a pick that has gone is refused, never swapped for another
     is_gone = old and any(each in old.values and each not in menu.values for each in held)
-    if not is_repeat and (is_gone or (task.sources.get(name) == "tool" and (old or not parameter.type.many))):
+    # An edited line has lost its menus, and its values are held to the new ones.
+    is_found = task.sources.get(name) == "tool" and (old or not (parameter.type.many or skill.contract.is_record))
+    if not is_repeat and (is_gone or is_found):
         task = filling.without(task, [name])  # it was picked for values that have changed since
     fitting = [each for each in task.candidates.get(name, ()) if each in menu.values]
     task = task.but(
@@ -70,7 +74,7 @@ def with_menu(task: Task, skill: Skill, name: str, menu: Menu, said: list[str]) 
         skipped=tuple(each for each in task.skipped if each != name),
     )
     named = next(filter(None, (_named(text, skill, parameter, menu) for text in said[: 1 if old else None])), [])
-    if name in task.values or (parameter.default in menu.values and not named):
+    if name in task.values or (default and all(each in menu.values for each in default) and not named):
         return task
     if named or len(fitting) == 1:
         return _filled(task, name, parameter.of_rows(named or fitting))
@@ -83,6 +87,7 @@ def with_menu(task: Task, skill: Skill, name: str, menu: Menu, said: list[str]) 
 def _named(text: str, skill: Skill, parameter: Parameter, menu: Menu) -> list[Any]:
     own, folded = own_words(skill.contract), fold(text)
     if parameter.type.many:
+        folded = without_replacements(folded, menu.labels, own) if parameter.fields else folded
         return [menu.values[index] for index in several_named(folded, menu.labels, own) or ()]
     rows = [] if phrases("speech", "denial").search(folded) else named_in_sentence(folded, menu.labels, own)
     return [menu.values[rows[0]]] if len(rows) == 1 else []
@@ -96,11 +101,9 @@ def said_of_line(text: str, task: Task, skill: Skill) -> str:
     if not (offer and parameter.lookup):
         return text if len(task.lines[task.asking]) == 1 else ""
     for part in phrases("acts", "rows.between").split(fold(text)):
-        before, *after = phrases("acts", "lines.in_exchange").split(part, maxsplit=1)
-        if after and [
-            offer.values[row] for row in named_in_sentence(before, offer.labels, own_words(skill.contract))
-        ] == [lead]:
-            return after[0]
+        parted = parted_at_row(part, offer.labels, own_words(skill.contract))
+        if parted and offer.values[parted.row] == lead:
+            return parted.after
     return ""
 
 

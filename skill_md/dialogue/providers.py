@@ -30,14 +30,18 @@ def due(
 
 def with_result(state: State, provider: str, fields: dict[str, Any], skills: Mapping[str, Skill]) -> State:
     """Another result than before means another customer, whom nothing of the last one's may reach."""
-    old = state.provided.get(provider)
-    state = state.but(provided=state.provided | {provider: fields})
-    if old in (None, fields):
+    state = state if state.provided.get(provider) == fields else without_result(state, provider, skills)
+    return state.but(provided=state.provided | {provider: fields})
+
+
+def without_result(state: State, provider: str, skills: Mapping[str, Skill]) -> State:
+    """Less the provider's result, if there is one, and all that rested on it."""
+    if provider not in state.provided:
         return state
-    gone = {provider, *(name for name in state.provided if _rests_on(name, provider, skills))}
+    gone = {provider, *(name for name in state.provided if rests_on(name, provider, skills))}
     return state.but(
-        tasks=tuple(each for each in state.tasks if each.awaits or not _rests_on(each.skill, provider, skills)),
-        provided={name: each for name, each in state.provided.items() if name not in gone} | {provider: fields},
+        tasks=tuple(each for each in state.tasks if each.awaits or not rests_on(each.skill, provider, skills)),
+        provided={name: each for name, each in state.provided.items() if name not in gone},
         result=None,
         thread=None,
         recent={},
@@ -46,10 +50,10 @@ def with_result(state: State, provider: str, fields: dict[str, Any], skills: Map
     )
 
 
-def _rests_on(name: str, provider: str, skills: Mapping[str, Skill]) -> bool:
+def rests_on(name: str, provider: str, skills: Mapping[str, Skill]) -> bool:
     reached = _with_steps(skills[file_id(name)], skills) if name in skills else ()
     named = {each.provider[0] for skill in reached for each in skill.contract.parameters if each.provider}
-    return provider in named or any(_rests_on(each, provider, skills) for each in named - {name})
+    return provider in named or any(rests_on(each, provider, skills) for each in named - {name})
 
 
 def _with_steps(skill: Skill, skills: Mapping[str, Skill]) -> Iterator[Skill]:

@@ -65,6 +65,10 @@ class Extraction:
     """The optional parameters that it takes back: "any floor"."""
     unused: list[str] = field(default_factory=list)
     """Its conditions that no parameter took, as typed."""
+    doubted_fields: list[tuple[str, int, str]] = field(default_factory=list)
+    """What to ask for within the lines: the parameter, the line and the field."""
+    edits_lines: bool = False
+    """Whether it says which line it is about, and so is more than an answer for the one that is asked about."""
 
     def __bool__(self) -> bool:
         return any((self.values, self.problems, self.candidates, self.denied, self.undecided, self.halves))
@@ -131,6 +135,8 @@ class Reading:
     """Whether its values, or its skip, are for the line that the open question is about."""
     drops: str | None = None
     """The skill whose waiting request it gives up."""
+    renews: str | None = None
+    """The skill that provides a value for this request, and that the message gives new facts: "I'm ann@example.com"."""
 
     @property
     def skills(self) -> list[str]:

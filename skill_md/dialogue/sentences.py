@@ -40,8 +40,9 @@ def question(contract: Contract, task: Task, finders: Sequence[str], language: s
     else:
         asked = _request(contract, task, finders, language, with_example)
     if parameter.name in task.values:
-        held = _held(contract, task, parameter.name, language)
-        asked = joined(language, asked, say(language, "ask.keep", value=" ".join(held.split())))
+        held = _held(contract, task, parameter.name, language).split("\n")
+        held = [each.strip().removeprefix("- ") for each in held if each]
+        asked = joined(language, asked, say(language, "ask.keep", value=listing(language, held)))
     elif parameter.name not in (*missing(task, contract), task.demanded):
         asked = joined(language, asked, say(language, "ask.optional"))
     if parameter.name in contract.secrets and is_free_text(parameter.type):
@@ -56,17 +57,21 @@ def about_line(text: str, contract: Contract, task: Task, language: str) -> str:
     if parameter.type.many:
         label = say(language, "ask.line", label=label, number=task.line + 1)
         if details := _line(contract, task, task.asking, task.line, language, is_brief=True):
-            label = say(language, "ask.with_details", label=label, details=details)
+            is_row = parameter.lookup and task.lines[task.asking][task.line].asking != parameter.row.name
+            label = details if is_row else say(language, "ask.with_details", label=label, details=details)
     return say(language, "ask.for_line", line=label[:1].upper() + label[1:], question=text)
 
 
 def _line(contract: Contract, task: Task, name: str, index: int, language: str, *, is_brief: bool = False) -> str:
-    record, values = contract.records[name], records_in(contract.by_name[name], task.values[name])[index]
+    parameter, record = contract.by_name[name], contract.records[name]
+    values = records_in(parameter, task.values[name])[index]
     line = task.lines[name][index] if len(task.lines.get(name, ())) > index else task.but(menus={})
-    shown = {each: _held(record, line.but(values=values), each, language) for each in values}
+    is_name = is_brief and parameter.type.many  # which needs no default, nor the value that is asked for
+    said = [each for each in values if not is_name or (each in line.values and each != line.asking)]
+    shown = {each: _held(record, line.but(values=values), each, language) for each in said}
     pairs = (
         text
-        if is_brief or each == contract.by_name[name].row.name
+        if is_brief or each == parameter.row.name
         else say(language, "pair", label=_label(record.by_name[each], language).strip(), value=text)
         for each, text in shown.items()
     )
@@ -110,7 +115,8 @@ def confirmation(contract: Contract, task: Task, language: str) -> tuple[str, st
         return _proposal(contract, task, *task.pause.proposal, language), say(language, "confirm.bare")
     is_worded = task.pause.worded if task.pause else not contract.has_questions
     own = _rendered(contract.confirmation.pick(language), contract, task, language) if is_worded else ""
-    names = [name for name in presumed_names(task) if not _is_in(task.values[name], own)] if own else list(task.values)
+    presumed = (name for name in presumed_names(task) if not _is_told(contract, task, name, own, language))
+    names = list(presumed if own else task.values)
     names = [name for name in names if not contract.by_name[name].provider]  # an id that the user has never seen
     rows = (
         _row(contract.by_name[name].label(language), _held(contract, task, name, language), language) for name in names
@@ -209,6 +215,31 @@ def _rendered(template: str, contract: Contract, task: Task, language: str) -> s
         return render(template, for_template(contract, fields | task.values | by_step, language))
     except TemplateError:
         return ""
+
+
+def _is_told(contract: Contract, task: Task, name: str, text: str, language: str) -> bool:
+    """Whether the author's question shows a value: each of its items and fields, by any name that is its alone."""
+    parameter, value = contract.by_name[name], task.values[name]
+    if name in contract.records:
+        own = task.lines.get(name, ())
+        fields = ((line, field) for line in own for field in line.values)
+        return bool(own) and all(_is_told(contract.records[name], *each, text, language) for each in fields)
+    menu = task.menus.get(name)
+    return all(
+        any(_is_in(each, text) for each in (item, *_names(parameter, menu, item, language)))
+        for item in (value if parameter.type.many else [value])
+    )
+
+
+def _names(parameter: Parameter, menu: Menu | None, item: Any, language: str) -> list[str]:
+    if not (menu and item in menu.values):
+        return [display(parameter.type.item, item, language)] if parameter.type.kind == "enum" else []
+    texts = [
+        [label, *(each for each in row.values() if isinstance(each, str) and each in label)]
+        for label, row in zip(menu.labels, menu.rows or [{}] * len(menu.labels), strict=True)
+    ]
+    own = texts.pop(menu.values.index(item))
+    return [each for each in own if each and not any(each in other for others in texts for other in others)]
 
 
 def _is_in(value: Any, text: str) -> bool:

@@ -109,19 +109,16 @@ def broken_rule(
     contract: Contract, values: Mapping[str, Any], conventions: Conventions, awaited: Collection[str] = ()
 ) -> Rule | None:
     """A rule waits for the `awaited` parameters, and does not apply when its answer rests on one that was left out."""
-    for rule in contract.rules:
-        if not rule.reads.isdisjoint(awaited):
-            continue
-        if any(
-            name not in values and contract.by_name[name].lookup
-            for name, _ in fields_in(f"{{{{ {rule.check} }}}}")
-            if name in rule.reads
-        ):
-            continue  # no row was picked
-        answer = holds(rule.check, clock_of(conventions) | as_compared(contract.by_name, values))
-        if answer is False or (answer is None and rule.reads <= values.keys()) or _lacks_field(contract, rule, values):
-            return rule
-    return None
+    due = (rule for rule in contract.rules if rule.reads.isdisjoint(awaited))
+    return next((rule for rule in due if is_broken(contract, rule, values, conventions)), None)
+
+
+def is_broken(contract: Contract, rule: Rule, values: Mapping[str, Any], conventions: Conventions) -> bool:
+    with_fields = {name for name, _ in fields_in(f"{{{{ {rule.check} }}}}")} & rule.reads
+    if any(name not in values and contract.by_name[name].lookup for name in with_fields):
+        return False  # no row was picked
+    answer = holds(rule.check, clock_of(conventions) | as_compared(contract.by_name, values))
+    return answer is False or (answer is None and rule.reads <= values.keys()) or _lacks_field(contract, rule, values)
 
 
 def _lacks_field(contract: Contract, rule: Rule, values: Mapping[str, Any]) -> bool:

@@ -1,7 +1,7 @@
 """Handles one turn, top to bottom: check the message, read it, let the dialogue decide, act, and remember."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from skill_md.catalog.skills import HANDED_OVER
 from skill_md.contract.findings import closest
 from skill_md.contract.model import file_id, skill_id
+from skill_md.dialogue import providers
 from skill_md.dialogue.answers import Answer, Speaker, Status, failed
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.errors import Base
@@ -73,6 +74,7 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
     if reading.skill and scope.catalog.skills[reading.skill].contract.tools:
         reading = replace(reading, origin=reading.origin.but(said=words))
 
+    request = said.about(understood.request) if understood.request else said
     performer = Performer(
         # A reply that opens with word of the other requests can't be shown as it comes.
         replace(scope, stream=None) if reading.left else scope,
@@ -80,9 +82,10 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
         heard,
         words,
         _abilities(understood, situation),
-        None if situation.is_shared else partial(_for_provider, said, reading, scope),
+        None if situation.is_shared else partial(_for_provider, request, reading, scope),
     )
-    after, answer = await _act(performer, state.but(thread=None), reading)
+    before = providers.without_result(state, reading.renews or "", scope.catalog.skills)
+    after, answer = await _act(performer, before.but(thread=None), reading)
     answer = _with_question(answer, said.utterance.text, scope)
 
     is_about_secret = bool(answer.question and answer.question.secret) or (is_private and _has_secrets(answer, scope))
@@ -145,9 +148,16 @@ def _for_provider(situation: Situation, reading: Reading, scope: Scope, skill: s
     """ "Cancel my order, I'm ann@example.com" says who the customer is. An answer to some other question does not."""
     is_readable = reading.skill and not scope.catalog.skills[skill].contract.secrets
     found = situation.opening(skill).found if is_readable else Extraction()
-    taken = [*reading.found.values.values()]
+    taken = [*_leaves(reading.found.values)]
     values = {name: value for name, value in found.values.items() if value not in taken}
     return Reading(skill=skill, found=Extraction(values, guessed=found.guessed))
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """With those inside lists and records: the postcode of a new address is not the one on the account."""
+    yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _leaves(inner)
 
 
 def _with_question(answer: Answer, text: str, scope: Scope) -> Answer:
@@ -259,7 +269,7 @@ def _abilities(understood: Understood, situation: Situation) -> list[str]:
     skills = situation.catalog.skills
     if len(skills) - sum(each == file_id(each) for each in situation.hidden) <= MAX_ABILITIES:
         return [skill for skill in skills if skill not in situation.hidden]
-    return [match.skill for match in understood.routing.candidates] if understood.routing else []
+    return [*dict.fromkeys(file_id(each.skill) for each in understood.routing.candidates)] if understood.routing else []
 
 
 def _is_unmatched(understood: Understood, situation: Situation) -> bool:

@@ -187,11 +187,13 @@ class Performer:
     async def _after_success(self, state: State, ran: Task, outcome: Outcome, *, wrote: bool) -> Answered:
         scope, output = self.scope, outcome.output or {}
         kept, provides = scope.redactor.masked(output), self.read_for and ran.skill in scope.catalog.provided
+        waiting = state.tasks
         if provides:
             fields = {name: output.get(name) for name in scope.catalog.provided[ran.skill]}
             state = providers.with_result(state, ran.skill, fields, scope.catalog.skills)
         state = self.dialogue.after_run(state, ran, _short(kept, scope.config.limits.history_characters))
-        answer = Answer(Status.DONE, outcome.reply, ran, output=outcome.output)
+        dropped = [each for each in waiting if each not in state.tasks]
+        answer = self.speaker.with_dropped(Answer(Status.DONE, outcome.reply, ran, output=outcome.output), dropped)
         if plan := ran.origin.plan:
             return await self.go_on(state, plans.after_step(plan, kept, wrote), ran.origin.request, answer)
         if provides and (waited := self.dialogue.after_provider(state, ran.skill)):

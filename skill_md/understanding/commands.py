@@ -51,9 +51,9 @@ def skips(folded: str, fillers: Set[str], name: Set[str]) -> bool:
     )
 
 
-def after_objection(folded: str) -> str:
-    """Without the "no," or 不对 that opens a correction."""
-    gaps = re.finditer(f"[{PUNCTUATION}]+", folded[:MAX_COMMAND])
+def after_objection(folded: str, *, is_set_off: bool = False) -> str:
+    """Without the "no," or 不对 that opens a correction. `is_set_off` asks for a mark after it, unlike "no lamp"."""
+    gaps = (gap for gap in re.finditer(f"[{PUNCTUATION}]+", folded[:MAX_COMMAND]) if gap[0].strip() or not is_set_off)
     return folded[
         max(
             (gap.end() for gap in gaps if command_in(folded[: gap.start()]) in (Command.NO, Command.WRONG)), default=0

@@ -1,82 +1,73 @@
 """Reads the lines that a message gives, adds, corrects or removes: "taxi 35 and a meal", "remove the hotel"."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from skill_md.contract.cues import cues_of
+from skill_md.contract.cues import LABEL, cues_of, own_words
 from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.reading import Extraction
 from skill_md.locales import phrases
 from skill_md.state import Menu, Task
 from skill_md.understanding.commands import after_objection
-from skill_md.understanding.extraction.scan import Scan
+from skill_md.understanding.line_pieces import Piece, Record, in_order, joined, split
 from skill_md.values.finding import Utterance
-from skill_md.values.naming import named_in_sentence, place_in
-from skill_md.values.text import fold
+from skill_md.values.naming import named_in_sentence, parted_at_row, place_in
+from skill_md.values.text import fold, tokens
 from skill_md.values.types import MAX_LINES, Problem
 
-Record = dict[str, Any]
-Read = Callable[[str], Extraction]
+Read = Callable[[Contract, str], Extraction]
 """What a piece of the message holds for one record."""
-
-
-@dataclass
-class Piece:
-    """What a message says of one line."""
-
-    folded: str
-    values: Record
-    replaced: Record
-    """Values that it says no to, or gives up for others."""
-    problems: dict[str, Problem]
-    place: int | None
-    unexplained: list[str]
-
-    def says(self, key: str) -> bool:
-        return bool(phrases("acts", f"lines.{key}").search(self.folded))
-
-    def __bool__(self) -> bool:
-        return bool(self.values or self.replaced or self.problems or self.place is not None)
+WHICH_LINE = Problem(reason="which_line")
+# The chance that a text which only its place assigns to a field is that field's.
+BY_PLACE = 0.9
 
 
 @dataclass
 class Edits:
-    """The lines of one parameter, as a message leaves them."""
+    """The lines of one parameter, as a message leaves them. One that fits no line, or several, changes none."""
 
     parameter: Parameter
     record: Contract
     held: Sequence[Task]
     offer: Menu | None
     """The rows that lines are picked from."""
+    read_piece: Read
+    focus: int | None = None
+    """The line that the open question is about, or that the user has named when asked which."""
     records: list[Record | None] = field(default_factory=list)
     """In the order of `held`, with None for one that is removed, and then the new ones."""
     problem: Problem | None = None
+    doubted: list[tuple[int, str]] = field(default_factory=list)
+    """The fields to ask for, each with its place in `records`."""
     pieces: list[Piece] = field(default_factory=list)
+    unexplained: set[str] = field(default_factory=set)
+    chance: float = 1
+    """Of the least sure value."""
 
-    def read(self, utterance: Utterance, read: Read, *, is_asked: bool) -> "Edits":
+    def read(self, utterance: Utterance, *, is_asked: bool = False) -> "Edits":
         self.records = [dict(line.values) for line in self.held]
-        texts = _split(utterance, self.record) if self.parameter.type.many else [utterance.text]
-        self.pieces = _joined([self._piece(text, read(text)) for text in texts])
-        objects = after_objection(utterance.folded) != utterance.folded
-        corrects = objects or bool(phrases("acts", "lines.corrects").search(utterance.folded))
-        keeps = [self._lines_of(each) for each in self.pieces] if self.pieces and self.pieces[0].says("only") else []
-        if keeps and all(keeps):
-            self.records = [
-                each if any(index in own for own in keeps) else None for index, each in enumerate(self.records)
-            ]
+        is_list, folded = self.parameter.type.many, utterance.folded
+        self.pieces = joined([*map(self._piece, split(utterance, self.record) if is_list else [utterance.text])])
+        corrects = after_objection(folded) != folded or bool(phrases("acts", "lines.corrects").search(folded))
+        if is_list and self._keep_only():
             return self
-        if (
-            is_asked
-            and self.parameter.type.many
-            and not (corrects or any(p.says("adds") or p.replaced for p in self.pieces))
-        ):
+        if is_asked and is_list and not (corrects or any(map(self._is_edit, self.pieces))):
             self.held, self.records = (), []
         removes = False
-        for piece in self.pieces:
+        for piece in self.pieces if is_list else ():
             # In "remove the taxi and the hotel", the verb reaches both.
-            removes = piece.says("removes") or (removes and not piece.says("adds") and len(piece.values) == 1)
-            self._apply(piece, removes=removes or not (piece.values or piece.problems or corrects), corrects=corrects)
+            is_bare = len(piece.fields) <= 1 and not (piece.says("adds") or piece.says("corrects"))
+            is_denied = not piece.fields and [*piece.replaced] == [self._lead] and not piece.says("wrong")
+            removes = piece.says("removes") or (removes and is_bare)
+            if removes or is_denied:
+                self._remove(piece)
+            else:
+                self._apply(piece, self._targets(piece, corrects))
+        if self.pieces and not is_list:
+            self._apply(self.pieces[0], [0] if self.held else [])
+        if self.problem == WHICH_LINE:
+            self.records, self.doubted = [dict(line.values) for line in self.held], []
         return self
 
     @property
@@ -84,134 +75,205 @@ class Edits:
         return [each for each in self.records if each is not None]
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it leaves all as it was."""
+        return self.records == [line.values for line in self.held] and not (self.problem or self.doubted)
+
+    @property
+    def is_more_than_answer(self) -> bool:
+        """Whether it says which line it is about, or gives several fields of a record, unlike a plain answer."""
+        asking = self.held[self.focus].asking if self.focus is not None else None
+        if not self.parameter.type.many:
+            return any(asking in each.values and len(each.values) > 1 for each in self.pieces)
+        return any(
+            (self._lead in {*each.values, *each.replaced} and (asking != self._lead or self._is_edit(each)))
+            or ((each.place is not None or each.replaced) and (each.values or each.says("removes")))
+            for each in self.pieces
+        )
+
+    def line_named(self, folded: str) -> int | None:
+        """The line, where the message does nothing but name one."""
+        if (place := place_in(folded, len(self.held))) is not None:
+            return place
+        piece = self.pieces[0] if len(self.pieces) == 1 else None
+        if not piece or self._is_edit(piece) or piece.says("changes"):
+            return None
+        fitting = [index for index, line in enumerate(self.held) if piece.values.items() <= line.values.items()]
+        fitting = [index for index in fitting if piece.place in (None, index)]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def place_of(self, index: int) -> int:
+        """Once the removed lines are gone."""
+        return sum(each is not None for each in self.records[:index])
+
+    @property
     def _lead(self) -> str:
         return self.parameter.fields[0].name
 
-    def _piece(self, text: str, found: Extraction) -> Piece:
-        folded, values = fold(text), dict(found.values)
-        replaced = {name: denied[0] for name, denied in found.denied.items() if denied}
-        for name, (old, *new) in found.candidates.items():  # "change 380 to 400"
-            if len(new) == 1 and any(line.values.get(name) == old for line in self.held):
-                replaced[name], values[name] = old, new[0]
-        if self.offer and (row := self._row(self._lead, self.offer, folded)) is not None:
-            values[self._lead] = row
-        place = phrases("acts", "lines.place").search(folded) if self.held else None
-        index = place_in(place["place"], len(self.held)) if place else None
-        if place and place["place"].isdecimal():
-            values = {name: value for name, value in values.items() if value != int(place["place"])}
-            values |= {name: each[-1] for name, each in found.candidates.items() if each[0] == int(place["place"])}
-        piece = Piece(folded, values, replaced, found.problems, index, found.unexplained)
-        return self._with_rows(piece)
+    @staticmethod
+    def _is_edit(piece: Piece) -> bool:
+        return bool(piece.replaced) or piece.says("adds") or piece.says("removes")
 
-    def _with_rows(self, piece: Piece) -> Piece:
-        """With the choice that it names among a line's own: "make the lamp white"."""
+    def _piece(self, text: str) -> Piece:
+        folded = fold(text)
+        if phrases("acts", "lines.spares").search(folded):
+            return Piece(folded, {})
+        place = phrases("acts", "lines.place").search(folded) if self.held and self.parameter.type.many else None
+        found = self._found(f"{text[: place.start()]} {text[place.end() :]}" if place else text)
+        # A row is named by its label, of which the reader knows nothing.
+        looked_up = {name for name in found.guessed if self.record.by_name[name].lookup}
+        piece = Piece(folded, {name: each for name, each in found.values.items() if name not in looked_up})
+        piece.replaced = {name: denied[0] for name, denied in found.denied.items() if denied}
+        piece.problems, piece.doubted = found.problems, set(found.candidates)
+        self.chance = min([self.chance, *(each for name, each in found.guessed.items() if name not in looked_up)])
+        self.unexplained |= set(found.unexplained)
+        if not self.parameter.type.many:
+            self._add_texts(piece, text)
+        if self.offer:
+            self._add_row(piece, self.offer)
+        if place:
+            piece.place = self._place(place["place"], piece, is_of_kind=not place["whole"])
+        self._add_choice(piece)
+        if self.held and (piece.says("wrong") or piece.says("corrects")):
+            named = {name for name, cues in cues_of(self.record).items() if any(cues.anywhere(folded, LABEL))}
+            piece.doubted |= named - {self._lead} if piece.values else named
+            piece.doubted -= {*piece.values, *piece.problems} if piece.values.keys() <= {self._lead} else named
+        return piece
+
+    def _found(self, text: str) -> Extraction:
+        """The two sides of "change 380 to 400" are read apart, as they give one field twice."""
+        if self.held and (link := phrases("acts", "lines.turns_into").search(fold(text))):
+            old, new = (self.read_piece(self.record, each) for each in (text[: link.start()], text[link.end() :]))
+            if shared := old.values.keys() & {*new.values, *new.problems}:
+                new.denied = {name: [old.values[name]] for name in shared}
+                new.values = {name: each for name, each in old.values.items() if name not in shared} | new.values
+                return new
+        return self.read_piece(self.record, text)
+
+    def _add_texts(self, piece: Piece, text: str) -> None:
+        asking = self.held[0].asking if self.focus is not None else None
+        if texts := in_order(text, self.record, piece.values, asking):
+            piece.values, self.chance = piece.values | texts, min(self.chance, BY_PLACE)
+            self.unexplained -= set(tokens(fold(" ".join(texts.values()))))
+
+    def _add_row(self, piece: Piece, offer: Menu) -> None:
+        denial = phrases("acts", "lines.denies")
+        row = self._row(self._lead, offer, denial.sub(" ", piece.folded))
+        if row is not None:
+            is_denied = denial.search(after_objection(piece.folded, is_set_off=True))
+            (piece.replaced if is_denied else piece.values)[self._lead] = row
+
+    def _place(self, said: str, piece: Piece, *, is_of_kind: bool) -> int:
+        """ "The second taxi" counts only the taxis. A place past the end fits no line."""
+        kind = piece.values.get(self._lead) if is_of_kind else None
+        alike = [index for index, line in enumerate(self.held) if kind in (None, line.values.get(self._lead))]
+        if (place := place_in(said, len(alike))) is not None:
+            return alike[place]
+        place = place_in(said, len(self.held))
+        return place if place is not None and place in alike else len(self.held)
+
+    def _add_choice(self, piece: Piece) -> None:
+        """The choice that it names among a line's own: "make the lamp white"."""
+        unnamed = range(len(self.held)) if not piece and self.focus is None else ()
         picks = [
             (index, name, row)
-            for index in self._lines_of(piece) or ([] if piece.values else range(len(self.held)))
+            for index in self._lines_of(piece) or unnamed
             for name, menu in self.held[index].menus.items()
-            if name != self._lead and (row := self._row(name, menu, piece.folded)) is not None
+            if menu != self.offer and (row := self._row(name, menu, piece.folded)) is not None
         ]
         if len(picks) == 1:
             piece.place, name, row = picks[0]
             piece.values[name] = row
-        return piece
 
     def _row(self, name: str, menu: Menu, folded: str) -> Any:
-        others = (
-            label for line in self.held for each in line.menus.values() if each is not menu for label in each.labels
-        )
-        own = {*cues_of(self.record)[name].tokens, *(word for label in others for word in fold(label).split())}
-        said = phrases("acts", "lines.removes").sub(" ", after_objection(folded))
-        rows = named_in_sentence(phrases("acts", "lines.only").sub(" ", said), menu.labels, own)
+        labels = (label for line in self.held for each in line.menus.values() if each != menu for label in each.labels)
+        own = {*own_words(self.record), *tokens(fold(" ".join(labels)))}
+        said = after_objection(folded)
+        for key in ("removes", "only", "adds"):
+            said = phrases("acts", f"lines.{key}").sub(" ", said)
+        if self.offer and (parted := parted_at_row(said, self.offer.labels, own)):
+            said = parted.before if name == self._lead else parted.after
+        rows = named_in_sentence(said, menu.labels, own)
+        self.unexplained -= set(tokens(fold(menu.labels[rows[0]]))) if len(rows) == 1 else set()
         return menu.values[rows[0]] if len(rows) == 1 else None
 
     def _lines_of(self, piece: Piece) -> list[int]:
         """The held lines that it may be about."""
+        lines = {index: line.values for index, line in enumerate(self.held) if self.records[index] is not None}
         if piece.place is not None:
-            return [piece.place]
-        lines = [(index, line.values) for index, line in enumerate(self.held) if self.records[index] is not None]
+            return [piece.place] if piece.place in lines else []
         named = piece.replaced or {name: value for name, value in piece.values.items() if name == self._lead}
-        fitting = [(index, own) for index, own in lines if named and named.items() <= own.items()] if named else []
-        return [index for index, own in fitting or lines if piece.values and piece.values.items() <= own.items()] or [
-            index for index, _ in fitting
+        fitting = [index for index, own in lines.items() if named and named.items() <= own.items()]
+        exact = [index for index in fitting or lines if piece.values and piece.values.items() <= lines[index].items()]
+        return exact or fitting
+
+    def _keep_only(self) -> bool:
+        """For "only the kettle". Whether the message is such a one."""
+        if not (self.pieces and self.pieces[0].says("only")):
+            return False
+        keeps = [
+            [index for index in self._lines_of(each) if each.values.items() <= self.held[index].values.items()]
+            for each in self.pieces
         ]
+        if all(keeps):
+            kept = {index for own in keeps for index in own}
+            self.records = [each if index in kept else None for index, each in enumerate(self.records)]
+        return all(keeps)
 
-    def _apply(self, piece: Piece, *, removes: bool, corrects: bool) -> None:
-        lines, is_new = self._lines_of(piece), piece.says("adds") and not piece.replaced
-        if removes:
-            self._remove(piece, lines)
-            return
-        is_about_held = piece.replaced or piece.place is not None or self._lead not in piece.values
-        lacking = [index for index in lines if (piece.values.keys() - {self._lead}).isdisjoint(self.held[index].values)]
-        if not self.parameter.type.many:
-            lines = [0] if self.held else []
-        elif is_new or not self.held:
-            lines = []
-        elif not (corrects or is_about_held):
-            lines = lacking[:1] if len(piece.values) > 1 or self.offer else []
-        elif not lines and (is_about_held or len(self.held) == 1):
-            lines = [*range(len(self.held))]
-        self._put(piece, lines)
+    def _targets(self, piece: Piece, corrects: bool) -> list[int] | None:
+        """The lines that it changes: none for a new line, and None where it names one that is not there."""
+        lines, is_pointed = self._lines_of(piece), bool(piece.replaced) or piece.place is not None
+        if not self.held or (piece.says("adds") and not is_pointed):
+            return []
+        if is_pointed:
+            return lines or None
+        if self._lead not in piece.values:
+            goes_on = len(self.records) > len(self.held) and not piece.says("corrects")  # "add taxis, 20 and 30"
+            return [] if goes_on else [index for index in range(len(self.held)) if self.records[index] is not None]
+        if corrects or piece.says("wrong"):
+            return lines or ([0] if len(self.held) == 1 else [])
+        given = piece.fields - {self._lead}
+        lacking = [index for index in lines if given.isdisjoint(self.records[index] or ())]
+        return lacking[:1] if given or self.offer else []
 
-    def _remove(self, piece: Piece, lines: list[int]) -> None:
+    def _remove(self, piece: Piece) -> None:
+        lines = self._lines_of(piece)
+        lines = [self.focus] if self.focus in lines and self.focus is not None and not piece.says("every") else lines
         are_alike = all(self.records[index] == self.records[lines[0]] for index in lines)
-        if not lines or not (are_alike or piece.says("every")):
-            self.problem = Problem(reason="which_line")
+        # "Remove the taxi for 40" must not take one for 35.
+        if not lines or not (are_alike or piece.says("every")) or not self._fits(piece, lines[0]):
+            self.problem = WHICH_LINE
             return
         for index in lines if piece.says("every") else lines[-1:]:
             self.records[index] = None
 
-    def _put(self, piece: Piece, lines: list[int]) -> None:
-        if len(lines) > 1 or (not lines and len(self.kept) >= MAX_LINES):
-            self.problem = Problem(reason="which_line" if lines else "too_many", facts={"limit": MAX_LINES})
-            return
-        if not lines:
+    def _fits(self, piece: Piece, index: int) -> bool:
+        own = self.held[index].values
+        return all(own.get(name, value) == value for name, value in piece.values.items())
+
+    def _apply(self, piece: Piece, lines: list[int] | None) -> None:
+        if lines and len(lines) > 1 and not piece.says("every"):
+            lines = [self.focus] if self.focus is not None and self.focus in lines else None
+        if lines is None:
+            self.problem = WHICH_LINE
+        elif lines:
+            for index in lines:
+                self._put(piece, index)
+        elif len(self.kept) < MAX_LINES:
             self.records.append({})
-        index = lines[0] if lines else len(self.records) - 1
-        self.records[index] = (self.records[index] or {}) | piece.values
-        for name, problem in piece.problems.items():
-            place = [sum(each is not None for each in self.records[:index])] if self.parameter.type.many else []
-            self.problem = self.problem or problem.but(path=(*place, name))
-
-
-def _split(utterance: Utterance, record: Contract) -> Iterator[str]:
-    """At each comma or "and", and where a field comes a second time, as in 打车35住宿380."""
-    folded, spans = utterance.folded, Scan(record, utterance, None, {}, None).spans
-    joints = phrases("acts", "rows.between").finditer(folded)
-    cuts = [each.span() for each in joints if not any(s.start < each.end() and each.start() < s.end for s in spans)]
-    kinds: list[str] = []
-    for before, span in zip([None, *spans], spans, strict=False):
-        gap = folded[before.end : span.start] if before else ""
-        if before and any(before.end <= start < span.start for start, _ in cuts):
-            kinds = []
-        elif kinds.count(span.kind) >= len(span.mentions) and not phrases("acts", "lines.becomes").search(gap):
-            cuts.append((span.start, span.start))
-            kinds = []
-        kinds.append(span.kind)
-    edges = [0, *(edge for cut in sorted(cuts) for edge in cut), len(folded)]
-    return (
-        utterance.text[start:end]
-        for start, end in zip(edges[::2], edges[1::2], strict=True)
-        if folded[start:end].strip()
-    )
-
-
-def _joined(pieces: list[Piece]) -> list[Piece]:
-    """ "taxi, 35" is one line, and so is "not 380, 400"."""
-    joined: list[Piece] = []
-    for piece in filter(None, pieces):
-        last = joined[-1] if joined else None
-        is_more = last and {*piece.values, *piece.problems}.isdisjoint([*last.values, *last.problems])
-        is_apart = (
-            piece.says("adds")
-            or piece.says("removes")
-            or piece.place is not None
-            or (last and last.says("removes") and not piece.values.keys() <= last.replaced.keys())
-        )
-        if last and is_more and not is_apart:
-            last.values, last.problems = last.values | piece.values, last.problems | piece.problems
-            last.replaced, last.unexplained = last.replaced | piece.replaced, last.unexplained + piece.unexplained
-            last.folded = f"{phrases('acts', 'lines.removes').sub(' ', last.folded)}, {piece.folded}"
+            self._put(piece, len(self.records) - 1)
         else:
-            joined.append(piece)
-    return joined
+            self.problem = self.problem or Problem(reason="too_many", facts={"limit": MAX_LINES})
+
+    def _put(self, piece: Piece, index: int) -> None:
+        before = self.records[index] or {}
+        denied = {name for name in piece.replaced.keys() - piece.values.keys() if name != self._lead}
+        self.records[index] = {name: each for name, each in before.items() if name not in denied} | piece.values
+        doubted = [*piece.problems, *piece.doubted, *denied]
+        only_names_it = before and piece.fields <= {self._lead} and before == self.records[index]
+        if only_names_it and not doubted and (piece.says("wrong") or piece.says("changes")):  # "the hotel is wrong"
+            doubted = [each.name for each in self.parameter.fields[1:] if each.required][:1]
+        self.doubted += [(index, name) for name in doubted]
+        for name, problem in piece.problems.items():
+            place = [self.place_of(index)] if self.parameter.type.many else []
+            self.problem = self.problem or problem.but(path=(*place, name))

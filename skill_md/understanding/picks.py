@@ -1,6 +1,7 @@
 """Which of a tool's rows a message picks: by its place in the list, or by its words."""
 
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -11,8 +12,16 @@ from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases
 from skill_md.state import Menu, Task
 from skill_md.understanding.commands import after_objection
 from skill_md.values.finding import Utterance
-from skill_md.values.naming import named_among, named_in_sentence, named_words, place_in, several_named
+from skill_md.values.naming import (
+    named_among,
+    named_in_sentence,
+    named_words,
+    place_in,
+    several_named,
+    without_replacements,
+)
 from skill_md.values.overlaps import longest
+from skill_md.values.patterns import shape_of
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import Conventions, Problem
 
@@ -47,9 +56,17 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
 
 
 def _several(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> Extraction | None:
-    if (rows := several_named(folded, menu.labels, own_words(contract), is_answer=True)) is None:
+    labels, own = _labels(parameter, menu), own_words(contract)
+    folded = without_replacements(folded, labels, own) if parameter.fields else folded
+    if (rows := several_named(folded, labels, own, is_answer=True)) is None:
         return Extraction(problems={parameter.name: Problem(reason="which_rows")})
     return Extraction({parameter.name: parameter.of_rows([menu.values[row] for row in rows])}) if rows else None
+
+
+def _labels(parameter: Parameter, menu: Menu) -> Sequence[str]:
+    """With each id that has a form in which users type it."""
+    pairs = zip(menu.labels, menu.values, strict=True)
+    return [f"{label} {value}" for label, value in pairs] if shape_of(parameter.row.type) else menu.labels
 
 
 def _one(folded: str, contract: Contract, task: Task, menu: Menu) -> Extraction | None:
@@ -63,6 +80,7 @@ def _one(folded: str, contract: Contract, task: Task, menu: Menu) -> Extraction 
     if denials:  # "not the lamp" leaves the others, and is no pick of one
         others = tuple(option for option in task.options if option not in rows)
         return Extraction(candidates={name: others}) if rows and others and denials == 1 else None
+    rows = [each for each in rows if each in task.candidates.get(name, ())] or rows  # "red", and then "large"
     if len(rows) == 1:
         return Extraction({name: rows[0]})
     return Extraction(candidates={name: tuple(rows)}) if 1 < len(rows) <= MAX_NARROWED else None
@@ -70,14 +88,15 @@ def _one(folded: str, contract: Contract, task: Task, menu: Menu) -> Extraction 
 
 def add_correction(found: Extraction, task: Task, contract: Contract, folded: str) -> None:
     """A row that is named after the question has passed: "no, the kettle", 换成第三个 or "not the lamp"."""
-    if found.answer or found.denied:
+    if found.answer or found.denied.keys() - contract.records.keys():
         return
     rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
     said = set(tokens(rest))
     words = [word for word in found.unexplained if word in said]
     lists = {name for name in task.menus if contract.by_name[name].type.many}
-    for name in lists & task.values.keys() - contract.records.keys() if not found else ():
-        _edit_rows(found, name, task, own_words(contract), folded)
+    for name in lists & task.values.keys() - contract.records.keys() if found.values.keys() <= lists else ():
+        _edit_rows(found, contract.by_name[name], task, own_words(contract), folded)
+    has_other = bool(replace(found, values={name: each for name, each in found.values.items() if name not in lists}))
     for name, menu in (each for each in task.menus.items() if each[0] not in lists):
         own = cues_of(contract)[name].tokens
         for other in [
@@ -86,7 +105,7 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
             if _named(tokens(fold(str(found.values[each]))), menu.labels, own)
         ]:
             del found.values[other], found.guessed[other]  # the reader took a row's words for another value
-        if rows := [] if found else named_in_sentence(folded, menu.labels, own):
+        if rows := [] if has_other and found else named_in_sentence(folded, menu.labels, own):
             denials = 0
         rows = rows or _named(words, menu.labels, own)
         if not (rows or found or task.asking) and len(task.menus) == 1:
@@ -99,30 +118,36 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
             found.denied[name], found.unexplained = [value], []
         elif not denials:
             found.values[name], found.unexplained = value, []
-        return
+        if denials or value != task.values.get(name):  # to name the row that is held leaves room for a change
+            return
 
 
-def _edit_rows(found: Extraction, name: str, task: Task, own: Set[str], folded: str) -> None:
-    """ "also the mug", "not the lamp" or "only the kettle"."""
-    menu, kept = task.menus[name], [*task.values[name]]
-    removes, is_named = False, False
-    replaces = (
-        phrases("acts", "lines.only").search(folded)
-        or phrases("acts", "instead").search(folded)
-        or after_objection(folded) != folded
-    )
-    for part in phrases("acts", "rows.between").split(after_objection(folded)):
-        rest, removals = phrases("acts", "lines.removes").subn(" ", part)
-        removes = bool(removals) or (removes and not phrases("acts", "lines.adds").search(part))
-        replaces = replaces and not (removes or phrases("acts", "lines.adds").search(part))
-        rest = phrases("acts", "lines.adds").sub(" ", phrases("acts", "lines.only").sub(" ", rest))
-        if rows := [menu.values[row] for row in several_named(rest, menu.labels, own) or ()]:
-            kept = [] if replaces and not is_named else kept
-            kept, is_named = [each for each in kept if each not in rows] + ([] if removes else rows), True
-    if is_named and kept:
-        found.values[name], found.unexplained = kept, []
-    elif is_named:
+def _edit_rows(found: Extraction, parameter: Parameter, task: Task, own: Set[str], folded: str) -> None:
+    """ "also the mug", "not the lamp", "only the kettle" or "the mug instead of the lamp"."""
+    name, said = parameter.name, after_objection(folded, is_set_off=True)
+    menu, added, removed, removes = task.menus[name], list[Any](), list[Any](), False
+    parts = phrases("acts", "rows.between").split(phrases("acts", "lines.in_place_of").sub(r", \g<0>", said))
+    for part in (each for each in parts if not _says("spares", each)):
+        is_out = any(_says(key, part) for key in ("removes", "denies", "in_place_of"))
+        removes = is_out or (removes and not (_says("adds", part) or _says("corrects", folded)))
+        for key in ("in_place_of", "removes", "denies", "adds", "only"):
+            part = phrases("acts", f"lines.{key}").sub(" ", part)
+        if (rows := several_named(part, _labels(parameter, menu), own)) is None:
+            found.problems[name] = Problem(reason="which_rows")
+            return
+        (removed if removes else added).extend(menu.values[row] for row in rows)
+    replaces = _says("only", said) or phrases("acts", "instead").search(said) or said != folded
+    held = [] if added and replaces and not (removed or _says("adds", said)) else task.values[name]
+    kept = [each for each in dict.fromkeys([*held, *added]) if each not in removed]
+    if not kept:
+        found.values.pop(name, None)
         found.cleared.append(name)
+    elif kept != task.values[name]:
+        found.values[name], found.unexplained = kept, []
+
+
+def _says(key: str, folded: str) -> bool:
+    return bool(phrases("acts", f"lines.{key}").search(folded))
 
 
 def _is_label(folded: str, label: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from skill_md.contract.model import Contract, OutputField, Parameter
 from skill_md.llm.protocol import Request, said
 from skill_md.llm.tokens import Count
-from skill_md.state import State
+from skill_md.state import Menu, State, Task
 from skill_md.values.types import Conventions
 
 COMMANDS = ("yes", "cancel", "skip", "restart", "person", "aside", "thanks")
@@ -80,7 +80,7 @@ def write_prompt(
             for name, value in task.values.items()
         }
         turn["running"] = {"skill": task.skill, "asking": task.asking or "a yes", "values": held}
-        if rows := {name: menu.labels[:MAX_ROWS] for name, menu in task.menus.items()}:
+        if rows := {name: menu.labels[:MAX_ROWS] for name, menu in _menus(task).items()}:
             turn["rows"] = _fitted(rows, left // 3, count)
     elif result := state.result:
         turn["last"] = {"skill": result.skill, "values": {n: _cut(str(v), 30, count) for n, v in result.values.items()}}
@@ -96,6 +96,17 @@ def write_prompt(
             del history[0]
             break
     return Request((form.instructions, cards), said(_json(turn)), form.schema)
+
+
+def _menus(task: Task) -> dict[str, Menu]:
+    """With those of each line, under a path such as `swaps[0].new`."""
+    return task.menus | {
+        f"{name}[{index}].{field}": menu
+        for name, own in task.lines.items()
+        for index, line in enumerate(own)
+        for field, menu in line.menus.items()
+        if menu != task.menus.get(name)
+    }
 
 
 def _card(contract: Contract, triggers: int, characters: int, choices: int) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 """What the LLM answered. It only proposes: its values need the user's words, and pass the same gate as any other."""
 
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter, skill_id
+from skill_md.dialogue.lines import records_in
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.llm.client import json_in
 from skill_md.state import Menu
@@ -65,20 +68,19 @@ def with_values(
         said = [now] if name in held else [now, *said_before]
         if not quote or not any(quote in text for text in said):
             continue
-        trial = Extraction()
-        if name in menus and not parameter.type.many and (row := _row(menus[name], value)) is not None:
-            trial.values[name] = row
-        else:
-            trial.take(contract, name, value, utterance.conventions)
-            taken = trial.values.get(name)
-            if taken is not None and (
-                not _was_typed(parameter, taken, said) or _is_in_wrong_unit(parameter, taken, utterance, earlier)
-            ):
+        trial, picked = Extraction(), _picked(parameter, menus[name], value) if name in menus else None
+        trial.take(contract, name, value if picked is None else picked, utterance.conventions)
+        # The lines that it repeats were given in earlier messages.
+        said = [now, *said_before] if parameter.fields else said
+        if name in trial.values and (picked is None or parameter.fields):
+            taken = trial.values[name]
+            if not _was_typed(parameter, taken, said) or _is_in_wrong_unit(parameter, taken, utterance, earlier):
                 continue
         if name in trial.values and _may_stand(name, trial.values[name], found):
             sources |= {} if values.get(name) == trial.values[name] else {name: "llm"}
             values[name] = trial.values[name]
             found.problems.pop(name, None)
+            found.doubted_fields = [each for each in found.doubted_fields if each[0] != name]
             found.unused = [
                 each for each in found.unused if _squeezed(each) not in quote and quote not in _squeezed(each)
             ]
@@ -90,6 +92,21 @@ def with_values(
 def _may_stand(name: str, value: Any, found: Extraction) -> bool:
     """Not one that the user said no to. Where a pattern found several, the user picks."""
     return value not in found.denied.get(name, ()) and name not in found.candidates
+
+
+def _picked(parameter: Parameter, menu: Menu, said: Any) -> Any:
+    """The value with its rows in place of their labels. None where it names anything else."""
+    if not parameter.type.many:
+        return _row(menu, said)
+    with suppress(ValueError, RecursionError):
+        said = json.loads(said) if isinstance(said, str) else said
+    items, lead = said if isinstance(said, list) else [said], parameter.row.name
+    rows = [_row(menu, each.get(lead) if isinstance(each, dict) else each) for each in items]
+    if None in rows:
+        return None
+    if not parameter.fields:
+        return [*dict.fromkeys(rows)]
+    return [(each if isinstance(each, dict) else {}) | {lead: row} for each, row in zip(items, rows, strict=True)]
 
 
 def _row(menu: Menu, said: Any) -> Any:
@@ -113,6 +130,9 @@ def _is_in_wrong_unit(parameter: Parameter, value: Any, utterance: Utterance, ea
 
 def _was_typed(parameter: Parameter, value: Any, said: Sequence[str]) -> bool:
     kind = parameter.type.kind
+    if parameter.fields:
+        records, typed = records_in(parameter, value), [each for each in parameter.fields if not each.lookup]
+        return all(_was_typed(each, own[each.name], said) for own in records for each in typed if each.name in own)
     if kind not in LITERAL and (kind not in TEXTUAL or is_free_text(parameter.type)):
         return True
     items = (_squeezed(item.removeprefix("https://")) for item in (value if parameter.type.many else [value]))

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from skill_md.dialogue.reading import Command, Reading
-from skill_md.locales import phrases
 from skill_md.policy.redaction import digest_of
-from skill_md.understanding import answering, requesting
-from skill_md.understanding.situation import Situation, Understood
+from skill_md.state import Task
+from skill_md.understanding import answering, introductions, picks, requesting
+from skill_md.understanding.situation import OPENING, Situation, Understood
 
 Stage = Callable[[Situation], Awaitable[Understood | None]]
 
@@ -36,25 +36,38 @@ async def about_line(situation: Situation) -> Understood | None:
     if task.line is None or not task.asking:
         return None
     skill, line = situation.catalog.skills[task.skill], task.lines[task.asking][task.line]
-    record, folded = skill.records[task.asking].contract, situation.utterance.folded
-    inner = replace(situation, state=situation.state.but(tasks=(*waiting, line)), record=record)
-    whole = Reading(found=situation.extract(situation.contract(task.skill), task.but(asking=None)))
-    lead, is_list = skill.contract.by_name[task.asking].row.name, skill.contract.by_name[task.asking].type.many
-    edits = any(phrases("acts", f"lines.{key}").search(folded) for key in ("adds", "removes", "only"))
-    names_other = is_list and inner.extract(inner.contract(task.skill)).values.get(
-        lead, line.values.get(lead)
-    ) != line.values.get(lead)
-    if is_list and (edits or (names_other and line.asking != lead)) and (whole.found or whole.found.cleared):
+    whole = Reading(found=situation.extract(situation.contract(task.skill), task))
+    if whole.found.edits_lines and not (situation.command or _asks_for_another(situation)):
         return Understood(whole, "context")
+    record = skill.records[task.asking].contract
+    inner = replace(situation, state=situation.state.but(tasks=(*waiting, line)), record=record)
     understood = await _first(ANSWERING, inner) or Understood(Reading())
     reading = understood.reading
     if reading.skill == task.skill:
         return understood._replace(reading=replace(whole, skill=task.skill))
-    if whole.found.values.keys() - whole.found.weak - {task.asking} and not (reading.found.values or reading.command):
-        return Understood(whole, "context")
-    return understood._replace(
-        reading=replace(reading, is_for_line=not (reading.skill or reading.command or reading.drops or reading.fields))
-    )
+    is_for_line = not (reading.skill or reading.command or reading.drops or reading.fields)
+    is_unanswered = is_for_line and (line.asking not in reading.found.values or _is_no_row(reading, line))
+    is_brief = len(whole.found.unexplained) <= 1 and "?" not in situation.utterance.folded
+    if is_unanswered or (reading.skill and is_brief and situation.routing.confidence < 1):
+        found = whole.found
+        found.values.pop(task.asking, None)
+        others = {name: menu for name, menu in task.menus.items() if name != task.asking}
+        picks.add_correction(found, task.but(menus=others), skill.contract, situation.utterance.folded[:OPENING])
+        if found.values.keys() - (found.weak if reading.found else set()):  # it is for the request as a whole
+            found.problems.pop(task.asking, None)
+            return Understood(replace(whole, found=replace(found, doubted_fields=[])), "context")
+    return understood._replace(reading=replace(reading, is_for_line=is_for_line))
+
+
+def _is_no_row(reading: Reading, line: Task) -> bool:
+    menu = line.menus.get(line.asking or "")
+    return bool(menu and reading.found.values[line.asking or ""] not in menu.values)
+
+
+def _asks_for_another(situation: Situation) -> bool:
+    """Such as "how much can I spend on a meal?", which names a kind of line and adds none."""
+    routing, task = situation.routing, situation.state.tasks[-1]
+    return routing.choice not in (None, task.skill) and routing.confidence >= answering.SURE
 
 
 ANSWERING: tuple[Stage, ...] = (
@@ -67,6 +80,7 @@ WHILE_A_SKILL_RUNS: tuple[Stage, ...] = (early_yes, repeated_secret, about_line,
 OTHERWISE: tuple[Stage, ...] = (
     early_yes,
     requesting.picked_skill,
+    introductions.with_request,
     requesting.one_of_several,
     requesting.follow_up,
     requesting.remark,

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_md.contract.model import Parameter, skill_id
+from skill_md.dialogue import providers
 from skill_md.dialogue.machine import DECLINING
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import phrases
@@ -83,7 +84,11 @@ async def one_of_several(situation: Situation) -> Understood | None:
     taken = routing.choice if routing.choice in requests.sure else requests.sure[0]
     left = tuple(skill for skill in requests.sure if skill != taken)
     request = requests.without(left)
-    return Understood(replace(situation.about(request).opening(taken), left=left), "local", routing, request)
+    # A provider that has yet to run will do so unasked.
+    due = {each for each in left if providers.rests_on(taken, each, situation.catalog.skills)}
+    left = tuple(each for each in left if each not in due or each in situation.state.provided)
+    reading = replace(situation.about(request).opening(taken), left=left)
+    return Understood(reading, "local", routing, request if left else None)
 
 
 async def follow_up(situation: Situation) -> Understood | None:
@@ -178,7 +183,7 @@ async def new_request(situation: Situation) -> Understood | None:
     act = max(situation.acts, key=situation.acts.__getitem__)
     if act in UNPROMPTED and situation.acts[act] >= SURE_OF_ACT:
         return Understood(Reading(command=Command(act)), None, routing)
-    return _offering(situation, offered) if (offered := choice.offered or _takers(situation)) else None
+    return offering(situation, offered) if (offered := choice.offered or _takers(situation)) else None
 
 
 async def catch_all(situation: Situation) -> Understood | None:
@@ -233,7 +238,7 @@ async def _other_than(situation: Situation, skill: str) -> Understood | None:
     routing = situation.routing
     proposal = await fallback.propose(situation, [skill, *(match.skill for match in routing.candidates)])
     if not proposal:  # the LLM is not asked where a secret may be, and this may well be a new request
-        return _offering(situation, routing.offered)
+        return offering(situation, routing.offered)
     if proposal.skill not in (None, skill):
         return fallback.started(situation, proposal)
     return Understood(Reading(command=proposal.command), None, routing) if proposal.command else None
@@ -254,7 +259,7 @@ def _following(situation: Situation, thread: Thread) -> Understood:
     return Understood(reading, "context", situation.routing)
 
 
-def _offering(situation: Situation, skills: tuple[str, ...]) -> Understood:
+def offering(situation: Situation, skills: tuple[str, ...]) -> Understood:
     return Understood(Reading(offer=Offer(skills=skills, text=situation.utterance.text)), None, situation.routing)
 
 

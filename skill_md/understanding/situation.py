@@ -92,10 +92,12 @@ class Situation:
         own = task and task.but(asking=None if task.asking in contract.records else task.asking)
         found = self._extract(contract.without_records, own)
         if not found.answer:
-            add_records(
-                found, contract, self.utterance, task, lambda record, text: self.about(text)._extract(record, None)
-            )
+            before = next((text for role, text in reversed(self.state.history) if role == "user"), "")
+            add_records(found, contract, self.utterance, task, self._extract_piece, before)
         return found
+
+    def _extract_piece(self, record: Contract, text: str) -> Extraction:
+        return self.about(text)._extract(record, None)
 
     def _extract(self, contract: Contract, task: Task | None) -> Extraction:
         asking, insists = (task.asking, task.misses > 0 and self._was_said) if task else (None, False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence, Set
 from itertools import groupby
+from typing import NamedTuple
 
 from skill_md.locales import listed, phrases, words
 from skill_md.values.grammar import languages_in, meaning, rule
@@ -61,30 +62,48 @@ def named_in_sentence(folded: str, labels: Sequence[str], own: Set[str]) -> list
     return named_among(said, labels) or named_among([word for word in said if word not in own], labels)
 
 
+class Parted(NamedTuple):
+    """ "The lamp for a black one": the row, the words up to it, and those for what takes its place."""
+
+    row: int
+    before: str
+    after: str
+
+
+def parted_at_row(folded: str, labels: Sequence[str], own: Set[str]) -> Parted | None:
+    for link in phrases("acts", "lines.in_exchange").finditer(folded):
+        if len(rows := named_in_sentence(folded[: link.start()], labels, own)) == 1:
+            return Parted(rows[0], folded[: link.start()], folded[link.end() :])
+    return None
+
+
+def without_replacements(folded: str, labels: Sequence[str], own: Set[str]) -> str:
+    """The "white" of "the kettle for a white one" is no word about the white lamp."""
+    parts = phrases("acts", "rows.between").split(folded)
+    return ", ".join(parted.before if (parted := parted_at_row(each, labels, own)) else each for each in parts)
+
+
 def several_named(folded: str, labels: Sequence[str], own: Set[str], *, is_answer: bool = False) -> list[int] | None:
     """The rows that a message picks. None where it picks some, and it is not clear which.
 
     An answer may pick by place, and must not name what is not there.
     """
     wanted, *unwanted = phrases("acts", "rows.but").split(folded, maxsplit=1)
-    every = phrases("acts", "rows.both" if phrases("acts", "rows.both").search(folded) else "rows.all")
-    if (whole := every.search(folded)) and (unwanted or not _in_parts(every.sub(" ", wanted), labels, own, False)):
-        if (
-            is_answer
-            and named_words(tokens(every.sub(" ", wanted)))
-            and not own >= set(named_words(tokens(every.sub(" ", wanted))))
-        ):
+    is_pair = bool(phrases("acts", "rows.both").search(folded))
+    every = phrases("acts", "rows.both" if is_pair else "rows.all")
+    if not every.search(folded):
+        return None if unwanted else _in_parts(folded, labels, own, is_answer)
+    wanted = every.sub(" ", wanted)
+    if (rows := _in_parts(wanted, labels, own, False, plural=True)) == []:
+        if _is_open(wanted) or (is_answer and not own >= set(named_words(tokens(wanted)))):
             return None  # "all the broken ones"
-        left_out = _in_parts(every.sub(" ", unwanted[0]), labels, own, True) if unwanted else []
-        is_clear = left_out is not None and bool(left_out) == bool(unwanted) and not _is_open(wanted)
-        is_pair = phrases("acts", "rows.both").fullmatch(whole[0])
-        rows = [index for index in range(len(labels)) if index not in (left_out or ())]
-        return rows if is_clear and rows and not (is_pair and len(labels) != 2) else None
-    return (
-        None
-        if unwanted and is_answer
-        else _in_parts(every.sub(" ", folded), labels, own, is_answer, plural=bool(whole))
-    )
+        rows = [*range(len(labels))]
+    elif is_answer:
+        rows = _in_parts(wanted, labels, own, True, plural=True)
+    left_out = _in_parts(every.sub(" ", unwanted[0]), labels, own, True) if unwanted else []
+    if rows is None or left_out is None or bool(left_out) != bool(unwanted) or (is_pair and len(rows) != 2):
+        return None
+    return [index for index in rows if index not in left_out] or None
 
 
 def _in_parts(
@@ -95,9 +114,12 @@ def _in_parts(
         place = place_in(part, len(labels)) if is_answer else None
         named = named_in_sentence(part, labels, own) if place is None else [place]
         is_stray = is_answer and not named and 0 < len(set(named_words(tokens(part))) - own) <= 2
-        if is_stray or (len(named) > 1 and not plural and set(named).isdisjoint(rows)):
+        is_plural = plural or phrases("acts", "rows.plural").search(part)
+        is_unclear = len(named) > 1 and not is_plural and set(named).isdisjoint(rows)
+        # Whether "keep the kettle" picks it depends on what the skill does with it.
+        if is_stray or is_unclear or (named and phrases("acts", "rows.set_apart").search(part)):
             return None
-        rows += named if len(named) == 1 or plural else []
+        rows += named if len(named) == 1 or is_plural else []
     return [*dict.fromkeys(rows)]
 
 

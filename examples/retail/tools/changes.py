@@ -44,7 +44,9 @@ def swap(order: str, status: str, swaps: list[dict], payment: str, state: str) -
         _update(database, "orders", order, {"status": status}, status=status)
         for each in swaps:
             old, new = _row(database, "items", each["item"]), _row(database, "variants", each["new"])
-            _update(database, "items", each["item"], {"state": "kept"}, variant=each["new"], price=new["price"], state=state)
+            _update(
+                database, "items", each["item"], {"state": "kept"}, variant=each["new"], price=new["price"], state=state
+            )
             _update(database, "variants", each["new"], {}, stock=new["stock"] - 1)
             _charge(database, order, payment, new["price"] - old["price"])
 

@@ -9,6 +9,7 @@ from skill_md.understanding.extraction.free_text import Passage, find_passages, 
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.values.finding import is_free_text
+from skill_md.values.patterns import shape_of
 from skill_md.values.text import HAN, fillers, fold, tokens
 
 # The chance that a parameter is given, where a mark says so and nothing shows where the value ends.
@@ -69,6 +70,7 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     led = (each for each in passages if each.by == "lead" and each not in exact)
     exact += [each for each in led if is_plain(folded[slice(*trimmed(scan.utterance.text, each.start, each.end))])]
     guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
+    guessed = [each for each in guessed if not _is_formed(scan, each)]
     for each in [each for each in guessed if _is_stray(scan, each)]:
         guessed.remove(each)
         said = scan.utterance.text[each.start : each.end]
@@ -85,6 +87,17 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
         else:
             scan.found.unsure[each.name] = MARKED
     return [*exact, *kept, *guessed]
+
+
+def _is_formed(scan: Scan, guess: Passage) -> bool:
+    """Whether it has just the form of another parameter's value. An email address is no name."""
+    around = (span for span in scan.spans if span.start <= guess.start and guess.end <= span.end)
+    return any(
+        (value_type := scan.contract.by_name[name].type).kind in ("email", "url") or shape_of(value_type)
+        for span in around
+        for name, mention in span.mentions.items()
+        if mention.readings
+    )
 
 
 def _is_stray(scan: Scan, guess: Passage) -> bool:
