@@ -20,7 +20,7 @@ from skill_md.values.patterns import shape_of
 
 Answer = TypeVar("Answer")
 # Below this, what the local reader found is worth a call.
-SURE = 0.98
+SURE = 0.85
 # Patterns find these wherever they stand.
 EXACT = ("phone", "email", "url", "secret", "object")
 

@@ -142,8 +142,8 @@ async def about_result(situation: Situation) -> Understood | None:
     rivals = filter(None, {result.skill, *routing.offered[:2], routing.choice})
     if not fields or (is_other and not is_clear) or any(_brings_values(situation, skill, fields) for skill in rivals):
         return None
-    is_several = len(acts.clauses(fold(text))) > len(fields)
-    is_unsure = not is_clear or is_several or any(0.1 < chance < 0.85 for chance in chances.values())
+    is_several = sum(map(acts.is_question, acts.clauses(fold(text)))) > len(fields)
+    is_unsure = not is_clear or is_several or any(0.2 < chance < 0.8 for chance in chances.values())
     if is_unsure and (proposal := await fallback.propose(situation, _candidates(situation))):
         return _proposed(situation, proposal) or Understood(Reading(), None, routing)
     return Understood(Reading(fields=tuple(fields)), "context", routing)

@@ -6,7 +6,7 @@ from skill_md.understanding.extraction.free_text import Passage
 from skill_md.understanding.extraction.scan import Scan
 
 SURE_OF_ANSWER, SURE = 0.85, 0.93
-WORTH_A_LOOK = 0.04
+WORTH_A_LOOK = 0.12
 
 
 def add_choices(scan: Scan, taken: Sequence[Passage]) -> None:
