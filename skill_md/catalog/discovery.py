@@ -12,6 +12,8 @@ from skill_md.contract.parser import parse
 FILE_NAME = "skill.md"
 # What Notepad, a slip or a second download makes of the name.
 _NEAR_NAME = re.compile(r"skills?\.md\.(?:md|txt)|skills\.md|skill(?: ?\(\d+\))?\.(?:md|txt|markdown)", re.IGNORECASE)
+# Another engine's skill, which `skill-md import` reads.
+FOREIGN_NAME = re.compile(r"skills?\.(?:ya?ml|json)", re.IGNORECASE)
 
 
 def skill_files(
@@ -37,7 +39,7 @@ def skill_files(
         return
     code += [entry.path for entry in entries if entry.name.endswith(".py")]
     files = [entry.path for entry in entries if entry.name.lower() == FILE_NAME and not entry.is_dir()]
-    yield from files or (entry.path for entry in entries if _NEAR_NAME.fullmatch(entry.name))
+    yield from files or (e.path for e in entries if _NEAR_NAME.fullmatch(e.name) or FOREIGN_NAME.fullmatch(e.name))
     for inner in folders:
         if not inner.name.startswith(".") and inner.name not in ("node_modules", "__pycache__"):
             yield from skill_files(inner.path, seen, code, may_read)
@@ -54,6 +56,8 @@ def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Con
     try:
         if path.is_dir():
             list(path.iterdir())  # for the reason why it can't be listed
+        elif FOREIGN_NAME.fullmatch(path.name):
+            report.add("file-foreign", 1, word=path.name, path=report.file)
         elif path.name.lower() != FILE_NAME:
             report.add("file-name", 1, word=path.name)
         elif path.stat().st_size > max_bytes:

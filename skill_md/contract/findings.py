@@ -31,7 +31,7 @@ _RULES: dict[Level, str] = {
         description-missing text-ignored parameter-prose example-invalid output-unclear template-braces error-no-code
         action-unknown rules-prose writes-denied file-name tool-unused-value reply-verbatim
         test-table test-prose test-empty test-say test-expect test-ending test-ask test-name test-value test-stub
-        test-caller limit-unenforced
+        test-caller limit-unenforced file-foreign
     """,
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}

@@ -11,7 +11,7 @@ import yaml
 MAX_DEPTH = 20
 
 # libyaml is ten times faster, and PyYAML's wheels include it.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # JSON spells an emoji as two escapes, which YAML does not know.
 _ESCAPED_PAIR = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 
@@ -46,7 +46,7 @@ class YamlNode:
 def read_yaml(text: str) -> YamlNode:
     if unprintable := yaml.reader.Reader.NON_PRINTABLE.search(text):
         raise YamlError("it holds a control character", text.count("\n", 0, unprintable.start()) + 1)
-    events = yaml.parse(_ESCAPED_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text), _LOADER)
+    events = yaml.parse(_ESCAPED_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text), LOADER)
     try:
         documents = [_node(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:

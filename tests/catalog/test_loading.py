@@ -54,9 +54,10 @@ def test_links_are_followed_once(write, load):
         ("SKILL.md", skill().encode("utf-16"), "file-encoding"),
         ("SKILL.md", b"x" * (1024 * 1024 + 1), "file-too-large"),
         ("SKILL.md.txt", skill(), "file-name"),
+        ("skill.yaml", "name: bad\n", "file-foreign"),
         ("SKILL.md", uses("nowhere.run"), "tool-missing"),
     ],
-    ids=["gbk", "utf-16", "too large", "Notepad's name", "no tool"],
+    ids=["gbk", "utf-16", "too large", "Notepad's name", "another engine's", "no tool"],
 )
 def test_a_bad_file_is_reported_and_the_others_load(load, name, content, rule):
     catalog = load({f"skills/bad/{name}": content, "skills/good/SKILL.md": b"\xef\xbb\xbf" + skill().encode()})

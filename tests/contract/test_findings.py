@@ -10,7 +10,7 @@ from skill_md.locales import LANGUAGES
 OF_THE_CATALOG = """file-unreadable file-too-large file-name folder-missing id-duplicate tool-missing tool-import
     tool-argument tool-unused-value writes-denied cache-on-write group-missing step-skill step-version
     step-cycle step-depth step-broken step-argument config-default config-skill config-version config-parameter
-    lookup-writes service-missing handoff-parameter"""
+    lookup-writes service-missing handoff-parameter file-foreign"""
 
 BAD_ROWS = [
     ("parameter-name", "Name", "order id"),

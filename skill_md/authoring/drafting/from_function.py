@@ -7,13 +7,13 @@ from itertools import product
 from types import NoneType
 
 import docstring_parser
-import yaml
 
 from skill_md.authoring.check.portability import LONGEST
 from skill_md.authoring.check.signatures import annotation_of, options_of
 from skill_md.authoring.check.tool_codes import codes_of
 from skill_md.authoring.drafting.annotations import Typed, fields_of, typed
 from skill_md.authoring.drafting.drafts import Draft, NoDraft, Workspace
+from skill_md.authoring.skill_text import first_sentence, skill_text, table
 from skill_md.catalog.toolbox import Toolbox
 from skill_md.catalog.tools import CONTEXT, Tool
 from skill_md.contract.findings import Report
@@ -22,7 +22,7 @@ from skill_md.contract.parameters import read_type
 from skill_md.contract.parser import parse
 from skill_md.contract.tools import endpoint_of, tool_in
 from skill_md.errors import Base, ProjectError
-from skill_md.locales import language_of, lookup
+from skill_md.locales import language_of
 
 MAX_TITLE = 20
 _COLUMNS = ("name", "type", "required", "default", "values", "description")
@@ -74,8 +74,6 @@ class _Writer:
             "description": self._summary or f"{self._words}.",
             "metadata": {"version": "1.0"} | ({"writes": "yes"} if writes else {}),
         }
-        head = yaml.safe_dump(front, allow_unicode=True, sort_keys=False, width=2 * LONGEST["description"])
-        sections = "".join(f"\n## {self._word(f'sections.{kind}')}\n{text}" for kind, text in self._sections() if text)
         notes = [
             self._workspace.worded("function.inexact", name=name, kind=found.word, tool=self._tool.name)
             for name, found in self._types.items()
@@ -85,7 +83,8 @@ class _Writer:
             notes.append(self._workspace.worded("function.untyped", names=", ".join(self._untyped)))
         if not writes:
             notes.append(self._workspace.worded("function.reads", tool=self._tool.name))
-        return Draft(self._id, f"---\n{head}---\n# {self._title()}\n{sections}", notes=tuple(notes))
+        text = skill_text(self._workspace.language, front, self._title(), self._sections())
+        return Draft(self._id, text, notes=tuple(notes))
 
     def _title(self) -> str:
         """Users read it, so a Chinese docstring does not get the function's English name."""
@@ -96,7 +95,7 @@ class _Writer:
         return self._id.replace("-", " ").capitalize()
 
     def _sections(self) -> Iterator[tuple[str, str]]:
-        sentence = _first_sentence(self._summary)
+        sentence = first_sentence(self._summary)
         triggers = [self._words, *([sentence] if re.fullmatch(r"\w[\w ,，'-]{1,80}", sentence) else [])]
         yield "triggers", "".join(f"- {text}\n" for text in {each.lower(): each for each in triggers}.values())
         yield "parameters", self._table("parameter_columns", _COLUMNS, [*map(self._row, self._arguments.values())])
@@ -135,7 +134,7 @@ class _Writer:
         required = self._workspace.worded("function.yes" if self._is_required(argument) else "function.no")
         unlisted = found._replace(kind="string" if found.kind == "enum" else found.kind, choices=())
         for kind, text, value in product(
-            (found, unlisted), (description, _first_sentence(description), ""), (default, "")
+            (found, unlisted), (description, first_sentence(description), ""), (default, "")
         ):
             row = argument.name, kind.word, required, value, ", ".join(kind.choices), text
             report = Report("")
@@ -147,19 +146,8 @@ class _Writer:
         return row
 
     def _table(self, name: str, columns: Sequence[str], rows: Sequence[Sequence[str]], *, whole: bool = False) -> str:
-        """Unless it is to be `whole`, it has no empty column."""
-        head = [self._word(f"{name}.{column}") for column in columns]
-        kept = [column for column in zip(head, *rows, strict=True) if whole or any(column[1:])]
-        lines = [f"| {' | '.join(map(_cell, row))} |\n" for row in zip(*kept, strict=True)]
-        return "".join([lines[0], f"{'|---' * len(kept)}|\n", *lines[1:]]) if rows else ""
-
-    def _word(self, key: str) -> str:
-        return str(lookup(self._workspace.language, "format", key)[0])
+        return table(self._workspace.language, name, columns, [[*map(_cell, row)] for row in rows], whole=whole)
 
 
 def _cell(text: str) -> str:
     return " ".join(text.split()).replace("|", "\\|").replace("<!--", "&lt;!--")
-
-
-def _first_sentence(text: str) -> str:
-    return re.split(r"\.(?: |$)|[。；;]", text)[0]

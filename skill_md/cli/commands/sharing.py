@@ -38,7 +38,7 @@ def pack(
     from skill_md.cli.views import pick_skill
 
     root, settings = project(context, config)
-    with results() as out, _refusals(settings.language, [root]):
+    with results() as out, refusals(settings.language, [root]):
         catalog = Loader(root, settings, settings.language).load()
         chosen = pick_skill(catalog, typed(skill))
         file = output or Path(f"{chosen.id}.zip")
@@ -77,7 +77,7 @@ def install(
 
     root, settings = project(context, config)
     language, roots = settings.language, [root]
-    with tempfile.TemporaryDirectory() as scratch, _refusals(language, roots):
+    with tempfile.TemporaryDirectory() as scratch, refusals(language, roots):
         opened = open_source(source, Path(scratch).resolve())
         roots.insert(0, opened.root)
         bundle = opened.bundle([typed(each) for each in skill or ()], settings, language)
@@ -108,7 +108,7 @@ def _agrees(question: str, answers: list[str]) -> bool:
 
 
 @contextmanager
-def _refusals(language: str, roots: list[Path]) -> Iterator[None]:
+def refusals(language: str, roots: list[Path]) -> Iterator[None]:
     """Words a refusal, with its paths as the user knows them."""
     from skill_md.authoring.sharing.words import SharingError, worded
 

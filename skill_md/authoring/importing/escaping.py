@@ -1,0 +1,72 @@
+"""Spells a source's text so that the SKILL.md parser reads that text back, and names so that they can be ids."""
+
+import re
+import unicodedata
+
+import regex
+
+from skill_md.authoring.sharing.names import refuse_unportable
+from skill_md.authoring.sharing.words import SharingError
+from skill_md.contract.vocabulary import is_blank
+
+MAX_ID = 50
+_UNSEEN = regex.compile(r"[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff--\n]", regex.V1)
+# Only what the parser would act on, since people go on to edit the file.
+_MARKUP = re.compile(r"[\\`*|]|(?<!\w)_|<(?=br)|&(?=#?\w+;)|\{(?=[{%])|(?<=\{)\{|\[(?=[^\[\]]*\] ?[(（])")
+# A backslash does not hide these.
+_SPELT = {"<!--": "&lt;!--", "｜": "&#65372;", "\n": "<br>"}
+# What Jinja would act on, and what the parser mends in a template.
+_TEMPLATE = re.compile(r"(\{+[%#]?|｛｛|\\(?=_))")
+
+
+def tidy(text: str) -> str:
+    """With one kind of space and of line break, and nothing that can't be seen."""
+    lines = (" ".join(_UNSEEN.sub("", " ".join(line.split())).split()) for line in text.splitlines())
+    return "\n".join(lines).strip()
+
+
+def inline(text: str) -> str:
+    return " ".join(tidy(text).split())
+
+
+def cell(text: str) -> str:
+    """For a table's cell or a title."""
+    return re.sub("|".join(_SPELT), lambda found: _SPELT[found[0]], _MARKUP.sub(r"\\\g<0>", text))
+
+
+def bullet(text: str) -> str:
+    """A line of a list, whose start can't open a heading, a quote or another list."""
+    escaped = re.sub(r"^(\d*)([-+#>~]|(?<=\d)[.)](?= |$))", r"\1\\\2", cell(inline(text)))
+    return f"- {escaped}\n"
+
+
+def template(text: str) -> str:
+    """For a cell that is a Jinja template, and is to give the text as it is."""
+    if is_blank(cell(text)):  # such as "None" or 无
+        return _constant(text)
+    return "".join(_constant(part) if index % 2 else cell(part) for index, part in enumerate(_TEMPLATE.split(text)))
+
+
+def _constant(text: str) -> str:
+    spelt = re.sub(r'[\\"`|<}\n]|｜|｛', lambda found: f"\\u{ord(found[0]):04x}", text)
+    return f'{{{{ "{spelt}" }}}}'
+
+
+def slug(name: str) -> str:
+    """An id, and a folder's name on every system: listPets gives list-pets. Empty for a name with no letter."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})", " ", unicodedata.normalize("NFKC", name))
+    text = "-".join(re.findall(r"[^\W_]+", spaced.lower()))[:MAX_ID].rstrip("-")
+    try:
+        refuse_unportable([text])
+    except SharingError:
+        return text and f"{text}-1"
+    return text
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """The name, with a number if it needs one. It is then taken too."""
+    free, number = name, 1
+    while free in taken:
+        free = f"{name}-{(number := number + 1)}"
+    taken.add(free)
+    return free

@@ -1,0 +1,199 @@
+"""An FAQ spreadsheet, as one Questions table for each sheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from skill_md.authoring.importing.escaping import cell, inline, slug, template, tidy, unused
+from skill_md.authoring.importing.model import Imported, LeftOut, Options, Remarks, SkillFile
+from skill_md.authoring.importing.outlines import Outline, written
+from skill_md.authoring.importing.workbooks import Rows, Sheet
+from skill_md.authoring.skill_text import table
+from skill_md.contract.vocabulary import is_blank, recognise, term
+from skill_md.locales import language_of, meanings, sentence
+from skill_md.support.spreadsheet import unmarked
+from skill_md.support.templates import MAX_SOURCE
+
+MAX_ROWS = 20_000
+HEADER_WITHIN = 30
+ROWS_A_FILE = 1000
+FRAME_BYTES = 4000  # more than the front matter and the title can take
+_COLUMNS = ("question", "also_asked", "answer")
+
+
+@dataclass
+class _Question:
+    text: str
+    answer: str
+    row: int
+    wordings: list[str] = field(default_factory=list)
+
+    def cells(self) -> tuple[str, str, str]:
+        others = (each for each in dict.fromkeys(self.wordings) if each != self.text)
+        return cell(self.text), "; ".join(map(cell, others)), template(self.answer)
+
+
+@dataclass(frozen=True)
+class _Header:
+    row: int
+    cells: dict[int, str]
+    question: int
+    answer: int
+    others: tuple[int, ...]
+    """The columns of other wordings."""
+
+
+def from_csv(text: str, stem: str, options: Options, remarks: Remarks) -> Imported:
+    """The separator is the one that parts the header into its columns."""
+    for separator in ",;\t|":
+        try:
+            header = _header(dict(islice(_csv_rows(text, separator, remarks, strict=False), HEADER_WITHIN)))
+        except csv.Error:
+            continue
+        if header:
+            rows = dict(islice(_csv_rows(text, separator, remarks, strict=True), MAX_ROWS + 1))
+            return from_sheets([Sheet("", _uncut(rows, header, remarks))], stem, options, remarks)
+    raise remarks.refusal("no_header")
+
+
+def _csv_rows(text: str, separator: str, remarks: Remarks, *, strict: bool) -> Iterator[tuple[int, dict[int, str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 0
+    try:
+        for number, row in enumerate(reader, 1):
+            if cells := {column: unmarked(each) for column, each in enumerate(row, 1) if each.strip()}:
+                yield number, cells
+    except csv.Error as error:
+        if not strict:
+            raise
+        raise remarks.refusal("csv", row=number + 1, problem=error) from None
+
+
+def _uncut(rows: Rows, header: _Header, remarks: Remarks) -> Rows:
+    """Without the rows in which a separator that has no quotes around it may have cut the answer short."""
+    last = max(header.cells)
+    cut = {number for number, cells in rows.items() if number > header.row and max(cells) > last}
+    if last in header.others:  # people go on to the right with more wordings
+        return rows
+    for number in sorted(cut):
+        remarks.add("sheet.cut", row=number)
+    return {number: cells for number, cells in rows.items() if number not in cut}
+
+
+def from_sheets(sheets: list[Sheet], stem: str, options: Options, remarks: Remarks) -> Imported:
+    if sum(len(sheet.rows) for sheet in sheets) > MAX_ROWS:
+        raise remarks.refusal("rows", count=f"{MAX_ROWS:,}")
+    read: dict[str, list[_Question]] = {}
+    for name, rows in sheets:
+        if header := _header(rows):
+            read[name] = _questions(rows, header, remarks.at(name))
+        elif rows:
+            remarks.at(name).add("sheet.no_header")
+    if not read:
+        raise remarks.refusal("no_header")
+    filled, files, taken = {name: each for name, each in read.items() if each}, [], set[str]()
+    for name, questions in filled.items():
+        title = inline(" ".join([options.name or stem, name if len(filled) > 1 else ""]))
+        language = language_of(" ".join(each.text for each in questions[:100])) or options.language
+        for part in _parts(questions, options.skill_bytes - FRAME_BYTES):
+            try:
+                files.append(_file(unused(slug(title) or "faq", taken), title, part, language, remarks))
+            except LeftOut as why:
+                remarks.at(name).leave_out(why)
+    return Imported(tuple(files))
+
+
+def _file(skill: str, title: str, rows: list[tuple[str, str, str]], language: str, remarks: Remarks) -> SkillFile:
+    questions = table(language, "question_columns", _COLUMNS, rows, whole=True)
+    description = sentence(language, "importing", "written.questions", title=title)
+    return written(Outline(skill, language, title, description, questions=questions), remarks)
+
+
+def _parts(questions: list[_Question], room: int) -> Iterator[list[tuple[str, str, str]]]:
+    """The rows of each file, so that none is too large to load."""
+    part, size = list[tuple[str, str, str]](), 0
+    for row in (each.cells() for each in questions):
+        needed = len(f"| {' | '.join(row)} |\n".encode())
+        if part and (size + needed > room or len(part) == ROWS_A_FILE):
+            yield part
+            part, size = [], 0
+        part.append(row)
+        size += needed
+    yield part
+
+
+def _role(heading: str) -> str | None:
+    """People number the columns that repeat, and mark those that must be filled in."""
+    word = term(re.sub(r"\d+", "", heading.strip().split("\n")[0]))
+    known = {term(each): role for each, role in meanings("importing", "read.columns").items()}
+    return known.get(word) or recognise("question_columns", word)
+
+
+def _header(rows: Rows) -> _Header | None:
+    for number, cells in islice(rows.items(), HEADER_WITHIN):
+        roles = {column: _role(text) for column, text in cells.items()}
+        questions, answers = ([at for at in roles if roles[at] == role] for role in ("question", "answer"))
+        if not (questions and answers):
+            continue
+        # A heading that was merged across columns is left in only the first of them in a CSV file.
+        others, role = [], None
+        for column in range(1, max(map(max, rows.values())) + 1):
+            role = roles.get(column, role if role == "also_asked" else None)
+            if role == "also_asked" or column in questions[1:]:
+                others.append(column)
+        return _Header(number, cells, questions[0], answers[0], tuple(others))
+    return None
+
+
+def _questions(rows: Rows, header: _Header, remarks: Remarks) -> list[_Question]:
+    body = {number: cells for number, cells in rows.items() if number > header.row}
+    _remark_on_other_columns(body, header, remarks)
+    questions: dict[str, _Question] = {}
+    last = None
+    for number, cells in body.items():
+        text, answer = inline(cells.get(header.question, "")), tidy(cells.get(header.answer, ""))
+        parts = (part for at, each in cells.items() if at in header.others for part in re.split("[;；\n]", tidy(each)))
+        wordings = [each.strip() for each in parts if not is_blank(each)]
+        if (_role(text), _role(answer)) == ("question", "answer"):  # the header has two rows, or is repeated
+            continue
+        if text or answer:
+            last = _added(_Question(text, answer, number), questions, remarks)
+        elif wordings and not last:
+            remarks.add("sheet.no_question", row=number)
+        if last:  # a row with only wordings goes on with the row above
+            last.wordings += [each for each in wordings if each != answer]
+    return list(questions.values())
+
+
+def _added(new: _Question, questions: dict[str, _Question], remarks: Remarks) -> _Question | None:
+    """The question that the row's other wordings belong to."""
+    old = questions.get(new.text.casefold())
+    if old and new.answer in ("", old.answer):
+        return old
+    if old:
+        remarks.add("sheet.twice", row=new.row, other=old.row, text=new.text)
+    elif is_blank(cell(new.text)):
+        remarks.add("sheet.no_question", row=new.row)
+    elif new.answer in ("", new.text):  # a subheading that is merged across the table fills both
+        remarks.add("sheet.no_answer", row=new.row, text=new.text)
+    elif len(template(new.answer)) > MAX_SOURCE:
+        remarks.add("sheet.too_long", row=new.row, count=f"{MAX_SOURCE:,}")
+    else:
+        return questions.setdefault(new.text.casefold(), new)
+    return None
+
+
+def _remark_on_other_columns(body: Rows, header: _Header, remarks: Remarks) -> None:
+    read = {header.question, header.answer, *header.others}
+    unread = {
+        column
+        for cells in body.values()
+        for column, text in cells.items()
+        if column not in read and text != cells.get(header.answer)
+    }
+    names = [header.cells.get(column, f"#{column}") for column in sorted(unread)]
+    if names := [name for name in names if not recognise("index_column", name)]:
+        remarks.add("sheet.columns", names=", ".join(names))

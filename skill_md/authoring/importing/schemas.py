@@ -1,0 +1,210 @@
+"""JSON Schema, as the parameters and output fields of a SKILL.md."""
+
+import json
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from skill_md.authoring.importing.documents import is_true, listed, mapping, resolved, text
+from skill_md.authoring.importing.escaping import inline
+from skill_md.authoring.importing.model import LeftOut, Remarks
+from skill_md.contract.output import RESULT
+from skill_md.contract.parameters import read_type
+from skill_md.locales import words
+from skill_md.values.types import NUMERIC
+
+MAX_PARTS = 200
+NAME = re.compile(r"(?!ctx$)[^\W\d]\w{0,99}")
+"""What a parameter may be called, if it is to reach the tool under the same name."""
+_FORMATS = {
+    "date": "date", "date-time": "datetime", "time": "time", "duration": "duration",
+    "email": "email", "uri": "url", "url": "url", "password": "secret",
+}  # fmt: skip
+_UNCHECKED = (
+    "minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "multipleOf", "minProperties", "maxProperties",
+    "oneOf", "anyOf", "not", "if", "dependentRequired",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Field:
+    """A row of the Parameters or the Output table, as the source means it."""
+
+    name: str
+    kind: str = "string"
+    """Empty for an output field that may have any type."""
+    many: bool = False
+    required: bool = False
+    description: str = ""
+    default: str = ""
+    example: str = ""
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+    pattern: str = ""
+    fields: tuple["Field", ...] = ()
+
+    def without_defaults(self) -> "Field":
+        return replace(self, default="", fields=tuple(each.without_defaults() for each in self.fields))
+
+
+class Schemas:
+    """Reads the schemas of one skill. `root` is the document that their references point into."""
+
+    def __init__(self, root: Any, remarks: Remarks) -> None:
+        self._root, self._remarks = root, remarks
+
+    def flat(self, schema: Any) -> dict[str, Any]:
+        """As one mapping: its references followed, `allOf` merged, and "this or null" taken for this."""
+        merged: dict[str, Any] = {}
+        properties: dict[str, Any] = {}
+        required: list[Any] = []
+        parts = [schema]
+        for count, part in enumerate(parts):
+            if count == MAX_PARTS:  # it includes itself
+                break
+            found = dict(resolved(part, self._root, self._remarks))
+            parts += listed(found.pop("allOf", None))
+            for key in ("anyOf", "oneOf"):
+                options = [
+                    each for each in listed(found.get(key)) if mapping(each).get("type", "") not in (None, "null")
+                ]
+                if len(options) == 1:
+                    parts += options
+                    del found[key]
+            for name, each in mapping(found.get("properties")).items():
+                properties[name] = {"allOf": [each, properties[name]]} if name in properties else each
+            required += found["required"] if isinstance(found.get("required"), list) else []
+            merged = found | merged
+        return merged | {"properties": properties, "required": [*map(text, required)], "needed": merged.get("required")}
+
+    def parameters(self, schema: Any, within: str = "") -> list[Field]:
+        """One for each property of an object."""
+        flat, fields = self.flat(schema), []
+        if not within:
+            self._remark_on_unchecked("*", flat)
+        for name, each in flat["properties"].items():
+            inner = self.flat(each)
+            required = name in flat["required"] or is_true(inner["needed"])
+            if is_true(inner.get("readOnly")):
+                continue
+            if NAME.fullmatch(name):
+                fields.append(self.parameter(name, each, required, within))
+            elif required:
+                raise LeftOut("name", name=within + name)
+            else:
+                self._remarks.add("parameter.name", name=within + name)
+        return fields
+
+    def parameter(self, name: str, schema: Any, required: bool, within: str = "") -> Field:
+        outer, path = self.flat(schema), within + name
+        kind, many, item = self._typed(outer)
+        if item.get("format") == "binary":
+            self._remarks.add("parameter.binary", name=path)
+        elif not kind:
+            self._remarks.add("parameter.untyped", name=path)
+        kind = _narrowed(kind or "string", name, item)
+        for each in (outer, item):
+            self._remark_on_unchecked(path, each)
+        fields: list[Field] = []
+        if kind == "object" and within:
+            self._remarks.add("parameter.deep", name=path)
+        elif kind == "object":
+            fields = self.parameters(item, f"{name}.")
+        examples = [outer.get("example"), *listed(outer.get("examples"))]
+        found = Field(
+            name,
+            kind,
+            many,
+            required,
+            _description(outer),
+            default="" if kind == "secret" else _value(outer.get("default")),
+            example="" if kind in ("secret", "object") else next(filter(None, map(_value, examples)), ""),
+            choices=tuple(dict.fromkeys(filter(None, map(text, listed(item.get("enum", item.get("const"))))))),
+            pattern=text(item.get("pattern")),
+            fields=tuple(fields),
+        )
+        return self._bounded(found, item, path) if kind in NUMERIC else found
+
+    def output(self, schema: Any) -> list[Field]:
+        """Empty where the fields are not known, since an Output holds back those that it does not name."""
+        flat = self.flat(schema)
+        if flat.keys() & {"oneOf", "anyOf", "$ref"}:
+            return []
+        if self._typed(flat)[1]:
+            return [Field(RESULT, "", many=True, description=_description(flat))]
+        fields = []
+        for name, each in flat["properties"].items():
+            inner = self.flat(each)
+            kind, many, _ = self._typed(inner)
+            if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+                self._remarks.add("output_name", name=name)
+            elif not is_true(inner.get("writeOnly")):
+                fields.append(Field(name, "" if many else kind, many, description=_description(inner)))
+        return fields
+
+    def _typed(self, flat: dict[str, Any]) -> tuple[str, bool, dict[str, Any]]:
+        """The kind, whether it is a list of them, and the schema of one."""
+        kind, many = _kind(flat)
+        if not (many and "items" in flat):
+            return kind, many, flat
+        item = self.flat(flat["items"])
+        kind, is_nested = _kind(item)
+        return "" if is_nested else kind, True, item
+
+    def _bounded(self, found: Field, item: dict[str, Any], path: str) -> Field:
+        bounds: dict[str, Any] = {}
+        for key, inward in (("minimum", 1), ("maximum", -1)):
+            # OpenAPI 3.0 has a flag under this key, and 3.1 the figure itself.
+            exclusive = item.get(f"exclusive{key.capitalize()}")
+            beyond = _number(item.get(key) if text(exclusive) == "true" else exclusive)
+            bounds[key] = _number(item.get(key)) if beyond is None else beyond
+            if beyond is not None and found.kind == "integer":
+                bounds[key] = inward * (math.floor(inward * beyond) + 1)
+            elif beyond is not None:
+                self._remarks.add("parameter.unchecked", name=path, keys=f"exclusive{key.capitalize()}")
+        return replace(found, **bounds)
+
+    def _remark_on_unchecked(self, path: str, flat: dict[str, Any]) -> None:
+        if keys := [key for key in _UNCHECKED if flat.get(key) not in (None, False, "false", "0")]:
+            self._remarks.add("parameter.unchecked", name=path, keys=", ".join(keys))
+
+
+def _kind(flat: dict[str, Any]) -> tuple[str, bool]:
+    stated = [word for word in map(text, listed(flat.get("type"))) if word not in ("", "null")]
+    if stated:
+        return (read_type(stated[0]) if len(stated) == 1 else None) or ("", False)
+    if flat["properties"]:
+        return "object", False
+    return "string" if flat.keys() & {"enum", "const"} else "", "items" in flat
+
+
+def _narrowed(kind: str, name: str, item: dict[str, Any]) -> str:
+    if kind not in ("string", "enum"):
+        return kind
+    if item.keys() & {"enum", "const"}:
+        return "enum"
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", f"_{name}").lower()
+    is_secret = snake.endswith(tuple(f"_{each}" for each in words("checks", "secret_names")))
+    return "secret" if is_secret else _FORMATS.get(text(item.get("format")), "string")
+
+
+def _description(flat: dict[str, Any]) -> str:
+    return inline(text(flat.get("description")) or text(flat.get("title")))
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list) and all(map(text, value)):
+        return json.dumps(value, ensure_ascii=False) if value else ""
+    # The Default column can't hold a record. This has it refused with a remark, and not dropped in silence.
+    return "{…}" if isinstance(value, list | dict) and value else text(value)
+
+
+def _number(value: Any) -> float | None:
+    """None too for the ends of a 64-bit integer, which bound nothing that a user says."""
+    try:
+        number = float(text(value))
+    except ValueError:
+        return None
+    return number if abs(number) < 1e15 else None
