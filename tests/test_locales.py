@@ -21,6 +21,12 @@ def test_languages_have_the_same_keys_and_placeholders(language, name):
     assert placeholders(table(language, name)) == placeholders(table("en", name))
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_import_says_the_same_in_each_language(language):
+    own, english = (placeholders(table(each, "importing") | {"read": {}}) for each in (language, "en"))
+    assert own == english
+
+
 def test_every_rule_has_its_words_and_no_words_are_left_over():
     assert {rule for rule, words in table("en", "findings").items() if isinstance(words, list)} == LEVELS.keys()
 

@@ -8,11 +8,14 @@ import yaml
 from skill_md.authoring.check.portability import LONGEST
 from skill_md.locales import lookup
 
+_HEADINGS = {"questions": "question_headings.questions"}
+
 
 def skill_text(language: str, front: Mapping[str, object], title: str, sections: Iterable[tuple[str, str]]) -> str:
-    """Each section is its key in format.toml and its Markdown. An empty one is left out."""
+    """Each section is its kind and its Markdown. An empty one is left out."""
     head = yaml.safe_dump(dict(front), allow_unicode=True, sort_keys=False, width=4 * LONGEST["description"])
-    body = "".join(f"\n## {word(language, f'sections.{kind}')}\n{text}" for kind, text in sections if text)
+    keyed = ((_HEADINGS.get(kind, f"sections.{kind}"), text) for kind, text in sections if text)
+    body = "".join(f"\n## {word(language, key)}\n{text}" for key, text in keyed)
     return f"---\n{head}---\n# {title}\n{body}"
 
 

@@ -16,11 +16,12 @@ ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 def test_each_command_starts_and_ends_as_a_process(write):
     """A command imports what it needs as it runs. In the tests' own process, all of that is there already."""
-    project = write(LIBRARY)
+    project = write(LIBRARY | {"faq.csv": "Question,Answer\nIs there a café?,Yes.\n"})
     processes_elsewhere = {"chat", "check", "mcp", "new", "pack", "run", "serve"}
     lines = [
         *("diff .", "docs", "list", "show fines", "log", "stats", "route fines", "eval", "test", "init demo"),
         "install skills/hours --yes -c demo",
+        "import faq.csv",
     ]
     assert {line.split()[0] for line in lines} | processes_elsewhere == set(get_command(app).commands)
     for line in lines:

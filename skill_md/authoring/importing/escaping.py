@@ -7,7 +7,6 @@ import regex
 
 from skill_md.authoring.sharing.names import refuse_unportable
 from skill_md.authoring.sharing.words import SharingError
-from skill_md.contract.vocabulary import is_blank
 
 MAX_ID = 50
 _UNSEEN = regex.compile(r"[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff--\n]", regex.V1)
@@ -15,8 +14,8 @@ _UNSEEN = regex.compile(r"[\p{Cc}\p{Cs}\u00ad\u200b\u200e\u200f\u202a-\u202e\u20
 _MARKUP = re.compile(r"[\\`*|]|(?<!\w)_|<(?=br)|&(?=#?\w+;)|\{(?=[{%])|(?<=\{)\{|\[(?=[^\[\]]*\] ?[(（])")
 # A backslash does not hide these.
 _SPELT = {"<!--": "&lt;!--", "｜": "&#65372;", "\n": "<br>"}
-# What Jinja would act on, and what the parser mends in a template.
-_TEMPLATE = re.compile(r"(\{+[%#]?|｛｛|\\(?=_))")
+# What Jinja or the table would act on in an answer, and what the parser mends in a template.
+_TEMPLATE = re.compile(r"""((?:\{(?![\w "])|｜|｛(?=｛)|<(?=br|!--)|\\(?=[_|{｜｛<\\\n])){1,50})""")
 
 
 def tidy(text: str) -> str:
@@ -41,15 +40,10 @@ def bullet(text: str) -> str:
 
 
 def template(text: str) -> str:
-    """For a cell that is a Jinja template, and is to give the text as it is."""
-    if is_blank(cell(text)):  # such as "None" or 无
-        return _constant(text)
-    return "".join(_constant(part) if index % 2 else cell(part) for index, part in enumerate(_TEMPLATE.split(text)))
-
-
-def _constant(text: str) -> str:
-    spelt = re.sub(r'[\\"`|<}\n]|｜|｛', lambda found: f"\\u{ord(found[0]):04x}", text)
-    return f'{{{{ "{spelt}" }}}}'
+    """For an Answer cell, which is a Jinja template and keeps its Markdown, so that it gives the text as it is."""
+    parts = _TEMPLATE.split(text)
+    parts[1::2] = ['{{ "' + re.sub(r"[^{]", lambda c: f"\\u{ord(c[0]):04x}", part) + '" }}' for part in parts[1::2]]
+    return "".join(parts).replace("|", "\\|").replace("\n", "<br>")
 
 
 def slug(name: str) -> str:

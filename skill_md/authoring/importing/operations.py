@@ -51,7 +51,9 @@ def outline_of(
     title = title_of(operation.id, summary or description)
     if summary and not description.startswith(summary.rstrip(".。")):
         description = f"{summary.rstrip('.。')}{'. ' if summary[-1].isascii() else '。'}{description}"
-    settings = {"group": tag for tag in operation.tags[:1]} | ({} if operation.method == "GET" else {"writes": "yes"})
+    settings = {"group": operation.tags[0]} if operation.tags else {}
+    if operation.method != "GET":
+        settings["writes"] = "yes"
     if is_true(operation.own.get("deprecated")):
         remarks.add("operation.deprecated")
     if operation.own.get("callbacks"):

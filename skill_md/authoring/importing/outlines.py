@@ -59,6 +59,8 @@ def written(outline: Outline, remarks: Remarks) -> SkillFile:
     parse(text, report)
     for error in first_errors(report.findings):
         raise LeftOut("invalid", problem=error.message)
+    for warning in report.findings:
+        remarks.add("warning", line=warning.line, problem=warning.message)
     return SkillFile(outline.id, outline.id, text, (endpoint_of(outline.tool) or [""])[0])
 
 

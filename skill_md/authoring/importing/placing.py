@@ -24,7 +24,7 @@ def placed(imported: Imported, source: Path, config_file: Path, config: Config) 
     root, remarks = config_file.parent, Remarks(config.language)
     if not config.skills:
         raise ProjectError(lookup(config.language, "sharing", "refused.no_folders"))
-    # An id is taken also where its group is not mounted, and no tool has to be imported to learn it.
+    # An id is taken also where its group is not mounted.
     catalog = Loader(root, config.model_copy(update={"groups": ()})).load()
     taken, files = {each.id for each in catalog.loaded}, dict[Path, SkillFile]()
     is_in_place = any(source.is_relative_to(root / each) for each in config.skills) and FOREIGN_NAME.fullmatch(

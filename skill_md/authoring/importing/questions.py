@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 
 from skill_md.authoring.importing.escaping import cell, inline, slug, template, tidy, unused
@@ -12,6 +13,7 @@ from skill_md.authoring.importing.model import Imported, LeftOut, Options, Remar
 from skill_md.authoring.importing.outlines import Outline, written
 from skill_md.authoring.importing.workbooks import Rows, Sheet
 from skill_md.authoring.skill_text import table
+from skill_md.contract.questions import MAX_QUESTIONS
 from skill_md.contract.vocabulary import is_blank, recognise, term
 from skill_md.locales import language_of, meanings, sentence
 from skill_md.support.spreadsheet import unmarked
@@ -19,9 +21,8 @@ from skill_md.support.templates import MAX_SOURCE
 
 MAX_ROWS = 20_000
 HEADER_WITHIN = 30
-ROWS_A_FILE = 1000
 FRAME_BYTES = 4000  # more than the front matter and the title can take
-_COLUMNS = ("question", "also_asked", "answer")
+_COLUMNS = ("question", "also", "answer")
 
 
 @dataclass
@@ -109,7 +110,7 @@ def from_sheets(sheets: list[Sheet], stem: str, options: Options, remarks: Remar
 def _file(skill: str, title: str, rows: list[tuple[str, str, str]], language: str, remarks: Remarks) -> SkillFile:
     questions = table(language, "question_columns", _COLUMNS, rows, whole=True)
     description = sentence(language, "importing", "written.questions", title=title)
-    return written(Outline(skill, language, title, description, questions=questions), remarks)
+    return written(Outline(skill, language, title, description, questions=questions), remarks.at(skill))
 
 
 def _parts(questions: list[_Question], room: int) -> Iterator[list[tuple[str, str, str]]]:
@@ -117,7 +118,7 @@ def _parts(questions: list[_Question], room: int) -> Iterator[list[tuple[str, st
     part, size = list[tuple[str, str, str]](), 0
     for row in (each.cells() for each in questions):
         needed = len(f"| {' | '.join(row)} |\n".encode())
-        if part and (size + needed > room or len(part) == ROWS_A_FILE):
+        if part and (size + needed > room or len(part) == MAX_QUESTIONS):
             yield part
             part, size = [], 0
         part.append(row)
@@ -128,8 +129,12 @@ def _parts(questions: list[_Question], room: int) -> Iterator[list[tuple[str, st
 def _role(heading: str) -> str | None:
     """People number the columns that repeat, and mark those that must be filled in."""
     word = term(re.sub(r"\d+", "", heading.strip().split("\n")[0]))
-    known = {term(each): role for each, role in meanings("importing", "read.columns").items()}
-    return known.get(word) or recognise("question_columns", word)
+    return _headings().get(word) or recognise("question_columns", word)
+
+
+@cache
+def _headings() -> dict[str, str]:
+    return {term(each): role for each, role in meanings("importing", "read.columns").items()}
 
 
 def _header(rows: Rows) -> _Header | None:
@@ -141,8 +146,8 @@ def _header(rows: Rows) -> _Header | None:
         # A heading that was merged across columns is left in only the first of them in a CSV file.
         others, role = [], None
         for column in range(1, max(map(max, rows.values())) + 1):
-            role = roles.get(column, role if role == "also_asked" else None)
-            if role == "also_asked" or column in questions[1:]:
+            role = roles.get(column, role if role == "also" else None)
+            if role == "also" or column in questions[1:]:
                 others.append(column)
         return _Header(number, cells, questions[0], answers[0], tuple(others))
     return None
@@ -177,7 +182,9 @@ def _added(new: _Question, questions: dict[str, _Question], remarks: Remarks) ->
         remarks.add("sheet.twice", row=new.row, other=old.row, text=new.text)
     elif is_blank(cell(new.text)):
         remarks.add("sheet.no_question", row=new.row)
-    elif new.answer in ("", new.text):  # a subheading that is merged across the table fills both
+    elif (
+        not new.answer.strip(" -") or new.answer == new.text
+    ):  # a subheading that is merged across the table fills both
         remarks.add("sheet.no_answer", row=new.row, text=new.text)
     elif len(template(new.answer)) > MAX_SOURCE:
         remarks.add("sheet.too_long", row=new.row, count=f"{MAX_SOURCE:,}")

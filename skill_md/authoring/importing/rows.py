@@ -36,7 +36,7 @@ def type_word(field: Field, language: str) -> str:
     one, many = kind and word(language, f"types.{kind}"), word(language, "list.list")
     if not field.many:
         return one
-    return f"{many}[{one}]" if one and not field.fields else many
+    return f"{many}[{one}]" if one else many
 
 
 def _fitted(field: Field, within: str, language: str, remarks: Remarks) -> Iterator[Field]:

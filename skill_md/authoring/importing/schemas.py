@@ -75,18 +75,19 @@ class Schemas:
                     del found[key]
             for name, each in mapping(found.get("properties")).items():
                 properties[name] = {"allOf": [each, properties[name]]} if name in properties else each
-            required += found["required"] if isinstance(found.get("required"), list) else []
+            # It lists an object's properties. Other engines also have it as a flag on the property itself.
+            required += found.pop("required") if isinstance(found.get("required"), list) else []
             merged = found | merged
-        return merged | {"properties": properties, "required": [*map(text, required)], "needed": merged.get("required")}
+        return merged | {"properties": properties, "needs": [*map(text, required)]}
 
     def parameters(self, schema: Any, within: str = "") -> list[Field]:
         """One for each property of an object."""
         flat, fields = self.flat(schema), []
         if not within:
-            self._remark_on_unchecked("*", flat)
+            self._remark_on_unchecked(", ".join(flat["properties"]), flat)
         for name, each in flat["properties"].items():
             inner = self.flat(each)
-            required = name in flat["required"] or is_true(inner["needed"])
+            required = name in flat["needs"] or is_true(inner.get("required"))
             if is_true(inner.get("readOnly")):
                 continue
             if NAME.fullmatch(name):
@@ -107,11 +108,7 @@ class Schemas:
         kind = _narrowed(kind or "string", name, item)
         for each in (outer, item):
             self._remark_on_unchecked(path, each)
-        fields: list[Field] = []
-        if kind == "object" and within:
-            self._remarks.add("parameter.deep", name=path)
-        elif kind == "object":
-            fields = self.parameters(item, f"{name}.")
+        fields = self._record(name, outer.get("items") if many else schema) if kind == "object" and not within else ()
         examples = [outer.get("example"), *listed(outer.get("examples"))]
         found = Field(
             name,
@@ -123,7 +120,7 @@ class Schemas:
             example="" if kind in ("secret", "object") else next(filter(None, map(_value, examples)), ""),
             choices=tuple(dict.fromkeys(filter(None, map(text, listed(item.get("enum", item.get("const"))))))),
             pattern=text(item.get("pattern")),
-            fields=tuple(fields),
+            fields=fields,
         )
         return self._bounded(found, item, path) if kind in NUMERIC else found
 
@@ -143,6 +140,20 @@ class Schemas:
             elif not is_true(inner.get("writeOnly")):
                 fields.append(Field(name, "" if many else kind, many, description=_description(inner)))
         return fields
+
+    def _record(self, name: str, schema: Any) -> tuple[Field, ...]:
+        """Its fields, which go one level deep. Where that is not enough it gets none, and so takes any JSON."""
+        fields = self.parameters(schema, f"{name}.")
+        unfit = [each for each in fields if each.kind in ("object", "secret")]
+        for each in unfit:
+            if each.required and each.kind == "secret":
+                raise LeftOut("secret", name=f"{name}.{each.name}")
+        if len(unfit) == len(fields) or any(each.required for each in unfit):
+            self._remarks.add("parameter.json", name=name)
+            return ()
+        for each in unfit:
+            self._remarks.add("parameter.inner", name=f"{name}.{each.name}")
+        return tuple(each for each in fields if each not in unfit)
 
     def _typed(self, flat: dict[str, Any]) -> tuple[str, bool, dict[str, Any]]:
         """The kind, whether it is a list of them, and the schema of one."""

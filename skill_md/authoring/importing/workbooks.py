@@ -131,12 +131,13 @@ def _number(value: float, layout: str) -> str:
 
     bare = _FORMAT_PIECE.sub(held, layout.split(";")[0])
     figure = re.fullmatch(r"[^0#?@]*?([#,]*0[0,]*(?<!,))(?:\.(0{1,9}))?([^0#?@,.E]*)", bare)
+    pieces = iter(literals)
     if not figure:
-        return f"{exact.normalize():f}"
+        around = bare if "General" in bare else "General"
+        return re.sub("\0", lambda _: next(pieces), around.replace("General", f"{exact.normalize():f}"))
     decimals = len(figure[2] or "")
     exact = abs(exact).scaleb(decimals + 2 * ("%" in bare)).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
     width = figure[1].count("0") + (decimals and decimals + 1)
     digits = format(exact, f"0{width}{',' * (',' in figure[1])}.{decimals}f")
-    pieces = iter(literals)
     text = re.sub("\0", lambda _: next(pieces), f"{bare[: figure.start(1)]}{digits}{figure[3]}")
     return "-" * (value < 0) + text.strip()
