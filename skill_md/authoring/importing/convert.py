@@ -1,5 +1,6 @@
 """Turns a file's bytes into skills. It reads no other file, fetches nothing and writes nothing."""
 
+from contextlib import suppress
 from pathlib import PurePath
 
 import charset_normalizer
@@ -12,7 +13,7 @@ from skill_md.authoring.importing.questions import from_csv, from_sheets
 from skill_md.authoring.importing.workbooks import read_workbook
 from skill_md.locales import words
 
-MAX_MEGABYTES = 10
+MAX_MEGABYTES = 20
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
 WORKBOOKS, TABLES, DOCUMENTS = (".xlsx", ".xlsm"), (".csv", ".tsv", ".txt"), (".json", ".yaml", ".yml")
 
@@ -40,11 +41,16 @@ def convert(content: bytes, file_name: str, options: Options | None = None) -> I
 
 
 def _decoded(content: bytes, options: Options, remarks: Remarks) -> str:
+    if not options.encoding:
+        with suppress(UnicodeDecodeError):  # a detector takes a long file with one accent for Windows-1252
+            return content.decode("utf-8-sig")
     among = [options.encoding] if options.encoding else list(words("importing", "read.encodings"))
-    # A table is mostly punctuation, which the default threshold takes for a wrong encoding.
-    found = charset_normalizer.from_bytes(content, cp_isolation=among, threshold=100, enable_fallback=False).best()
+    # It samples, and so would miss the few lines that tell. And a table has more punctuation than it allows by default.
+    telling = b"\n".join(line for line in content.split(b"\n") if not line.isascii())
+    sample = content if b"\0" in content or options.encoding else telling
+    found = charset_normalizer.from_bytes(sample, cp_isolation=among, threshold=100, enable_fallback=False).best()
     if found is None:
         raise remarks.refusal("encoding", encodings=", ".join(among))
-    if not (options.encoding or found.encoding.startswith("utf") or content.isascii()):
+    if not (options.encoding or found.encoding.startswith("utf")):
         remarks.add("encoding", encoding=found.encoding)
-    return str(found)
+    return content.decode(found.encoding, "replace").removeprefix("\ufeff")

@@ -56,7 +56,9 @@ def listed(value: Any) -> list[Any]:
 
 def text(value: Any) -> str:
     """Empty for anything but a scalar."""
-    return str(value).lower() if isinstance(value, bool) else value.strip() if isinstance(value, str) else ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value.replace("\0", "").strip() if isinstance(value, str) else ""
 
 
 def is_true(value: Any) -> bool:

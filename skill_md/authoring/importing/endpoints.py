@@ -1,6 +1,7 @@
 """A REST call and its service, as a Tools line and an entry of config.yaml can say them."""
 
 import re
+import zlib
 from urllib.parse import quote
 
 from skill_md.authoring.importing.model import LeftOut
@@ -27,7 +28,8 @@ def identifier(name: str) -> str:
 
 def variable(service: str, name: str) -> str:
     """The prefix keeps a document that is titled GitHub from being sent the GITHUB_TOKEN that is set already."""
-    return "${" + "_".join(re.findall(r"[A-Z0-9]+", f"skill md {service} {name}".upper())) + "}"
+    spelt = service if service.isascii() else f"{zlib.crc32(service.encode()):08x}"  # a shell's names are ASCII
+    return "${" + "_".join(re.findall(r"[A-Z0-9]+", f"skill md {spelt} {name}".upper())) + "}"
 
 
 def base_url(service: str, address: str) -> str:

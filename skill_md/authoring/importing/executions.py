@@ -107,7 +107,7 @@ def _retries(retry: Any, remarks: Remarks) -> int:
     key = next((key for key in _COUNTS if key in mapping(retry)), "")
     if unread := [f"execution.retry.{each}" for each in mapping(retry) if each != key]:
         remarks.add("keys", keys=", ".join(unread))
-    given = text(retry[key] if key else retry)
+    given = text(retry[key] if key else retry).removesuffix(".0")
     count = max(0, int(given) - _COUNTS.get(key, 0)) if re.fullmatch("[0-9]{1,9}", given) else int(given == "true")
     if count > MAX_RETRIES or not (given.isdigit() or given in ("", "true", "false")):
         remarks.add("setting", key="retry", text=given)

@@ -33,7 +33,8 @@ def from_openapi(document: dict[str, Any], stem: str, options: Options, remarks:
         raise remarks.refusal("skills", count=f"{MAX_SKILLS:,}")
     if document.get("webhooks"):
         remarks.add("keys", keys="webhooks")
-    name = slug(options.name) or slug(text(mapping(document.get("info")).get("title"))) or slug(stem) or "api"
+    title = " ".join(text(mapping(document.get("info")).get("title")).lower().split()[:3])
+    name = slug(options.name) or slug(title if title.isascii() else "") or slug(stem) or "api"
     services, files = _Services(document, name), []
     prose = " ".join(each.summary or each.description for each in chosen[:100])
     for operation in chosen:

@@ -12,6 +12,7 @@ from skill_md.authoring.importing.model import LeftOut, Remarks
 from skill_md.authoring.importing.outlines import Outline, title_of
 from skill_md.authoring.importing.schemas import NAME, Field, Schemas
 from skill_md.catalog.rest import IN_QUERY
+from skill_md.locales import sentence
 
 # OpenAPI ignores a parameter for the first three, and the engine sends the last.
 _OWN_HEADERS = ("accept", "content-type", "authorization", "idempotency-key")
@@ -49,8 +50,8 @@ def outline_of(
     path, parameters = call.request()
     summary, description = operation.summary, operation.description
     title = title_of(operation.id, summary or description)
-    if summary and not description.startswith(summary.rstrip(".。")):
-        description = f"{summary.rstrip('.。')}{'. ' if summary[-1].isascii() else '。'}{description}"
+    if description and not description.startswith(opening := summary.rstrip(".。")):
+        description = sentence(language, "importing", "written.sentences", first=opening, second=description)
     settings = {"group": operation.tags[0]} if operation.tags else {}
     if operation.method != "GET":
         settings["writes"] = "yes"
@@ -59,7 +60,9 @@ def outline_of(
     if operation.own.get("callbacks"):
         remarks.add("keys", keys="callbacks")
     tool = tool_line(service, operation.method, path)
-    return Outline(operation.id, language, title, description, settings, [title], parameters, tool, call.output())
+    return Outline(
+        operation.id, language, title, description or summary, settings, [title], parameters, tool, call.output()
+    )
 
 
 class _Call:

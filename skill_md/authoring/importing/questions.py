@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
+from statistics import mode
 
 from skill_md.authoring.importing.escaping import cell, inline, slug, template, tidy, unused
 from skill_md.authoring.importing.model import Imported, LeftOut, Options, Remarks, SkillFile
@@ -98,7 +99,7 @@ def from_sheets(sheets: list[Sheet], stem: str, options: Options, remarks: Remar
     filled, files, taken = {name: each for name, each in read.items() if each}, [], set[str]()
     for name, questions in filled.items():
         title = inline(" ".join([options.name or stem, name if len(filled) > 1 else ""]))
-        language = language_of(" ".join(each.text for each in questions[:100])) or options.language
+        language = mode(language_of(f"{each.text} {each.answer}") or options.language for each in questions[:100])
         for part in _parts(questions, options.skill_bytes - FRAME_BYTES):
             try:
                 files.append(_file(unused(slug(title) or "faq", taken), title, part, language, remarks))
@@ -128,7 +129,7 @@ def _parts(questions: list[_Question], room: int) -> Iterator[list[tuple[str, st
 
 def _role(heading: str) -> str | None:
     """People number the columns that repeat, and mark those that must be filled in."""
-    word = term(re.sub(r"\d+", "", heading.strip().split("\n")[0]))
+    word = term(re.sub(r"\d+", "", tidy(heading).split("\n")[0]))
     return _headings().get(word) or recognise("question_columns", word)
 
 
@@ -201,6 +202,6 @@ def _remark_on_other_columns(body: Rows, header: _Header, remarks: Remarks) -> N
         for column, text in cells.items()
         if column not in read and text != cells.get(header.answer)
     }
-    names = [header.cells.get(column, f"#{column}") for column in sorted(unread)]
+    names = [inline(header.cells.get(column, f"#{column}")) for column in sorted(unread)]
     if names := [name for name in names if not recognise("index_column", name)]:
         remarks.add("sheet.columns", names=", ".join(names))

@@ -45,7 +45,8 @@ def _fitted(field: Field, within: str, language: str, remarks: Remarks) -> Itera
     if not (read := _read_back(alone, language)):
         alone = _pruned(alone, path, language, remarks)
         read = _read_back(alone, language)
-    if read and read.inferred and not (alone.choices or alone.default) and alone.minimum is alone.maximum is None:
+    bare = _read_back(replace(alone, description=""), language) if read and read.inferred else None
+    if read and bare and bare.type != read.type:
         remarks.add("parameter.inferred", name=path, text=", ".join(read.inferred))
     if field.kind in ("datetime", "time"):
         remarks.add("parameter.no_zone", name=path)

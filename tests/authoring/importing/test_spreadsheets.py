@@ -63,6 +63,13 @@ def test_the_file_is_in_the_sources_language_and_the_remarks_in_the_projects(imp
     )
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("Zoë", "utf-8"), ("Zoë", "cp1252"), ("请找人事部的王经理", "gbk")])
+def test_one_line_of_a_long_file_tells_its_encoding(imported, name, encoding):
+    rows = [["Q", "A"], *([f"Room {number}?", "Upstairs, on the left."] for number in range(200)), ["Who?", name]]
+    skills, result = imported("faq.csv", as_csv(rows).encode(encoding))
+    assert (rows_of(skills["faq"])[-1], bool(result.remarks)) == (("Who?", (), name), encoding != "utf-8")
+
+
 def test_another_encoding_can_be_named(imported):
     skills, _ = imported("faq.csv", "問題,答案\n營業時間？,九點開門\n".encode("big5"), encoding="big5")
     assert rows_of(skills["faq"]) == [("營業時間？", (), "九點開門")]
@@ -170,7 +177,7 @@ def test_an_answer_that_a_comma_cut_is_not_imported_in_part(imported):
         ("faq.csv", b"Dogs?,Yes\n", "No row names the columns"),
         ("faq.csv", b'Question,Answer\nDogs?,"Yes\nCats?,No\n', "Row 2 can't be read"),
         ("faq.csv", b"Q,A\n" + b"a,b\n" * 20_000, "more than 20,000 rows"),
-        ("faq.csv", b"x" * (MAX_BYTES + 1), "larger than 10 MB"),
+        ("faq.csv", b"x" * (MAX_BYTES + 1), "larger than 20 MB"),
     ],
     ids=["xls", "no workbook", "empty", "no header", "open quote", "rows", "size"],
 )
