@@ -15,7 +15,7 @@ from skill_md.authoring.sharing.names import is_litter
 from skill_md.authoring.sharing.packs import MANIFEST, read_manifest
 from skill_md.authoring.sharing.repositories import is_url, read_repository
 from skill_md.authoring.sharing.words import SharingError
-from skill_md.catalog.discovery import FILE_NAME, read_contract, skill_files
+from skill_md.catalog.discovery import FILE_NAME, FOREIGN_NAME, read_contract, skill_files
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import Config, read_project
 from skill_md.contract.findings import Finding, Report
@@ -99,7 +99,8 @@ class Source:
     def _files(self, folders: Sequence[str]) -> Iterator[Path]:
         seen: set[tuple[int, int]] = set()
         for folder in (self.root / name for name in folders if (self.root / name).is_dir()):
-            files = map(Path, skill_files(str(folder), seen, [], self._may_read))
+            found = map(Path, skill_files(str(folder), seen, [], self._may_read))
+            files = (file for file in found if not FOREIGN_NAME.fullmatch(file.name))
             yield from (file for file in files if not is_litter(file.relative_to(folder).as_posix()))
 
     def _catalog(self, config: Config, max_bytes: int, language: str) -> tuple[Catalog, list[Finding]]:
