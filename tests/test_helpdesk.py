@@ -30,7 +30,7 @@ def test_each_line_of_the_readme_starts_its_skill(say):
     rows = re.findall(r"(?m)^\| (.+?) \| \[(.+?)\]", (EXAMPLE / "README.md").read_text())
     turns = [say("cancel", text) for text, _ in rows]
     assert [turn.skill for turn in turns[:-1]] == [skill for _, skill in rows[:-1]]
-    assert ([turn.error for turn in turns], turns[-1].status) == ([None] * 5, "handoff")
+    assert ([turn.error for turn in turns], turns[-1].status) == ([None] * 7, "handoff")
 
 
 def test_a_clash_opens_a_ticket_that_only_its_owner_sees(say):
@@ -45,6 +45,12 @@ def test_a_booked_room_is_no_longer_offered(say):
     request = "Book a room tomorrow from 2pm to 3:30pm"
     assert say(request, "calder please", "yes").output == {"until": "15:30"}
     assert say(request).options == ["Aire", "Wharfe"]
+
+
+def test_a_claim_is_filed_in_chinese(say):
+    turn = say("我要报销打车35，住宿380", "几号发工资", "住宿改成420", "确认")
+    assert [(line["kind"], line["amount"]) for line in turn.params["lines"]] == [("taxi", 35), ("hotel", 420)]
+    assert turn.reply.startswith("报销单 1 已提交")
 
 
 def test_a_password_is_reset_with_the_code_that_was_sent(say, capsys):

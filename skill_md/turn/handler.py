@@ -74,7 +74,8 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
     if reading.skill and scope.catalog.skills[reading.skill].contract.tools:
         reading = replace(reading, origin=reading.origin.but(said=words))
 
-    request = said.about(understood.request) if understood.request else said
+    for_provider = understood.introduction or understood.request
+    request = said.about(for_provider) if for_provider else said
     performer = Performer(
         # A reply that opens with word of the other requests can't be shown as it comes.
         replace(scope, stream=None) if reading.left else scope,

@@ -26,7 +26,7 @@ from skill_md.values.choices import spellings
 from skill_md.values.finding import Utterance
 from skill_md.values.naming import place_in
 from skill_md.values.text import fillers, tokens
-from skill_md.values.types import NUMERIC, BadValue
+from skill_md.values.types import NUMERIC, BadValue, Problem
 from skill_md.values.validation import validate
 
 # How sure the router must be to take a message away from a skill that could use it.
@@ -101,19 +101,16 @@ async def act_in_a_sentence(situation: Situation) -> Understood | None:
 
 async def values_or_detour(situation: Situation) -> Understood:
     task, utterance = situation.state.tasks[-1], situation.utterance
-    contract, conventions = situation.contract(task.skill), utterance.conventions
+    contract, conventions, opening = situation.contract(task.skill), utterance.conventions, utterance.folded[:OPENING]
     if task.asking and task.asking == contract.pasted_text:  # whatever it seems to ask for
         whole = Extraction()
         whole.take(contract, task.asking, utterance.text, conventions)
         return Understood(Reading(found=whole), "context")
-    found = situation.extract(contract, task)
-    if not (found or found.answer) and (worded := _worded_alternative(situation, task)):
-        task = task.but(asking=worded)
-        found = situation.extract(contract, task)
-    if wonders := _only_wonders(contract, found, utterance.folded[:OPENING]):
+    task, found = _extracted(situation, task)
+    if wonders := _only_wonders(contract, found, opening):
         found = Extraction(unexplained=found.unexplained)
     elif task.menus:
-        picks.add_correction(found, task, contract, utterance.folded[:OPENING])
+        picks.add_correction(found, task, contract, opening)
     points_back = situation.points_back and not found and not found.answer
     routing = situation.routing if found.unexplained or not (found or found.named or found.cleared) else None
     said = _yes_or_no(situation, task, found)
@@ -122,6 +119,8 @@ async def values_or_detour(situation: Situation) -> Understood:
         return other
     if task.asking and said is not None:
         found.values[task.asking] = said
+    elif task.asking and not found.values.keys() - {task.asking} and picks.is_unclear(task, contract, opening):
+        found = Extraction(problems={task.asking: Problem(reason="which_rows")}, unexplained=found.unexplained)
     elif task.asking and found.answer:
         found.take(contract, task.asking, found.answer, conventions)
     elif task.asking and not (
@@ -135,6 +134,16 @@ async def values_or_detour(situation: Situation) -> Understood:
         others = [] if found or situation.routing.outcome == "none" else situation.routing.candidates
         understood = await fallback.completed(situation, understood, task, [match.skill for match in others])
     return understood._replace(reading=_or_remark(understood.reading, situation, task))
+
+
+def _extracted(situation: Situation, task: Task) -> tuple[Task, Extraction]:
+    """The task as asking for what the message answers, and the message's values."""
+    contract = situation.contract(task.skill)
+    found = situation.extract(contract, task)
+    if not (found or found.answer) and (worded := _worded_alternative(situation, task)):
+        task = task.but(asking=worded)
+        found = situation.extract(contract, task)
+    return task, found
 
 
 def _or_remark(reading: Reading, situation: Situation, task: Task) -> Reading:

@@ -8,6 +8,7 @@ from skill_md.policy.binding import missing
 from skill_md.understanding import requesting
 from skill_md.understanding.requests import MAX_LENGTH
 from skill_md.understanding.situation import Situation, Understood
+from skill_md.values.text import fold
 
 MAX_PARTS = 8
 
@@ -16,8 +17,9 @@ async def with_request(situation: Situation) -> Understood | None:
     if not situation.catalog.provided or len(situation.utterance.text) > MAX_LENGTH:
         return None
     for provider in filter(situation.may_use, situation.catalog.provided):
-        if not (rest := _without_introduction(situation, provider)):
+        if not (parted := _parted(situation, provider)):
             continue
+        introduction, rest = parted[0], situation.about(parted[1])
         choice, skills = rest.routing.choice, situation.catalog.skills
         wanted = tuple(
             each for each in ([choice] if choice else rest.routing.offered) if rests_on(each, provider, skills)
@@ -27,20 +29,31 @@ async def with_request(situation: Situation) -> Understood | None:
         if wanted:
             understood = await requesting.start(rest, wanted[0], "local")
             # Nothing of the last request is carried over, as that may have been someone else's.
-            return understood._replace(reading=replace(understood.reading, renews=provider, carried={}))
+            reading = replace(understood.reading, renews=provider, carried={})
+            return understood._replace(reading=reading, request=rest.utterance.text, introduction=introduction)
     return None
 
 
-def _without_introduction(situation: Situation, provider: str) -> Situation | None:
-    """The message less the parts that ask for the provider, if those give all that it needs and there is more."""
+def _parted(situation: Situation, provider: str) -> tuple[str, str] | None:
+    """The parts of the message that say who is asking, if those give all that the provider needs, and the rest."""
     contract, text = situation.contract(provider), situation.utterance.text
     ends = [each.end() for each in phrases("acts", "parts").finditer(situation.utterance.folded)][: MAX_PARTS - 1]
     if not ends or contract.secrets or not situation.opening(provider).found.values:
         return None
-    parts = [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
-    own = [each for each in parts if each.strip() and situation.about(each.strip()).routing.choice == provider]
-    if not own or len(own) == len(parts):
-        return None
-    given = situation.about("".join(own).strip()).opening(provider).found.values
-    rest = "".join(each for each in parts if each not in own).strip(" ,，、")
-    return situation.about(rest) if rest and given and not missing(contract, given) else None
+    own, rest, is_open = "", "", False
+    for part in (text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)):
+        said = situation.about(part[: _end_of(part)])
+        found = said.opening(provider).found
+        # A bare postcode goes on from "I'm Ann Example", and opens nothing.
+        goes_on = is_open or phrases("acts", "introduces").search(said.utterance.folded)
+        is_open = bool(found.values and ((goes_on and not found.unexplained) or said.routing.choice == provider))
+        own, rest = (own + part, rest) if is_open else (own, rest + part)
+    own, rest = own[: _end_of(own)], rest[: _end_of(rest)]
+    given = situation.about(own).opening(provider).found.values if own and rest.strip() else {}
+    return (own, rest) if given and not missing(contract, given) else None
+
+
+def _end_of(text: str) -> int:
+    """Before the mark or the "and" that leads on to the next part."""
+    joints = phrases("acts", "parts").finditer(fold(text))
+    return next((each.start() for each in joints if each.end() == len(text)), len(text))

@@ -56,11 +56,22 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
 
 
 def _several(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> Extraction | None:
+    rows = _rows_in_answer(folded, contract, parameter, menu)
+    return Extraction({parameter.name: parameter.of_rows([menu.values[row] for row in rows])}) if rows else None
+
+
+def is_unclear(task: Task, contract: Contract, folded: str) -> bool:
+    """Whether the answer to a question for several rows picks some, and it is not clear which."""
+    parameter, menu = contract.by_name.get(task.asking or ""), task.menus.get(task.asking or "")
+    if not (parameter and parameter.type.many and menu and menu.is_numbered and task.options):
+        return False
+    return _rows_in_answer(folded, contract, parameter, menu) is None
+
+
+def _rows_in_answer(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> list[int] | None:
     labels, own = _labels(parameter, menu), own_words(contract)
     folded = without_replacements(folded, labels, own) if parameter.fields else folded
-    if (rows := several_named(folded, labels, own, is_answer=True)) is None:
-        return Extraction(problems={parameter.name: Problem(reason="which_rows")})
-    return Extraction({parameter.name: parameter.of_rows([menu.values[row] for row in rows])}) if rows else None
+    return several_named(folded, labels, own, is_answer=True)
 
 
 def _labels(parameter: Parameter, menu: Menu) -> Sequence[str]:
@@ -90,12 +101,20 @@ def add_correction(found: Extraction, task: Task, contract: Contract, folded: st
     """A row that is named after the question has passed: "no, the kettle", 换成第三个 or "not the lamp"."""
     if found.answer or found.denied.keys() - contract.records.keys():
         return
-    rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
-    said = set(tokens(rest))
-    words = [word for word in found.unexplained if word in said]
+    words = found.unexplained
     lists = {name for name in task.menus if contract.by_name[name].type.many}
     for name in lists & task.values.keys() - contract.records.keys() if found.values.keys() <= lists else ():
         _edit_rows(found, contract.by_name[name], task, own_words(contract), folded)
+    _change_row(found, task, contract, folded, words, lists)
+
+
+def _change_row(
+    found: Extraction, task: Task, contract: Contract, folded: str, left: list[str], lists: Set[str]
+) -> None:
+    """`left` are the words that no pattern explained, and `lists` the parameters that take several rows."""
+    rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
+    said = set(tokens(rest))
+    words = [word for word in left if word in said]
     has_other = bool(replace(found, values={name: each for name, each in found.values.items() if name not in lists}))
     for name, menu in (each for each in task.menus.items() if each[0] not in lists):
         own = cues_of(contract)[name].tokens

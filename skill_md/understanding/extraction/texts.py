@@ -90,14 +90,13 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
 
 
 def _is_formed(scan: Scan, guess: Passage) -> bool:
-    """Whether it has just the form of another parameter's value. An email address is no name."""
-    around = (span for span in scan.spans if span.start <= guess.start and guess.end <= span.end)
-    return any(
-        (value_type := scan.contract.by_name[name].type).kind in ("email", "url") or shape_of(value_type)
-        for span in around
-        for name, mention in span.mentions.items()
-        if mention.readings
-    )
+    """Whether it is another parameter's code, or holds its email address. Neither is a name."""
+    for span in (each for each in scan.spans if each.start < guess.end and guess.start < each.end):
+        types = [scan.contract.by_name[name].type for name, mention in span.mentions.items() if mention.readings]
+        is_inside = span.start <= guess.start and guess.end <= span.end
+        if any(each.kind in ("email", "url") or (is_inside and shape_of(each)) for each in types):
+            return True
+    return False
 
 
 def _is_stray(scan: Scan, guess: Passage) -> bool:
@@ -116,7 +115,13 @@ def _whole_answer(scan: Scan, asked: Parameter) -> Passage:
     is_string = asked.type.kind == "string"
     leads = rest and is_string and first in fillers() and first in scan.cues[asked.name].tokens
     start = len(first) + 1 if leads and phrases("speech", "before_value").fullmatch(f" {first} ") else 0
-    return Passage(asked.name, start, len(scan.folded), is_string, "answer")
+    answer = Passage(asked.name, start, len(scan.folded), is_string, "answer")
+    if asked.name in phrase_parameters(scan.contract) and scan.spans:  # and less the postcode of "Ann Lee, 10001"
+        last = scan.spans[-1]
+        before, is_last = scan.folded[: last.start].rstrip(), not tokens(scan.folded[last.end :])
+        if is_last and before.endswith(",") and _is_formed(scan, Passage("", last.start, last.end)):
+            return answer._replace(end=len(before) - 1)
+    return answer
 
 
 def _is_only_value(scan: Scan, answer: Passage, passages: list[Passage], insists: bool) -> bool:
