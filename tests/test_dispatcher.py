@@ -100,7 +100,7 @@ def test_a_refused_message_loses_nothing(start, text, words):
 
 
 def test_half_a_character_is_survived(start):
-    assert talk(start(LIBRARY), "/borrow 1000000001", "Emma \ud83d").params["title"] == "Emma ?"
+    assert talk(start(LIBRARY), "/borrow 1000000001", "Em\ud83dma").params["title"] == "Em?ma"
 
 
 def test_a_skill_for_a_role_is_hidden_from_others(start):

@@ -48,7 +48,7 @@ def choose(situation: Situation) -> Choice:
         return Choice(result.skill, 1)
     if routing.tied or is_refusal or (routing.choice and routing.confidence >= BEYOND_DOUBT):
         return Choice(routing.choice, routing.confidence, routing.offered)
-    facts = {skill: evidence(situation, skill) for skill in candidates(situation)}
+    facts = {skill: evidence(situation, skill) for skill in candidates(situation) if _may_matter(situation, skill)}
     if not any(each["values"] or each["fed"] or each["change"] for each in facts.values()):
         return Choice(routing.choice, routing.confidence, routing.offered)
     odds = {skill: math.exp(sum(WEIGHTS[name] * fact for name, fact in each.items())) for skill, each in facts.items()}
@@ -57,6 +57,13 @@ def choose(situation: Situation) -> Choice:
     if chance >= SURE or best == routing.choice:
         return Choice(best, chance)
     return Choice(None, chance, offered if routing.outcome != "none" or chance > 0.3 else ())
+
+
+def _may_matter(situation: Situation, skill: str) -> bool:
+    """Reading a message for a skill takes time, which is lost where no values could make up for its score."""
+    scores = [match.score for match in situation.routing.candidates]
+    gap = max(scores, default=0) - _score(situation.routing, skill)
+    return bool(situation.state.result) or WEIGHTS["score"] * gap < WEIGHTS["complete"] + 2 * WEIGHTS["values"]
 
 
 def candidates(situation: Situation) -> list[str]:

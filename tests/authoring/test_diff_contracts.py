@@ -17,7 +17,6 @@ from skill_md.dialogue.machine import Dialogue
 from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.locales import LANGUAGES, lookup
 from skill_md.state import State
-from skill_md.values.finding import Utterance
 from skill_md.values.types import Conventions
 
 NOW = Conventions(datetime(2027, 3, 1))
@@ -183,7 +182,7 @@ def accepts(version, values):
     for name, value in values.items():
         if name not in version.contract.by_name:
             return False
-        found.take(version.contract, name, value, Utterance("", NOW))
+        found.take(version.contract, name, value, NOW)
     return Dialogue({"test": version}, NOW).step(State(), Reading(skill="test", found=found))[1].do is Do.RUN
 
 

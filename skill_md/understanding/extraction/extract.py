@@ -24,7 +24,7 @@ from skill_md.values.types import Problem
 VERBATIM = ("text", "object", "secret")
 # The chance that a value which no word points at is meant for a parameter that could take it.
 LOOSE = 0.1
-FEW_WORDS = 2
+FEW_WORDS, BRIEF = 2, 60
 
 
 def extract(
@@ -92,10 +92,11 @@ def _take_bounds(scan: Scan, passages: list[Passage]) -> list[Passage]:
 def _take_cleared(scan: Scan) -> list[Passage]:
     """Such as "any floor"."""
     taken = []
+    # "any lamps in stock?" opens a request, and clears nothing.
+    is_brief = len(scan.folded) <= BRIEF and len(words_outside(scan.folded, [], scan.small_words)) <= FEW_WORDS
     for name, cues in (each for each in scan.cues.items() if not each[1].parameter.required):
         for start, end in cues.anywhere(scan.folded, LABEL if cues.bound else NAME):
-            # "any lamps in stock?" opens a request, and clears nothing.
-            may_clear = scan.held or cues.bound or len(words_outside(scan.folded, [], scan.small_words)) <= FEW_WORDS
+            may_clear = scan.held or cues.bound or is_brief
             before = may_clear and follows(phrases("acts", "any_before"), scan.folded, start)
             if match := before or phrases("acts", "any_after").match(scan.folded, end):
                 scan.found.cleared.append(name)

@@ -64,8 +64,11 @@ class Network:
         }
 
     def values(self, contract: Contract, text: str, asked: str | None) -> Guesses:
-        queries, sentence = self._queries(contract), self._message(text)
+        queries = self._queries(contract)
         wanted = [query for query in queries.parameters if query.is_described or query.name == asked]
+        if not wanted:
+            return Guesses({}, {}, {})
+        sentence = self._message(text)
         scores = self._run(sentence, queries, wanted, asked)
         spans: dict[str, list[Guess]] = {}
         logits: dict[str, dict[Any, float]] = {}
