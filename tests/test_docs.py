@@ -91,6 +91,17 @@ def test_the_command_line_page_has_every_extra():
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs/cli.md").read_text("utf-8"))) >= extras.keys()
 
 
+def test_the_policy_pages_skills_check_clean_and_its_conversations_are_real(start, tmp_path):
+    page = "docs/policy.md"
+    skills = {re.match("# (.*)", text)[1].lower().replace(" ", "-"): text for text in blocks(page, "markdown")}
+    files = {f"skills/{name}/SKILL.md": text for name, text in skills.items()}
+    dispatcher = start(files | {"tools/shop.py": blocks(page, "python")[0]})
+    assert f"Skills: {len(skills)}. Errors: 0. Warnings: 0." in skill_md(tmp_path, "check").stdout
+    for transcript in blocks(page, "text"):
+        replay(dispatcher, transcript)
+        dispatcher.send_sync("cancel")
+
+
 def test_the_llm_page_runs(write, monkeypatch):
     monkeypatch.chdir(write({"skills/mood/SKILL.md": blocks("docs/llm.md", "markdown")[0]}))
     scope = {}

@@ -137,6 +137,8 @@ class Reading:
     """The skill whose waiting request it gives up."""
     renews: str | None = None
     """The skill that provides a value for this request, and that the message gives new facts: "I'm ann@example.com"."""
+    introduction: str = ""
+    """The part of the message that has those facts."""
 
     @property
     def skills(self) -> list[str]:

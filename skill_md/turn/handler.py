@@ -74,7 +74,7 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
     if reading.skill and scope.catalog.skills[reading.skill].contract.tools:
         reading = replace(reading, origin=reading.origin.but(said=words))
 
-    for_provider = understood.introduction or understood.request
+    for_provider = reading.introduction or understood.request
     request = said.about(for_provider) if for_provider else said
     performer = Performer(
         # A reply that opens with word of the other requests can't be shown as it comes.

@@ -29,8 +29,8 @@ async def with_request(situation: Situation) -> Understood | None:
         if wanted:
             understood = await requesting.start(rest, wanted[0], "local")
             # Nothing of the last request is carried over, as that may have been someone else's.
-            reading = replace(understood.reading, renews=provider, carried={})
-            return understood._replace(reading=reading, request=rest.utterance.text, introduction=introduction)
+            reading = replace(understood.reading, renews=provider, introduction=introduction, carried={})
+            return understood._replace(reading=reading, request=rest.utterance.text)
     return None
 
 

@@ -40,8 +40,6 @@ class Understood(NamedTuple):
     """If the router was asked."""
     request: str | None = None
     """The text that was read, where that is not the whole message."""
-    introduction: str | None = None
-    """The part of the message that says who is asking."""
 
 
 @dataclass(frozen=True, kw_only=True)

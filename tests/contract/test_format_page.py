@@ -26,7 +26,8 @@ def test_examples_are_clean_contracts():
 
 @pytest.mark.parametrize(("english", "chinese"), [row[:2] for row in rows_under("(?:Heading|Setting)")])
 def test_headings(english, chinese):
-    assert kind_of(english) == kind_of(chinese) == english.lower().replace(" ", "_")
+    kinds = {kind_of(each) or recognise("question_headings", each) for each in (english, chinese)}
+    assert kinds == {english.lower().replace(" ", "_")}
 
 
 @pytest.mark.parametrize(("english", "chinese"), [row[:2] for row in rows_under("Column")])

@@ -90,11 +90,13 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
 
 
 def _is_formed(scan: Scan, guess: Passage) -> bool:
-    """Whether it is another parameter's code, or holds its email address. Neither is a name."""
+    """Whether it holds another parameter's code or email address, and so is no name."""
     for span in (each for each in scan.spans if each.start < guess.end and guess.start < each.end):
         types = [scan.contract.by_name[name].type for name, mention in span.mentions.items() if mention.readings]
-        is_inside = span.start <= guess.start and guess.end <= span.end
-        if any(each.kind in ("email", "url") or (is_inside and shape_of(each)) for each in types):
+        # A code may be part of a name, as in "Room 20002", but not after a comma.
+        is_apart = span.start <= guess.start or scan.folded[: span.start].rstrip().endswith(",")
+        is_code = is_apart and guess.end <= span.end
+        if any(each.kind in ("email", "url") or (is_code and shape_of(each)) for each in types):
             return True
     return False
 
@@ -131,7 +133,8 @@ def _is_only_value(scan: Scan, answer: Passage, passages: list[Passage], insists
         return False
     if not passages:
         guesses = scan.guesses.spans.get(answer.name, ()) if scan.guesses else ()
-        has_rival = any(each.chance > RIVAL and (each.start, each.end) != answer[1:3] for each in guesses)
+        rivals = (Passage("", each.start, each.end) for each in guesses if each.chance > RIVAL)
+        has_rival = any(each[1:3] != answer[1:3] and not _is_formed(scan, each) for each in rivals)
         return insists or (is_plain(said) and not has_rival)
     # With no spaces between words, a cut that leaves characters beside it has more likely cut the value.
     outside = [Passage("", 0, answer.start), *passages, Passage("", answer.end, len(scan.folded))]
