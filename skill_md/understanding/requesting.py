@@ -118,8 +118,15 @@ async def remark(situation: Situation) -> Understood | None:
     is_alone = act and (act[0] is Command.PERSON or (act[0] is Command.HELP and len(acts.clauses(folded)) == 1))
     command = acts.closing_in(folded) or (act[0] if act and is_alone else None)
     is_routed = routing.choice and routing.confidence >= choosing.BEYOND_DOUBT
-    if not (command or is_routed) and situation.state.result and situation.acts[Act.THANKS] >= SURE_OF_ACT:
-        command = Command.THANKS
+    if not (command or is_routed) and situation.state.result:
+        says_goodbye = any(
+            phrases("acts", "goodbye").search(each) and acts.closing_in(each)
+            for each in acts.clauses(folded[:OPENING])[-2:]
+        )
+        is_closing = situation.acts[Act.THANKS] >= SURE_OF_ACT or (
+            says_goodbye and not (routing.choice or acts.asks(folded))
+        )
+        command = Command.THANKS if is_closing else None
     if not command or (routing.choice and (routing.confidence == 1 or command is Command.PERSON)):
         return None
     return Understood(Reading(command=command), None, routing)
