@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from skill_md.errors import Failure, ProjectError, SkillError
+from skill_md.support.files import File
 from skill_md.toolkit import Context, tool
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Dispatcher",
     "Event",
     "Failure",
+    "File",
     "Option",
     "ProjectError",
     "Question",

@@ -154,6 +154,7 @@ class ServerConfig(Frozen):
     keys: dict[str, ApiKey] = Field(default_factory=dict)
     requests_per_minute: PositiveInt | None = None
     body_bytes: PositiveInt = 1024 * 1024
+    upload_bytes: PositiveInt = 32 * 1024 * 1024
     open_turns: PositiveInt = 1000
     shutdown_seconds: Seconds = 25
 
@@ -170,6 +171,8 @@ class Limits(Frozen):
     result_characters: PositiveInt = 8000
     runs_per_minute: PositiveInt | None = None
     response_bytes: PositiveInt = 1024 * 1024
+    file_bytes: PositiveInt = 10 * 1024 * 1024
+    files: PositiveInt = 20
     workers: PositiveInt = 8
     worker_megabytes: Annotated[int, Field(ge=100)] = 1024
 

@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import datetime
@@ -18,6 +18,7 @@ from skill_md.catalog.skills import Catalog
 from skill_md.config import Config, read_project
 from skill_md.execution.scope import Listener
 from skill_md.support.background import BackgroundLoop
+from skill_md.support.files import File
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Event, Message, Turn
 
@@ -35,6 +36,8 @@ class Caller(TypedDict, total=False):
 
 
 class Sender(Caller, total=False):
+    files: Sequence[File | Path | bytes]
+    """What the user attaches to the message."""
     language: str | None
     """That of the reply. By default it follows the message's words."""
     reply_to: str | None
@@ -110,7 +113,7 @@ class Dispatcher:
         **caller: Unpack[Caller],
     ) -> Turn:
         """Run a skill on these values. One that needs a yes returns `confirm` and does nothing, unless `confirmed`."""
-        return await _awaited(self._submit(self._engine.run(skill, values or {}, caller, confirmed, language)))
+        return await _awaited(self._run(skill, values, caller, confirmed, language))
 
     def run_sync(
         self,
@@ -121,7 +124,7 @@ class Dispatcher:
         language: str | None = None,
         **caller: Unpack[Caller],
     ) -> Turn:
-        return self._submit(self._engine.run(skill, values or {}, caller, confirmed, language)).result()
+        return self._run(skill, values, caller, confirmed, language).result()
 
     def tools(
         self,
@@ -185,10 +188,17 @@ class Dispatcher:
         def listener(kind: Literal["progress", "text"]) -> Listener | None:
             return (lambda piece: tell(Event(kind=kind, text=piece))) if tell else None
 
-        turn = self._submit(self._engine.send(fields, listener("progress"), listener("text"), time.monotonic()))
+        turn = self._submit(
+            self._engine.send(fields, listener("progress"), listener("text"), time.monotonic(), opens_paths=True)
+        )
         if tell:
             turn.add_done_callback(lambda _: tell(None))
         return turn
+
+    def _run(
+        self, skill: str, values: Mapping[str, Any] | None, caller: Caller, confirmed: bool, language: str | None
+    ) -> Future[Turn]:
+        return self._submit(self._engine.run(skill, values or {}, caller, confirmed, language, opens_paths=True))
 
     def _submit(self, work: Coroutine[Any, Any, Turn]) -> Future[Turn]:
         with self._lock:

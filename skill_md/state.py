@@ -7,6 +7,7 @@ from pydantic import Field
 
 from skill_md.llm.protocol import Call, Entry
 from skill_md.support.described import described
+from skill_md.support.files import Reference
 from skill_md.support.frozen import Frozen
 
 # Ends a message in the history of which only the start is kept.
@@ -187,6 +188,16 @@ class Result(Frozen):
     menus: dict[str, Menu] = Field(default_factory=dict)
 
 
+class Attachment(Frozen):
+    """A file that has yet to get its place in a request."""
+
+    file: Reference
+    place: tuple[str | int, ...] = ()
+    """Where the user meant it, if that is known: a parameter, or a parameter, a line and a field."""
+    replaces: bool = False
+    """Whether it takes the place of a list's files, rather than joining them."""
+
+
 class State(Frozen):
     tasks: tuple[Task, ...] = ()
     """The last one is running. The others wait for a detour to end."""
@@ -195,6 +206,9 @@ class State(Frozen):
     result: Result | None = None
     provided: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """By skill, the fields of its last output that a Source names."""
+    files: tuple[Reference, ...] = ()
+    """Those whose bytes wait in the store."""
+    unplaced: tuple[Attachment, ...] = ()
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
     listed: tuple[dict[str, Any], ...] = ()

@@ -104,6 +104,11 @@ def test_the_tool_authors_start_can_be_followed(write):
     assert ([run.returncode for run in runs], "3" in runs[1].stdout) == ([0, 0, 0], True)
 
 
+def test_the_files_page_passes_its_own_tests(write):
+    (skill,), (tool,) = blocks("docs/files.md", "markdown"), blocks("docs/files.md", "python")
+    assert skill_md(write({"skills/claim/SKILL.md": skill, "tools/expenses.py": tool}), "test").returncode == 0
+
+
 def test_the_errors_page_has_every_base_as_it_is():
     rows = re.findall(r"(?m)^\| ([A-Z_]+) \|.*\|( yes)? \| (\d+) \|$", (ROOT / "docs/errors.md").read_text("utf-8"))
     assert rows == [(base, " yes" * (base in RETRYABLE), str(HTTP_STATUS[base])) for base in Base]

@@ -52,7 +52,23 @@ def catalog_for(engine: Engine, caller: Message) -> Catalog:
 def offered(engine: Engine, caller: Message) -> list[Skill]:
     catalog = catalog_for(engine, caller)
     runnable = (each for each in catalog.skills.values() if engine.llm or not each.contract.prompt)
-    return [each for each in runnable if each.allows(caller.roles) and not needs_conversation(each, catalog)]
+    allowed = (each for each in runnable if each.allows(caller.roles))
+    return [each for each in allowed if not (needs_conversation(each, catalog) or needs_file(each))]
+
+
+def needs_file(skill: Skill) -> bool:
+    """A model has no file to give, and no path of its is opened."""
+    asked = {step.asks for step in skill.contract.steps if not step.when}
+    needed = (each for each in skill.contract.parameters if each.required or each.name in asked)
+    return any(
+        each.type.kind == "file" or any(field.required and field.type.kind == "file" for field in each.fields)
+        for each in needed
+    )
+
+
+def portable_path(path: str) -> str:
+    """Such as `lines[1].amount`. Only the argument itself is renamed."""
+    return re.sub(r"^[^.\[]+", lambda name: portable(name[0]), path)
 
 
 def named(catalog: Catalog, name: str) -> Skill | None:
@@ -62,7 +78,7 @@ def named(catalog: Catalog, name: str) -> Skill | None:
 
 
 def definition(skill: Skill, language: str) -> Definition:
-    words, schema = lookup(language, "usage", "tool"), input_schema(skill.contract, language)
+    words, schema = lookup(language, "usage", "tool"), input_schema(skill.contract, language, with_files=False)
     for name, shape in schema["properties"].items():
         if portable(name) != name:  # rules and errors use the real one
             shape["description"] = f"{shape.get('description', '')}\n{words['known_as'].format(name=name)}".strip()
@@ -103,9 +119,8 @@ async def call(
     except _Refused as refused:
         return engine.error(refused.base, sentence(language, "usage", f"tool.{refused.why}", **refused.facts))
     # A yes is spent under an id that the engine makes of it, whichever the caller gives each try.
-    return await engine.run(
-        skill.id, values, caller | {"id": None} if agreed else caller, agreed or False, language, progress
-    )
+    caller = caller | {"id": None} if agreed else caller
+    return await engine.run(skill.id, values, caller, agreed or False, language, progress)
 
 
 class _Refused(Exception):
@@ -123,6 +138,8 @@ def _understood(catalog: Catalog, name: str, arguments: Any, roles: tuple[str, .
         raise _Refused(Base.NOT_FOUND, "unknown", name=repr(name[:100]))
     if skill.allows(roles) and needs_conversation(skill, catalog):
         raise _Refused(Base.REJECTED, "needs_conversation", skill=skill.id)
+    if skill.allows(roles) and needs_file(skill):
+        raise _Refused(Base.REJECTED, "needs_file", skill=skill.id)
     # A value given under both its names keeps the odd one, which the engine refuses.
     real = {portable(each): each for each in skill.contract.by_name if each not in values}
     return skill, {real.get(key, key): value for key, value in values.items()}

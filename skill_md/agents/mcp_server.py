@@ -106,7 +106,8 @@ class McpServer:
     def _tool(self, skill: Skill, takes_code: bool) -> types.Tool:
         name, description, schema = exports.definition(skill, self._language)
         # A write with no confirmation of its own still asks about a value that was looked up.
-        if takes_code and (skill.confirms or (skill.writes and any(p.lookup for p in skill.contract.parameters))):
+        looks_up = any(each.lookup for parent in skill.contract.parameters for each in (parent, *parent.fields))
+        if takes_code and (skill.confirms or (skill.writes and looks_up)):
             description += "\n" + self._words["two_calls"].format(argument=CODE) if skill.confirms else ""
             schema["properties"][CODE] = {"type": "string", "description": self._words["code"]}
         writes = skill.writes or self._may_call_a_person(skill)
@@ -205,7 +206,7 @@ class McpServer:
             lines = [f"{turn.error.code if turn.error else turn.status.upper()}: {turn.reply}"]
             if turn.asking and turn.options:
                 choices = {
-                    "name": exports.portable(turn.asking),
+                    "name": exports.portable_path(turn.asking),
                     "options": json.dumps(turn.options, ensure_ascii=False),
                 }
                 lines.append(sentence(self._language, "usage", "tool.options", **choices))

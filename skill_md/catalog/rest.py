@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, ToolRef
 from skill_md.contract.tools import endpoint_of
 from skill_md.errors import Base, ProjectError, SkillError
+from skill_md.support.files import File
 from skill_md.support.templates import evaluate
 from skill_md.toolkit import Context, tool
 
@@ -54,17 +55,18 @@ def rest_tool(named: ToolRef, contract: Contract, config: Config, report: Report
     if not service:
         report.add("service-missing", named.line, word=name, among=config.services)
         service = Service(base_url="http://invalid")
-    endpoint = _Endpoint(
-        service, method, path, frozenset(row.code for row in contract.errors), config.limits.response_bytes
-    )
+    stated = [name for step in contract.steps if step.tool == named.name for name, _ in step.arguments]
+    codes, takes_files = frozenset(row.code for row in contract.errors), bool(contract.with_files and not stated)
+    endpoint = _Endpoint(service, method, path, codes, config.limits.response_bytes, takes_files)
 
     @tool(writes=endpoint.writes, idempotent=service.idempotent)
     async def call(ctx: Context, **values: Any) -> Any:
         return await endpoint.call(values, ctx.idempotency_key)
 
     # A query string ends up in the server's logs, so a secret goes there only when the author puts it there.
-    sent = [name for name in contract.by_name if method not in IN_QUERY or name not in contract.secrets]
-    stated = [name for step in contract.steps if step.tool == named.name for name, _ in step.arguments]
+    # No file fits there.
+    kept_back = contract.secrets | contract.with_files if method in IN_QUERY else frozenset()
+    sent = [name for name in contract.by_name if name not in kept_back]
     return RestTool(named.name, call, in_path=tuple(_PLACEHOLDER.findall(path)), others=(*sent, *stated))
 
 
@@ -76,6 +78,8 @@ class _Endpoint:
     codes: frozenset[str]
     """Those that the skill has a row for."""
     max_bytes: int
+    takes_files: bool
+    """Whether its body is multipart even where the user has attached nothing."""
 
     @property
     def writes(self) -> bool:
@@ -87,7 +91,8 @@ class _Endpoint:
         _calling.set(True)
         # A client for each call, so that no cookie passes from one user to the next. The engine times the call.
         async with httpx2.AsyncClient(verify=_trusted(), timeout=None) as client:
-            request = self._request(client, to_jsonable_python(values), key)
+            files = [part for name, value in values.items() for part in _files_in(name, value)]
+            request = self._request(client, to_jsonable_python(values, fallback=_name_of), files, key)
             statuses: list[int] = []
             try:
                 return await self._exchange(client, request, statuses)
@@ -114,7 +119,9 @@ class _Endpoint:
             request = response.next_request
         raise self._unclear(Base.UNAVAILABLE, f"more than {MAX_REDIRECTS} redirects")
 
-    def _request(self, client: "httpx2.AsyncClient", values: dict[str, Any], key: str) -> "httpx2.Request":
+    def _request(
+        self, client: "httpx2.AsyncClient", values: dict[str, Any], files: list[tuple[str, File]], key: str
+    ) -> "httpx2.Request":
         try:
             address = expanded(self.service.base_url).rstrip("/")
             headers = {name: expanded(value) for name, value in self.service.headers.items()}
@@ -126,9 +133,13 @@ class _Endpoint:
         path = _PLACEHOLDER.sub(lambda place: _segment(place[1], values.get(place[1])), self.path)
         rest = {name: _whole(value) for name, value in values.items() if f"{{{name}}}" not in self.path}
         headers = {"Accept": "application/json"} | ({"Idempotency-Key": key} if self.writes else {}) | headers
+        if self.method not in IN_QUERY and (files or self.takes_files):
+            # The service's own Content-Type would lack the boundary.
+            headers = {name: value for name, value in headers.items() if name.lower() != "content-type"}
+            return client.build_request(self.method, address + path, headers=headers, files=_parts(rest, files))
         if self.method not in IN_QUERY:
             return client.build_request(self.method, address + path, headers=headers, json=rest)
-        pairs = [(name, _text(each)) for name, v in rest.items() for each in (v if isinstance(v, list) else [v])]
+        pairs = _pairs(rest)
         query = ("&" if "?" in path else "?") + urlencode(pairs) if pairs else ""
         return client.build_request(self.method, address + path + query, headers=headers)
 
@@ -165,6 +176,34 @@ class _Endpoint:
 
     def _unclear(self, base: Base, detail: str) -> SkillError:
         return SkillError(Base.OUTCOME_UNKNOWN if self.writes else base, detail)
+
+
+def _pairs(values: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(name, _text(each)) for name, v in values.items() for each in (v if isinstance(v, list) else [v])]
+
+
+def _files_in(name: str, value: Any) -> Iterator[tuple[str, File]]:
+    """Each with the name of its part: `photos` for every file of that list, or `lines[1].receipt`."""
+    if isinstance(value, File):
+        yield name, value
+    for place, each in enumerate(value) if isinstance(value, list) else ():
+        yield from _files_in(name if isinstance(each, File) else f"{name}[{place}]", each)
+    for key, each in value.items() if isinstance(value, dict) else ():
+        yield from _files_in(f"{name}.{key}", each)
+
+
+def _name_of(value: Any) -> str:
+    if not isinstance(value, File):
+        raise TypeError(f"a {type(value).__name__} can't be sent")
+    return value.name
+
+
+def _parts(values: Mapping[str, Any], files: list[tuple[str, File]]) -> list[tuple[str, Any]]:
+    """Records go as one part of JSON, in which each file is its name."""
+    are_records = {name for name, v in values.items() if isinstance(v, list) and any(isinstance(e, dict) for e in v)}
+    others = {name: _text(v) if name in are_records else v for name, v in values.items() if name not in dict(files)}
+    texts = [(name, (None, text.encode())) for name, text in _pairs(others)]
+    return [*texts, *((name, (file.name, file.content, file.media_type)) for name, file in files)]
 
 
 def _segment(name: str, value: Any) -> str:

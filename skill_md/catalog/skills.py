@@ -221,6 +221,10 @@ class Catalog:
         return needing
 
     @cached_property
+    def taking_files(self) -> list[str]:
+        return [name for name, skill in self.skills.items() if skill.contract.with_files]
+
+    @cached_property
     def takes_pasted_text(self) -> bool:
         return any(skill.contract.pasted_text for skill in self.loaded)
 
@@ -236,7 +240,7 @@ class Catalog:
     def including(self, own: dict[str, Skill]) -> "Catalog":
         view = replace(self)
         # A large catalog's tables are shared, not built again for each turn.
-        shared = "versions", "secret_types", "takes_pasted_text", "needing", "provided", "_guarded"
+        shared = "versions", "secret_types", "takes_pasted_text", "taking_files", "needing", "provided", "_guarded"
         vars(view).update({name: getattr(self, name) for name in shared})
         vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
         return view

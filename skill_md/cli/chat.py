@@ -7,9 +7,11 @@ import secrets
 import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from skill_md.catalog.skills import Catalog, Skill
+from skill_md.cli.paths import split_paths
 from skill_md.cli.streams import LOG_FILE, inert
 from skill_md.cli.views import columns, skill_table, warn_of_losses, why
 from skill_md.contract.findings import closest
@@ -17,6 +19,7 @@ from skill_md.contract.model import Contract, skill_id
 from skill_md.locales import LANGUAGES, language_of, lookup, say
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Turn
+from skill_md.understanding.commands import slash_command
 
 if TYPE_CHECKING:
     from skill_md.cli.terminal import Terminal
@@ -74,15 +77,17 @@ class Chat:
             self._runner.run(self._engine.close())
 
     def _reply(self, line: str) -> str:
+        text, paths = self._with_files(line) if self._terminal else (line, [])
         # English is only the default. Staff who chose another language keep it when they try an English message.
         if self._engine.config.language == "en" and not line.startswith("/"):
-            self._language = language_of(line) or self._language
-        message, prose = {"text": line, "conversation": self._conversation, **self._caller}, _Prose(self._out)
+            self._language = language_of(text) or self._language
+        message = {"text": text, "files": paths, "conversation": self._conversation, **self._caller}
+        prose = _Prose(self._out)
         if not self._terminal:
             self._last = self._runner.run(self._engine.send(message, _aside))
             return self._last.reply
         try:
-            turn = self._engine.send(message, _aside, prose.write)
+            turn = self._engine.send(message, _aside, prose.write, opens_paths=True)
             self._last = self._runner.run(self._terminal.with_spinner(turn, prose.begun))
         except KeyboardInterrupt:
             return say(self._language, "terminal.interrupted")
@@ -91,11 +96,26 @@ class Chat:
         self._terminal.hides_typing = bool(self._last.question and self._last.question.secret)
         return prose.rest_of(self._last.reply)
 
+    def _with_files(self, line: str) -> tuple[str, list[Path]]:
+        """A path is a file only for a skill that takes one. To any other it is text, as in "/etc/hosts is broken"."""
+        catalog, question = self._engine.catalog, self._last.question if self._last else None
+        if not catalog.taking_files or (question and question.secret):
+            return line, []
+        text, paths = split_paths(line, is_asked=bool(question and question.file))
+        if not (paths and text):
+            is_for_other = question and question.skill and question.skill not in catalog.taking_files
+            return (text, paths) if paths and not is_for_other else (line, [])
+        if named := slash_command(text, catalog.skills):
+            skills: list[str | None] = [named[0]]
+        else:
+            skills = [question.skill if question else None, self._engine.router.route(text).choice]
+        return (text, paths) if any(skill in catalog.taking_files for skill in skills) else (line, [])
+
     def _command(self, line: str) -> str | None:
         language = self._language
         commands = lookup(language, "chat", "terminal.commands")
         name = line.split()[0].removeprefix("/")
-        if not line.startswith("/") or skill_id(name) in self._engine.catalog.skills:
+        if not line.startswith("/") or "/" in name or skill_id(name) in self._engine.catalog.skills:
             return None
         match f"/{name}":
             case "/skills":

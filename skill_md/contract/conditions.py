@@ -94,12 +94,12 @@ def checked_condition(
                 raise TemplateError("it names no parameter")
             reported = len(report.findings)
             check_comparisons(condition, line, parameters, report)
-            # No sample has the fields of a record or of a row.
+            # No sample has the fields of a record, a file or a row.
             with_fields = {name for name, _ in fields_in(f"{{{{ {condition} }}}}")} | (
                 reads if "attr" in condition else set()
             )
             has_samples = not any(
-                each.type.kind == "object" or (each.lookup and each.name in with_fields)
+                each.type.kind in ("object", "file") or (each.lookup and each.name in with_fields)
                 for each in parameters.values()
                 if each.name in reads
             )

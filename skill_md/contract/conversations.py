@@ -13,7 +13,7 @@ from skill_md.contract.model import Contract, Expectation
 from skill_md.contract.sections import Section
 from skill_md.contract.stubs import read_stubs
 from skill_md.contract.table_rule import Table
-from skill_md.contract.vocabulary import is_blank, plain, recognise, unquoted
+from skill_md.contract.vocabulary import is_blank, plain, recognise, split_list, unquoted
 
 TEST_RULE = "test-"
 _ATTRIBUTE = re.compile(r"""(?:user\.)?(\w+) ?[=＝:：] ?("[^"]*"|“[^”]*”|[^\s,，;；、"“=＝]+)(?:[\s,，;；、]+|$)""")
@@ -60,18 +60,22 @@ def _expectations(section: Section, title: str, contract: Contract, report: Repo
     expectations = [_expectation(row, title, contract, drawing if drawing.findings else slips) for row in rows]
     report.findings += slips.findings
     if slips.findings:  # with a stub misread, a real tool would run in its place
-        return tuple(Expectation(say=each.say, line=each.line) for each in expectations if each.say)
+        return tuple(Expectation(say=each.say, line=each.line) for each in expectations if each.say or each.files)
     return tuple(expectations)
 
 
 def _expectation(row: NamedRow, title: str, contract: Contract, report: Report) -> Expectation:
     say = unquoted(plain(row.raw("say")))  # "none" and 没有 are things to say, not empty cells
+    files = tuple(split_list(row.text("attach"), ",，、;；\n"))
     if not re.search(r"[^-—–\s]", say):
-        report.add("test-say", row.line)
+        say = ""
+        if not files:
+            report.add("test-say", row.line)
     return Expectation(
         say=say,
         line=row.line,
         title=title,
+        files=files,
         stubs=read_stubs(row.raw("returns"), row.line, report),
         judge=row.text("judge"),
         caller=_caller(row, report),

@@ -128,7 +128,7 @@ def _check_names(asking: str, values: dict[str, str | None], line: int, contract
         # Without Output, a tool's fields are unknown.
         if first not in known and (fields or not (contract.tools or contract.steps)):
             report.add("test-name", line, word=first, among=known)
-        elif name in contract.by_name and name not in fields and text is not None:
+        elif name in contract.by_name and name not in fields | contract.with_files and text is not None:
             try:
                 validate(contract.by_name[name].type, text, _ANY_DAY)
             except BadValue as bad:

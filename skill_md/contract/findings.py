@@ -24,7 +24,7 @@ _RULES: dict[Level, str] = {
         step-depth step-broken step-argument config-default config-skill config-version config-parameter
         condition-name condition-invalid condition-value rule-incomplete source-invalid lookup-invalid lookup-writes
         service-missing handoff-parameter condition-lone condition-types field-parent field-invalid source-field
-        skill-cycle
+        skill-cycle endings-invalid
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level

@@ -266,6 +266,8 @@ class Expectation(Frozen):
     words: tuple[str, ...] = ()
     judge: str = ""
     """What the reply should be like, in plain language."""
+    files: tuple[str, ...] = ()
+    """The names of the stand-in files that come with the message."""
     stubs: tuple[Stub, ...] = ()
     caller: tuple[tuple[str, str], ...] | None = None
     """The attributes of who says this row and the next. Empty for an anonymous caller, and None for no change."""
@@ -320,6 +322,11 @@ class Contract(Frozen):
     @cached_property
     def secrets(self) -> frozenset[str]:
         return frozenset(parameter.name for parameter in self.parameters if parameter.type.kind == "secret")
+
+    @cached_property
+    def with_files(self) -> frozenset[str]:
+        """The parameters that are files, or have fields that are."""
+        return frozenset(parameter.name for parameter in self.parameters if parameter.type.has_files)
 
     @cached_property
     def records(self) -> dict[str, "Contract"]:

@@ -19,6 +19,7 @@ from skill_md.contract.vocabulary import MAX_TERM, bilingual, is_blank, plain, r
 from skill_md.locales import phrases
 from skill_md.support.templates import TemplateError, names_in_expression
 from skill_md.values.display import explain
+from skill_md.values.files import read_endings
 from skill_md.values.patterns import PatternError, check_pattern
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import DATED, NUMERIC, BadValue, Kind, ValueType
@@ -84,7 +85,7 @@ def read_type(text: str) -> tuple[Kind, bool] | None:
     if "(" in word:  # `string(18)` may be a length or a limit
         return None
     kind: Any = recognise("types", word) or recognise("types", word.removesuffix("s"))
-    return (kind, bool(listed)) if kind else None
+    return (kind, bool(listed) or (kind == "file" and word.endswith("s"))) if kind else None
 
 
 def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | None:
@@ -117,6 +118,8 @@ def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | No
     source, lookup = _source(row, report), _lookup(row, report)
     if lookup and (source or kind in ("secret", "object")):
         report.add("lookup-invalid", line, word=row.text("values"))
+    if source and kind == "file":
+        report.add("source-invalid", line, word=row.text("source"))
     return Parameter(
         name=name,
         type=value_type,
@@ -165,7 +168,7 @@ def _default(row: NamedRow, name: str, value_type: ValueType, inferred: Inferred
 
 
 def _example(row: NamedRow, name: str, value_type: ValueType, report: Report) -> str | None:
-    example = unquoted(row.text("example"))
+    example = "" if value_type.kind == "file" else unquoted(row.text("example"))  # no file can be typed
     if not (example and (why := _refusal(value_type, example, name, report))):
         return example or None
     if (several := split_list(example)) and not _refusal(value_type, several[0], name, report):
@@ -234,6 +237,10 @@ def _lookup(row: NamedRow, report: Report) -> Lookup | None:
 def _value_type(row: NamedRow, kind: Kind, many: bool, inferred: Inferred, report: Report) -> ValueType:
     line, stated = row.line, dict[str, Any]()
     values = plain(row.raw("values"))
+    if kind == "file":
+        if (endings := read_endings(row.text("values"))) is None or row.text("pattern"):
+            report.add("endings-invalid", line, word=row.text("pattern") or values)
+        return ValueType(kind=kind, many=many, endings=endings or ())
     if phrases("format", "lookup").match(narrow(values)) or _MEANT_AS_LOOKUP.search(narrow(values)):
         kind = "string" if kind == "enum" else kind
     elif not is_blank(values):

@@ -1,22 +1,30 @@
-"""A contract's inputs and output as JSON Schemas. They are flat, since providers refuse a root anyOf."""
+"""A contract's inputs and output as JSON Schemas. No root has an anyOf, since providers refuse that."""
 
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from skill_md.contract.model import Contract, Parameter
 from skill_md.contract.settings import ANY_DAY
 from skill_md.locales import lookup
 from skill_md.values.patterns import shape_of
-from skill_md.values.types import DATED, NUMERIC, TEXTUAL, BadValue, ValueType
+from skill_md.values.types import DATED, MAX_LINES, NUMERIC, TEXTUAL, BadValue, ValueType
 from skill_md.values.validation import validate
 
 # JSON Schema's own time and date-time demand a zone, and ours have none.
 _FORMATS = {"date": "date", "duration": "duration", "email": "email", "url": "uri", "secret": "password"}
 _CLOCKED = (*DATED, "time")
+UPLOAD: dict[str, Any] = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "base64": {"type": "string", "contentEncoding": "base64"}},
+    "required": ["name", "base64"],
+    "additionalProperties": False,
+}
 
 
-def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:
-    """What a caller may give. The rules that a flat schema can't hold are stated in its description."""
+def input_schema(contract: Contract, language: str = "en", *, with_files: bool = True) -> dict[str, Any]:
+    """What a caller may give. The rules that the properties can't hold are stated in its description."""
     contract, words = contract.user_supplied, lookup(language, "usage", "schema")
     rules = [
         words["exactly" if each.exactly else "at_least"].format(names=", ".join(each.names)) for each in contract.one_of
@@ -24,16 +32,10 @@ def input_schema(contract: Contract, language: str = "en") -> dict[str, Any]:
     rules += [words["rule"].format(check=rule.check) for rule in contract.rules]
     # A caller can't be asked part way, so it gives at the start what a step would always ask for.
     asked = {step.asks for step in contract.steps if not step.when}
-    schema = {
-        "type": "object",
-        "properties": {each.name: _property(each, language) for each in contract.parameters},
-        "required": [
-            each.name
-            for each in contract.parameters
-            if (each.required or each.name in asked) and each.default is None and not each.lookup
-        ],
-        "additionalProperties": False,
-    }
+    schema = _object(contract.parameters, language, with_files, asked)
+    if contract.questions:
+        schema["properties"]["question"] = {"type": "string", "minLength": 1, "description": words["question"]}
+        schema["required"] = [*dict.fromkeys(["question", *schema["required"]])]
     if contract.prompt and not contract.parameters:  # the LLM gets this in place of a user's message
         schema["properties"] = {"request": {"type": "string", "description": words["request"]}}
     return schema | ({"description": " ".join(rules)} if rules else {})
@@ -45,13 +47,34 @@ def output_schema(contract: Contract) -> dict[str, Any]:
     return {"type": "object", "properties": fields}
 
 
-def _property(parameter: Parameter, language: str) -> dict[str, Any]:
-    value_type = parameter.type
-    schema = {"type": "array", "items": _item(value_type), "minItems": 1} if value_type.many else _item(value_type)
+def _object(
+    parameters: Sequence[Parameter], language: str, with_files: bool, asked: Collection[str | None] = ()
+) -> dict[str, Any]:
+    """Of a skill's parameters, or of a record's fields."""
+    parameters = [each for each in parameters if with_files or each.type.kind != "file"]
+    return {
+        "type": "object",
+        "properties": {each.name: _property(each, language, with_files) for each in parameters},
+        "required": [
+            each.name
+            for each in parameters
+            if (each.required or each.name in asked) and each.default is None and not each.lookup
+        ],
+        "additionalProperties": False,
+    }
+
+
+def _property(parameter: Parameter, language: str, with_files: bool) -> dict[str, Any]:
+    value_type, default = parameter.type, None if parameter.is_worked_out else parameter.default
+    schema = _object(parameter.fields, language, with_files) if parameter.fields else _item(value_type)
+    if value_type.many:
+        schema = {"type": "array", "items": schema, "minItems": 1} | (
+            {"maxItems": MAX_LINES} if parameter.fields else {}
+        )
     # "tomorrow" has no fixed value, and a secret's is not for callers.
     if value_type.kind not in (*_CLOCKED, "secret"):
         with suppress(BadValue):
-            schema |= {} if parameter.default is None else {"default": validate(value_type, parameter.default, ANY_DAY)}
+            schema |= {} if default is None else {"default": validate(value_type, default, ANY_DAY)}
             schema |= {"examples": [validate(value_type, parameter.example, ANY_DAY)]} if parameter.example else {}
     description = _description(parameter, language)
     return {"title": parameter.label(language)} | schema | ({"description": description} if description else {})
@@ -69,13 +92,18 @@ def _description(parameter: Parameter, language: str) -> str:
         value_type.pattern and words["pattern"].format(pattern=value_type.pattern),
         parameter.required_when and words["required_when"].format(condition=parameter.required_when),
         parameter.lookup and words["looked_up"],
-        value_type.kind in _CLOCKED and parameter.default and words["default"].format(value=parameter.default),
+        value_type.endings and words["endings"].format(endings=", ".join(f".{each}" for each in value_type.endings)),
+        words["worked_out"]
+        if parameter.is_worked_out
+        else value_type.kind in _CLOCKED and parameter.default and words["default"].format(value=parameter.default),
     ]
     return "\n".join(note for note in notes if note)
 
 
 def _item(value_type: ValueType) -> dict[str, Any]:
     kind, choices = value_type.kind, [each.value for each in value_type.choices]
+    if kind == "file":
+        return deepcopy(UPLOAD)
     is_counted = kind in TEXTUAL and (value_type.digits or value_type.characters)
     schema = {
         "type": kind if kind in (*NUMERIC, "boolean", "object") else "string",

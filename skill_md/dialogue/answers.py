@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, file_id
 from skill_md.dialogue import lines, menus, sentences
 from skill_md.dialogue.actions import Action
 from skill_md.dialogue.questions import Option, Question, QuestionKind
@@ -78,7 +78,7 @@ class Speaker:
         if not name:
             text, how = sentences.confirmation(skill.contract, task, language)
             question = Question(
-                kind=QuestionKind.CONFIRMATION, text=text, skill=skill.id, options=self._yes_no("confirm")
+                kind=QuestionKind.CONFIRMATION, text=text, skill=file_id(skill.id), options=self._yes_no("confirm")
             )
             return Answer(Status.CONFIRM, sentences.joined(language, lead, f"{text}\n{how}"), task, question=question)
         whole, (task, skill) = task, lines.focused(task, skill)
@@ -97,10 +97,12 @@ class Speaker:
         question = Question(
             kind=QuestionKind.VALUE,
             text="\n".join([text, *more]),
-            skill=skill.id,
+            skill=file_id(skill.id),
             parameter=path,
             options=options,
             secret=not skill.contract.secrets.isdisjoint([name, *alternatives(skill.contract, name)]),
+            file=skill.contract.by_name[name].type.kind == "file",
+            several=skill.contract.by_name[name].type.many and name not in task.candidates,
         )
         reply = "\n".join([sentences.joined(language, lead, text), *rows, *more])
         return Answer(Status.ASK, reply, whole, error, question, path, task.options)
@@ -108,7 +110,10 @@ class Speaker:
     def what_changes(self, task: Task) -> Answer:
         text = sentences.what_changes(self.skills[task.skill].contract, task, self.language)
         return Answer(
-            Status.CONFIRM, text, task, question=Question(kind=QuestionKind.CHANGE, text=text, skill=task.skill)
+            Status.CONFIRM,
+            text,
+            task,
+            question=Question(kind=QuestionKind.CHANGE, text=text, skill=file_id(task.skill)),
         )
 
     def clarification(self, offer: Offer, action: Action) -> Answer:
@@ -171,6 +176,9 @@ class Speaker:
             labels = ((option, menu.label(option)) for option in task.options)
             lack += "".join(f"\n- {option}: {label}" for option, label in labels if label not in ("", str(option)))
         error = asked.error or failure(Base.INVALID_PARAMS, self.language, lack)
+        if task.line is not None:
+            contract = self.skills[task.skill].contract
+            error = error.but(message=sentences.about_line(error.message, contract, task, self.language))
         return replace(asked, status=Status.ERROR, reply=error.message, error=error, question=None)
 
     def _one_of(self, taken: str, left: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import OutputField
-from skill_md.dialogue import filling, lines, menus, providers
+from skill_md.dialogue import attaching, filling, lines, menus, providers
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.deciding import MAX_MISSES, Decision
 from skill_md.dialogue.reading import Command, Reading
@@ -54,6 +54,7 @@ class Dialogue:
         if command is Command.AGAIN and state.offer:
             return state, Action(Do.CLARIFY, note=command)
         was_offered, state = bool(state.offer), state.but(offer=reading.offer)
+        state = state.but(unplaced=(*reading.files, *state.unplaced)) if reading.files else state
         if command is Command.PERSON:
             return state, Action(Do.HAND_OFF, state.task)
         if reading.offer:
@@ -76,7 +77,7 @@ class Dialogue:
         if task.is_orphan:
             return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task, "edited")
         if task.line is not None and (reading.is_for_line or command in (Command.NO, Command.SKIP, Command.MORE)):
-            return self._step_in_line(state, task, replace(reading, is_for_line=False))
+            return self._step_in_line(state, task, replace(reading, is_for_line=False, files=()))
         return self._obey(state, task, command) if command else self._fill(state, task, reading)
 
     def _step_in_line(self, state: State, task: Task, reading: Reading) -> Transition:
@@ -98,6 +99,7 @@ class Dialogue:
         contract, fields = self.skills[task.skill].contract, output or {}
         # The "this" of "Summarise this" is a text that is yet to be pasted.
         private = {*contract.secrets, contract.pasted_text, *(each.name for each in contract.parameters if each.source)}
+        private |= contract.with_files  # a receipt must not be handed in twice, and its bytes go with the request
         given = {name: value for name, value in filling.without_defaults(task).values.items() if name not in private}
         unfit = private | {each.name for each in contract.output if _is_contact(each)}
         plain = {name: value for name, value in _scalars(fields).items() if name not in unfit}
@@ -298,6 +300,17 @@ class Dialogue:
         return self._decide(state, task.but(misses=task.misses + 1), note, must_confirm=True)
 
     def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
+        if state.unplaced and self.skills[task.skill].contract.with_files:
+            return self._decide_with_files(state, task, note, must_confirm)
+        return self._decide_as_it_is(state, task, note, must_confirm)
+
+    def _decide_with_files(self, state: State, task: Task, note: str | None, must_confirm: bool) -> Transition:
+        """Nothing runs without a yes while a file that was meant for it is left out."""
+        state, task, refused = attaching.placed(state, task, self.skills[task.skill].contract)
+        state, action = self._decide_as_it_is(state, task, note, must_confirm or bool(refused or state.unplaced))
+        return state, replace(action, refused=action.refused or refused)
+
+    def _decide_as_it_is(self, state: State, task: Task, note: str | None, must_confirm: bool) -> Transition:
         task = task.but(awaits=self._provider_due(state, task))
         if task.awaits:
             task = task.but(asking=None, line=None, shown=None)

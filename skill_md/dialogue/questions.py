@@ -39,3 +39,7 @@ class Question(Frozen):
     options: list[Option] = Field(default_factory=list)
     secret: bool = False
     """Whether the answer should be typed into a masked field."""
+    file: bool = False
+    """Whether the answer is a file."""
+    several: bool = False
+    """Whether one answer may pick several of the options, or bring several files."""

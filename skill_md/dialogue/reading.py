@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
 from skill_md.contract.model import Contract
-from skill_md.state import Offer, Origin, Source
+from skill_md.state import Attachment, Offer, Origin, Source
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
 
@@ -131,6 +131,8 @@ class Reading:
     """Whether its values, or its skip, are for the line that the open question is about."""
     drops: str | None = None
     """The skill whose waiting request it gives up."""
+    files: tuple[Attachment, ...] = ()
+    """Those that came with it."""
 
     @property
     def skills(self) -> list[str]:

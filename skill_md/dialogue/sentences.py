@@ -7,6 +7,7 @@ from typing import Any
 
 from skill_md.contract.cues import cues_of
 from skill_md.contract.model import Contract, OutputField, Parameter
+from skill_md.dialogue.attaching import places
 from skill_md.dialogue.filling import missing
 from skill_md.dialogue.lines import records_in
 from skill_md.locales import listing, lookup, say
@@ -111,12 +112,18 @@ def confirmation(contract: Contract, task: Task, language: str) -> tuple[str, st
     is_worded = task.pause.worded if task.pause else not contract.has_questions
     own = _rendered(contract.confirmation.pick(language), contract, task, language) if is_worded else ""
     names = [name for name in presumed_names(task) if not _is_in(task.values[name], own)] if own else list(task.values)
+    names += [name for name in task.values if name not in names and _holds_file(contract, task, name)]
     names = [name for name in names if not contract.by_name[name].provider]  # an id that the user has never seen
     rows = (
         _row(contract.by_name[name].label(language), _held(contract, task, name, language), language) for name in names
     )
     heading = own or say(language, "confirm.heading", skill=contract.name(language))
     return "\n".join([heading, *rows]), say(language, "confirm.question" if task.values and not own else "confirm.bare")
+
+
+def _holds_file(contract: Contract, task: Task, name: str) -> bool:
+    """A yes is for those very files, so each is shown whatever the author's question says."""
+    return any(path[0] == name and held for path, _, held in places(task, contract))
 
 
 def _proposal(contract: Contract, task: Task, tool: str, arguments: Mapping[str, Any], language: str) -> str:
@@ -191,6 +198,13 @@ def _request(contract: Contract, task: Task, finders: Sequence[str], language: s
         asked = say(
             language, "ask.value", it=say(language, "ask.with_details", label=noun, details=fields) if fields else noun
         )
+    elif kind == "file" and len(either) == 1:
+        noun, endings = _noun(parameter, language), listing(language, (f".{e}" for e in parameter.type.endings), "or")
+        asked = say(
+            language,
+            "ask.file",
+            it=say(language, "ask.with_details", label=noun.rstrip(), details=endings) if endings else noun,
+        )
     elif kind == "boolean":
         asked = say(language, "ask.boolean", label=parameter.label(language).rstrip("?？"))
     else:
@@ -223,6 +237,8 @@ def _held(contract: Contract, task: Task, name: str, language: str) -> str:
         return "".join(
             f"\n  {index + 1}. {_line(contract, task, name, index, language)}" for index in range(len(value))
         )
+    if parameter.type.kind == "file" and parameter.type.many:  # none is cut off, however many there are
+        return say(language, "list.comma").join(_shown(contract, parameter.row, each, language) for each in value)
     if menu and parameter.type.many:
         return "".join(f"\n  - {_picked(contract, parameter.row, menu, each, language)}" for each in value)
     return _picked(contract, parameter, menu, value, language)

@@ -83,7 +83,8 @@ def _valid(contract: Contract, given: Mapping[str, Any], scope: Scope) -> dict[s
     for name, parameter in contract.user_supplied.by_name.items():
         try:
             if given.get(name) is not None:
-                values[name] = validate(parameter.type, given[name], scope.conventions)
+                raw = scope.attached.referenced(given[name]) if parameter.type.has_files else given[name]
+                values[name] = validate(parameter.type, raw, scope.conventions)
         except BadValue as bad:
             why = explain(bad.problem, parameter.type, parameter.label(scope.language), scope.language)
             raise worded(Base.INVALID_PARAMS, why) from None

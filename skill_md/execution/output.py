@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from skill_md.contract.model import Contract
 from skill_md.contract.output import RESULT, json_type
 from skill_md.errors import Base, SkillError
+from skill_md.support.files import File, reference_to
 
 
 def fields_of(result: Any) -> dict[str, Any]:
@@ -52,6 +53,8 @@ def as_json(value: Any) -> Any:
 def _simpler(value: Any) -> Any:
     if isinstance(value, Decimal):
         return float(value)
+    if isinstance(value, File):
+        return reference_to(value)
     if isinstance(value, Iterator):  # reading it would run the tool's code on the engine's loop, with no timeout
         raise TypeError(f"a {type(value).__name__} should be made a list")
     fields = fields_of(value)

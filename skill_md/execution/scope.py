@@ -9,6 +9,7 @@ from typing import Any
 
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
+from skill_md.execution.attached import Attached
 from skill_md.execution.in_process import InProcess
 from skill_md.execution.policies import Circuit, RateLimit, ResultCache
 from skill_md.execution.workers import Workers
@@ -91,6 +92,7 @@ class Scope:
     log: TracedLog
     usage: Usage
     redactor: Redactor
+    attached: Attached
     tally: Tally = field(default_factory=Tally)
     progress: Listener | None = None
     stream: Listener | None = None

@@ -29,7 +29,7 @@ async def call_tool(
     skill: Skill, tool: Tool, values: Mapping[str, Any], scope: Scope, run: RunByName
 ) -> dict[str, Any]:
     """`run` serves the tool's `ctx.run`."""
-    writes, arguments = skill.may_write(tool), arguments_for(tool, values)
+    writes, arguments = skill.may_write(tool), await scope.attached.opened(arguments_for(tool, values))
     if writes:
         scope.consent.check_write(tool.name)
         scope.writes.has_tried = True

@@ -21,6 +21,7 @@ from skill_md.catalog.tools import Tool
 from skill_md.errors import Base, SkillError
 from skill_md.execution.calls import bound, coded, fields_or_raise
 from skill_md.execution.output import as_json
+from skill_md.support.files import File
 from skill_md.toolkit import Context
 
 GRACE_SECONDS = 2
@@ -152,7 +153,7 @@ def _portable(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    if type(value) in (str, int, float, bool, type(None)) or type(value).__module__ in ("datetime", "decimal"):
+    if type(value) in (str, int, float, bool, type(None), File) or type(value).__module__ in ("datetime", "decimal"):
         return value
     if type(value) is list:
         return [_plain(each) for each in value]

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 
 from skill_md.authoring import reports
 from skill_md.locales import LANGUAGES, lookup
-from skill_md.server import views
+from skill_md.server import forms, views
 from skill_md.server.access import Gate
 from skill_md.server.api import named, visible
 from skill_md.server.findings import Findings
@@ -54,6 +54,8 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         language = language_of(request)
         borrowed = {name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")}
         borrowed |= {"why": lookup(language, "chat", "why"), "answer": lookup(language, "web", "answer")}
+        borrowed["input"] = lookup(language, "chat", "input")
+        borrowed["too_much"] = lookup(language, "web", "refusal.UPLOAD_TOO_LARGE")
         return JSONResponse(
             {
                 "language": language,
@@ -67,12 +69,18 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
     async def project(request: Request) -> Response:
         client, language = gate.admit(request), language_of(request)
         skills = visible(engine.catalog, client, request).values()
+        limits, total_bytes = (
+            engine.config.limits,
+            max(engine.config.server.upload_bytes, engine.config.server.body_bytes),
+        )
         return JSONResponse(
             {
                 "name": engine.root.name.encode(errors="replace").decode(),
                 "key": client.name,
                 "speaks_for_users": client.speaks_for_users,
                 "can_edit": can_edit and client.is_operator,
+                "takes_files": any(skill.contract.with_files for skill in skills),
+                "uploads": {"count": limits.files, "file_bytes": limits.file_bytes, "total_bytes": total_bytes},
                 "skills": [views.listed(skill, language) for skill in skills],
             }
         )
@@ -90,7 +98,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         skills = visible(catalog, gate.admit(request), request)
         skill = named(skills, name)
         described = {"skill": views.listed(skill, language), "card": views.card(skill, skills.values(), language)}
-        return JSONResponse(described | {"form": views.form(skill, catalog, language)})
+        return JSONResponse(described | {"form": forms.form(skill, catalog, language)})
 
     @router.post("/page/skills/{name}")
     async def run(request: Request, name: str) -> Response:

@@ -12,6 +12,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 from pydantic import BeforeValidator, Field, Json, StrictBool
 from pydantic.json_schema import SkipJsonSchema
 
+from skill_md.contract.model import skill_id
 from skill_md.errors import HTTP_STATUS, Base
 from skill_md.execution.scope import Listener
 from skill_md.locales import LANGUAGES
@@ -59,7 +60,7 @@ class Turns:
 
     async def chat(self, request: Request, worded: Wording = Turn.model_dump_json) -> Response:
         arrived, client = time.monotonic(), self._gate.admit(request)
-        message = _message(request, body := await read_object(request, self._config.body_bytes))
+        message = _message(request, body := await self._body(request, bool(self._engine.catalog.taking_files)))
         is_shared = client.name is not None and not message.user and body.get("conversation") is None
         return await self._answer(
             request,
@@ -70,7 +71,7 @@ class Turns:
 
     async def run(self, request: Request, skill: str, worded: Wording = Turn.model_dump_json) -> Response:
         client = self._gate.admit(request)
-        fields = await read_object(request, self._config.body_bytes)
+        fields = await self._body(request, skill_id(skill) in self._engine.catalog.taking_files)
         stated = {name: fields[name] for name in CALLER if name in fields}
         run, caller = validated(Run, fields), client.vouched(_message(request, stated | {"text": ""}))
         language = run.language or language_asked(request, self._engine.config.language)
@@ -91,6 +92,9 @@ class Turns:
         for task in self._open:
             task.cancel()
         await asyncio.gather(*self._open, return_exceptions=True)
+
+    async def _body(self, request: Request, may_hold_files: bool) -> dict[str, Any]:
+        return await read_object(request, self._config.body_bytes, self._config.upload_bytes if may_hold_files else 0)
 
     async def _answer(self, request: Request, entry: str, work: Work, worded: Wording) -> Response:
         if len(self._open) >= self._config.open_turns:

@@ -22,8 +22,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from skill_md.config import StoreConfig
 from skill_md.errors import StoreDown
-from skill_md.store import expiry, turn_log
+from skill_md.store import expiry, files, turn_log
 from skill_md.store.database import Database
+from skill_md.store.files import Changes
 from skill_md.store.schema import answers, conversations
 from skill_md.store.turn_log import Record
 from skill_md.store.vault import Vault
@@ -62,6 +63,8 @@ class Lease:
     """Whether the turn before ended without being stored."""
     is_overtaken: bool = False
     """Whether the turn before ended after this message had arrived, so that its sender can't have seen that one."""
+    files: Changes = field(default_factory=Changes)
+    """Stored together with the next state."""
     has_run: bool = False
     """Whether a write may have been called."""
     is_finished: bool = False
@@ -111,7 +114,13 @@ class Store:
     async def begin_write(self, lease: Lease, state: str, running: str) -> None:
         """Spend the yes. Only once this has returned may the tool be called."""
         values = _of(lease) | {"new_state": state, "new_running": running}
-        if not await self.database.run(lambda on: on.execute(self._sql.begin_write, values).rowcount, durably=True):
+
+        def begin(connection: Connection) -> bool:
+            if is_held := bool(connection.execute(self._sql.begin_write, values).rowcount):
+                lease.files.apply(connection, lease.key)
+            return is_held
+
+        if not await self.database.run(begin, durably=True):
             raise StoreDown("another replica has taken over the conversation")
         lease.has_run = True
 
@@ -124,6 +133,8 @@ class Store:
 
         def save(connection: Connection) -> bool:
             is_held = connection.execute(self._sql.finish, values).rowcount
+            if is_held:
+                lease.files.apply(connection, lease.key)
             for each in ids if is_held else ():
                 connection.execute(self._sql.answer, {"key": key_of(lease.key, each), "turn": turn})
             # The log is where to learn what became of a write that another replica has called unknown.
@@ -139,6 +150,10 @@ class Store:
                 raise
             self._save_later(lease.key, save)
         lease.is_finished = True
+
+    async def read_file(self, lease: Lease, sha256: str) -> bytes | None:
+        """Only one of the lease's own conversation."""
+        return await self.database.run(partial(files.read, conversation=lease.key, sha256=sha256))
 
     async def keep_approval(self, key: str) -> None:
         """Note the question of a direct run, so that one yes to it can be taken, on any replica."""
@@ -173,7 +188,10 @@ class Store:
             if row and lease.answer:
                 connection.execute(self._sql.give_back, _of(lease))
             elif row:
-                lease.state = row.state if row.idle < self._config.conversation_minutes * 60 else row.remnant
+                has_expired = row.idle >= self._config.conversation_minutes * 60
+                lease.state = row.remnant if has_expired else row.state
+                if has_expired:  # this turn makes it live again, so no sweep would take them
+                    files.drop_all(connection, lease.key)
                 lease.running, lease.follows_a_break = row.running, row.open_turns > 1
             return row is not None
 

@@ -3,12 +3,13 @@
 from sqlalchemy import ColumnElement, Connection, select
 
 from skill_md.config import StoreConfig
-from skill_md.store.schema import answers, conversations, turns
+from skill_md.store.schema import answers, conversations, files, turns
 
 DAY = 24 * 3600
 ANSWER_SECONDS = DAY
 UNFINISHED_SECONDS = 30 * DAY
 SWEPT_AT_ONCE = 2000
+CONVERSATIONS_WITH_FILES_AT_ONCE = 10
 
 
 def sweep(connection: Connection, clock: ColumnElement[float], config: StoreConfig) -> bool:
@@ -28,4 +29,13 @@ def sweep(connection: Connection, clock: ColumnElement[float], config: StoreConf
     for statement, key, expired in chores:
         batch = select(key).where(expired).limit(SWEPT_AT_ONCE).with_for_update(skip_locked=True)
         counts.append(connection.execute(statement.where(key.in_(batch))).rowcount)
-    return max(counts) >= SWEPT_AT_ONCE
+    return _sweep_files(connection, idle) or max(counts) >= SWEPT_AT_ONCE
+
+
+def _sweep_files(connection: Connection, idle: ColumnElement[bool]) -> bool:
+    """Those of conversations that have expired or are gone. Files are large, so the batch is small."""
+    is_alive = select(conversations.c.key).where(conversations.c.key == files.c.conversation, ~idle).exists()
+    owners = select(files.c.conversation).where(~is_alive).distinct().limit(CONVERSATIONS_WITH_FILES_AT_ONCE)
+    if expired := connection.scalars(owners).all():
+        connection.execute(files.delete().where(files.c.conversation.in_(expired), ~is_alive))
+    return len(expired) >= CONVERSATIONS_WITH_FILES_AT_ONCE

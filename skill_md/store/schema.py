@@ -1,8 +1,8 @@
 """The tables as they are today. A change here needs a migration, and a new REVISION."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, String, Table, Text
+from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "2"
+REVISION = "3"
 metadata = MetaData()
 # The prefix lets the tables share a database with others. Times are seconds since 1970.
 versions = Table("skill_md_version", MetaData(), Column("version_num", String(32)))
@@ -26,6 +26,14 @@ answers = Table(
     Column("key", String(64), primary_key=True),
     Column("turn", Text, nullable=False),
     Column("saved_at", Double, nullable=False, index=True),
+)
+
+files = Table(
+    "skill_md_files",
+    metadata,
+    Column("conversation", String(64), primary_key=True),  # its key
+    Column("sha256", String(64), primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 turns = Table(

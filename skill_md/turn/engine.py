@@ -1,5 +1,6 @@
 """Holds a project, and starts its turns. Every entry point goes through here."""
 
+import asyncio
 import hashlib
 import os
 import secrets
@@ -18,9 +19,10 @@ from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
 from skill_md.catalog.watcher import Watcher
 from skill_md.config import MEMORY, Config, StoreConfig
-from skill_md.contract.model import Contract, skill_id
+from skill_md.contract.model import Contract, file_id, skill_id
 from skill_md.dialogue.answers import Status, failed
 from skill_md.errors import Base, StoreDown
+from skill_md.execution.attached import Attached
 from skill_md.execution.scope import Listener, Mode, Runtime, Scope
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.locales import LANGUAGES, language_of, say
@@ -32,6 +34,7 @@ from skill_md.turn.approvals import Approval
 from skill_md.turn.handler import Handled
 from skill_md.turn.model import Message, Turn, turn_of
 from skill_md.turn.performer import Checkpoint
+from skill_md.turn.uploads import Intake, Unusable
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.local.reader import LocalReader
 from skill_md.understanding.routing.encoder import ENGLISH, Encoder, EncoderError, ModelEncoder, load_encoder
@@ -132,11 +135,12 @@ class Engine:
         stream: Listener | None = None,
         arrived: float | None = None,
         is_shared: bool = False,
+        opens_paths: bool = False,
     ) -> Turn:
         """Answer a message. `arrived` is when it reached this process, by `time.monotonic`, if not just now.
 
         `progress` gets the tools' reports, and `stream` the pieces of an LLM's prose, both on this loop.
-        `is_shared` says that strangers may share the conversation.
+        `is_shared` says that strangers may share the conversation, and `opens_paths` that a `Path` is the caller's own.
         """
         from skill_md.turn.session import Session
 
@@ -156,7 +160,12 @@ class Engine:
                 is_shared=is_shared,
                 among_others=self.store.holds_several,
             )
-            return await handler.chat(message.text, situation, scope, checkpoint)
+            try:
+                intake = Intake(self.config.limits, opens_paths=opens_paths)
+                files = await asyncio.to_thread(intake.of_message, message.files) if message.files else []
+            except Unusable as unusable:
+                return handler.refused(unusable.message(scope.language), state, scope)
+            return await handler.chat(message.text, scope.attached.referenced(files), situation, scope, checkpoint)
 
         scope = replace(self.scope(message, Mode.CHAT, catalog), progress=progress, stream=stream)
         return await Session(self.store, message, scope, arrived).turn((message.conversation,), handle, lambda _: True)
@@ -169,6 +178,7 @@ class Engine:
         confirmed: bool | Turn,
         language: str | None,
         progress: Listener | None = None,
+        opens_paths: bool = False,
     ) -> Turn:
         """Run a skill on given values, outside any conversation. A turn as `confirmed` is a yes to that one."""
         from skill_md.turn.session import Session
@@ -178,12 +188,18 @@ class Engine:
             return message
         if not isinstance(values, Mapping):
             return self.refuse("the values should be a mapping")
-        skill, scope = skill_id(skill), replace(self.scope(message, Mode.DIRECT), progress=progress)
+        skill, scope = file_id(skill_id(skill)), replace(self.scope(message, Mode.DIRECT), progress=progress)
+        known = scope.catalog.skills.get(skill)
+        if known and known.contract.with_files and known.allows(scope.roles):
+            try:
+                intake = Intake(self.config.limits, opens_paths=opens_paths)
+                values = scope.attached.referenced(await asyncio.to_thread(intake.of_call, known.contract, values))
+            except Unusable as unusable:
+                return turn_of(failed(Base.INVALID_PARAMS, scope.language, unusable.message(scope.language)), scope)
         if isinstance(confirmed, Turn) and not message.id:  # so that a repeat of the yes gets the same turn
-            known = scope.catalog.skills.get(skill)
             given = sorted(map(ascii, (without_secrets(known.contract, values) if known else values).items()))
             message = message.but(id=hashlib.sha256(ascii([confirmed.trace_id, given]).encode()).hexdigest())
-        if (file := scope.catalog.skills.get(skill)) and file.rows and "question" in values:
+        if known and known.rows and "question" in values:
             values = dict(values)
             skill = self.router.row_for(str(values.pop("question") or ""), skill) or skill
         approval = Approval(confirmed, self.store, scope)
@@ -208,8 +224,9 @@ class Engine:
         catalog = (catalog or self.catalog).for_user(message.user.get("id", message.conversation))
         now = message.now or datetime.now(config.timezone)
         now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
+        attached, zone = Attached(), now.tzinfo or config.timezone
         conventions = Conventions(
-            now.replace(tzinfo=None), config.date_order, config.limits.regex_ms, now.tzinfo or config.timezone
+            now.replace(tzinfo=None), config.date_order, config.limits.regex_ms, zone, files=attached.references
         )
         redactor = Redactor(catalog, conventions)
         log = TracedLog(secrets.token_hex(10), redactor.for_log)
@@ -225,6 +242,7 @@ class Engine:
             log=log,
             usage=Usage(log),
             redactor=redactor,
+            attached=attached,
         )
 
     def situation(self, text: str, scope: Scope) -> Situation:

@@ -1,26 +1,27 @@
 """Handles one turn, top to bottom: check the message, read it, let the dialogue decide, act, and remember."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from skill_md.catalog.skills import HANDED_OVER
 from skill_md.contract.findings import closest
-from skill_md.contract.model import file_id, skill_id
+from skill_md.contract.model import Contract, file_id, skill_id
 from skill_md.dialogue.answers import Answer, Speaker, Status, failed
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.errors import Base
 from skill_md.execution.scope import Scope
-from skill_md.locales import language_of, say
+from skill_md.locales import language_of, listing, say
 from skill_md.policy import masks, redaction
 from skill_md.policy.masks import MASK
-from skill_md.state import CUT, State, Task
+from skill_md.state import CUT, Attachment, State, Task
+from skill_md.support.files import Reference
 from skill_md.turn.approvals import Approval
 from skill_md.turn.model import Candidate, Route
 from skill_md.turn.performer import Answered, Checkpoint, Performer
-from skill_md.understanding import reader, requesting
+from skill_md.understanding import attachments, reader, requesting
 from skill_md.understanding.commands import slash_command
 from skill_md.understanding.situation import Situation, Understood
 from skill_md.values.finding import is_free_text
@@ -53,18 +54,20 @@ def language_for(text: str, state: State, scope: Scope) -> str:
     return (None if is_one_word or is_secret else language_of(words)) or state.language or scope.config.language
 
 
-async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkpoint) -> Handled:
+async def chat(
+    text: str, files: Sequence[Reference], situation: Situation, scope: Scope, checkpoint: Checkpoint
+) -> Handled:
     """Answer one message of a conversation."""
     state, named = situation.state, _named_skill(text, situation)
-    if refusal := _bad_text(text, scope):
-        return Handled(_with_open_question(refusal, state, scope))
+    if why := _unreadable(text, files, situation, scope):
+        return refused(why, state, scope)
     if named and (refusal := _unreachable(named[0], scope, is_echoed=not state.after_secret)):
         # What follows a mistyped id may be a secret.
         heard = MASK if refusal.error or scope.catalog.secret_types else _heard(text, scope)
         return Handled(_with_open_question(refusal, state, scope), heard=heard)
 
     said = situation.about(named[1]) if named else situation
-    understood = await (requesting.named_skill(said, named[0]) if named else reader.read(situation))
+    understood = await _read(files, said, named[0] if named else None)
     reading = understood.reading
     is_private = _is_private(text, reading, state, scope)
     reading = _prepared(reading, understood.request or situation.utterance.text, is_private, scope)
@@ -83,7 +86,7 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
         None if situation.is_shared else partial(_for_provider, said, reading, scope),
     )
     after, answer = await _act(performer, state.but(thread=None), reading)
-    answer = _with_question(answer, said.utterance.text, scope)
+    after, answer = _without_unplaced(after, _with_question(answer, said.utterance.text, scope), files, scope)
 
     is_about_secret = bool(answer.question and answer.question.secret) or (is_private and _has_secrets(answer, scope))
     after = after.but(
@@ -94,7 +97,14 @@ async def chat(text: str, situation: Situation, scope: Scope, checkpoint: Checkp
         result=None if situation.is_shared else after.result,
         has_expired=False,
     )
-    return Handled(answer, after, _route(understood), heard, _is_unmatched(understood, situation))
+    return Handled(
+        answer, after, _route(understood), heard, bool(text.strip()) and _is_unmatched(understood, situation)
+    )
+
+
+def refused(why: str, state: State, scope: Scope) -> Handled:
+    """For a message that is not read at all."""
+    return Handled(_with_open_question(failed(Base.INVALID_PARAMS, scope.language, why), state, scope))
 
 
 async def run(
@@ -107,7 +117,7 @@ async def run(
     request = str(values.pop("request", "")) if contract.prompt and not contract.parameters else ""
     for name, value in values.items():
         if name not in contract.by_name:
-            reply = say(scope.language, "input.unknown_parameter", skill=skill, name=name)
+            reply = say(scope.language, "input.unknown_parameter", skill=file_id(skill), name=name)
             return Handled(failed(Base.INVALID_PARAMS, scope.language, reply, Task(skill=skill, digest="")))
         if value is not None:
             found.take(contract, name, value, scope.conventions)
@@ -118,9 +128,45 @@ async def run(
     while answer.status is Status.CONFIRM and await approval.covers(answer):
         state, answer = await performer.carry_out(performer.dialogue.step(state, Reading(command=Command.YES)))
     if answer.status is Status.ASK and answer.task:
-        answer = performer.speaker.as_error(answer, answer.task)
+        answer = _at_bad_field(performer.speaker.as_error(answer, answer.task), found, contract, scope.language)
     await approval.settle(answer)
     return Handled(answer, route=Route(by="user"))
+
+
+def _at_bad_field(answer: Answer, found: Extraction, contract: Contract, language: str) -> Answer:
+    """A bad field refuses its whole record or list, and a caller needs to know which it was."""
+    name = (answer.asking or "").partition(".")[0]
+    if not (name in contract.records and name in found.problems and found.problems[name].path and answer.error):
+        return answer
+    path, message = found.problems[name].path, answer.error.message
+    if isinstance(path[0], int):
+        line = say(language, "ask.line", label=contract.by_name[name].label(language), number=path[0] + 1)
+        message = say(language, "ask.for_line", line=line[:1].upper() + line[1:], question=message)
+    steps = path[: 2 if contract.by_name[name].type.many else 1]
+    asking = name + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+    return replace(answer, asking=asking, options=(), reply=message, error=answer.error.but(message=message))
+
+
+async def _read(files: Sequence[Reference], said: Situation, named: str | None) -> Understood:
+    if named:
+        understood = await requesting.named_skill(said, named)
+        return understood._replace(reading=replace(understood.reading, files=tuple(Attachment(file=f) for f in files)))
+    understood = await (attachments.read_with(files, said, reader.read) if files else reader.read(said))
+    return understood._replace(reading=attachments.with_held_files(understood.reading, said))
+
+
+def _without_unplaced(state: State, answer: Answer, files: Sequence[Reference], scope: Scope) -> Answered:
+    """A file waits for its place only while questions are put that could give it one. The user is told either way."""
+    if not state.unplaced:
+        return state, answer
+    skills, language = scope.catalog.skills, scope.language
+    may_wait = state.offer or any((t.asking or t.awaits) and skills[t.skill].contract.with_files for t in state.tasks)
+    names = listing(language, (each.file["name"] for each in state.unplaced if not may_wait or each.file in files))
+    if may_wait:
+        return state, answer.after(names and say(language, "note.file_waits", names=names))
+    is_open = state.task and skills[state.task.skill].contract.with_files
+    note = say(language, "note.file_unplaced" if is_open else "note.file_unused", names=names)
+    return state.but(unplaced=()), answer.after(note)
 
 
 async def _act(performer: Performer, state: State, reading: Reading) -> Answered:
@@ -173,11 +219,15 @@ def _named_skill(text: str, situation: Situation) -> tuple[str, str] | None:
     return None if named and named[0] not in situation.catalog.skills and takes_any_text else named
 
 
-def _bad_text(text: str, scope: Scope) -> Answer | None:
-    language, limit = scope.language, scope.config.limits.message_characters
-    if len(text) > limit:
-        return failed(Base.INVALID_PARAMS, language, say(language, "input.too_long", limit=f"{limit:,}"))
-    return None if text.strip() else failed(Base.INVALID_PARAMS, language, say(language, "input.empty"))
+def _unreadable(text: str, files: Sequence[Reference], situation: Situation, scope: Scope) -> str | None:
+    language, limits = scope.language, scope.config.limits
+    if len(text) > limits.message_characters:
+        return say(language, "input.too_long", limit=f"{limits.message_characters:,}")
+    if files and len(scope.attached.references) > limits.files:
+        return say(language, "input.too_many_files", limit=limits.files)
+    if text.strip() or (files and attachments.takers(situation)):
+        return None
+    return say(language, "input.no_files" if files else "input.empty")
 
 
 def _unreachable(skill: str, scope: Scope, *, is_echoed: bool = True) -> Answer | None:
@@ -272,5 +322,8 @@ def _is_unmatched(understood: Understood, situation: Situation) -> bool:
 def _route(understood: Understood) -> Route:
     if not (routing := understood.routing):
         return Route(by=understood.by)
-    candidates = [Candidate(skill=file_id(each.skill), score=round(each.score, 4)) for each in routing.candidates]
+    scores: dict[str, float] = {}
+    for each in routing.candidates:  # a table of questions counts once, by its best row
+        scores.setdefault(file_id(each.skill), round(each.score, 4))
+    candidates = [Candidate(skill=skill, score=score) for skill, score in scores.items()]
     return Route(by=understood.by, confidence=round(routing.confidence, 4), candidates=candidates)

@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, WithJsonSchema
 
 from skill_md.config import language_code
 from skill_md.contract.model import file_id
+from skill_md.contract.schema import UPLOAD
 from skill_md.dialogue.answers import Answer, Status
 from skill_md.dialogue.questions import Question
 from skill_md.errors import Failure
@@ -30,6 +31,11 @@ def _user(value: Any) -> Any:
     return attributes or {}
 
 
+def _files(given: Any) -> Any:
+    """One file needs no list around it."""
+    return () if given is None else given if isinstance(given, list | tuple) else [given]
+
+
 def _whole_characters(text: str) -> str:
     """Half a character, from a cut emoji or a terminal in another encoding, can't be stored or sent on."""
     return text.encode("utf-8", "replace").decode()
@@ -42,6 +48,10 @@ class Message(Frozen):
     """What a user said, and who they are."""
 
     text: Annotated[str, BeforeValidator(lambda text: _whole_characters(text) if isinstance(text, str) else text)]
+    files: Annotated[
+        tuple[Any, ...], BeforeValidator(_files), WithJsonSchema({"type": "array", "items": UPLOAD}), Field(repr=False)
+    ] = ()
+    """As they were given. The engine takes them in."""
     conversation: Annotated[
         str,
         StringConstraints(max_length=200),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, assert_never
 
-from skill_md.contract.model import skill_id
+from skill_md.contract.model import file_id, skill_id
 from skill_md.dialogue import filling, lines, plans, providers, sentences
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.answers import Answer, Speaker, Status, failed
@@ -207,7 +207,7 @@ class Performer:
         if handoff_skill := skills.get(skill_id(scope.config.handoff or "")):
             held = scope.redactor.masked(as_shown(skills[task.skill].contract, task.values)) if task else {}
             transcript = "\n".join(f"{role}: {' '.join(text.split())}" for role, text in said) or "-"
-            given = held | {"transcript": transcript, "skill": task and task.skill, "values": held}
+            given = held | {"transcript": transcript, "skill": task and file_id(task.skill), "values": held}
             own = Task(skill=handoff_skill.id, digest=handoff_skill.digest)
             ended = await self._before_run(state.but(tasks=(), offer=None), own)
             as_step = replace(self._scope_for(state, own, consent.GIVEN), mode=Mode.STEP)

@@ -4,14 +4,16 @@ import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
 from skill_md.dialogue.answers import Answer, Status, failed
 from skill_md.dialogue.machine import Dialogue
-from skill_md.errors import Base, StoreDown
+from skill_md.errors import Base, SkillError, StoreDown
 from skill_md.execution.scope import Mode, Scope
 from skill_md.locales import say
 from skill_md.policy import consent
@@ -19,6 +21,7 @@ from skill_md.policy.masks import MASK
 from skill_md.policy.redaction import as_shown
 from skill_md.state import State, Task
 from skill_md.store.conversations import Busy, Lease, Store, key_of
+from skill_md.store.files import Changes
 from skill_md.store.turn_log import PLAN, Record
 from skill_md.turn.handler import Handled, language_for
 from skill_md.turn.model import Message, Turn, turn_of
@@ -39,6 +42,7 @@ class Session:
         self._lease: Lease | None = None
         self._fallback = State()
         """What the conversation keeps if the turn fails from here on."""
+        self._stored_files: set[str] = set()
 
     async def turn(self, place: tuple[str, ...] | None, handle: Handle, is_final: Callable[[Turn], bool]) -> Turn:
         """`place` names the conversation, which belongs to its user. With none, there is only the log to keep.
@@ -71,6 +75,8 @@ class Session:
         if lease.answer:
             return Turn.model_validate_json(self._store.vault.open(lease.answer))
         message, state = self._message, self._opened(lease)
+        self._scope.attached.add_waiting(state.files, partial(self._store.read_file, lease))
+        self._stored_files = {each["sha256"] for each in state.files}
         if self._scope.mode is Mode.CHAT and not message.language:
             self._scope = replace(self._scope, language=language_for(message.text, state, self._scope))
         # Unless this turn ends by showing the values again, a yes after it is about something else.
@@ -86,6 +92,7 @@ class Session:
             is_current = saw_question and not lease.follows_a_break
             handled = await self._guarded(handle, state if is_current else self._fallback, saw_question)
         turn, state = self._turn(handled), (handled.state or self._fallback).but(turn=self._scope.log.trace_id)
+        state = self._with_files(state, lease, is_last=True)
         kept = {each for each in ids if each} if lease.running or is_final(turn) else set()
         remnant = state.remnant()
         # A yes that came while this turn kept the loop busy must be noted as early, before the question is stored.
@@ -128,9 +135,28 @@ class Session:
         scope, self._fallback = self._scope, state
         skill = scope.catalog.skills[task.skill]
         if self._lease and skill.writes:
+            with suppress(SkillError):  # read now, or a store that goes down would leave the write's fate unknown
+                await scope.attached.opened(task.values)
             params = scope.redactor.masked(as_shown(skill.contract, task.values))
             running = {"skill": skill.id, "params": params, "id": self._message.id, "trace": scope.log.trace_id}
+            state = self._with_files(state, self._lease, is_last=False)
             await self._store.begin_write(self._lease, self._sealed(state), json.dumps(running))
+            self._stored_files |= self._lease.files.added.keys()
+
+    def _with_files(self, state: State, lease: Lease, *, is_last: bool) -> State:
+        """Has the store keep the files that this state needs. The others go at the end, as a tool may need them."""
+        attached = self._scope.attached
+        if not attached.references:
+            return state
+        held = attached.held_by(state)
+        needed = {each["sha256"] for each in held}
+        added = {each: attached.contents[each] for each in needed - self._stored_files}
+        lease.files = Changes(added, self._stored_files - needed if is_last else frozenset())
+        return state.but(
+            files=held
+            if is_last
+            else tuple(e for e in attached.references if e["sha256"] in needed | self._stored_files)
+        )
 
     def _unfinished(self, running: dict[str, Any]) -> Handled:
         scope, language = self._scope, self._scope.language

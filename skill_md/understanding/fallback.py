@@ -45,6 +45,7 @@ def is_open(situation: Situation, reading: Reading, task: Task | None) -> bool:
     unread = (
         each for each in contract.parameters if each.name not in {*found.values, *found.candidates, *found.looked_for}
     )
+    unread = (each for each in unread if each.type.kind != "file")
     return any(each.name in lacking or (each.type.kind not in EXACT and not shape_of(each.type)) for each in unread)
 
 

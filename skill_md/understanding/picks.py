@@ -47,6 +47,9 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
 
 
 def _several(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> Extraction | None:
+    by_value, parts = {str(each): each for each in menu.values}, phrases("acts", "rows.between").split(folded)
+    if not menu.is_numbered and all(part in by_value for part in parts):  # then "3, 1" are values, and no places
+        return Extraction({parameter.name: parameter.of_rows([by_value[part] for part in dict.fromkeys(parts)])})
     if (rows := several_named(folded, menu.labels, own_words(contract), is_answer=True)) is None:
         return Extraction(problems={parameter.name: Problem(reason="which_rows")})
     return Extraction({parameter.name: parameter.of_rows([menu.values[row] for row in rows])}) if rows else None

@@ -8,6 +8,7 @@ from skill_md.contract.model import Contract, OutputField, Parameter
 from skill_md.llm.protocol import Request, said
 from skill_md.llm.tokens import Count
 from skill_md.state import State
+from skill_md.support.files import is_reference
 from skill_md.values.types import Conventions
 
 COMMANDS = ("yes", "cancel", "skip", "restart", "person", "aside", "thanks")
@@ -77,7 +78,7 @@ def write_prompt(
     if task := state.task:
         held = {
             name: _cut(_json(value), 300, count) if name in task.lines else _cut(str(value), 30, count)
-            for name, value in task.values.items()
+            for name, value in _without_files(task.values).items()
         }
         turn["running"] = {"skill": task.skill, "asking": task.asking or "a yes", "values": held}
         if rows := {name: menu.labels[:MAX_ROWS] for name, menu in task.menus.items()}:
@@ -104,7 +105,9 @@ def _card(contract: Contract, triggers: int, characters: int, choices: int) -> d
         "description": next(iter(contract.description.texts), "")[:characters],
         "triggers": [trigger.text[:characters] for trigger in contract.triggers[:triggers]],
         "not_for": [trigger.text[:characters] for trigger in contract.not_for[:triggers]],
-        "parameters": {each.name: _describe(each, characters, choices) for each in contract.parameters},
+        "parameters": {
+            each.name: _describe(each, characters, choices) for each in contract.parameters if each.type.kind != "file"
+        },
     }
     return {key: value for key, value in card.items() if value}
 
@@ -116,13 +119,28 @@ def _outputs(contract: Contract) -> dict[str, Any]:
 
 def _describe(parameter: Parameter, characters: int, choices: int) -> str:
     if parameter.fields:
-        fields = {each.name: _describe(each, characters, choices) for each in parameter.fields}
+        fields = {
+            each.name: _describe(each, characters, choices) for each in parameter.fields if each.type.kind != "file"
+        }
         shape = "list of all the objects" if parameter.type.many else "object"
         return f"JSON {shape}, with the fields that are known of {_json(fields)}"
     kind = "|".join(choice.value for choice in parameter.type.choices[:choices]) or parameter.type.kind
     description = next(iter(parameter.description.texts or parameter.labels.texts), "")[:characters]
     kind += f", {parameter.type.direction}" if parameter.type.direction else ""
     return f"{'list of ' * parameter.type.many}{kind}. {description}".strip()
+
+
+def _without_files(value: Any) -> Any:
+    """The LLM can neither give a file nor read one."""
+    if isinstance(value, list):
+        return [*map(_without_files, value)]
+    if not isinstance(value, dict):
+        return value
+    return {name: _without_files(each) for name, each in value.items() if not _is_file(each)}
+
+
+def _is_file(value: Any) -> bool:
+    return is_reference(value[0] if isinstance(value, list) and value else value)
 
 
 def _fitted(value: Any, tokens: int, count: Count) -> Any:

@@ -55,7 +55,9 @@ def with_values(
     # The LLM has read the whole message, so what it leaves out was not said, whatever the local reader thought.
     values = {name: value for name, value in before.values.items() if name not in before.guessed}
     found = replace(before, values=values, problems=dict(before.problems), guessed={}, unsure={})
-    parameters = {_squeezed(name): parameter for name, parameter in contract.by_name.items()}
+    parameters = {
+        _squeezed(name): parameter for name, parameter in contract.by_name.items() if parameter.type.kind != "file"
+    }
     now, said_before = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
     for proposed in proposal.values:
         parameter, value = parameters.get(_squeezed(str(proposed["name"]))), proposed.get("value")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from skill_md.dialogue.reading import Command, Reading
 from skill_md.locales import phrases
 from skill_md.policy.redaction import digest_of
-from skill_md.understanding import answering, requesting
+from skill_md.understanding import answering, attachments, requesting
 from skill_md.understanding.situation import Situation, Understood
 
 Stage = Callable[[Situation], Awaitable[Understood | None]]
@@ -63,7 +63,7 @@ ANSWERING: tuple[Stage, ...] = (
     answering.act_in_a_sentence,
     answering.values_or_detour,
 )
-WHILE_A_SKILL_RUNS: tuple[Stage, ...] = (early_yes, repeated_secret, about_line, *ANSWERING)
+WHILE_A_SKILL_RUNS: tuple[Stage, ...] = (early_yes, repeated_secret, attachments.removed_file, about_line, *ANSWERING)
 OTHERWISE: tuple[Stage, ...] = (
     early_yes,
     requesting.picked_skill,

@@ -6,6 +6,8 @@ from typing import Any
 
 from skill_md.locales import language_of, listing, lookup, say
 from skill_md.support.described import described
+from skill_md.support.files import is_reference
+from skill_md.values.files import size_in_words
 from skill_md.values.types import NUMERIC, Choice, Problem, ValueType
 from skill_md.values.units import Unit
 from skill_md.values.validation import to_python
@@ -18,6 +20,8 @@ def display(value_type: ValueType, value: Any, language: str) -> str:
         return " ".join(display(each, value[name], language) for name, each in value_type.fields if name in value)
     if value_type.kind == "enum":
         return next((choice_name(each, language) for each in value_type.choices if each.value == value), str(value))
+    if value_type.kind == "file":
+        return say(language, "value.file", name=value["name"], size=size_in_words(value["size"], language))
     if value_type.kind == "date":
         return _day(date.fromisoformat(value), language)
     if value_type.kind == "month":
@@ -33,13 +37,15 @@ def display(value_type: ValueType, value: Any, language: str) -> str:
 
 
 def labelled(value_type: ValueType, value: Any, language: str) -> Any:
-    """With its word on each choice in it, for the `label` filter."""
+    """With its word on each choice in it, for the `label` filter. A file is its name, and has its other facts."""
     if isinstance(value, list) and value_type.many:
         return [labelled(value_type.item, item, language) for item in value]
     if isinstance(value, dict) and (fields := dict(value_type.fields)):
         return {
             name: labelled(fields[name], each, language) if name in fields else each for name, each in value.items()
         }
+    if value_type.kind == "file" and is_reference(value):
+        return described(value["name"], display(value_type.item, value, language), value)
     is_choice = value_type.kind == "enum" and isinstance(value, str)
     return described(value, display(value_type.item, value, language)) if is_choice else value
 
@@ -73,7 +79,9 @@ def explain(problem: Problem, value_type: ValueType, label: str, language: str) 
     facts = {name: display_json(fact, language) for name, fact in problem.facts.items()}
     if problem.reason == "unit":
         facts["unit"] = Unit(*problem.facts["unit"]).word(language)
-    choices = listing(language, (choice_name(each, language) for each in value_type.at(problem.path).choices), "or")
+    refusing = value_type.at(problem.path)
+    words = [*(choice_name(each, language) for each in refusing.choices), *(f".{each}" for each in refusing.endings)]
+    choices = listing(language, words, "or")
     return say(language, f"problem.{problem.reason}", label=label, choices=choices, **facts)
 
 

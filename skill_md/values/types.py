@@ -1,16 +1,18 @@
 """What a value must look like, and what is needed to read one."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
+from skill_md.support.files import Reference
 from skill_md.support.frozen import Frozen
 
 Kind = Literal[
     "string", "text", "secret", "integer", "number", "boolean", "date", "time", "datetime", "month",
-    "duration", "phone", "email", "url", "enum", "object",
+    "duration", "phone", "email", "url", "enum", "object", "file",
 ]  # fmt: skip
 NUMERIC = ("integer", "number")
 TEXTUAL = ("string", "text", "secret")
@@ -42,6 +44,8 @@ class ValueType(Frozen):
     # A dump feeds the contract's digest, which a stored request must still match after an upgrade.
     fields: tuple[tuple[str, "ValueType"], ...] = Field(default=(), exclude_if=lambda fields: not fields)
     """Of a record, by name. An object with none takes any JSON."""
+    endings: tuple[str, ...] = Field(default=(), exclude_if=lambda endings: not endings)
+    """Of a file's name, with no dot. With none, any file will do."""
     direction: Direction | None = Field(default=None, exclude=True)
     """Which way a date with no year, a weekday or a month is read. It changes no value that is held."""
 
@@ -49,6 +53,10 @@ class ValueType(Frozen):
     def item(self) -> "ValueType":
         """Of a list, the type of one item."""
         return self.but(many=False)
+
+    @property
+    def has_files(self) -> bool:
+        return self.kind == "file" or any(each.kind == "file" for _, each in self.fields)
 
     def at(self, path: Path) -> "ValueType":
         if not path:
@@ -66,6 +74,8 @@ class Conventions:
     zone: tzinfo | None = None
     """That of `now`. None is the machine's."""
     direction: Direction | None = None
+    files: Sequence[Reference] = field(default=(), compare=False)
+    """Those that the caller has attached."""
 
 
 class Mention(NamedTuple):

@@ -18,6 +18,7 @@ from pydantic import TypeAdapter
 from skill_md.locales import meanings
 from skill_md.support.described import plain
 from skill_md.values.choices import near_choices, spellings
+from skill_md.values.files import valid_file
 from skill_md.values.finding import Utterance
 from skill_md.values.numbers import as_number, is_comma_list
 from skill_md.values.overlaps import longest
@@ -67,11 +68,27 @@ def validate(value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
         return [_inner(place, value_type.item, item, conventions) for place, item in enumerate(items)]
     if value_type.kind == "object":
         return _record(value_type, _object(raw), conventions) if value_type.fields else _object(raw)
+    if value_type.kind == "file":
+        return valid_file(value_type, raw, conventions)
     if isinstance(raw, bool) and value_type.kind == "boolean":
         return raw
     if value_type.kind in NUMERIC and isinstance(raw, int | float | Decimal) and not isinstance(raw, bool):
         return _number(value_type, raw, conventions)
     return _from_text(value_type, _as_text(raw, value_type.kind), conventions)
+
+
+def each_file(name: str, value_type: ValueType, raw: Any, convert: Callable[[str, ValueType, Any], Any]) -> Any:
+    """A value that is yet to be validated, with whatever stands in a file's place converted."""
+    if raw is None or not value_type.has_files:
+        return raw
+    if value_type.many:
+        return [each_file(name, value_type.item, item, convert) for item in _items(value_type, raw)]
+    if not value_type.fields:
+        return convert(name, value_type, raw)
+    with suppress(BadValue):
+        record, fields = raw if isinstance(raw, dict) else _object(raw), dict(value_type.fields)
+        return {key: each_file(key, fields[key], it, convert) if key in fields else it for key, it in record.items()}
+    return raw
 
 
 def _inner(place: str | int, value_type: ValueType, raw: Any, conventions: Conventions) -> Any:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import pytest
+from claims_project import PDF, calls, got, only, skill
 from command_line import COMMAND
 from library_project import DESK, LIBRARY
 
@@ -101,3 +102,21 @@ def test_a_slow_turn_spins_and_ctrl_c_ends_only_that_turn(screen):
     assert "Traceback" not in screen.until("Interrupted")
     screen.type("\x03")
     assert screen.process.wait(PATIENCE) == 0
+
+
+def test_a_dragged_path_is_a_file_only_for_a_skill_that_takes_one(write):
+    note = skill("Leave a note", "words | text | yes", rest="## Reply\nNoted: {{ words }}\n")
+    root = write(only("scan") | {"skills/note/SKILL.md": note, "my lease.pdf": PDF})
+    screen = Screen(root)
+    try:
+        screen.type("/note ./config.yaml is broken\r")
+        screen.until("Noted: ./config.yaml is broken")
+        screen.type("/scan\r")
+        screen.until("Please attach")
+        screen.type(f"{root}/my\\ lease.pdf \r")
+        screen.until("my lease.pdf (28 bytes)")
+        screen.type("yes\r")
+        screen.until("Filed")
+    finally:
+        screen.close()
+    assert calls(root) == [{"scan": got("my lease.pdf")}]

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from claims_project import OFFICE, PDF, calls, got, settings
 from library_project import HOURS, loans
 from playwright.sync_api import expect, sync_playwright
 from served_project import ADVICE, BROKEN, KEYS, eventually, secret, skill
@@ -58,7 +59,7 @@ def visit(browser):
 
 def say(page, text):
     page.locator(".composer input").fill(text)
-    page.locator(".composer button").click()
+    page.locator(".composer .primary").click()
     return page.locator(".reply").last
 
 
@@ -273,3 +274,100 @@ def test_the_editor_loses_neither_side_of_a_conflict(serve, visit, tmp_path):
     press(page, "Load their version")
     expect(page.get_by_role("textbox")).to_have_value(theirs)
     assert (tmp_path / HOURS_FILE).read_text() == theirs
+
+
+def choose(page, opener, *names, content=PDF):
+    with page.expect_file_chooser() as chooser:
+        opener.click()
+    chooser.value.set_files([{"name": name, "mimeType": "text/html", "buffer": content} for name in names])
+
+
+def test_a_chat_takes_files_and_their_names_stay_text(serve, visit, tmp_path):
+    page, name = visit(serve(settings(limits={"file_bytes": 1024}), base=OFFICE)), "<img src=x>*a*.pdf"
+    asked = say(page, "/claim taxi 35, hotel 380").get_by_role("button", name="Attach files")
+    choose(page, asked, "huge.pdf", content=bytes(1025))
+    expect(page.locator(".tray")).to_have_text("huge.pdf is larger than the limit of 1 KB.")
+    choose(page, page.locator(".composer .attach"), name, "wrong.pdf", "发票.png")
+    press(page, "Remove wrong.pdf")
+    expect(say(page, "")).to_contain_text(f"receipt: {name} (28 bytes)")
+    expect(page.locator(".said .chip > span")).to_have_text([name, "发票.png"])
+    press(page, "Confirm")
+    expect(page.locator(".reply").last).to_contain_text("Kept.")
+    assert [line["receipt"] for line in calls(tmp_path)[0]["lines"]] == [got(name), got("发票.png")]
+    assert page.locator("main img").count() == 0
+
+
+@pytest.mark.parametrize(("skill", "items"), [("give-back", ["i1", "i2"]), ("clear", [3, 1])])
+def test_several_rows_are_ticked_in_the_chat(serve, visit, skill, items, tmp_path):
+    page = visit(serve(base=OFFICE))
+    boxes = say(page, f"/{skill}").get_by_role("checkbox")
+    boxes.nth(1).check()
+    boxes.nth(0).check()
+    press(page, "Send these")
+    press(page, "Confirm")
+    expect(page.locator(".reply").last).to_contain_text("Kept.")
+    assert calls(tmp_path) == [{"items": items}]
+
+
+def test_a_form_has_lines_each_with_its_file(serve, visit, tmp_path):
+    page = visit(serve(base=OFFICE), "#/skills/claim")
+    lines = page.locator(".record")
+    for _ in range(3):
+        press(page, "Add a line")
+    for place, (kind, amount) in ((0, ("meal", "1")), (1, ("taxi", "35")), (3, ("hotel", "9000"))):
+        lines.nth(place).get_by_label("Kind").select_option(kind)
+        lines.nth(place).get_by_label("Amount").fill(amount)
+        choose(page, lines.nth(place).get_by_role("button", name="Choose a file"), f"{kind}.pdf")
+        expect(lines.nth(place)).to_contain_text(f"{kind}.pdf")
+    lines.first.get_by_role("button", name="Remove", exact=True).click()
+    press(page, "Run")
+    expect(page.locator(".result")).to_contain_text("The amount should be at most 5000.")
+    expect(page.locator(".refused input")).to_have_value("9000")
+    page.locator(".refused input").fill("380")
+    press(page, "Run")
+    press(page, "Confirm")
+    expect(page.locator(".result")).to_contain_text("Kept.")
+    expected = [{"kind": k, "amount": a, "receipt": got(f"{k}.pdf")} for k, a in (("taxi", 35), ("hotel", 380))]
+    assert calls(tmp_path) == [{"lines": expected}]
+
+
+def test_a_form_picks_lines_and_their_choices_by_their_words(serve, visit, tmp_path):
+    page = visit(serve(base=OFFICE), "#/skills/swap")
+    for label in ("Run", "Lamp", "Kettle", "Run", "Black", "Run", "White"):
+        press(page, label)
+    expect(page.locator(".picked")).to_have_text(["Lamp", "Black", "Kettle", "White"])
+    press(page, "Run")
+    press(page, "Confirm")
+    expect(page.locator(".result")).to_contain_text("Kept.")
+    assert calls(tmp_path) == [{"swaps": [{"item": "i1", "colour": "i1-1"}, {"item": "i3", "colour": "i3-0"}]}]
+
+
+def test_a_form_with_a_record_a_month_and_a_default_that_is_worked_out(serve, visit, tmp_path):
+    page = visit(serve(base=OFFICE), "#/skills/trip", "zh-CN")
+    expect(page.locator(".run")).to_contain_text("默认：英国")
+    assert "{{" not in page.locator(".run").inner_text()
+    press(page, "添加一条")
+    for name, value in {
+        "start": "2027-01-01",
+        "end": "2027-01-03",
+        "paid": "2027-03",
+        "street": "A",
+        "price": "5",
+    }.items():
+        page.locator(f".run [name={name}]").fill(value)
+    page.locator(".run fieldset > .primary").click()
+    expect(page.locator(".result button")).to_have_text(["火车", "飞机"])
+    press(page, "飞机")
+    page.locator(".run fieldset > .primary").click()
+    page.locator(".result .primary").click()
+    expect(page.locator(".result")).to_contain_text("Kept.")
+    (call,) = calls(tmp_path)
+    assert (call["days"], call["paid"], call["legs"]) == (3, "2027-03", [{"by": "plane", "price": 5}])
+
+
+def test_a_form_takes_a_question_and_a_provided_value_needs_the_chat(serve, visit):
+    page = visit(http := serve(base=OFFICE), "#/skills/staff")
+    page.get_by_label("Question").fill("when do we get paid")
+    press(page, "Run")
+    expect(page.locator(".result strong")).to_have_text("10th")
+    expect(visit(http, "#/skills/warranty").locator(".run")).to_contain_text("needs a conversation")

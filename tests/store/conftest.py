@@ -51,6 +51,7 @@ SKILLS = {
     f"{STEPS}| offer | till.quote |\n| check | confirm |\n| pay | till.pay |\n",
     "reset": f"## Confirm\nno\n{PARAMETERS}| account | email | yes | |\n| code | secret | yes | 6 digits |\n"
     f"{STEPS}| mail | till.send |\n| wait | ask code |\n| finish | till.reset |\n",
+    "shelve": f"{PARAMETERS}| account | file | yes | |\n## Tools\n- till.send\n",
     "login": f"{PARAMETERS}| password | secret | yes | |\n## Tools\n- till.login\n",
     "ring": f"{PARAMETERS}| phone | phone | yes | |\n## Tools\n- till.ring\n",
 }

@@ -1,3 +1,4 @@
+import re
 import threading
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from alembic.migration import MigrationContext
 from command_line import skill_md
 from sqlalchemy import URL
 
-from skill_md import Dispatcher, ProjectError
+from skill_md import Dispatcher, File, ProjectError
 from skill_md.config import StoreConfig
 from skill_md.store import schema, turn_log
 from skill_md.store.address import read_url
@@ -51,7 +52,10 @@ def test_todays_format_has_a_dump():
 def test_a_database_of_every_release_opens_and_goes_on(shop, dump, monkeypatch):
     monkeypatch.setenv("SKILL_MD_STORE_KEY", "a key for the tests only")
     for statement in dump.read_text("utf-8").split(";\n")[:-1]:
-        shop.sql(statement)
+        in_postgres = re.sub(
+            r"X'(\w+)'\)$", r"decode('\1', 'hex'))", statement.replace("content BLOB", "content BYTEA")
+        )
+        shop.sql(in_postgres if shop.is_postgres else statement)
     shop.end_leases()
     shop.configure(conversation_minutes=1e9, log_days=1e6)
     replica = shop.replica()
@@ -70,6 +74,9 @@ def test_a_database_of_every_release_opens_and_goes_on(shop, dump, monkeypatch):
     assert replica.send_sync("yes", conversation="killed").error.code == "OUTCOME_UNKNOWN"
     writes = [call for call in shop.calls if not call.startswith("quote")]
     assert writes == ["pay 20", "pay 30", "reset 739104", "send bo@example.com", "reset 518206"]
+    if dump.stem in ("1", "2"):
+        assert statuses("attached", "/shelve", files=[File("a.pdf", b"\0\xff")]) == ["confirm"]
+    assert (statuses("attached", "yes"), shop.calls[-1]) == (["done"], "send a.pdf")
     with shop.engine.connect() as connection:
         assert "/buy 3" in [record.text for record in turn_log.read(connection, schema.turns.select())]
 

@@ -13,12 +13,13 @@ from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import Tool
 from skill_md.contract.model import Parameter
+from skill_md.support.files import File
 from skill_md.values.types import ValueType
 
 # Every other kind arrives as a str.
 ARRIVES_AS: dict[str, type] = {
     "integer": int, "number": float, "boolean": bool, "date": date, "time": time, "datetime": datetime,
-    "duration": timedelta, "object": dict,
+    "duration": timedelta, "object": dict, "file": File,
 }  # fmt: skip
 _JUDGED = (*ARRIVES_AS.values(), str, bytes, list, tuple, set, Decimal, NoneType)
 

@@ -26,6 +26,7 @@ from skill_md.execution.scope import Mode
 from skill_md.locales import LANGUAGES, did_you_mean, lookup, say, sentence
 from skill_md.policy.masks import MASK
 from skill_md.support.background import BackgroundLoop
+from skill_md.support.files import File
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Message
 from skill_md.understanding.llm_routes import LlmRoutes
@@ -138,6 +139,7 @@ class Bench:
                 raise Mismatch("stub-unknown", tool=stub.tool, hint=hint)
         conversation.caller = conversation.caller if row.caller is None else row.caller
         message = self._message(row.say, skill, conversation.id, conversation.caller)
+        message = message.but(files=tuple(File(name, f"A stand-in for {name}".encode()) for name in row.files))
         scope = self.engine.scope(message, Mode.CHAT)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
         # The skill says that it writes, and none of the skills that its steps run says so.

@@ -9,6 +9,7 @@ from skill_md.contract.expectations import OUTPUT, path_of
 from skill_md.contract.model import Contract, Expectation, Trigger
 from skill_md.contract.output import strict_json
 from skill_md.dialogue.reading import Reading
+from skill_md.support.files import is_reference
 from skill_md.turn.model import Turn
 from skill_md.understanding.extraction.free_text import trimmed
 from skill_md.values.text import fold
@@ -59,7 +60,7 @@ def judge_content(row: Expectation, turn: Turn, contract: Contract, conventions:
         path, held = path_of(name), (turn.output or {}) | turn.params  # a stub can't cover for a misread value
         if path[0] == OUTPUT and path[1:] and OUTPUT not in held:
             path, held = path[1:], turn.output or {}
-        actual = _at(held, path)
+        actual = _by_name(_at(held, path))
         parameter = contract.by_name.get(path[0]) if len(path) == 1 else None
         if not _same(written, actual, parameter.type if parameter else None, conventions):
             raise Mismatch("wrong-value", text=row.say, name=name, wanted=written or "null", got=_shown(actual))
@@ -91,6 +92,12 @@ def _at(value: Any, path: list[str]) -> Any:
             value = {str(index): item for index, item in enumerate(value)}
         value = value.get(step) if isinstance(value, dict) else None
     return value
+
+
+def _by_name(value: Any) -> Any:
+    """A file as an author writes it, and several with commas between."""
+    files = value if isinstance(value, list) else [value]
+    return ", ".join(each["name"] for each in files) if files and all(map(is_reference, files)) else value
 
 
 def _same(written: str | None, actual: Any, value_type: ValueType | None, conventions: Conventions) -> bool:

@@ -1,13 +1,17 @@
 """`mcp`."""
 
 import json
-from typing import Annotated, Any
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from skill_md.cli.app import ConfigPath, Roles, command, project, tell
 from skill_md.cli.streams import results, start_log, typed
 from skill_md.errors import ProjectError
+
+if TYPE_CHECKING:
+    from skill_md.catalog.skills import Catalog
 
 
 @command()
@@ -30,26 +34,13 @@ def mcp(
         raise ProjectError("MCP needs an extra: pip install '.[mcp]' in skill-md's folder.")
 
     from skill_md.agents.mcp_server import McpServer
-    from skill_md.catalog.skills import Catalog
     from skill_md.cli.views import left_out
-    from skill_md.policy.consent import needs_conversation
     from skill_md.turn.engine import Engine
 
     caller: dict[str, Any] = {"user": _attributes(typed(user or "")), "roles": [*map(typed, roles or ())]}
 
-    def warn(catalog: Catalog) -> None:
-        lines = left_out(catalog, "en")
-        if kept_back := [skill.id for skill in catalog.skills.values() if needs_conversation(skill, catalog)]:
-            lines.append(f"These run only in a conversation, so they are not offered: {', '.join(kept_back)}")
-        needed = {
-            each.source
-            for skill in catalog.skills.values()
-            for each in skill.contract.parameters
-            if each.source and each.required and each.default is None
-        }
-        if lacking := sorted(needed - caller["user"].keys()):
-            lines.append(f"Some skills will refuse this caller, since --user gives no {', '.join(lacking)}.")
-        tell(*lines)
+    def warn(catalog: "Catalog") -> None:
+        tell(*left_out(catalog, "en"), *_out_of_reach(catalog, caller["user"]))
 
     root, settings = project(context, config)
     # The client's model does the routing, so no start waits for an encoder.
@@ -61,6 +52,28 @@ def mcp(
         tell(*engine.notices)
         warn(engine.catalog)
         asyncio.run(McpServer(engine, caller, elicit_only=elicit_only).serve(out, warn))
+
+
+def _out_of_reach(catalog: "Catalog", user: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each reason why a skill won't run for this caller."""
+    from skill_md.agents.exports import needs_file
+    from skill_md.policy.consent import needs_conversation
+
+    skills = catalog.skills.values()
+    if kept_back := [skill.id for skill in skills if needs_conversation(skill, catalog)]:
+        yield f"These run only in a conversation, so they are not offered: {', '.join(kept_back)}"
+    if kept_back := [skill.id for skill in skills if needs_file(skill)]:
+        yield f"These need a file from the user, so they are not offered: {', '.join(kept_back)}"
+    needed = [
+        (skill.id, each.attribute)
+        for skill in skills
+        for each in skill.contract.parameters
+        if each.source and each.required and each.default is None
+    ]
+    if lacking := sorted({attribute for _, attribute in needed if attribute and attribute not in user}):
+        yield f"Some skills will refuse this caller, since --user gives no {', '.join(lacking)}."
+    if provided := dict.fromkeys(skill for skill, attribute in needed if not attribute):
+        yield f"These will refuse, as only another skill in a conversation can fill their Source: {', '.join(provided)}"
 
 
 def _attributes(user: str) -> dict[str, Any]:

@@ -60,6 +60,7 @@ def run(
     """Run one skill on the given values."""
     import asyncio
 
+    from skill_md.cli.paths import with_paths
     from skill_md.cli.views import pick_skill
     from skill_md.turn.engine import Engine
 
@@ -74,12 +75,13 @@ def run(
     with results() as out, asyncio.Runner() as runner:
         engine = Engine(root, settings)
         caller = {"user": user, "roles": roles, "now": datetime.now(settings.timezone)}  # so both runs mean one day
-        skill = pick_skill(engine.catalog, typed(skill)).id
-        turn = runner.run(engine.run(skill, values, caller, yes, None))
+        contract = pick_skill(engine.catalog, typed(skill)).contract
+        skill, given = contract.id, with_paths(contract, values)
+        turn = runner.run(engine.run(skill, given, caller, yes, None, opens_paths=True))
         if turn.question and sys.stdin.isatty() and not as_json:
             print(inert(turn.question.text), file=sys.stderr)
             typer.confirm("Go ahead?", abort=True, err=True)
-            turn = runner.run(engine.run(skill, values, caller, turn, None))
+            turn = runner.run(engine.run(skill, given, caller, turn, None, opens_paths=True))
         runner.run(engine.close())
         if as_json or turn.status == "done":
             print(turn.model_dump_json() if as_json else inert(turn.reply), file=out)

@@ -2,6 +2,7 @@
 
 import { button, el, fill, freshId, problem, rendered } from "./dom.js";
 import { explanation, statusBadge } from "./explanation.js";
+import { chip, readFiles } from "./files.js";
 import { session, t, turn } from "./server.js";
 
 const MASK = "••••••";
@@ -10,12 +11,16 @@ const log = el(".log", { role: "log" });
 const beside = el("aside.why");
 const input = el("input", { autocomplete: "off", enterKeyHint: "send" });
 const sendButton = el("button.primary");
-let conversation, exchanges, explained;
+const tray = el(".chips.tray");
+const chooser = el("input", { type: "file", multiple: true, hidden: true, onchange: () => (attach(chooser.files), (chooser.value = "")) });
+const attachButton = button(".attach", "+", () => chooser.click());
+let conversation, exchanges, explained, attached;
 
 export function restartChat() {
   conversation = freshId();
   exchanges = [];
   explained = null;
+  attached = [];
   input.value = "";
 }
 restartChat();
@@ -24,12 +29,20 @@ restartChat();
 export function chatView(skill) {
   const onsubmit = (event) => {
     event.preventDefault();
-    if (!input.value.trim() || isBusy()) return;
-    say(input.value, input.type === "password" ? MASK : input.value, true);
+    if (!(input.value.trim() || attached.length) || isBusy()) return;
+    say(input.value, input.type === "password" ? MASK : input.value, true, attached.splice(0));
     input.value = "";
   };
+  const { takes_files } = session.project;
+  const takeFiles = (event, { files }) => files.length && (event.preventDefault(), attach(files));
+  const dropping = takes_files && {
+    ondragover: (event) => void (event.dataTransfer.types.includes("Files") && event.preventDefault()),
+    ondrop: (event) => void takeFiles(event, event.dataTransfer),
+    onpaste: (event) => void (event.clipboardData.types.includes("text/plain") || takeFiles(event, event.clipboardData)),
+  };
   const restart = button(".quiet", t("chat.new"), () => (restartChat(), draw(), input.focus()));
-  const talk = el("section.talk", el("header.bar", el("h1", t("nav.chat")), restart), log, el("form.composer", { onsubmit }, input, sendButton));
+  const composer = el("form.composer", { onsubmit }, takes_files && attachButton, input, sendButton);
+  const talk = el("section.talk", dropping, el("header.bar", el("h1", t("nav.chat")), restart), log, tray, composer, takes_files && chooser);
   const view = el(".chat", talk, beside);
   if (skill) input.value = `/${skill} `;
   view.addEventListener("shown", () => (draw(), input.focus()));
@@ -38,10 +51,26 @@ export function chatView(skill) {
 
 const isBusy = () => Boolean(exchanges.at(-1)?.isOpen);
 
-function say(text, label, isTyped = false) {
+async function attach(chosen) {
+  try {
+    attached.push(...(await readFiles([...chosen], attached)));
+    drawTray();
+  } catch (error) {
+    drawTray(error.message);
+  }
+  input.focus();
+}
+
+function drawTray(complaint) {
+  const remove = (file) => ((attached = attached.filter((each) => each !== file)), drawTray());
+  fill(tray, attached.map((file) => chip(file, () => remove(file))), complaint && problem(complaint));
+}
+
+function say(text, label, isTyped = false, files = []) {
   // A yes is for the question on this screen, whatever the conversation has come to meanwhile.
   const reply_to = exchanges.findLast((each) => each.answer)?.answer.turn.trace_id;
-  const exchange = { message: { text, conversation, id: freshId(), reply_to }, label, isTyped };
+  const message = { text, files, conversation, id: freshId(), reply_to };
+  const exchange = { message, label, isTyped, files: files.map(({ name, size }) => ({ name, size })), picked: new Set() };
   exchanges.push(exchange);
   send(exchange);
 }
@@ -74,7 +103,10 @@ function draw() {
   input.type = isSecret ? "password" : "text";
   input.placeholder = input.ariaLabel = t(isSecret ? "chat.secret" : "chat.message");
   Object.assign(sendButton, { textContent: t("chat.send"), disabled: isBusy() });
-  fill(log, exchanges.length ? exchanges.map((each) => [el(".said", each.label), bubble(each)]) : welcome());
+  attachButton.title = attachButton.ariaLabel = t("chat.attach");
+  const said = ({ label, files }) => el(".said", label, files.length > 0 && el(".chips", files.map((file) => chip(file))));
+  fill(log, exchanges.length ? exchanges.map((each) => [said(each), bubble(each)]) : welcome());
+  drawTray();
   explain(explained);
   log.scrollTop = log.scrollHeight;
 }
@@ -99,17 +131,31 @@ function bubble(exchange) {
   if (failure) {
     fill(exchange.node, problem(failure), isLast && button("", t("retry"), () => send(exchange)));
   } else if (answer) {
-    const option = ({ label, say: text }, place) => {
-      const isYes = answer.turn.question.kind === "confirmation" && place === 0;
-      return el(`button${isYes ? ".primary" : ""}`, { type: "button", disabled: !isLast, onclick: () => say(text, label) }, label);
-    };
-    const options = answer.options.length > 0 && el(".options", answer.options.map(option));
+    const buttons = answers(exchange, !isLast);
+    const options = buttons.length > 0 && el(".options", buttons);
     const why = button(".quiet", t("chat.explain"), () => (explain(exchange), beside.scrollIntoView({ block: "nearest" })));
     fill(exchange.node, el(".bubble", rendered(".prose", answer.html), options), el(".meta", statusBadge(answer.turn), why));
   } else {
     drawOpen(exchange);
   }
   return exchange.node;
+}
+
+/** The ways to answer a question by a click. */
+function answers({ answer, picked }, disabled) {
+  const { kind, file, several } = answer.turn.question ?? {};
+  const press = (name, label, onclick, more) => el(`button${name}`, { type: "button", disabled, onclick, ...more }, label);
+  if (file) return [press("", t("chat.attach"), () => chooser.click())];
+  if (!several || answer.options.length < 2) {
+    return answer.options.map(({ label, say: text }, place) => press(kind === "confirmation" && !place ? ".primary" : "", label, () => say(text, label)));
+  }
+  const all = (key) => answer.options.filter((each) => picked.has(each)).map((each) => each[key]).join(", ");
+  const done = press(".primary", t("chat.pick"), () => say(all("say"), all("label")), { disabled: disabled || !picked.size });
+  const box = (option) => {
+    const onchange = () => (picked.delete(option) || picked.add(option), (done.disabled = !picked.size));
+    return el("label.tick", el("input", { type: "checkbox", disabled, checked: picked.has(option), onchange }), option.label);
+  };
+  return [...answer.options.map(box), done];
 }
 
 function welcome() {

@@ -1,0 +1,81 @@
+"""A skill's form, as the page draws it, and the choices that a run of it comes back with."""
+
+from contextlib import suppress
+from typing import Any
+
+from skill_md.authoring.site import terms
+from skill_md.catalog.skills import Catalog, Skill
+from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.settings import ANY_DAY
+from skill_md.locales import lookup, say
+from skill_md.policy.consent import needs_conversation
+from skill_md.turn.model import Turn
+from skill_md.values.display import choice_name, display, display_json
+from skill_md.values.types import BadValue, ValueType
+from skill_md.values.validation import validate
+
+
+def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None:
+    contract = skill.contract.user_supplied
+    must_be_provided = any(each.required and each.provider and not each.attribute for each in skill.contract.parameters)
+    if must_be_provided or needs_conversation(skill, catalog) or (contract.prompt and not contract.parameters):
+        return None
+    labelled = (
+        rule.model_copy(update={"names": tuple(contract.by_name[name].label(language) for name in rule.names)})
+        for rule in contract.one_of
+    )
+    question = [_question(contract, language)] if contract.questions else []
+    return {
+        "fields": [*question, *(_field(each, language) for each in contract.parameters)],
+        "rules": [terms.one_of(rule, language) for rule in labelled],
+    }
+
+
+def choices(turn: Turn, asked: Parameter | None, language: str) -> tuple[str, list[dict[str, str]]]:
+    """Of a run that lacks a value: its reply less the rows that it lists, and each choice with its word."""
+    reply, offered = turn.reply, []
+    for option in turn.options if asked and not turn.question else ():
+        assert asked
+        value = option if isinstance(option, str) else display_json(option, language)
+        before, is_listed, rest = reply.partition(f"\n- {option}: ")
+        label, *after = rest.split("\n") if is_listed else [display(asked.row.type, option, language)]
+        reply = "\n".join([before, *after])
+        offered.append({"value": value, "label": label})
+    return reply, offered
+
+
+def _question(contract: Contract, language: str) -> dict[str, Any]:
+    example = contract.questions[0].question.pick(language)
+    label = lookup(language, "web", "page.form.question")
+    return {"name": "question", "label": label, "kind": "string", "required": True, "choices": [], "example": example}
+
+
+def _field(parameter: Parameter, language: str) -> dict[str, Any]:
+    kind, label = parameter.type.kind, parameter.label(language)
+    description = parameter.description.pick(language)
+    choices = [(each.value, choice_name(each, language)) for each in parameter.type.choices]
+    if kind == "boolean":
+        choices = [(word, say(language, f"value.{word}")) for word in ("yes", "no")]
+    default = None if kind == "secret" or parameter.is_worked_out else parameter.default
+    return {
+        "name": parameter.name,
+        "label": label[:1].upper() + label[1:],
+        "hint": "" if description.lower() == label.lower() else description,
+        "kind": kind,
+        "many": parameter.type.many,
+        "required": parameter.must_be_given,
+        "choices": choices,
+        "is_looked_up": bool(parameter.lookup and parameter.required),
+        "is_worked_out": parameter.is_worked_out,
+        "default": default and _default_in_words(parameter.type, default, language),
+        "example": None if kind == "secret" else parameter.example,
+        "endings": parameter.type.endings,
+        "fields": [_field(each, language) for each in parameter.fields],
+    }
+
+
+def _default_in_words(value_type: ValueType, default: str, language: str) -> str:
+    with suppress(BadValue):
+        if value_type.choices or value_type.kind == "boolean":
+            return display(value_type, validate(value_type, default, ANY_DAY), language)
+    return default
