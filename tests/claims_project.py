@@ -78,6 +78,7 @@ SKILLS = {
     ),
     "give-back": skill("Give things back", "items | list | yes | Items | from office.goods: {{ name }}"),
     "clear": skill("Clear shelves", "items | list[integer] | yes | Shelves | from office.shelves: {{ name }}"),
+    "equip": skill("Equip a desk", "items | list[enum] | yes | Extras | lamp, socket, locker"),
     "swap": skill(
         "Swap colours",
         "swaps | list | yes | Swaps",

@@ -161,11 +161,11 @@ class Engine:
                 among_others=self.store.holds_several,
             )
             try:
-                intake = Intake(self.config.limits, opens_paths=opens_paths)
+                intake = Intake(scope.attached, self.config.limits, opens_paths=opens_paths)
                 files = await asyncio.to_thread(intake.of_message, message.files) if message.files else []
             except Unusable as unusable:
                 return handler.refused(unusable.message(scope.language), state, scope)
-            return await handler.chat(message.text, scope.attached.referenced(files), situation, scope, checkpoint)
+            return await handler.chat(message.text, files, situation, scope, checkpoint)
 
         scope = replace(self.scope(message, Mode.CHAT, catalog), progress=progress, stream=stream)
         return await Session(self.store, message, scope, arrived).turn((message.conversation,), handle, lambda _: True)
@@ -192,8 +192,8 @@ class Engine:
         known = scope.catalog.skills.get(skill)
         if known and known.contract.with_files and known.allows(scope.roles):
             try:
-                intake = Intake(self.config.limits, opens_paths=opens_paths)
-                values = scope.attached.referenced(await asyncio.to_thread(intake.of_call, known.contract, values))
+                intake = Intake(scope.attached, self.config.limits, opens_paths=opens_paths)
+                values = await asyncio.to_thread(intake.of_call, known.contract, values)
             except Unusable as unusable:
                 return turn_of(failed(Base.INVALID_PARAMS, scope.language, unusable.message(scope.language)), scope)
         if isinstance(confirmed, Turn) and not message.id:  # so that a repeat of the yes gets the same turn

@@ -8,8 +8,9 @@ from typing import Any
 
 from skill_md.config import Limits
 from skill_md.contract.model import Contract
+from skill_md.execution.attached import Attached
 from skill_md.locales import say
-from skill_md.support.files import UNNAMED, File
+from skill_md.support.files import UNNAMED, File, Reference
 from skill_md.values.files import size_in_words
 from skill_md.values.types import ValueType
 from skill_md.values.validation import each_file
@@ -32,21 +33,22 @@ class Unusable(Exception):
 class Intake:
     """For one message or call. It may read from disk and decodes megabytes, so it belongs on a thread."""
 
-    def __init__(self, limits: Limits, *, opens_paths: bool) -> None:
+    def __init__(self, attached: Attached, limits: Limits, *, opens_paths: bool) -> None:
         """Only a `Path` object is ever opened, and only with `opens_paths`. A text that spells a path is a text."""
-        self._limits, self._opens_paths, self._count = limits, opens_paths, 0
+        self._attached, self._limits, self._opens_paths, self._count = attached, limits, opens_paths, 0
 
-    def of_message(self, given: Sequence[Any]) -> list[File]:
+    def of_message(self, given: Sequence[Any]) -> list[Reference]:
         files = [self._file(each, UNNAMED, ()) for each in given]
         if not all(isinstance(each, File) for each in files):
             raise Unusable("no_file")
-        return files
+        return [*map(self._attached.referenced, files)]
 
     def of_call(self, contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
-        """With a File in each place for one. What is none stays, for the contract to refuse."""
+        """With a reference in each place for one. What is none stays, for the contract to refuse."""
 
         def taken(name: str, value_type: ValueType, raw: Any) -> Any:
-            return self._file(raw, name, value_type.endings)
+            file = self._file(raw, name, value_type.endings)
+            return self._attached.referenced(file) if isinstance(file, File) else file
 
         return {
             name: each_file(name, contract.by_name[name].type, raw, taken) if name in contract.with_files else raw

@@ -10,7 +10,7 @@ from skill_md.contract.model import Contract
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import meanings, phrases
 from skill_md.policy.binding import alternatives
-from skill_md.state import Task
+from skill_md.state import Task, can_be_numbered
 from skill_md.understanding import acts, agreement, fallback, picks, requesting
 from skill_md.understanding.commands import (
     after_objection,
@@ -255,6 +255,11 @@ def _picked(situation: Situation, task: Task, name: str) -> Extraction | None:
     elif task.options and name in task.menus:
         return None if command else picks.answered(task, contract, folded[:OPENING])
     elif task.options and not (value_type.kind in NUMERIC and _starts_with_number(utterance)):
+        parts = phrases("acts", "rows.between").split(folded) if value_type.kind == "enum" and value_type.many else []
+        if len(parts) > 1 and can_be_numbered(task.options) and name not in task.candidates:  # "1 and 3"
+            places = [place for part in parts if (place := place_in(part, len(task.options))) is not None]
+            if len(places) == len(parts):
+                return Extraction({name: [task.options[place] for place in dict.fromkeys(places)]})
         index = place_in(folded, len(task.options))
         chosen = None if index is None else task.options[index]
     return None if chosen is None else Extraction({name: [chosen] if value_type.many else chosen})

@@ -41,6 +41,15 @@ def rules(old, new):
 
 
 @pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [("pdf, png", "pdf", "narrowed"), ("", "pdf", "narrowed"), ("jpeg", "jpg, png", "widened"), ("pdf", "", "widened")],
+)
+def test_a_change_of_a_files_endings(old, new, rule):
+    text = "## Description\nScan.\n## Reply\nOK\n## Parameters\n| Name | Type | Values |\n|-|-|-|\n| a | file | {} |\n"
+    assert rules(text.format(old), text.format(new)) == [f"input-{rule}"]
+
+
+@pytest.mark.parametrize(
     ("text", "old", "new", "expected"),
     [
         (BORROW, "10 digits | | | 1000000001", "10 digits | | | 1000000002", ["wording-changed"]),

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from claims_project import OFFICE, PDF, PNG, calls, got, only, settings, skill, upload
 from llm_server import proposal
+from skill_text import table
 
 from skill_md import File
 from skill_md.testing import ToolCall
@@ -118,6 +119,27 @@ def test_a_file_outlasts_the_detour_that_identifies_the_user(office, tmp_path):
     office.send_sync("ann@example.com")
     talk(office, "yes")
     assert calls(tmp_path) == [{"customer": "c-ann", "proof": got("p.pdf")}]
+
+
+def test_a_step_asks_for_a_file_and_go_to_passes_it_on(start, tmp_path):
+    steps = table(
+        "Step | Run | When | Else", "a | office.look | |", "b | ask scan | |", "c | office.look | false | OLD"
+    )
+    errors = table("Code | Message | Action", "OLD | That goes elsewhere. | go to scan")
+    first = skill("Start", "scan | file | yes", rest=f"## Steps\n{steps}## Errors\n{errors}")
+    office = start(only("scan") | {"skills/first/SKILL.md": first})
+    assert talk(office, "/first").question.file
+    assert talk(office, "@a.pdf").reply.startswith("That goes elsewhere.\n\nFile it?\n- Contract: a.pdf")
+    talk(office, "yes")
+    assert calls(tmp_path) == [{}, {"scan": got("a.pdf")}]
+
+
+def test_a_file_waits_beside_a_secret_and_is_not_taken_over_later(start, tmp_path):
+    sign = skill("Sign", "pin | secret | yes | 4 digits", "scan | file | yes")
+    office = start(only("scan") | {"skills/sign/SKILL.md": sign})
+    assert talk(office, "/sign@a.pdf", "7391", "yes").status == "done"
+    assert calls(tmp_path) == [{"pin": "7391", "scan": got("a.pdf")}]
+    assert talk(office, "File a contract with it").asking == "scan"
 
 
 def test_a_project_that_takes_no_files_says_so(start):

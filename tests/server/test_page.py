@@ -297,7 +297,9 @@ def test_a_chat_takes_files_and_their_names_stay_text(serve, visit, tmp_path):
     assert page.locator("main img").count() == 0
 
 
-@pytest.mark.parametrize(("skill", "items"), [("give-back", ["i1", "i2"]), ("clear", [3, 1])])
+@pytest.mark.parametrize(
+    ("skill", "items"), [("give-back", ["i1", "i2"]), ("clear", [3, 1]), ("equip", ["lamp", "socket"])]
+)
 def test_several_rows_are_ticked_in_the_chat(serve, visit, skill, items, tmp_path):
     page = visit(serve(base=OFFICE))
     boxes = say(page, f"/{skill}").get_by_role("checkbox")

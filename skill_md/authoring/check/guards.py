@@ -86,7 +86,7 @@ def confirmation_omits(project: Project, report: Reporter) -> None:
     for skill in (each for each in project.catalog.loaded if each.writes and each.contract.confirmation):
         contract = skill.contract
         shown = set.intersection(*map(names_in, contract.confirmation.texts))
-        excused = {*shown, *contract.secrets, *(step.asks for step in contract.steps)}
+        excused = {*shown, *contract.secrets, *contract.with_files, *(step.asks for step in contract.steps)}
         if omitted := [name for name in contract.user_supplied.by_name if name not in excused]:
             report(skill.path, skill.contract.line_of("confirmation"), word=", ".join(omitted))
 

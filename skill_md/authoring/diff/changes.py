@@ -70,4 +70,4 @@ def _type(value_type: ValueType, language: str) -> str:
     for name in ("digits", "characters", "pattern", "minimum", "maximum"):
         if (fact := getattr(value_type, name)) is not None:
             terms.append(sentence(language, "diff", f"terms.{name}", fact=display_json(fact, language)))
-    return shortened(", ".join(terms), MAX_QUOTED)
+    return shortened(", ".join([*terms, *(f".{each}" for each in value_type.endings)]), MAX_QUOTED)

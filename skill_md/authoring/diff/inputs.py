@@ -8,12 +8,13 @@ from typing import Any
 from skill_md.authoring.reports.model import Reporter
 from skill_md.contract.model import Contract, OneOf, Parameter
 from skill_md.contract.settings import ANY_DAY
+from skill_md.values.files import has_ending
 from skill_md.values.patterns import shape_of
 from skill_md.values.types import NUMERIC, BadValue, ValueType
 from skill_md.values.validation import validate
 
 # A value of any other kind is also good as text.
-NOT_SPELLED = ("boolean", "object")
+NOT_SPELLED = ("boolean", "object", "file")
 
 
 def input_changes(old: Contract, new: Contract, report: Reporter) -> None:
@@ -88,6 +89,9 @@ def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None
     widens |= old.kind not in NOT_SPELLED and new.kind in ("string", "text")
     if old.many != new.many or not widens:
         report("input-retyped", line, **facts)
+    elif old.kind == "file":
+        keeps = all(has_ending(new, f".{each}") for each in old.endings) if old.endings else not new.endings
+        report("input-widened" if keeps else "input-narrowed", line, **facts)
     elif old.choices:
         lost = [choice.value for choice in old.choices if not _passes(choice.value, old, new)]
         rule = "input-widened" if not lost else "choice-removed" if new.choices else "input-narrowed"
@@ -104,7 +108,7 @@ def _unmasked(value_type: ValueType) -> ValueType:
 
 def _meaning(value_type: ValueType) -> tuple[Any, ...]:
     choices = {float(each.value) if value_type.kind in NUMERIC else each.value for each in value_type.choices}
-    return value_type.kind, value_type.many, choices, _shape(value_type), _bounds(value_type)
+    return value_type.kind, value_type.many, choices, _shape(value_type), _bounds(value_type), {*value_type.endings}
 
 
 def _passes(choice: str, old: ValueType, new: ValueType) -> bool:

@@ -25,6 +25,7 @@ def _constraints(parameter: Parameter, language: str) -> str:
         "digits": kind.digits,
         "characters": kind.characters,
         "pattern": kind.pattern,
+        "endings": _series((f".{each}" for each in kind.endings), language) or None,
         "minimum": kind.minimum,
         "maximum": kind.maximum,
         "past": kind.direction == "past" or None,
