@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
 from skill_md.contract.model import Contract
-from skill_md.state import Offer, Origin, Source
+from skill_md.state import Attachment, Offer, Origin, Source
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
 
@@ -139,6 +139,8 @@ class Reading:
     """The skill that provides a value for this request, and that the message gives new facts: "I'm ann@example.com"."""
     introduction: str = ""
     """The part of the message that has those facts."""
+    files: tuple[Attachment, ...] = ()
+    """Those that came with it."""
 
     @property
     def skills(self) -> list[str]:

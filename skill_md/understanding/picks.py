@@ -56,6 +56,9 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
 
 
 def _several(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> Extraction | None:
+    by_value, parts = {str(each): each for each in menu.values}, phrases("acts", "rows.between").split(folded)
+    if not menu.is_numbered and all(part in by_value for part in parts):  # then "3, 1" are values, and no places
+        return Extraction({parameter.name: parameter.of_rows([by_value[part] for part in dict.fromkeys(parts)])})
     rows = _rows_in_answer(folded, contract, parameter, menu)
     return Extraction({parameter.name: parameter.of_rows([menu.values[row] for row in rows])}) if rows else None
 
