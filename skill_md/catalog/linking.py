@@ -1,4 +1,4 @@
-"""Holds the skills that steps name against the catalog, and passes their facts on to the skills that run them."""
+"""Holds the skills that steps, Sources and `go to` name against the catalog, and passes on the facts of steps."""
 
 import hashlib
 from dataclasses import replace
@@ -9,69 +9,90 @@ from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Step
 
 MAX_DEPTH = 20
-MAX_WAY = 200
 
 
 class Linker:
     """`linked` holds the skills that can run, and `findings` says, by file, why the others can't."""
 
     def __init__(self, catalog: Catalog, language: str) -> None:
-        self._catalog, self._language = catalog, language
+        self._language = language
         self._done: dict[str, Skill | None] = {}
         self._depths: dict[str, int] = {}
         self.findings: dict[str, list[Finding]] = {}
-        linked = (self._link(skill, ()) if skill.contract.steps else skill for skill in catalog.loaded)
-        self.linked = [skill for skill in linked if skill and self._leads_somewhere(skill)]
+        self._catalog = replace(catalog, loaded=tuple(self._without_dead_ends(s, catalog) for s in catalog.loaded))
+        self.linked = [linked for skill in self._catalog.loaded if (linked := self._link(skill, ()))]
 
-    def _leads_somewhere(self, skill: Skill) -> bool:
-        """Whether its Sources and its `go to` actions name skills that run, and never come back to it."""
-        report, skills = Report(skill.path, self._language), self._catalog.skills
-        for name, line in skill.leads_to.items():
-            if name not in skills:
-                report.add("step-skill", line, word=name, among=skills)
-            elif way := self._way(name, skill.id, set()):
-                report.add("skill-cycle", line, word=" → ".join([skill.id, *way]))
-        for parameter in (each for each in skill.contract.parameters if each.provider):
-            name, field = parameter.provider or ("", "")
-            fields = [each.name for each in skills[name].contract.output] if name in skills else []
-            if fields and field not in fields:
-                report.add("source-field", parameter.line, word=field, other=name, among=fields)
-        if report.findings:
-            self.findings[skill.path] = [*self.findings.get(skill.path, ()), *report.findings]
-        return not report.failed
-
-    def _way(self, start: str, goal: str, seen: set[str]) -> list[str]:
-        if start == goal:
-            return [goal]
-        if start in seen or start not in self._catalog.skills or len(seen) > MAX_WAY:
-            return []
-        seen.add(start)
-        ways = (self._way(name, goal, seen) for name in self._catalog.skills[start].leads_to)
-        return next(([start, *way] for way in ways if way), [])
+    def _without_dead_ends(self, skill: Skill, catalog: Catalog) -> Skill:
+        """With no skill of that name, "Go to settings" is something to tell the user."""
+        errors = skill.contract.errors
+        if not (dead := [rule for rule in errors if rule.goes_to and rule.goes_to not in catalog.skills]):
+            return skill
+        report = Report(skill.path, self._language)
+        for rule in dead:
+            report.add("go-to-missing", rule.line, word=rule.goes_to, among=catalog.skills)
+        self.findings[skill.path] = report.findings
+        said = (
+            rule.but(goes_to=None, message=rule.as_prose or rule.message) if rule in dead else rule for rule in errors
+        )
+        return replace(skill, contract=skill.contract.but(errors=tuple(said)))
 
     def _link(self, skill: Skill, trail: tuple[Skill, ...]) -> Skill | None:
-        if not skill.contract.steps:
+        if not (skill.contract.steps or skill.leads_to):
             return skill
         if skill.path not in self._done:
             report = Report(skill.path, self._language)
-            steps = (step for step in skill.contract.steps if step.skill)
-            called = [each for step in steps for each in self._called(step, (*trail, skill), report)]
-            self._depths[skill.path] = 1 + max((self._depths.get(each.path, 0) for each in called), default=0)
-            if self._depths[skill.path] > MAX_DEPTH:
-                report.add("step-depth", skill.contract.steps[0].line, limit=MAX_DEPTH)
-            digest = hashlib.sha256("".join(each.digest for each in called).encode()).hexdigest()[:16]
-            facts = Inherited(
-                any(each.writes for each in called),
-                any(each.confirms or any(step.confirms for step in each.contract.steps) for each in called),
-                digest,
-                any(each.seems_to_write for each in called),
-            )
-            linked = replace(skill, inherited=facts)
-            if facts.writes:
-                check_writes(linked, next(each.id for each in called if each.writes), report)
-            self.findings[skill.path] = report.findings
+            for name, line in skill.leads_to.items():
+                if way := self._way_back(skill, name):
+                    report.add("skill-cycle", line, word=" → ".join([skill.id, *way]))
+            if not report.failed:
+                self._check_providers((*trail, skill), report)
+            linked = self._with_steps(skill, trail, report) if skill.contract.steps and not report.failed else skill
+            self.findings[skill.path] = [*self.findings.get(skill.path, ()), *report.findings]
             self._done[skill.path] = None if report.failed else linked
         return self._done[skill.path]
+
+    def _way_back(self, skill: Skill, name: str) -> list[str]:
+        """The skills by which `name` leads back to this one. A step's Sources and `go to` count as its caller's."""
+        ways, seen = [(each, [each.id]) for each in self._catalog.targets(name, "")], set()
+        for current, way in ways:
+            if current.path == skill.path:
+                return way
+            if current.path not in seen:
+                seen.add(current.path)
+                named = [(step.skill, step.versions) for step in current.contract.steps if step.skill]
+                named += [(each, "") for each in current.leads_to]
+                ways += [(each, [*way, each.id]) for pair in named for each in self._catalog.targets(*pair)]
+        return []
+
+    def _check_providers(self, trail: tuple[Skill, ...], report: Report) -> None:
+        for parameter in (each for each in trail[-1].contract.parameters if each.provider):
+            name, field = parameter.provider or ("", "")
+            targets = self._catalog.targets(name, "")
+            if len(trail) > MAX_DEPTH:
+                report.add("step-depth", parameter.line, limit=MAX_DEPTH)
+            elif not (targets and all(self._link(each, trail) for each in targets)):
+                report.add("source-skill", parameter.line, word=name, among=self._catalog.skills.keys() - {name})
+            for fields in ([each.name for each in target.contract.output] for target in targets):
+                if fields and field not in fields:
+                    report.add("source-field", parameter.line, word=field, other=name, among=fields)
+
+    def _with_steps(self, skill: Skill, trail: tuple[Skill, ...], report: Report) -> Skill:
+        steps = (step for step in skill.contract.steps if step.skill)
+        called = [each for step in steps for each in self._called(step, (*trail, skill), report)]
+        self._depths[skill.path] = 1 + max((self._depths.get(each.path, 0) for each in called), default=0)
+        if self._depths[skill.path] > MAX_DEPTH:
+            report.add("step-depth", skill.contract.steps[0].line, limit=MAX_DEPTH)
+        digest = hashlib.sha256("".join(each.digest for each in called).encode()).hexdigest()[:16]
+        facts = Inherited(
+            any(each.writes for each in called),
+            any(each.confirms or any(step.confirms for step in each.contract.steps) for each in called),
+            digest,
+            any(each.seems_to_write for each in called),
+        )
+        linked = replace(skill, inherited=facts)
+        if facts.writes:
+            check_writes(linked, next(each.id for each in called if each.writes), report)
+        return linked
 
     def _called(self, step: Step, trail: tuple[Skill, ...], report: Report) -> list[Skill]:
         """Every version that the step may run, since users may be split between several."""

@@ -126,7 +126,12 @@ class Loader:
         for skill in linker.linked:
             files[skill.path].last_good = chosen[skill.path]
         catalog, against = Catalog(tuple(linker.linked), pins=pins, code=self._code), against | kept
-        findings = [each for name, file in files.items() for each in (*file.findings, *against.get(name, ()))]
+        findings = [
+            each
+            for name, file in files.items()
+            for each in (*file.findings, *against.get(name, ()))
+            if not (each.rule == "tool-unused-value" and _is_passed_on(each.facts["word"], file.contract, catalog))
+        ]
         return replace(catalog, findings=(*self._check_config(catalog), *dict.fromkeys(findings)))
 
     def _distinct(
@@ -162,6 +167,12 @@ class Loader:
                 if each.required and each.default is None and each.name not in HANDED_OVER:
                     report.add("handoff-parameter", 1, name=desk.id, word=each.name)
         yield from report.findings
+
+
+def _is_passed_on(name: str, contract: Contract | None, catalog: Catalog) -> bool:
+    """Whether a skill that the contract goes on to takes this value."""
+    targets = (catalog.skills.get(rule.goes_to or "") for rule in (contract.errors if contract else ()))
+    return any(each and name in each.contract.user_supplied.by_name for each in targets)
 
 
 def _digest(python_files: Iterable[str], config: Config) -> str:

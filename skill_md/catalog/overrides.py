@@ -24,7 +24,7 @@ def with_defaults(contract: Contract, config: Config, report: Report) -> Contrac
         except BadValue as bad:
             why = explain(bad.problem, parameter.type, parameter.name, report.language)
             report.add("config-default", parameter.line, word=default, why=why)
-        parameters.append(parameter if default is None else parameter.model_copy(update={"default": default}))
+        parameters.append(parameter if default is None else parameter.but(default=default, is_worked_out=False))
     return contract.but(parameters=tuple(parameters))
 
 

@@ -67,6 +67,10 @@ def rest_tool(named: ToolRef, contract: Contract, config: Config, report: Report
     # No file fits there.
     kept_back = contract.secrets | contract.with_files if method in IN_QUERY else frozenset()
     sent = [name for name in contract.by_name if name not in kept_back]
+    stated = [name for step in contract.steps if step.tool == named.name for name, _ in step.arguments]
+    for fields in (each.fields for each in contract.parameters):
+        if any(each.lookup and each.lookup.tool == named.name for each in fields):
+            sent += [each.name for each in fields if not each.type.has_files]
     return RestTool(named.name, call, in_path=tuple(_PLACEHOLDER.findall(path)), others=(*sent, *stated))
 
 

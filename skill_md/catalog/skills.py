@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from skill_md.catalog.tools import RestTool, Tool
 from skill_md.contract.findings import Finding
-from skill_md.contract.model import Contract, Parameter, Step, file_id
+from skill_md.contract.model import ROW, Contract, Parameter, Step, file_id
 from skill_md.contract.versions import is_within, release_of
 from skill_md.values.types import ValueType
 
@@ -78,7 +78,7 @@ class Skill:
         named[contract.settings.fallback] = contract.line_of("fallback")
         return {skill: line for skill, line in named.items() if skill} | self.leads_to
 
-    @property
+    @cached_property
     def leads_to(self) -> dict[str, int]:
         """The skills that it can send a user to, for a value or after an error, each with its line."""
         providers = {each.provider[0]: each.line for each in self.contract.parameters if each.provider}
@@ -116,8 +116,7 @@ class Skill:
         steps = self.contract.steps
         yes = next((position for position, step in enumerate(steps) if step.confirms), None)
         later = [step.tool for step in steps[yes:] if step.tool] if yes is not None else []
-        every = (each for parent in self.contract.parameters for each in (parent, *parent.fields))
-        looks_up = (each.lookup.tool for each in every if each.lookup)
+        looks_up = (each.lookup.tool for each in self.contract.by_path.values() if each.lookup)
         return all(self.tool(name) is not tool for name in looks_up) and (
             not later or any(self.tool(name) is tool for name in later)
         )
@@ -161,8 +160,11 @@ class Running(dict[str, Skill]):
         return self[file_id(name)].rows[name]
 
     def __contains__(self, name: object) -> bool:
-        skill = self.get(file_id(str(name)))
-        return bool(skill) and (super().__contains__(name) or bool(skill and name in skill.rows))
+        return self.get(str(name)) is not None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        skill = super().get(file_id(name))
+        return (skill and (skill if ROW not in name else skill.rows.get(name))) or default
 
 
 @dataclass(frozen=True)
@@ -242,7 +244,7 @@ class Catalog:
         # A large catalog's tables are shared, not built again for each turn.
         shared = "versions", "secret_types", "takes_pasted_text", "taking_files", "needing", "provided", "_guarded"
         vars(view).update({name: getattr(self, name) for name in shared})
-        vars(view)["skills"] = ChainMap(own, self.skills)  # type: ignore[arg-type]
+        vars(view)["skills"] = ChainMap(Running(own), self.skills)  # type: ignore[arg-type]
         return view
 
     def resolve(self, name: str, versions: str = "") -> Skill | None:

@@ -116,10 +116,17 @@ def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Rep
     for name in tools[first.name].needs:
         if name not in contract.by_name:
             report.add("tool-argument", first.line, tool=tools[first.name].name, word=name, among=contract.by_name)
-    conditions = [*(rule.check for rule in contract.rules), *(each.required_when for each in contract.parameters)]
+    rows = contract.by_path.values()
+    uses = [
+        *contract.reply.texts,
+        *(text for field in contract.output for text in field.tell.texts),
+        *(rule.check for rule in contract.rules),
+        *(each.required_when for each in rows),
+        *(each.default or "" for each in rows if each.is_worked_out),
+    ]
     for parameter in contract.user_supplied.parameters:
         taken = any(tool.takes_everything or parameter.name in tool.arguments for tool in tools.values())
-        if not (taken or any(parameter.name in text for text in (*contract.reply.texts, *conditions))):
+        if not (taken or any(parameter.name in text for text in uses)):
             report.add("tool-unused-value", parameter.line, word=parameter.name)
 
 

@@ -8,8 +8,9 @@ import re
 from skill_md.contract.blocks import Block, Heading, Text
 from skill_md.contract.columns import NamedRow, has_column, read_rows
 from skill_md.contract.expectations import MAX_CELL, read_expect
+from skill_md.contract.expected import Expectation
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Contract, Expectation
+from skill_md.contract.model import Contract
 from skill_md.contract.sections import Section
 from skill_md.contract.stubs import read_stubs
 from skill_md.contract.table_rule import Table

@@ -54,8 +54,15 @@ def _merged(first: ErrorRule, second: ErrorRule, report: Report) -> ErrorRule:
     bases = {first.base, second.base} - {base_of(first.code)}
     if differs or len(bases) > 1 or dict(first.message.versions).keys() & dict(second.message.versions).keys():
         report.add("error-duplicate", second.line, word=second.code, other=first.line)
-    message = Wording(versions=tuple(sorted(dict(second.message.versions + first.message.versions).items())))
-    return first.model_copy(update=stated | {"message": message, "base": min(bases, default=first.base)})
+    texts = {
+        "message": _together(first.message, second.message),
+        "as_prose": _together(first.as_prose or first.message, second.as_prose or second.message),
+    }
+    return first.model_copy(update=stated | texts | {"base": min(bases, default=first.base)})
+
+
+def _together(first: Wording, second: Wording) -> Wording:
+    return Wording(versions=tuple(sorted(dict(second.versions + first.versions).items())))
 
 
 def _bullet(text: Text, report: Report) -> ErrorRule | None:
@@ -72,10 +79,12 @@ def _bullet(text: Text, report: Report) -> ErrorRule | None:
         rest = sentence[leading.end() :]
     elif not label and rest.startswith(code):
         rest = rest.removeprefix(code).lstrip(" ,，")
-    actions, rest = _actions(rest)
-    message, unread = _message(rest, code)
+    actions, said = _actions(rest)
+    message, unread = _message(said, code)
     if unread:
         report.add("action-unknown", text.line, word=unread)
+    if "goes_to" in actions:
+        actions["as_prose"] = wording([("", _message(_actions(rest, but_for="goes_to")[1], code)[0])])
     return ErrorRule(code=code, base=base_of(code), message=wording([("", message)]), line=text.line, **actions)
 
 
@@ -101,14 +110,14 @@ def _message(text: str, code: str) -> tuple[str, str]:
     return message, next(filter(None, unread), "")
 
 
-def _actions(text: str) -> tuple[dict[str, Any], str]:
+def _actions(text: str, but_for: str = "") -> tuple[dict[str, Any], str]:
     """The clauses that are actions, and what is left of the text."""
     actions: dict[str, Any] = {}
 
     def take(clause: re.Match[str]) -> str:
         match = phrases("format", "actions").fullmatch(narrow(clause[0][:200]).strip())
         groups: dict[str, Any] = match.groupdict() if match else {}
-        found = {name: value for name, value in groups.items() if value is not None}
+        found = {name: value for name, value in groups.items() if value is not None and name != but_for}
         if "retries" in found:
             found["retries"] = int(meanings("format", "times").get(found["retries"].lower(), found["retries"]))
         if not found or found.get("retries", 0) > MAX_RETRIES:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, get_args
 
+from skill_md.contract.expected import Ending
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Contract, Ending, skill_id
+from skill_md.contract.model import Contract, skill_id
+from skill_md.contract.output import strict_json
 from skill_md.locales import phrases, words
-from skill_md.values.types import BadValue, Conventions
+from skill_md.values.types import BadValue, Conventions, ValueType
 from skill_md.values.validation import validate
 
 OUTPUT = "output"
@@ -19,7 +21,7 @@ _QUOTED = r'"[^"]*"|“[^”]*”|「[^」]*」|\'[^\']*\''
 _BRACKETED = r"\[[^\[\]]*\]|\{(?:[^{}]|\{[^{}]*\})*\}"
 _VALUE = re.compile(rf"([^\W\d]\w*(?:\.\w+|\[\d+\])*) ?[=＝] ?({_QUOTED}|{_BRACKETED}|[^\s,，;；。\"“=]++(?![=\"“]))")
 _WORDS = re.compile(rf"[ :：]*({_QUOTED})")
-_SUBJECT = re.compile(r"[ :：]*([A-Za-z0-9_][\w.-]*+)(?! ?[=＝]|\[)")
+_SUBJECT = re.compile(r"[ :：]*([A-Za-z0-9_][\w.-]*+(?:\[\d+\]\.\w++)?+)(?! ?[=＝]|\[)")
 _GAP = re.compile(r"[\s,，;；、:：。.]*")
 # Any day will do to tell whether a value is of its type.
 _ANY_DAY = Conventions(datetime(2000, 1, 5), "mdy")
@@ -65,6 +67,25 @@ def read_expect(cell: str, line: int, contract: Contract, report: Report) -> dic
 def path_of(name: str) -> list[str]:
     """`orders[0].status` -> orders, 0, status."""
     return re.findall(r"\w+", name)
+
+
+def type_at(contract: Contract, path: list[str]) -> ValueType | None:
+    """Of a parameter or a part of one. `lines[0].amount` is a number, and `lines.amount` a list of them."""
+    value_type = contract.by_name[path[0]].type if path[0] in contract.by_name else None
+    for step in path[1:]:
+        if value_type and value_type.many and step.isdecimal():
+            value_type = value_type.item
+        elif value_type and (field := dict(value_type.fields).get(step)) and not (value_type.many and field.many):
+            value_type = field.but(many=value_type.many or field.many)
+        else:
+            return None
+    return value_type
+
+
+def value_in(text: str, value_type: ValueType, conventions: Conventions) -> Any:
+    """A record's JSON may be as loose as under Output, and a list's items may be in quotes or not. Raises BadValue."""
+    is_json = value_type.fields or (value_type.many and re.search("['“]", text) and text.startswith("["))
+    return validate(value_type, strict_json(text) if is_json else text, conventions)
 
 
 def _clauses(cell: str) -> Iterator[tuple[str, str, str]]:
@@ -116,11 +137,11 @@ def _bare(text: str) -> str:
 
 
 def _check_names(asking: str, values: dict[str, str | None], line: int, contract: Contract, report: Report) -> None:
-    if asking and asking not in contract.by_name:
-        report.add("test-ask", line, word=asking, among=contract.by_name)
+    if asking and re.sub(r"\[\d+\]", "", asking) not in contract.by_path:
+        report.add("test-ask", line, word=asking, among=contract.by_path)
     fields = {field.name for field in contract.output}
     for name, text in values.items():
-        first, *rest = path_of(name)
+        first, *rest = path = path_of(name)
         if first == OUTPUT and rest and OUTPUT not in fields:
             first, known = rest[0], fields
         else:
@@ -128,9 +149,18 @@ def _check_names(asking: str, values: dict[str, str | None], line: int, contract
         # Without Output, a tool's fields are unknown.
         if first not in known and (fields or not (contract.tools or contract.steps)):
             report.add("test-name", line, word=first, among=known)
-        elif name in contract.by_name and name not in fields | contract.with_files and text is not None:
-            try:
-                validate(contract.by_name[name].type, text, _ANY_DAY)
-            except BadValue as bad:
-                if bad.problem.reason != "ambiguous":  # that depends on the day
-                    report.add("test-value", line, word=text, name=name)
+        elif path[0] in contract.by_name and path[0] not in fields:
+            _check_value(name, text, line, contract, report)
+
+
+def _check_value(name: str, text: str | None, line: int, contract: Contract, report: Report) -> None:
+    path = path_of(name)
+    dotted = ".".join([step for step in path if not step.isdecimal()][:2])
+    if contract.by_name[path[0]].fields and dotted not in contract.by_path:
+        report.add("test-name", line, word=dotted, among=contract.by_path)
+    elif text is not None and (value_type := type_at(contract, path)) and not value_type.has_files:
+        try:
+            value_in(text, value_type, _ANY_DAY)
+        except BadValue as bad:
+            if bad.problem.reason != "ambiguous":  # that depends on the day
+                report.add("test-value", line, word=text, name=name)

@@ -24,7 +24,7 @@ _RULES: dict[Level, str] = {
         step-depth step-broken step-argument config-default config-skill config-version config-parameter
         condition-name condition-invalid condition-value rule-incomplete source-invalid lookup-invalid lookup-writes
         service-missing handoff-parameter condition-lone condition-types field-parent field-invalid source-field
-        skill-cycle endings-invalid
+        skill-cycle source-skill condition-field condition-field-list endings-invalid
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
@@ -33,6 +33,8 @@ _RULES: dict[Level, str] = {
         action-unknown rules-prose writes-denied file-name tool-unused-value reply-verbatim
         test-table test-prose test-empty test-say test-expect test-ending test-ask test-name test-value test-stub
         test-caller limit-unenforced question-incomplete question-duplicate questions-ignored file-foreign
+        question-wrapped questions-unread go-to-missing default-verbatim default-order template-field
+        template-field-list
     """,
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}

@@ -2,11 +2,19 @@
 
 import hashlib
 import re
+from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from skill_md.contract.derived import record_of, templates_of
+from skill_md.contract.expected import Expectation
+from skill_md.contract.ids import ROW as ROW
+from skill_md.contract.ids import file_id as file_id
+from skill_md.contract.ids import is_skill_id as is_skill_id
+from skill_md.contract.ids import place_of as place_of
+from skill_md.contract.ids import skill_id as skill_id
 from skill_md.contract.versions import release_of
 from skill_md.errors import Base
 from skill_md.support.frozen import Frozen
@@ -15,22 +23,7 @@ from skill_md.values.units import Measure
 
 # Where something was written is no part of what it means, so dumps and the digest leave it out.
 Line = Annotated[int, Field(exclude=True)]
-ROW = "#"
 JsonType = Literal["string", "number", "boolean", "array", "object"]
-Ending = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "error", "elsewhere"]
-
-
-def skill_id(name: str) -> str:
-    return re.sub(r"[\s_]+", "-", name.strip().lower())
-
-
-def file_id(name: str) -> str:
-    """The skill's own id, also for a row of its Questions table."""
-    return name.partition(ROW)[0]
-
-
-def is_skill_id(text: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.-]{0,127}", text))
 
 
 class Wording(Frozen):
@@ -102,6 +95,8 @@ class Parameter(Frozen):
     lookup: Lookup | None = None
     default: str | None = None
     """As written, because `today` is worked out at each turn."""
+    is_worked_out: bool = Field(default=False, exclude=True)
+    """Whether its default is a template over other parameters."""
     labels: Wording
     description: Wording
     ask: Wording
@@ -131,9 +126,9 @@ class Parameter(Frozen):
         return (skill, field) if skill else None
 
     @property
-    def is_worked_out(self) -> bool:
-        """Whether its default is a template over other parameters."""
-        return "{{" in (self.default or "")
+    def origin(self) -> str:
+        """Its Source as it is written."""
+        return f"user.{self.source}" if self.attribute else self.source
 
     @property
     def row(self) -> "Parameter":
@@ -150,7 +145,7 @@ class Parameter(Frozen):
         return [{self.row.name: each} for each in rows] if self.fields else rows if self.type.many else rows[0]
 
     def label(self, language: str) -> str:
-        return self.labels.pick(language) or self.name.replace("_", " ")
+        return self.labels.pick(language) or self.name.rpartition(".")[2].replace("_", " ")
 
 
 class OneOf(Frozen):
@@ -222,6 +217,8 @@ class ErrorRule(Frozen):
     handoff: bool = False
     goes_to: str | None = Field(default=None, exclude_if=lambda skill: not skill)
     """The skill that the user is sent on to."""
+    as_prose: Wording = Field(default_factory=Wording, exclude=True)
+    """A bullet's message where no skill has that name, as in "Go to settings"."""
     line: Line = 0
 
 
@@ -236,41 +233,6 @@ class QuestionRow(Frozen):
     @property
     def wordings(self) -> tuple[str, ...]:
         return (*self.question.texts, *self.also)
-
-
-class Stub(Frozen):
-    """What a tool does in a test, instead of running."""
-
-    tool: str = ""
-    """Empty for every tool that has no stub of its own."""
-    result: str = "null"
-    """As JSON."""
-    error: str = ""
-
-
-class Expectation(Frozen):
-    """One row of a table under Tests."""
-
-    say: str
-    line: int
-    title: str = ""
-    """Of its table."""
-    ending: Ending | None = None
-    """None in every row of a table that has a slip, which can't be run."""
-    skill: str = ""
-    """The skill that answers, where the row names one."""
-    asking: str = ""
-    error: str = ""
-    values: tuple[tuple[str, str | None], ...] = ()
-    """As written, because `today` depends on the test's clock. None stands for no value."""
-    words: tuple[str, ...] = ()
-    judge: str = ""
-    """What the reply should be like, in plain language."""
-    files: tuple[str, ...] = ()
-    """The names of the stand-in files that come with the message."""
-    stubs: tuple[Stub, ...] = ()
-    caller: tuple[tuple[str, str], ...] | None = None
-    """The attributes of who says this row and the next. Empty for an anonymous caller, and None for no change."""
 
 
 class Contract(Frozen):
@@ -320,6 +282,15 @@ class Contract(Frozen):
         return {parameter.name: parameter for parameter in self.parameters}
 
     @cached_property
+    def by_path(self) -> dict[str, Parameter]:
+        """The rows of its table: each parameter, and then its fields under names such as `lines.amount`."""
+        rows = {}
+        for parent in self.parameters:
+            rows[parent.name] = parent.but(lookup=None) if parent.fields else parent
+            rows |= {(path := f"{parent.name}.{each.name}"): each.but(name=path) for each in parent.fields}
+        return rows
+
+    @cached_property
     def secrets(self) -> frozenset[str]:
         return frozenset(parameter.name for parameter in self.parameters if parameter.type.kind == "secret")
 
@@ -331,28 +302,7 @@ class Contract(Frozen):
     @cached_property
     def records(self) -> dict[str, "Contract"]:
         """For each parameter with fields, the contract of one record. The other values are given, as by a Source."""
-        records = {}
-        for parent in (each for each in self.parameters if each.fields):
-            taken = {parent.name, *(each.name for each in parent.fields)}
-            given = {
-                "source": parent.name,
-                "required": False,
-                "required_when": "",
-                "lookup": None,
-                "default": None,
-                "fields": (),
-            }
-            around = (each.but(**given) for each in self.parameters if each.name not in taken)
-            records[parent.name] = self.but(
-                parameters=(*around, *parent.fields),
-                triggers=tuple(trigger.but(marks=()) for trigger in self.triggers if not trigger.marks),
-                settings=self.settings.but(writes=None, confirm=False),
-                **dict.fromkeys(("one_of", "rules", "steps", "output"), ()),
-                prompt="",
-                inherited_names=self.names_used,
-                is_record=True,
-            )
-        return records
+        return {each.name: record_of(self, each) for each in self.parameters if each.fields}
 
     @cached_property
     def without_records(self) -> "Contract":
@@ -361,35 +311,30 @@ class Contract(Frozen):
     @cached_property
     def names_used(self) -> frozenset[str]:
         """The words by which its templates and conditions may read a row's fields: `order.status`, `map("status")`."""
-        parameters = (each for parent in self.parameters for each in (parent, *parent.fields))
-        wordings = (
-            self.reply,
-            self.confirmation,
-            *(each.message for each in self.rules),
-            *(each.message for each in self.errors),
-            *(each.tell for each in self.output),
-        )
-        texts = [
-            *(text for wording in wordings for text in wording.texts),
-            *(text for each in parameters for text in (*each.ask.texts, each.required_when, each.default or "")),
-            *(text for step in self.steps for text in (step.when, *dict(step.arguments).values())),
-            *(rule.check for rule in self.rules),
-            self.prompt,
-        ]
-        return frozenset(re.findall(r"""(?<=[."'])\w+""", " ".join(texts))) | self.inherited_names
+        texts = " ".join(each.text for each in templates_of(self))
+        return frozenset(re.findall(r"""(?<=[."'])\w+""", texts)) | self.inherited_names
 
     @cached_property
     def rows(self) -> tuple["Contract", ...]:
         """Each row of its Questions table as a skill of its own, whose id is `file#question`."""
         rows: dict[str, Contract] = {}
-        base = {name: getattr(self, name) for name in Contract.model_fields} | {"questions": (), "tests": ()}
+        base, taken = self.but(questions=(), tests=()), Counter[str]()
         for row in self.questions:
-            name = skill_id(f"{self.id}{ROW}{row.question.texts[0][:60]}")
-            name += f"-{row.line}" if name in rows else ""
-            own = {"id": name, "title": row.question, "description": row.question, "reply": row.answer}
+            taken[name := skill_id(f"{self.id}{ROW}{row.question.texts[0][:60]}")] += 1
+            name += f"{ROW}{taken[name]}" if taken[name] > 1 else ""
             triggers = tuple(Trigger(text=text, line=row.line) for text in row.wordings)
-            rows[name] = Contract.model_validate(base | own | {"triggers": triggers})
+            own = {"id": name, "title": row.question, "description": row.question, "reply": row.answer}
+            rows[name] = base.model_copy(update=own | {"triggers": triggers})
         return tuple(rows.values())
+
+    @property
+    def question(self) -> str | None:
+        """Of a row of a Questions table, as its author wrote it."""
+        return self.title.texts[0] if ROW in self.id else None
+
+    @property
+    def place(self) -> str:
+        return place_of(file_id(self.id), self.question)
 
     @property
     def candidates(self) -> tuple["Contract", ...]:

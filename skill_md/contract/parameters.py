@@ -1,6 +1,7 @@
 """The parameter table."""
 
 import re
+from contextlib import suppress
 from typing import Any, get_args
 
 from skill_md.contract.blocks import Fence, Heading, Text
@@ -17,12 +18,12 @@ from skill_md.contract.settings import ANY_DAY, yes_or_no
 from skill_md.contract.tools import after_tool, tool_in
 from skill_md.contract.vocabulary import MAX_TERM, bilingual, is_blank, plain, recognise, split_list, unquoted, wording
 from skill_md.locales import phrases
-from skill_md.support.templates import TemplateError, names_in_expression
+from skill_md.support.templates import TemplateError, names_in, names_in_expression
 from skill_md.values.display import explain
 from skill_md.values.files import read_endings
 from skill_md.values.patterns import PatternError, check_pattern
 from skill_md.values.text import fold, narrow
-from skill_md.values.types import DATED, NUMERIC, BadValue, Kind, ValueType
+from skill_md.values.types import DATED, NUMERIC, TEXTUAL, BadValue, Kind, ValueType
 from skill_md.values.units import Measure, measure_of
 from skill_md.values.validation import validate
 
@@ -64,6 +65,10 @@ def _check_templates(parameter: Parameter, around: list[Parameter], report: Repo
         checked(question, parameter.line, {parameter.name, *others}, False, report)
     if parameter.is_worked_out:
         checked(parameter.default or "", parameter.line, {*others, *CLOCK}, not report.failed, report)
+        reads = set() if report.failed else names_in(parameter.default or "")
+        for each in (each for name, each in others.items() if name in reads):
+            if each.is_worked_out and each.line > parameter.line:
+                report.add("default-order", parameter.line, name=parameter.name, word=each.name)
 
 
 def _warn_of_text_around(section: Section, report: Report) -> None:
@@ -111,7 +116,8 @@ def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | No
 
     inferred = _inferred(row, kind, many, measure, report)
     value_type = _value_type(row, kind, many, inferred, report)
-    default = _default(row, name, value_type, inferred, report)
+    is_worked_out = _is_worked_out(row, value_type, names, report)
+    default = bare(row.raw("default")) if is_worked_out else _default(row, name, value_type, inferred, report)
     example = _example(row, name, value_type, report)
     said_required = any(map(phrases("format", "required_remark").search, row.wording("description").texts))
     required = _required(row, names, report, implied=bool(star or marked or said_required))
@@ -128,6 +134,7 @@ def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | No
         source=source,
         lookup=lookup,
         default=default,
+        is_worked_out=is_worked_out,
         labels=labels,
         description=row.wording("description"),
         ask=row.wording("ask"),
@@ -152,9 +159,20 @@ def _inferred(row: NamedRow, kind: Kind, many: bool, measure: Measure, report: R
     return inferred
 
 
+def _is_worked_out(row: NamedRow, value_type: ValueType, names: set[str], report: Report) -> bool:
+    """A text's default may hold braces that are meant for its tool: `Dear {{ customer }}`."""
+    if "{{" not in (template := bare(row.raw("default"))):
+        return False
+    with suppress(TemplateError):
+        if value_type.kind not in (*TEXTUAL, "object") or names_in(template) <= {*names, *CLOCK}:
+            return True
+    if _refusal(value_type, template, "", report):
+        return True  # so that its slip is reported as a template's
+    report.add("default-verbatim", row.line, word=template)
+    return False
+
+
 def _default(row: NamedRow, name: str, value_type: ValueType, inferred: Inferred, report: Report) -> str | None:
-    if "{{" in (template := bare(row.raw("default"))):
-        return template
     default = unquoted(row.text("default")) or None
     if default is None and any(choice.value == plain(row.raw("default")) for choice in value_type.choices):
         default = plain(row.raw("default"))  # a choice named "none"

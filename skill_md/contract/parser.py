@@ -14,7 +14,14 @@ from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
 from skill_md.contract.parameters import read_parameters
-from skill_md.contract.questions import question_sections, read_questions
+from skill_md.contract.questions import (
+    is_for_questions,
+    question_sections,
+    read_questions,
+    runs_another_way,
+    warn_of_unread_questions,
+)
+from skill_md.contract.records import check_field_reads
 from skill_md.contract.replies import body_of, checked, checked_wording, read_reply
 from skill_md.contract.sections import NOTES, Document, Outline, Section
 from skill_md.contract.settings import GivenSettings
@@ -44,7 +51,10 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     # A free-form file is somebody else's Markdown, so what can't be read in it is not reported.
     unheard = Report(report.file)
     settings = GivenSettings(front, document, unheard)
-    enforced = settings.values.get("contract", _says_how_it_runs(document) or bool(question_sections(document)))
+    is_agent_skill = "name" in front and "description" in front
+    enforced = settings.values.get(
+        "contract", _says_how_it_runs(document) or is_for_questions(document, is_agent_skill)
+    )
     if enforced:
         document = outline.forgivingly(report)
         settings = GivenSettings(front, document, report)
@@ -52,6 +62,7 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
             report_misplaced_front_matter(document, report)
     elif "contract" not in settings.values:
         warn_if_almost_contract(document, bool(front), report)
+        warn_of_unread_questions(document, bool(document.of("triggers")) or not front, report)
     purpose = read_purpose(front, document, report if enforced else unheard)
     if not (report.failed or body.strip() or purpose.description):
         report.add("file-empty", 1)
@@ -75,6 +86,8 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     )
     if enforced:
         _report_what_does_not_run(contract, document, report)
+    if enforced and not report.failed:
+        check_field_reads(contract, report)
     if enforced and not report.failed and document.of("tests"):
         contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
     return None if report.failed else contract
@@ -151,9 +164,8 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
 
 
 def _tables_of_questions(document: Document, report: Report) -> list[Section]:
-    """In a file that runs some other way, the table may be a private note."""
     tables = question_sections(document)
-    if not any(document.of(kind) for kind in ("reply", "prompt", "tools", "steps")):
+    if not runs_another_way(document):
         return tables
     for section in tables:
         report.add("questions-ignored", section.line)

@@ -1,9 +1,11 @@
-"""Gathers the dotted rows of a parameter table, such as `lines.amount`, under their list or object."""
+"""The dotted rows of a parameter table, such as `lines.amount`, and the templates that read them."""
 
 from collections.abc import Mapping
 
+from skill_md.contract.derived import templates_of
+from skill_md.contract.expressions import fields_in
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Parameter
+from skill_md.contract.model import Contract, Parameter
 from skill_md.values.types import ValueType
 
 
@@ -20,6 +22,23 @@ def with_fields(rows: Mapping[str, Parameter], report: Report) -> list[Parameter
         else:
             fields.setdefault(parent, []).append(row.but(name=own))
     return [_record(row, fields[name]) if name in fields else row for name, row in rows.items() if "." not in name]
+
+
+def check_field_reads(contract: Contract, report: Report) -> None:
+    """`address.ctiy` is always empty, and so is `lines.amount`, since a list has no fields of its own."""
+    known = {each.name: each for each in contract.parameters if each.fields or (each.lookup and each.type.many)}
+    # A step or a tool's field of the same name may stand in its place.
+    taken = {*(step.name for step in contract.steps), *(field.name for field in contract.output)}
+    for template in templates_of(contract) if known else ():
+        for name, field in fields_in(template.text):
+            parent = known.get(name)
+            if not parent or (name in taken and not any(template.line == each.line for each in contract.rules)):
+                continue
+            line, rule = template.line or parent.line, "condition-field" if template.is_condition else "template-field"
+            if parent.type.many:
+                report.add(f"{rule}-list", line, name=name, word=field)
+            elif field not in (fields := [each.name for each in parent.fields]):
+                report.add(rule, line, name=name, word=field, among=fields)
 
 
 def _may_have_fields(parent: Parameter) -> bool:

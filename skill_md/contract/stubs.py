@@ -3,8 +3,8 @@
 import json
 import re
 
+from skill_md.contract.expected import Stub
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Stub
 from skill_md.contract.output import strict_json
 from skill_md.contract.tools import tool_in
 from skill_md.contract.vocabulary import is_blank

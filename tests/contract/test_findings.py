@@ -10,7 +10,7 @@ from skill_md.locales import LANGUAGES
 OF_THE_CATALOG = """file-unreadable file-too-large file-name folder-missing id-duplicate tool-missing tool-import
     tool-argument tool-unused-value writes-denied cache-on-write group-missing step-skill step-version
     step-cycle step-depth step-broken step-argument config-default config-skill config-version config-parameter
-    lookup-writes service-missing handoff-parameter file-foreign"""
+    lookup-writes service-missing handoff-parameter file-foreign source-skill source-field skill-cycle go-to-missing"""
 
 BAD_ROWS = [
     ("parameter-name", "Name", "order id"),
@@ -38,7 +38,10 @@ BAD_ROWS = [
     ("lookup-invalid", "Name | Values", "a | from shop.find title"),
     ("lookup-invalid", "Name | Values", "a | from shop GET /orders"),
     ("lookup-invalid", "Name | Values", "a | shop: {{ title }}"),
-    ("lookup-invalid", "Name | Type | Values", "a | list | from shop.find: {{ title }}"),
+    ("lookup-invalid", "Name | Type | Values", "a | secret | from shop.find: {{ title }}"),
+    ("field-parent", "Name", "a.b"),
+    ("default-verbatim", "Name | Default", "a | Dear {{ customer }}"),
+    ("template-name", "Name | Type | Default", "a | int | {{ b + 1 }}"),
     ("template-invalid", "Name | Ask", "a | Which {{ of these?"),
 ]
 
