@@ -1,4 +1,4 @@
-"""The call graph of skills: what each runs as a step or a fallback, and the roles that this takes."""
+"""The call graph of skills: what each runs or sends a user on to, and the roles that this takes."""
 
 from collections.abc import Sequence
 
@@ -22,15 +22,17 @@ def fallbacks(skill: Skill) -> list[tuple[str, int]]:
 
 def reached(skill: Skill, catalog: Catalog) -> list[Skill]:
     """The skill, then each that its steps lead to."""
-    return reached_from([skill], catalog, by_fallbacks=False)
+    return reached_from([skill], catalog, by_any_way=False)
 
 
-def reached_from(first: Sequence[Skill], catalog: Catalog, *, by_fallbacks: bool) -> list[Skill]:
+def reached_from(first: Sequence[Skill], catalog: Catalog, *, by_any_way: bool) -> list[Skill]:
+    """By steps, or also by fallbacks, Sources and `go to`."""
     skills, paths = list(first), {skill.path for skill in first}
     for skill in skills:
         used = [each for step in skill.contract.steps for each in called_by(step, catalog)]
-        if by_fallbacks:
-            used += [each for name, _ in fallbacks(skill) for each in catalog.targets(name, "")]
+        if by_any_way:
+            names = [*dict(fallbacks(skill)), *skill.leads_to]
+            used += [each for name in names for each in catalog.targets(name, "")]
         for each in used:
             if each.path not in paths:
                 paths.add(each.path)

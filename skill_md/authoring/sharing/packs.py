@@ -44,7 +44,7 @@ def make_pack(
     root: Path, config: Config, catalog: Catalog, skill: Skill, included: Sequence[Path], output: Path
 ) -> Pack:
     """`included` names files that go in although nothing leads to them, or although they look private."""
-    skills = reached_from([skill], catalog, by_fallbacks=True)
+    skills = reached_from([skill], catalog, by_any_way=True)
     for user, name in ((each, name) for each in skills for name, _ in fallbacks(each) if name not in catalog.skills):
         raise SharingError("skill_absent", skill=user.id, name=name)
     if lost := next((file for file in included if not file.is_file()), None):

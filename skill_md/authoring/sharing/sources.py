@@ -53,7 +53,7 @@ class Source:
         if unknown:
             raise SharingError("unknown_skill", name=unknown[0], skills=", ".join(catalog.skills))
         chosen = [catalog.skills[skill_id(name)] for name in ids]
-        skills = reached_from(chosen, catalog, by_fallbacks=True) or catalog.loaded
+        skills = reached_from(chosen, catalog, by_any_way=True) or catalog.loaded
         tools = self.root / TOOLS
         bundle = gather(self.root, config, skills, [*files_in(tools)] if stated and tools.is_dir() else ())
         used = [(self.root / on_disk(skill.path)).parent for skill in skills]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from skill_md.authoring.call_graph import locks, reached
+from skill_md.authoring.call_graph import locks, reached, reached_from
 from skill_md.authoring.project import Project
 from skill_md.authoring.test.judging import judge_content, judge_ending, judge_trigger
 from skill_md.authoring.test.stand_ins import Script, StandIns
@@ -19,8 +19,9 @@ from skill_md.authoring.test.verdicts import judge_reply
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Skill
 from skill_md.config import MEMORY, Config, LlmConfig, StoreConfig
+from skill_md.contract.expected import Expectation
 from skill_md.contract.findings import Finding, closest
-from skill_md.contract.model import Expectation, Trigger
+from skill_md.contract.model import Trigger, file_id
 from skill_md.errors import ProjectError
 from skill_md.execution.scope import Mode
 from skill_md.locales import LANGUAGES, did_you_mean, lookup, say, sentence
@@ -45,7 +46,7 @@ class Setup:
     """In ISO form."""
     user: str | None = None
     roles: tuple[str, ...] = ()
-    """Besides those of the skill under test and of its steps."""
+    """Besides those of the skill under test and of those that it leads to."""
     allow_writes: bool = False
     llm: bool = False
     language: str | None = None
@@ -92,7 +93,7 @@ class Bench:
 
     async def _outcome(self, case: TestCase) -> Finding | None:
         """A conversation stops at its first row that fails, since the later ones build on it."""
-        skill, line = self.engine.catalog.skills[case.skill or ""], case.line
+        skill, line = self.engine.catalog.skills[case.row or case.skill or ""], case.line
         conversation = _Conversation(str(next(self._conversations)))
         rows = case.subject if isinstance(case.subject, tuple) else ()
         try:
@@ -111,7 +112,11 @@ class Bench:
         return None
 
     def _message(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Message:
-        needed = sorted(frozenset().union(*locks(*reached(skill, self.engine.catalog))))
+        catalog, skills = self.engine.catalog, reached(skill, self.engine.catalog)
+        for each in skills:  # a conversation may go through a skill that provides a value, or on to another
+            onward = [target for name in each.leads_to for target in catalog.targets(name, "")]
+            skills += [new for new in reached_from(onward, catalog, by_any_way=False) if new not in skills]
+        needed = sorted(frozenset().union(*locks(*skills)))
         return Message(
             text=text,
             conversation=conversation,
@@ -127,8 +132,8 @@ class Bench:
         if scope.usage.failed:
             raise Mismatch("llm-failed", text=trigger.text)
         if wanted:
-            judge_trigger(trigger, reading, skill.contract, scope.conventions)
-        elif reading.skill == skill.id:
+            judge_trigger(trigger, reading, skill.contract, scope)
+        elif file_id(reading.skill or "") == skill.id:
             raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
 
     async def _say(self, row: Expectation, skill: Skill, conversation: _Conversation) -> None:

@@ -1,13 +1,14 @@
 """Measures routing on labelled messages, or on the triggers themselves. No tool runs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skill_md.authoring.test.cases import Case
+from skill_md.catalog.skills import Skill
 from skill_md.contract.findings import closest
-from skill_md.contract.model import Contract, Wording
+from skill_md.contract.model import ROW, Contract, Trigger, Wording, file_id, skill_id
 from skill_md.errors import ProjectError
 from skill_md.execution.scope import Mode
 from skill_md.llm.client import Usage
@@ -31,29 +32,34 @@ class Result:
 
 async def evaluate(engine: Engine, cases: Iterable[Case]) -> list[Result]:
     """Each message is read as the first of a conversation, by a caller who may use every skill."""
-    results = []
-    for case in (_checked(case, engine) for case in cases):
+    results, skills = [], engine.catalog.skills
+    rows = (row.place for skill in skills.values() for row in skill.contract.rows)
+    labels = {skill_id(label): label for label in (*skills, *rows)}
+    for case in (_checked(case, labels, engine) for case in cases):
         if case.error:
             results.append(Result(case))
             continue
         scope = engine.scope(Message(text=case.text), Mode.CHAT)
         reading, by, routing, _ = await read(replace(engine.situation(case.text, scope), hidden=()))
         judged = replace(case, error="the LLM failed") if scope.usage.failed else case
-        results.append(Result(judged, routing, scope.usage, reading.skill if by == "llm" else None))
+        choice = _as_labelled(reading.skill, case, skills) if by == "llm" and reading.skill else None
+        results.append(Result(judged, routing and _relabelled(routing, case, skills), scope.usage, choice))
     return results
 
 
 def cross_validate(engine: Engine) -> Iterator[Result]:
     """Route each trigger with a fifth of the triggers, itself among them, held out."""
-    skills = engine.catalog.skills.values()
-    if not any(skill.contract.triggers for skill in skills):
+    skills = engine.catalog.skills
+    contracts = [each for skill in skills.values() for each in skill.contract.candidates]
+    if not any(map(_to_hold_out, contracts)):
         raise ProjectError("No skill has triggers to measure with. Give a file of messages.")
     router = None
     for fold in range(FOLDS):
-        router = engine.router_for([_without_fold(skill.contract, fold) for skill in skills], router)
-        for skill in skills:
-            for trigger in skill.contract.triggers[fold::FOLDS]:
-                yield Result(Case(trigger.line, trigger.text, skill.id), router.route(trigger.text), file=skill.path)
+        router = engine.router_for([_without_fold(each, fold) for each in contracts], router)
+        for contract in contracts:
+            for trigger in _to_hold_out(contract)[fold::FOLDS]:
+                case = Case(trigger.line, trigger.text, contract.place)
+                yield Result(case, _relabelled(router.route(case.text), case, skills), file=skills[contract.id].path)
 
 
 def summary(results: Sequence[Result]) -> dict[str, Any]:
@@ -91,24 +97,39 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def _checked(case: Case, engine: Engine) -> Case:
+def _as_labelled(name: str, case: Case, skills: Mapping[str, Skill]) -> str:
+    """The rows of a Questions table count as their file, unless the label names one."""
+    return skills[name].contract.place if ROW in (case.skill or "") else file_id(name)
+
+
+def _relabelled(routing: Routing, case: Case, skills: Mapping[str, Skill]) -> Routing:
+    matches = (replace(each, skill=_as_labelled(each.skill, case, skills)) for each in routing.candidates)
+    return replace(routing, candidates=tuple(matches))
+
+
+def _checked(case: Case, labels: Mapping[str, str], engine: Engine) -> Case:
     limit = engine.config.limits.message_characters
     if len(case.text) > limit:
         return replace(case, text=case.text[:100], error=f"it is longer than the limit of {limit:,} characters")
-    if case.skill and case.skill not in engine.catalog.skills:
-        meant = closest(case.skill, engine.catalog.skills)
-        hint = f" (did you mean {meant}?)" if meant else ""
+    if case.skill and case.skill not in labels:
+        meant = closest(case.skill, labels)
+        hint = f" (did you mean {labels[meant]}?)" if meant else ""
         return replace(case, error=f"no skill is called {case.skill}{hint}")
-    return case
+    return replace(case, skill=case.skill and labels[case.skill])
+
+
+def _to_hold_out(contract: Contract) -> tuple[Trigger, ...]:
+    """A row keeps its question, as a skill keeps its name."""
+    return tuple(each for each in contract.triggers if not (contract.question and each.text in contract.title.texts))
 
 
 def _without_fold(contract: Contract, fold: int) -> Contract:
-    held = contract.triggers[fold::FOLDS]
+    held = _to_hold_out(contract)[fold::FOLDS]
     versions = contract.description.versions
     for trigger in held:  # a trigger that is quoted in the description would still be known
         versions = tuple((language, text.replace(trigger.text, "")) for language, text in versions)
     kept = tuple(trigger for trigger in contract.triggers if trigger not in held)
-    return contract.model_copy(update={"triggers": kept, "description": Wording(versions=versions)})
+    return contract.but(triggers=kept, description=Wording(versions=versions), questions=())
 
 
 def _share(part: int, whole: int) -> float | None:

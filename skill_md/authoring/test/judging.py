@@ -1,14 +1,17 @@
 """Holds a turn against its row, and a reading against its trigger. Each raises Mismatch at the first difference."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
 from skill_md.authoring.test.suite import Mismatch
-from skill_md.contract.expectations import OUTPUT, path_of
-from skill_md.contract.model import Contract, Expectation, Trigger
+from skill_md.contract.expectations import OUTPUT, path_of, type_at, value_in
+from skill_md.contract.expected import Expectation
+from skill_md.contract.model import Contract, Trigger, file_id
 from skill_md.contract.output import strict_json
 from skill_md.dialogue.reading import Reading
+from skill_md.execution.scope import Scope
 from skill_md.support.files import is_reference
 from skill_md.turn.model import Turn
 from skill_md.understanding.extraction.free_text import trimmed
@@ -35,15 +38,21 @@ def _ends_as_expected(row: Expectation, turn: Turn, skill: str) -> bool:
     if row.ending == "elsewhere":
         return turn.skill != skill and row.skill in ("", turn.skill)
     if row.ending == "clarify":
-        return turn.status == "clarify" and row.skill in ("", *turn.options)
+        return turn.status == "clarify" and row.skill in ("", *(file_id(str(each)) for each in turn.options))
     # A user can cancel, or ask for a person, before any skill has started.
     unowned = row.ending in ("cancelled", "handoff") and not (turn.skill or row.skill)
     return (
         (bool(turn.error) if row.ending == "error" else turn.status == row.ending)
         and (unowned or turn.skill == (row.skill or skill))
-        and row.asking in ("", turn.asking)
+        and row.asking in ("", *_names_for(turn.asking or ""))
         and row.error in ("", *((turn.error.code, turn.error.base) if turn.error else ()))
     )
+
+
+def _names_for(asking: str) -> tuple[str, ...]:
+    """A question for `lines[1].amount` is also one for `lines.amount`, and for `lines`."""
+    dotted = re.sub(r"\[\d+\]", "", asking)
+    return asking, dotted, dotted.partition(".")[0]
 
 
 def _ending(status: str, asking: str | None, error: str | None, skill: str | None) -> str:
@@ -61,19 +70,22 @@ def judge_content(row: Expectation, turn: Turn, contract: Contract, conventions:
         if path[0] == OUTPUT and path[1:] and OUTPUT not in held:
             path, held = path[1:], turn.output or {}
         actual = _by_name(_at(held, path))
-        parameter = contract.by_name.get(path[0]) if len(path) == 1 else None
-        if not _same(written, actual, parameter.type if parameter else None, conventions):
+        if not _same(written, actual, type_at(contract, path), conventions):
             raise Mismatch("wrong-value", text=row.say, name=name, wanted=written or "null", got=_shown(actual))
     for words in row.words:
         if _comparable(words) not in _comparable(turn.reply):
             raise Mismatch("wrong-reply", text=row.say, words=words, reply=turn.reply)
 
 
-def judge_trigger(trigger: Trigger, reading: Reading, contract: Contract, conventions: Conventions) -> None:
+def judge_trigger(trigger: Trigger, reading: Reading, contract: Contract, scope: Scope) -> None:
+    skills, conventions = scope.catalog.skills, scope.conventions
     if reading.offer:
-        raise Mismatch("trigger-unsure", text=trigger.text, skills=", ".join(reading.offer.skills))
+        offered = ", ".join(skills[each].contract.place for each in reading.offer.skills)
+        raise Mismatch("trigger-unsure", text=trigger.text, skills=offered)
+    if not reading.skill:
+        raise Mismatch("trigger-lost", text=trigger.text)
     if reading.skill != contract.id:
-        raise Mismatch("trigger-taken" if reading.skill else "trigger-lost", text=trigger.text, skill=reading.skill)
+        raise Mismatch("trigger-taken", text=trigger.text, skill=skills[reading.skill].contract.place)
     marked: dict[str, list[tuple[int, int]]] = {}
     for mark in trigger.marks:
         marked.setdefault(mark.parameter, []).append((mark.start, mark.end))
@@ -87,10 +99,14 @@ def judge_trigger(trigger: Trigger, reading: Reading, contract: Contract, conven
 
 
 def _at(value: Any, path: list[str]) -> Any:
+    """A field of a list is that field of each of its items."""
     for step in path:
-        if isinstance(value, list):
-            value = {str(index): item for index, item in enumerate(value)}
-        value = value.get(step) if isinstance(value, dict) else None
+        if isinstance(value, list) and not step.isdecimal():
+            value = [each for item in value if (each := _at(item, [step])) is not None] or None
+        elif isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}.get(step)
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
     return value
 
 
@@ -108,7 +124,7 @@ def _same(written: str | None, actual: Any, value_type: ValueType | None, conven
         value_type = ValueType(kind="boolean" if isinstance(actual, bool) else "number")
     if value_type:
         with suppress(BadValue):
-            return bool(validate(value_type, written, conventions) == validate(value_type, actual, conventions))
+            return bool(value_in(written, value_type, conventions) == validate(value_type, actual, conventions))
     if isinstance(actual, str):
         return written == actual
     try:

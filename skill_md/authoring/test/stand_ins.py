@@ -9,7 +9,7 @@ from typing import Any
 from skill_md import toolkit
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.tools import Tool
-from skill_md.contract.model import Stub
+from skill_md.contract.expected import Stub
 from skill_md.errors import SkillError
 
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.conversations import TEST_RULE
+from skill_md.contract.expected import Expectation
 from skill_md.contract.findings import Finding, Level
-from skill_md.contract.model import Expectation, Trigger
+from skill_md.contract.model import Trigger
 from skill_md.locales import lookup
 from skill_md.support.shortening import shortened
 
@@ -24,6 +25,8 @@ class TestCase:
     line: int
     name: str
     subject: tuple[Expectation, ...] | Trigger | Finding
+    row: str | None = None
+    """The id of the Questions row that its trigger is a wording of."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,10 @@ def collect(catalog: Catalog, only: Sequence[Skill] = ()) -> list[TestCase]:
 def _cases_of(skill: Skill) -> Iterator[TestCase]:
     for trigger in skill.contract.triggers:
         yield TestCase("trigger", skill.id, skill.path, trigger.line, _excerpt(trigger.text, MAX_NAME), trigger)
+    for row in skill.contract.rows:
+        for trigger in row.triggers:
+            name = _excerpt(trigger.text, MAX_NAME)
+            yield TestCase("trigger", skill.id, skill.path, trigger.line, name, trigger, row.id)
     for trigger in skill.contract.not_for:
         yield TestCase("not-for", skill.id, skill.path, trigger.line, _excerpt(trigger.text, MAX_NAME), trigger)
     for rows in skill.contract.tests:
