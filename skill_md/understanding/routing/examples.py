@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from skill_md.contract.model import ROW, Contract, Trigger
+from skill_md.contract.model import Contract, Trigger
 from skill_md.locales import phrases, words
 from skill_md.understanding.routing.normalising import codes, has_words, normalise, wording
 
@@ -24,8 +24,10 @@ class Example:
 
 def examples_of(contract: Contract) -> list[Example]:
     """Its triggers, its names, and its description in each language: whole, and sentence by sentence."""
-    name = contract.id.rpartition(ROW)[2].replace("-", " ")
+    name = contract.id.replace("-", " ")
     found = [_example(trigger.text, trigger.text, True) for trigger in contract.triggers]
+    if contract.question:  # which is its name and its description too
+        return _distinct(found)
     # A marked value is only an instance, so the words around it count by themselves too.
     found += [_example(trigger.text, frame) for trigger in contract.triggers if has_words(frame := _frame(trigger))]
     for description in contract.description.texts:
@@ -37,18 +39,22 @@ def examples_of(contract: Contract) -> list[Example]:
         if normalise(whole) != name and description == contract.description.texts[0]:
             found.append(_example(description, f"{name}: {whole}"))
     found += [_example(next(iter(contract.description.texts), text), text) for text in (*contract.title.texts, name)]
-    distinct: dict[str, Example] = {}
-    for example in found:
-        distinct.setdefault(example.wording, example)
-    return list(distinct.values())
+    return _distinct(found)
 
 
-def counterexamples_of(contract: Contract) -> list[Example]:
-    return [_example(trigger.text, trigger.text) for trigger in contract.not_for]
+def counterexamples_of(not_for: tuple[Trigger, ...]) -> list[Example]:
+    return [_example(trigger.text, trigger.text) for trigger in not_for]
 
 
 def off_topic() -> list[Example]:
     return [_example(text, text) for text in words("routing", "off_topic")]
+
+
+def _distinct(examples: list[Example]) -> list[Example]:
+    distinct: dict[str, Example] = {}
+    for example in examples:
+        distinct.setdefault(example.wording, example)
+    return list(distinct.values())
 
 
 def _frame(trigger: Trigger) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache as cache_of
 from itertools import chain
 
 import numpy as np
@@ -80,25 +81,39 @@ class Ranker:
         self._contracts: Sequence[Contract] = contracts
         self._places = {contract.id: place for place, contract in enumerate(contracts)}
         previous = previous if previous and previous._contracts else None
-        kept = {id(each): previous.examples[each.id] for each in previous._contracts} if previous else {}
+        kept = {_identity(each): previous.examples[each.id] for each in previous._contracts} if previous else {}
         self.examples: dict[str, list[Example]] = {
-            each.id: kept.get(id(each)) or examples_of(each) for each in contracts
+            each.id: kept.get(_identity(each)) or examples_of(each) for each in contracts
         }
-        groups = [*self.examples.values(), off_topic(), *map(counterexamples_of, contracts)]
+        against = cache_of(counterexamples_of)  # the rows of a table share their file's
+        self.counterexamples = {each.id: against(each.not_for) for each in contracts}
+        groups = [*self.examples.values(), off_topic(), *self.counterexamples.values()]
         self._by_row = list(chain.from_iterable(groups))
         if not contracts:
             return
-        self._space: Space = Space(self._by_row, encoder, cache, previous._space if previous else None)
-        self._starts = np.cumsum([0, *map(len, groups)])
+        self._starts: Rows = np.cumsum([0, *map(len, groups)])
         self._own = slice(int(self._starts[len(contracts)]))
-        # Whether small talk or the weather is off topic depends on the catalog.
-        stray = self._rows(len(contracts))
-        self._off_topic = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
-        self._ridge = None
-        if self._own.stop <= SOLVED_AT_ONCE:
-            self._ridge = Ridge(self._space, [*map(self._rows, range(len(contracts)))], self._off_topic)
+        self._space: Space
+        self._off_topic: Rows
+        self._ridge: Ridge | None = None
+        self._centroids: Floats = np.zeros(0, np.float32)
+        # An edit of an answer or a Reply changes no example, and so nothing that was solved.
+        if previous and previous._by_row == self._by_row and np.array_equal(previous._starts, self._starts):
+            self._space, self._off_topic = previous._space, previous._off_topic
+            self._ridge, self._centroids = previous._ridge, previous._centroids
         else:
-            sums = np.add.reduceat(self._space.vectors[self._own], self._starts[: len(contracts)])
+            self._space = Space(self._by_row, encoder, cache, previous._space if previous else None)
+            self._solve()
+
+    def _solve(self) -> None:
+        count = len(self._contracts)
+        # Whether small talk or the weather is off topic depends on the catalog.
+        stray = self._rows(count)
+        self._off_topic = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
+        if self._own.stop <= SOLVED_AT_ONCE:
+            self._ridge = Ridge(self._space, [*map(self._rows, range(count))], self._off_topic)
+        else:
+            sums = np.add.reduceat(self._space.vectors[self._own], self._starts[:count])
             self._centroids = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
 
     def encoded(self, normalised: str) -> Encoded | None:
@@ -163,6 +178,11 @@ class Ranker:
         if len(rows) <= SHORTLIST_EXAMPLES:
             return rows
         return rows[_best(self._space.compare(query, rows).blend, SHORTLIST_EXAMPLES)]
+
+
+def _identity(contract: Contract) -> object:
+    """An edit of one row parses its whole file again, so a row is known by its words."""
+    return tuple(each.text for each in contract.triggers) if contract.question else id(contract)
 
 
 def _best(scores: Floats, count: int) -> Rows:

@@ -10,7 +10,6 @@ from skill_md.locales import phrases
 from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.understanding.routing.encoder import Encoder
-from skill_md.understanding.routing.examples import counterexamples_of
 from skill_md.understanding.routing.ranking import Ranked, Ranker
 from skill_md.understanding.routing.similarity import Encoded
 from skill_md.understanding.routing.vectors import VectorCache
@@ -77,7 +76,7 @@ class Router:
         self._codes = {code for examples in self._ranker.examples.values() for each in examples for code in each.codes}
         self._by_trigger: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         for skill, examples in self._ranker.examples.items():
-            denied = {example.wording for example in counterexamples_of(self._contracts[skill])}
+            denied = {example.wording for example in self._ranker.counterexamples[skill]}
             for example in examples:
                 if example.is_trigger and example.wording not in denied:
                     self._by_trigger[example.wording].append((skill, example.written))

@@ -236,3 +236,20 @@ def test_a_router_built_on_the_last_one_equals_a_fresh_one(monkeypatch, solved_a
 def test_encoding_ahead_changes_no_answer(router, text):
     assert router.route(text, ahead=router.encoded(text)) == router.route(text)
     assert router.route(text, ahead=router.encoded("I lost my card")) == router.route(text)
+
+
+def desk(*rows):
+    table = "".join(f"| {row} |\n" for row in rows)
+    return parse(f"## Questions\n| Question | Answer |\n|---|---|\n{table}", Report("desk"), "desk")
+
+
+def test_an_edit_of_one_row_reads_only_that_row_and_a_new_answer_solves_nothing(monkeypatch):
+    rows = "Is there a lift? | Yes.", "Where is the cafe? | Upstairs."
+    first, read = Router([desk(*rows)], None), []
+    examples_of = ranking.examples_of
+    monkeypatch.setattr(ranking, "examples_of", lambda row: read.append(row.question) or examples_of(row))
+    second = Router([desk("Can I print here? | No.", *rows)], None, previous=first)
+    monkeypatch.delattr(ranking, "Ridge")
+    third = Router([desk("Can I print here? | Yes.", *rows)], None, previous=second)
+    assert read == ["Can I print here?"]
+    assert third.route("can I print something here").choice == "desk#can-i-print-here?"
