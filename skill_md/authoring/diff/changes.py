@@ -16,23 +16,26 @@ MAX_QUOTED, MAX_LISTED = 120, 5
 # A caller who obeyed the old contract could now fail. A higher major version accepts these.
 BREAKS = """input-required input-removed input-retyped input-narrowed choice-removed rule-added output-removed
     output-retyped roles-narrowed kind-changed skill-removed step-refuses
-    check-added required-when source-added lookup-added"""
+    check-added required-when source-added source-narrowed lookup-added step-source-added"""
 # These let a skill do more than it did, so only --accept passes them.
 GUARDS = """confirm-dropped writes-dropped writes-started roles-dropped confirm-step-dropped source-dropped
-    source-optional lookup-dropped secret-dropped"""
+    source-optional source-widened step-source-dropped lookup-dropped secret-dropped"""
 # Nothing passes this one.
 BROKEN = "file-broken"
 WARNINGS = """direction-changed default-changed tools-changed action-changed timeout-changed priority-changed
     setting-changed
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
     unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
-    step-range steps-reordered check-removed service-changed prompt-changed output-choices tell-added tell-removed"""
+    step-range steps-reordered check-removed service-changed prompt-changed output-choices tell-added tell-removed
+    question-removed answer-changed provider-changed"""
 INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
     triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends
-    secret-added tell-reworded"""
+    secret-added tell-reworded question-added question-reworded wordings-added wordings-removed"""
 # Their line is only near where the thing was, so quoting it would mislead.
 GONE = """input-removed output-removed rule-removed error-removed step-removed triggers-removed counterexamples-removed
-    check-removed"""
+    check-removed question-removed step-source-dropped step-source-added"""
+# With one of these, a skill that provides a value may give it to someone else than before.
+EASES = "input-optional input-widened rule-removed"
 
 _RULES: dict[Level, str] = {"breaking": f"{BREAKS} {GUARDS} {BROKEN}", "warning": WARNINGS, "info": INFOS}
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
@@ -65,6 +68,8 @@ def _shown(name: str, fact: Any, language: str) -> str:
 
 def _type(value_type: ValueType, language: str) -> str:
     terms = [f"list[{value_type.kind}]" if value_type.many else value_type.kind]
+    if value_type.fields:
+        terms.append("/".join(name for name, _ in value_type.fields))
     if value_type.choices:
         terms.append("/".join(choice.value for choice in value_type.choices))
     for name in ("digits", "characters", "pattern", "minimum", "maximum"):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skill_md.authoring.call_graph import reached
-from skill_md.authoring.diff.changes import BREAKS, BROKEN, GONE, LEVELS, change_message
+from skill_md.authoring.diff.changes import BREAKS, BROKEN, EASES, GONE, LEVELS, change_message
 from skill_md.authoring.diff.configs import config_changes
 from skill_md.authoring.diff.contracts import skill_changes
 from skill_md.authoring.diff.replay import moves, sayings
@@ -113,6 +113,7 @@ class Diff:
 
     def _dependants(self) -> None:
         changed = {each.skill for each in self._findings if each.skill}
+        altered = {each.skill for each in self._findings if each.level != "info" or each.rule in EASES.split()}
         users: defaultdict[str, list[tuple[Skill, int]]] = defaultdict(list)
         for skill in self.new.catalog.skills.values():
             for used, line in skill.uses.items():
@@ -123,17 +124,21 @@ class Diff:
                 for skill, line in users.get(used, ()):
                     if skill.id not in affected:
                         affected.append(skill.id)
-                        self._reporter(self.new, skill.path, skill.id)("depends", line, other=origin)
+                        providers = (each.provider[0] for each in skill.contract.parameters if each.provider)
+                        rule = "provider-changed" if origin in altered and used in providers else "depends"
+                        self._reporter(self.new, skill.path, skill.id)(rule, line, other=origin)
 
     def _moved(self, moved: Sequence[Move]) -> None:
-        """One warning for each pair of skills. A removed skill's messages have nowhere else to go."""
-        skills, pairs = self.new.catalog.skills, defaultdict[tuple[str, str | None], list[str]](list)
+        """One warning for each pair of skills or rows. The messages of a removed one have nowhere else to go."""
+        skills, pairs = self.new.catalog.skills, defaultdict[tuple[str | None, ...], list[Move]](list)
+        present = {each.place for skill in skills.values() for each in (skill.contract, *skill.contract.rows)}
         for move in moved:
-            if move.before and (move.before in skills or move.after):
-                pairs[move.before, move.after].append(move.text)
-        for (before, after), texts in pairs.items():
-            skill = skills[after or before]
-            line = next((each.line for each in skill.contract.triggers if each.text in texts), 1)
+            if move.before and (move.places[0] in present or move.after):
+                pairs[move.places].append(move)
+        for (before, after), alike in pairs.items():
+            skill, texts = skills[alike[0].after or alike[0].before or ""], [each.text for each in alike]
+            triggers = (each for candidate in skill.contract.candidates for each in candidate.triggers)
+            line = next((each.line for each in triggers if each.text in texts), 1)
             goal = after or lookup(self.language, "reports", "report.nowhere")
             self._reporter(self.new, skill.path, skill.id)("message-moved", line, texts=texts, old=before, new=goal)
 

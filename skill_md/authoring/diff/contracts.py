@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from skill_md.authoring.call_graph import locks, reached, stricter
 from skill_md.authoring.diff.inputs import input_changes
+from skill_md.authoring.diff.questions import question_changes
 from skill_md.authoring.diff.requirements import requirement_changes
 from skill_md.authoring.diff.steps import step_changes
 from skill_md.authoring.reports.model import Reporter
@@ -16,9 +17,13 @@ def skill_changes(old: Skill, new: Skill, catalogs: tuple[Catalog, Catalog], rep
     if before.kind != after.kind:
         report("kind-changed", 1, old=before.kind, new=after.kind)
     _guard_changes(old, new, report)
-    _role_changes(reached(old, catalogs[0]), reached(new, catalogs[1]), report)
-    input_changes(before, after, report)
-    requirement_changes(before, after, report)
+    with_steps = reached(old, catalogs[0]), reached(new, catalogs[1])
+    _role_changes(*with_steps, report)
+    _step_source_changes(*with_steps, report)
+    tables = _with_fields(before, after), _with_fields(after, before)
+    input_changes(*tables, report)
+    requirement_changes(*tables, report)
+    question_changes(before, after, report)
     _output_changes(before, after, report)
     _setting_changes(before, after, report)
     step_changes(old, new, report)
@@ -37,6 +42,15 @@ def skill_changes(old: Skill, new: Skill, catalogs: tuple[Catalog, Catalog], rep
     if told != tells:
         known = set(told)
         report("prompt-changed", near=next((word for word in tells if word not in known), ""))
+
+
+def _with_fields(contract: Contract, other: Contract) -> Contract:
+    """With fields as parameters, such as `lines.amount`, but for those of a record that only one side has."""
+    if not contract.records:
+        return contract
+    shared = contract.records.keys() & other.records.keys()
+    rows = (each for name, each in contract.by_path.items() if "." not in name or name.partition(".")[0] in shared)
+    return contract.but(parameters=tuple(rows))
 
 
 def _guard_changes(old: Skill, new: Skill, report: Reporter) -> None:
@@ -59,6 +73,20 @@ def _role_changes(old: Sequence[Skill], new: Sequence[Skill], report: Reporter) 
         report("roles-dropped" if len(after) < len(before) else "roles-widened", line, **facts)
 
 
+def _step_source_changes(old: Sequence[Skill], new: Sequence[Skill], report: Reporter) -> None:
+    """Callers also need each value that a step's skill gets from another skill, as they need its roles."""
+    before, after = (
+        {each.origin for skill in skills for each in skill.contract.parameters if each.provider and each.required}
+        for skills in (old, new)
+    )
+    own = {each.origin for skills in (old, new) for each in skills[0].contract.parameters}
+    line = next((step.line for step in new[0].contract.steps), 0)
+    for source in sorted(before - after - own):
+        report("step-source-dropped", line, old=source)
+    for source in sorted(after - before - own):
+        report("step-source-added", line, new=source)
+
+
 def _output_changes(old: Contract, new: Contract, report: Reporter) -> None:
     before, after = ({field.name: field.type for field in each.output} for each in (old, new))
     place = f'"{next(iter(after), "")}"'
@@ -70,6 +98,14 @@ def _output_changes(old: Contract, new: Contract, report: Reporter) -> None:
             report("output-removed", near=place, name=name)
         elif before[name] and before[name] != after[name]:
             report("output-retyped", near=f'"{name}"', name=name, old=before[name], new=after[name])
+    _field_changes(old, new, report)
+    for name in after:
+        if name not in before or (after[name] and not before[name]):
+            report("output-added", near=f'"{name}"', name=name, new=after[name])
+
+
+def _field_changes(old: Contract, new: Contract, report: Reporter) -> None:
+    """What the columns of an Output table say."""
     told = {field.name: field.tell for field in old.output if field.is_told}
     for field in (
         each
@@ -82,9 +118,10 @@ def _output_changes(old: Contract, new: Contract, report: Reporter) -> None:
     for field in new.output:
         if set(was := choices.get(field.name, field.choices)) != set(field.choices):
             report("output-choices", near=field.name, name=field.name, old=list(was), new=list(field.choices))
-    for name in after:
-        if name not in before or (after[name] and not before[name]):
-            report("output-added", near=f'"{name}"', name=name, new=after[name])
+    wordings = {field.name: (field.description, field.words) for field in old.output}
+    for field in (each for each in new.output if set(choices.get(each.name, ())) == set(each.choices)):
+        if wordings.get(field.name, now := (field.description, field.words)) != now and (field.is_told or field.words):
+            report("wording-changed", near=field.name, part=field.name)
 
 
 def _setting_changes(old: Contract, new: Contract, report: Reporter) -> None:
@@ -107,8 +144,7 @@ def _error_changes(old: Contract, new: Contract, report: Reporter) -> None:
         before = old.rule_for(rule.code)
         if not before:
             report("error-added", rule.line, code=rule.code)
-        acts_anew = _actions(rule) != _actions(before) if before else rule.retries or rule.fallback or rule.handoff
-        if acts_anew:
+        if _actions(rule) != _actions(before) if before else _actions(rule.but(ask=None)):
             report("action-changed", rule.line, code=rule.code, old=before and _actions(before), new=_actions(rule))
         if before and before.base != rule.base:
             report("base-changed", rule.line, code=rule.code, old=before.base, new=rule.base)
@@ -117,7 +153,7 @@ def _error_changes(old: Contract, new: Contract, report: Reporter) -> None:
 
 
 def _actions(rule: ErrorRule) -> list[str]:
-    given = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback}
+    given = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback, "go to": rule.goes_to}
     actions = [f"{name} {value}" for name, value in given.items() if value]
     return [*actions, "handoff"] if rule.handoff else actions
 

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from skill_md.authoring.diff.expressions import tokens
 from skill_md.authoring.reports.model import Reporter
 from skill_md.contract.model import Contract, OneOf, Parameter
 from skill_md.contract.settings import ANY_DAY
@@ -82,9 +83,11 @@ def _was_met(rule: OneOf, old: Contract, new: Contract) -> bool:
 
 def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None:
     old, new, line = _unmasked(before.type), _unmasked(after.type), after.line
-    if _meaning(old) == _meaning(new):
-        return
     facts = {"name": after.name, "old": old, "new": new}
+    if _meaning(old) == _meaning(new):
+        if bool(old.fields) != bool(new.fields):  # an object with no fields takes any
+            report("input-narrowed" if new.fields else "input-widened", line, **facts)
+        return
     widens = old.kind == new.kind or (old.kind, new.kind) == ("integer", "number")
     widens |= old.kind not in NOT_SPELLED and new.kind in ("string", "text")
     if old.many != new.many or not widens:
@@ -172,6 +175,8 @@ def _word_changes(before: Parameter, after: Parameter, report: Reporter) -> None
 
 def _default(parameter: Parameter) -> Any:
     """`today` and 今天 are one default, and so are yes and true."""
+    if parameter.is_worked_out:
+        return tokens(parameter.default or "")
     with suppress(BadValue):
         return None if parameter.default is None else validate(parameter.type, parameter.default, ANY_DAY)
     return parameter.default

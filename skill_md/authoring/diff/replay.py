@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from skill_md.authoring.diff.questions import earlier_rows
 from skill_md.authoring.reports.model import Move
 from skill_md.catalog.skills import Catalog
+from skill_md.contract.model import file_id
 from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.networks import Floats
 from skill_md.understanding.routing.router import Router
@@ -29,6 +31,7 @@ class _SharedEncoder:
 def sayings(catalog: Catalog) -> Iterable[str]:
     for contract in (skill.contract for skill in catalog.skills.values()):
         yield from (each.text for each in (*contract.triggers, *contract.not_for))
+        yield from (text for row in contract.questions for text in row.wordings)
         yield from (row.say for table in contract.tests for row in table if not row.say.startswith("/"))
 
 
@@ -49,5 +52,18 @@ def moves(
         cache=VectorCache(vectors),
         previous=before if same else None,
     )
-    choices = (Move(text, before.choose(text), after.choose(text)) for text in texts)
-    return sorted((move for move in choices if move.before != move.after), key=lambda move: move.before is None)
+    old, new = (each.skills for each in catalogs)
+    # A row whose question is reworded has another id.
+    earlier = {
+        name: row.id
+        for contract in new_contracts
+        if contract.id in old
+        for name, row in earlier_rows(old[contract.id].contract, contract).items()
+    }
+    moved = []
+    for text in texts:
+        was, now = before.choose(text), after.choose(text)
+        if was != earlier.get(now or "", now):
+            questions = was and old[was].contract.question, now and new[now].contract.question
+            moved.append(Move(text, was and file_id(was), now and file_id(now), *questions))
+    return sorted(moved, key=lambda move: move.before is None)

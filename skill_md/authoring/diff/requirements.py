@@ -11,7 +11,13 @@ def requirement_changes(old: Contract, new: Contract, report: Reporter) -> None:
         if after := new.by_name.get(before.name):
             _origin_changes(before, after, report)
         elif before.source:  # a rename could hand the value to chat
-            report("source-dropped", table, name=before.name, old=before.source)
+            report("source-dropped", table, name=before.name, old=before.origin)
+        # An object with no fields takes what no tool has offered.
+        for field in before.fields if after and not after.fields else ():
+            if field.lookup:
+                report(
+                    "lookup-dropped", after and after.line, name=f"{before.name}.{field.name}", old=field.lookup.tool
+                )
     for after in (each for each in new.parameters if each.required_when and each.default is None):
         was, when = old.by_name.get(after.name), condition_tokens(after.required_when)
         was_given = was and was.default is None and (was.required or condition_tokens(was.required_when) == when)
@@ -20,14 +26,19 @@ def requirement_changes(old: Contract, new: Contract, report: Reporter) -> None:
     _rule_changes(old, new, report)
 
 
+def _source_changes(before: Parameter, after: Parameter, report: Reporter) -> None:
+    """Each of a Source's two ways lets some callers in, as each role does."""
+    old, new = (set(filter(None, each.origin.split(" or "))) for each in (before, after))
+    if old != new:
+        rule = "added" if not old else "widened" if old < new else "narrowed" if new and new < old else "dropped"
+        report(f"source-{rule}", after.line, name=after.name, old=before.origin, new=after.origin)
+    if old and new and new <= old and _is_required(before) and not _is_required(after):
+        report("source-optional", after.line, old=before.origin)
+
+
 def _origin_changes(before: Parameter, after: Parameter, report: Reporter) -> None:
     name, line = after.name, after.line
-    if before.source and before.source != after.source:
-        report("source-dropped", line, name=name, old=before.source)
-    elif after.source and not before.source:
-        report("source-added", line, name=name, new=after.source)
-    elif before.source and _is_required(before) and not _is_required(after):
-        report("source-optional", line, old=before.source)
+    _source_changes(before, after, report)
     old_tool, new_tool = (each.lookup and each.lookup.tool.removeprefix("tools.") for each in (before, after))
     if new_tool and new_tool != old_tool:
         report("lookup-added", line, name=name, new=new_tool)

@@ -16,7 +16,7 @@ def as_html(review: Review) -> str:
     if review.moved:
         columns = [word(language, f"report.{key}") for key in ("message", "before", "after")]
         nowhere = word(language, "report.nowhere")
-        rows = ([move.text, move.before or nowhere, move.after or nowhere] for move in review.moved)
+        rows = ([move.text, *(each or nowhere for each in move.places)] for move in review.moved)
         parts += [rendered(f"## {moved_heading(review)}"), table(columns, rows)]
     return page(f"{name}: {verdict(review)}", language, name, *parts)
 

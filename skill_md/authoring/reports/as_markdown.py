@@ -49,5 +49,5 @@ def _finding(finding: Finding, language: str) -> str:
 
 
 def _move(move: Move, language: str) -> str:
-    before, after = (code(skill) if skill else word(language, "report.nowhere") for skill in (move.before, move.after))
+    before, after = (code(skill) if skill else word(language, "report.nowhere") for skill in move.places)
     return f"- “{prose(move.text)}”: {before} → {after}"

@@ -20,7 +20,7 @@ def as_text(review: Review) -> str:
 
 
 def move_text(move: Move, language: str) -> str:
-    before, after = (one_line(skill or word(language, "report.nowhere")) for skill in (move.before, move.after))
+    before, after = (one_line(skill or word(language, "report.nowhere")) for skill in move.places)
     return f'"{one_line(move.text)}": {before} → {after}'
 
 

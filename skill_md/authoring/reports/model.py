@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skill_md.contract.findings import Finding
+from skill_md.contract.model import place_of
 
 Reporter = Callable[..., None]
 """What a rule of `check` or `diff` calls with a place and some facts, to have them worded and kept as a Finding."""
@@ -12,11 +13,21 @@ Reporter = Callable[..., None]
 
 @dataclass(frozen=True)
 class Move:
-    """A message that reaches another skill than before. None stands for no skill, or for a question."""
+    """A message that reaches another skill or row than before. None stands for no skill, or for a question."""
 
     text: str
     before: str | None
     after: str | None
+    before_question: str | None = None
+    after_question: str | None = None
+    """Of the row that it reaches, in a skill with a Questions table."""
+
+    @property
+    def places(self) -> tuple[str | None, str | None]:
+        """Before and after, with a row as `file#question`."""
+        pairs = (self.before, self.before_question), (self.after, self.after_question)
+        before, after = (skill and place_of(skill, question) for skill, question in pairs)
+        return before, after
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -50,7 +50,15 @@ def diff(
     tell(*comparison.notices)
     keys = ("rule", "level", "skill", "file", "line", "message", "accepted")
     findings = [finding.as_json(keys) for finding in review.findings]
-    moved = [{"text": move.text, "from": move.before, "to": move.after} for move in review.moved]
+    moved = [
+        {"text": move.text, "from": move.before, "to": move.after}
+        | {
+            key: row
+            for key, row in (("from_question", move.before_question), ("to_question", move.after_question))
+            if row
+        }
+        for move in review.moved
+    ]
     as_json = json.dumps({"findings": findings, "moved": moved}, ensure_ascii=False, indent=2)
     print(as_json if form == "json" else render(review, form, root))
     raise typer.Exit(review.failed)
