@@ -80,6 +80,9 @@ ASKS = (SEATS, "## Errors", "## Confirmation\nA table for {{ guests }}?\n## Erro
 PARTY = "guests | int | yes | user.party", "room | string | no | user.room"
 COUNTS = "## Tools\n- cafe.count\n## Errors\n- SOLD_OUT: Full.\n## Reply"
 
+RELIES = MENU, "## Reply", f"## Parameters\n{drawn('Name | Source', 'free | seats.free')}## Reply"
+SEAT_TYPE = TOOL, "def count(", "from typing import TypedDict\nSeat = TypedDict('Seat', {'seat': str})\ndef count("
+
 
 def with_row(row):
     return SEATS, "garden, hall |\n", f"garden, hall |\n| {row}\n"
@@ -90,6 +93,18 @@ FIXTURES = {
     "argument-type": ([(TOOL, "guests: int", "guests: str")], "| guests", "as str, but this row gives it int"),
     "argument-none": ([(TOOL, " | None", "")], "| room", "cafe.count may get None"),
     "argument-choice": ([(SEATS, "garden,", "gardn,")], "| room", "Did you mean garden?"),
+    "argument-field": (
+        [SEAT_TYPE, (TOOL, "def count(", "def count(at: Seat, "), with_row("at | object | yes | |\n| at.sat | | | |")],
+        "| at |", "Did you mean sat?",
+    ),
+    "row-field": (
+        [SEAT_TYPE, (TOOL, "def count(", "def seats() -> list[Seat]: ...\ndef count("),
+         with_row("seat | string | no | from cafe.seats |"), (SEATS, "are full.", "lost {{ seat.name }}.")],
+        "| SOLD", "seat.name is read",
+    ),
+    "provider-cached": ([RELIES, (SEATS, 'version: "1.0"', "cache: 60s")], "cache: 60s", "rely on seats.free"),
+    "provider-unchecked": ([RELIES, (SEATS, "## Tools\n- cafe.count", "## Reply\nOK")], "name: seats", "no tool"),
+    "onward-roles": ([RELIES, (SEATS, 'version: "1.0"', "roles: host")], "| free", "the role host"),
     "step-field": (
         [SEATS_FIRST, SEATS_OUTPUT, (MENU, "## Reply", "| more | seats | guests={{ fre }} |\n## Reply")],
         "| more", "Did you mean free?",

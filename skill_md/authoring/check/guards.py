@@ -1,11 +1,14 @@
 """Secrets, Sources, lookups, confirmations and handoffs that guard less than their author thinks."""
 
 import re
+from collections.abc import Iterator
 
 from skill_md.authoring.check.rule import rule
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.rest import IN_QUERY
+from skill_md.catalog.skills import Skill
+from skill_md.contract.model import Parameter
 from skill_md.contract.tools import endpoint_of
 from skill_md.locales import words
 from skill_md.support.templates import names_in
@@ -14,8 +17,8 @@ from skill_md.support.templates import names_in
 @rule("secret-unmarked", "warning")
 def secret_unmarked(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
-        for parameter in skill.contract.parameters:
-            name = f"_{parameter.name.lower()}"
+        for parameter in skill.contract.by_path.values():
+            name = f"_{parameter.name.lower().replace('.', '_')}"
             is_named_so = any(name.endswith(f"_{word}") for word in words("checks", "secret_names"))
             if is_named_so and parameter.type.kind in ("string", "text", "integer"):
                 report(skill.path, parameter.line, name=parameter.name)
@@ -64,14 +67,23 @@ def source_disputed(project: Project, report: Reporter) -> None:
 @rule("lookup-optional", "info")
 def lookup_optional(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
-        parameters = skill.contract.parameters
-        for parameter in (each for each in parameters if each.lookup):
-            sure = {each.name: None for each in parameters if each.required or each.default is not None}
-            if skill.lookup_values(parameter, sure) is None:
-                lacking = [name for name in skill.lookup_inputs(parameter) if name not in sure]
-                # A value that serves only to find the rows is optional on purpose.
-                if any(name in tool.arguments for tool in skill.chain for name in lacking):
-                    report(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
+        for parameter, lacking in _optional_lookups(skill):
+            # A value that serves only to find the rows is optional on purpose.
+            if any(name in tool.arguments for tool in skill.chain for name in lacking):
+                report(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
+        for name, record in skill.records.items():
+            for field, lacking in _optional_lookups(record):
+                if own := [each for each in lacking if f"{name}.{each}" in skill.contract.by_path]:
+                    report(skill.path, field.line, name=f"{name}.{field.name}", other="/".join(own))
+
+
+def _optional_lookups(skill: Skill) -> Iterator[tuple[Parameter, list[str]]]:
+    """Each parameter whose lookup may not run, with the values for want of which it would not."""
+    parameters = skill.contract.parameters
+    for parameter in (each for each in parameters if each.lookup):
+        sure = {each.name: None for each in parameters if each.required or each.default is not None}
+        if skill.lookup_values(parameter, sure) is None:
+            yield parameter, [name for name in skill.lookup_inputs(parameter) if name not in sure]
 
 
 @rule("confirmation-unused", "warning")

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skill_md.contract.model import Contract, Trigger
+from skill_md.contract.model import Contract, Trigger, file_id
 from skill_md.understanding.routing.ngrams import ngrams
 from skill_md.understanding.routing.normalising import normalise, wording
 from skill_md.understanding.routing.router import Router
@@ -49,6 +49,9 @@ def confusions(contracts: Sequence[Contract]) -> Iterator[tuple[Contract, Contra
                 strays[twin.owner].append((similarity, text.trigger))
         for rival, found in sorted(strays.items(), key=lambda pair: -len(pair[1]))[:1]:
             settled = contract.settings.priority != contracts[rival].settings.priority
+            # Rows of one table are often worded alike, and the reply opens with the question for that reason.
+            settled |= file_id(contract.id) == file_id(contracts[rival].id)
+            settled |= bool(contract.question) and len(texts) == 1  # with that one left out, nothing would be left
             if len(found) >= STRAYING * len(texts) and not settled and (rival, owner) not in reported:
                 _, probe = max(found, key=lambda stray: stray[0])
                 if _goes_astray(probe, contract, contracts[rival]):
@@ -65,7 +68,7 @@ def _texts(owner: int, contract: Contract) -> list[_IndexedText]:
 def _goes_astray(probe: Trigger, contract: Contract, rival: Contract) -> bool:
     """A trigger always finds its own skill, so it is left out, to stand for a message that is worded like it."""
     others = tuple(trigger for trigger in contract.triggers if trigger != probe)
-    routing = Router([contract.model_copy(update={"triggers": others}), rival], None).route(probe.text)
+    routing = Router([contract.but(triggers=others, questions=()), rival.but(questions=())], None).route(probe.text)
     return routing.choice == rival.id or rival.id in routing.offered
 
 

@@ -3,7 +3,18 @@
 from dataclasses import replace
 from functools import cache
 
-from skill_md.authoring.check import failures, guards, portability, scripts, signatures, steps, triggers, writes
+from skill_md.authoring.check import (
+    failures,
+    guards,
+    portability,
+    records,
+    scripts,
+    signatures,
+    sources,
+    steps,
+    triggers,
+    writes,
+)
 from skill_md.authoring.check.rule import CheckRule
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Review
@@ -15,7 +26,7 @@ from skill_md.locales import did_you_mean, sentence
 
 RULES = tuple(
     member
-    for module in (signatures, steps, failures, writes, guards, triggers, scripts, portability)
+    for module in (signatures, records, steps, failures, writes, guards, sources, triggers, scripts, portability)
     for member in vars(module).values()
     if isinstance(member, CheckRule)
 )

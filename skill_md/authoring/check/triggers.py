@@ -7,32 +7,36 @@ from skill_md.authoring.check.rule import rule
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Trigger
+from skill_md.contract.model import ROW, Contract, Trigger
 
 FEWEST_TRIGGERS = 3
 
 
 @rule("trigger-shared", "warning")
 def trigger_shared(project: Project, report: Reporter) -> None:
-    owners: defaultdict[str, dict[str, tuple[Skill, Trigger]]] = defaultdict(dict)
-    for skill in project.catalog.skills.values():
+    owners: defaultdict[str, dict[str, tuple[Contract, Trigger]]] = defaultdict(dict)
+    skills = project.catalog.skills
+    for skill in skills.values():
         denied = {wording_of(each.text) for each in skill.contract.not_for}
-        for trigger in skill.contract.triggers:
-            if (wording := wording_of(trigger.text)) not in denied:
-                owners[wording].setdefault(skill.id, (skill, trigger))
+        for contract in skill.contract.candidates:
+            for trigger in contract.triggers:
+                # Loading reports two rows of one table, so those count as one.
+                if (wording := wording_of(trigger.text)) not in denied:
+                    owners[wording].setdefault(skill.id + ROW * bool(contract.question), (contract, trigger))
     for claims in owners.values():
-        highest = max(skill.contract.settings.priority for skill, _ in claims.values())
-        tied = [claim for claim in claims.values() if claim[0].contract.settings.priority == highest]
-        for place, (skill, trigger) in enumerate(tied if len(tied) > 1 else ()):
+        highest = max(contract.settings.priority for contract, _ in claims.values())
+        tied = [claim for claim in claims.values() if claim[0].settings.priority == highest]
+        for place, (contract, trigger) in enumerate(tied if len(tied) > 1 else ()):
             other, twin = tied[place - 1]
-            report(skill.path, trigger.line, text=trigger.text, other=other.id, place=f"{other.path}:{twin.line}")
+            facts = {"text": trigger.text, "other": other.place, "place": f"{skills[other.id].path}:{twin.line}"}
+            report(skills[contract.id].path, trigger.line, **facts)
 
 
 @rule("trigger-denied", "warning")
 def trigger_denied(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         denied = {wording_of(each.text): each.line for each in skill.contract.not_for}
-        for trigger in skill.contract.triggers if denied else ():
+        for trigger in _triggers(skill) if denied else ():
             if line := denied.get(wording_of(trigger.text)):
                 report(skill.path, trigger.line, text=trigger.text, other=line)
 
@@ -40,8 +44,8 @@ def trigger_denied(project: Project, report: Reporter) -> None:
 @rule("skills-confused", "warning")
 def skills_confused(project: Project, report: Reporter) -> None:
     skills = project.catalog.skills
-    for contract, rival, probe in confusions([skill.contract for skill in skills.values()]):
-        report(skills[contract.id].path, probe.line, text=probe.text, other=rival.id)
+    for contract, rival, probe in confusions([each for skill in skills.values() for each in skill.contract.candidates]):
+        report(skills[contract.id].path, probe.line, text=probe.text, other=rival.place)
 
 
 @rule("triggers-few", "info")
@@ -49,13 +53,19 @@ def triggers_few(project: Project, report: Reporter) -> None:
     for skill in project.catalog.skills.values():
         contract, triggers = skill.contract, skill.contract.triggers
         # Free-form skills go by their description, and loading reports a skill that has neither.
-        if contract.kind == "contract" and len(triggers) < FEWEST_TRIGGERS and (triggers or contract.description):
+        needs_triggers = contract.kind == "contract" and not contract.questions
+        if needs_triggers and len(triggers) < FEWEST_TRIGGERS and (triggers or contract.description):
             report(skill.path, triggers[0].line if triggers else 1, count=len(triggers), fewest=FEWEST_TRIGGERS)
 
 
 @rule("encoder-english", "info")
 def encoder_english(project: Project, report: Reporter) -> None:
-    texts = [trigger.text for skill in project.catalog.skills.values() for trigger in skill.contract.triggers]
+    texts = [trigger.text for skill in project.catalog.skills.values() for trigger in _triggers(skill)]
     foreign = sum(any(letter.isalpha() and not letter.isascii() for letter in text) for text in texts)
     if project.config.routing.encoder == "english" and 2 * foreign > len(texts):
         report("config.yaml", 1, share=100 * foreign // len(texts))
+
+
+def _triggers(skill: Skill) -> list[Trigger]:
+    """With the wordings of its questions."""
+    return [trigger for contract in skill.contract.candidates for trigger in contract.triggers]

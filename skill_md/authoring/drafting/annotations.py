@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hint
 
 from pydantic import BaseModel
 
-from skill_md.authoring.check.signatures import ARRIVES_AS, options_of
+from skill_md.authoring.check.signatures import ARRIVES_AS, Key, items_of, keys_of, options_of
 
 _KINDS: dict[Any, str] = {given: kind for kind, given in ARRIVES_AS.items()} | {str: "string", abc.Mapping: "object"}
 _LISTS = (list, abc.Sequence, abc.Iterable, abc.Collection, set, frozenset, tuple)
@@ -51,6 +51,21 @@ def fields_of(annotation: Any) -> dict[str, Typed]:
     with suppress(Exception):  # a name that is imported only for type checkers
         hints = get_type_hints(record)
     return {name: _returned(hints.get(name, Any)) for name in names}
+
+
+def record_keys(annotation: Any) -> dict[str, Key]:
+    """What a TypedDict, a dataclass or a pydantic model is made from, also in a list."""
+    record, *others = items_of(annotation) or [Any]
+    if others or not inspect.isclass(record):
+        return {}
+    if issubclass(record, BaseModel):
+        return {name: Key(each.annotation, each.is_required()) for name, each in record.model_fields.items()}
+    if not dataclasses.is_dataclass(record):
+        return keys_of(record)
+    with suppress(Exception):  # a name that is imported only for type checkers
+        hints, made_from = get_type_hints(record), inspect.signature(record).parameters
+        return {name: Key(hints[name], each.default is each.empty) for name, each in made_from.items()}
+    return {}
 
 
 def _returned(annotation: Any) -> Typed:

@@ -11,7 +11,7 @@ import docstring_parser
 from skill_md.authoring.check.portability import LONGEST
 from skill_md.authoring.check.signatures import annotation_of, options_of
 from skill_md.authoring.check.tool_codes import codes_of
-from skill_md.authoring.drafting.annotations import Typed, fields_of, typed
+from skill_md.authoring.drafting.annotations import Typed, fields_of, record_keys, typed
 from skill_md.authoring.drafting.drafts import Draft, NoDraft, Workspace
 from skill_md.authoring.skill_text import first_sentence, skill_text, table
 from skill_md.catalog.toolbox import Toolbox
@@ -98,7 +98,7 @@ class _Writer:
         sentence = first_sentence(self._summary)
         triggers = [self._words, *([sentence] if re.fullmatch(r"\w[\w ,，'-]{1,80}", sentence) else [])]
         yield "triggers", "".join(f"- {text}\n" for text in {each.lower(): each for each in triggers}.values())
-        yield "parameters", self._table("parameter_columns", _COLUMNS, [*map(self._row, self._arguments.values())])
+        yield "parameters", self._table("parameter_columns", _COLUMNS, [*self._rows()])
         yield "tools", f"- {self._tool.name}\n"
         fields = fields_of(annotation_of(self._tool, inspect.signature(self._tool.function).return_annotation))
         if all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in fields):  # or a field would be held back
@@ -124,6 +124,26 @@ class _Writer:
     def _is_required(self, argument: inspect.Parameter) -> bool:
         may_be_none = NoneType in options_of(annotation_of(self._tool, argument.annotation))
         return argument.default is argument.empty and not may_be_none
+
+    def _rows(self) -> Iterator[Sequence[str]]:
+        for argument in self._arguments.values():
+            row, found = self._row(argument), self._types[argument.name]
+            fields = self._field_rows(argument) if found.kind == "object" else []
+            yield (row[0], "list" if found.many else row[1], *row[2:]) if fields else row
+            yield from fields
+
+    def _field_rows(self, argument: inspect.Parameter) -> list[Sequence[str]]:
+        """Of a record. Unless each field can have a row, none gets one, and the argument takes any JSON."""
+        rows: list[Sequence[str]] = []
+        for name, key in record_keys(annotation_of(self._tool, argument.annotation)).items():
+            found, named = typed(key.annotation), _BY_NAME.get(name.lower().rpartition("_")[2])
+            found = found._replace(kind=named) if named and found.kind == "string" else found
+            required = self._workspace.worded("function.yes" if key.is_required else "function.no")
+            rows.append((f"{argument.name}.{name}", found.word, required, "", ", ".join(found.choices), ""))
+        table = self._table("parameter_columns", _COLUMNS, [(argument.name, "object", "", "", "", ""), *rows])
+        report = Report("")
+        parse(f"## Description\nA row.\n## Reply\nDone.\n## Parameters\n{table}", report)
+        return [] if report.findings else rows
 
     def _row(self, argument: inspect.Parameter) -> Sequence[str]:
         """The fullest row that reads back as meant. A docstring was not written to be enforced."""

@@ -31,6 +31,14 @@ def tool_lines(folders: Sequence[Path]) -> Iterator[str]:
 def placeholders(contract: Contract, folders: Sequence[Path]) -> dict[str, str]:
     """A module for each one that the contract names and the project lacks. None of it is the LLM's code."""
     names = [each.name for each in contract.parameters]
+    # The developer who fills one in needs to know that lines come as plain dicts, and with which keys.
+    records = [each for each in contract.parameters if each.fields and _are_names(*(f.name for f in each.fields))]
+    remarks = "".join(
+        f"    # {each.name} is a {'list of dicts' if each.type.many else 'dict'}"
+        f" with {', '.join(field.name for field in each.fields)}.\n"
+        for each in records
+        if _are_names(each.name)
+    )
     functions: dict[str, list[str]] = {}
     for tool in contract.tools:
         module, _, function = tool.name.partition(".")
@@ -39,6 +47,7 @@ def placeholders(contract: Contract, folders: Sequence[Path]) -> dict[str, str]:
             functions.setdefault(module, []).append(
                 f"def {function}({', '.join(names) if is_known else '**values'}):\n"
                 f'    """Return the fields under Output in the SKILL.md, or raise skill_md.SkillError("CODE")."""\n'
+                f"{'' if tool.only_looks_up else remarks}"
                 f'    raise NotImplementedError("{tool.name} is yet to be written")\n'
             )
     return {module: "\n\n".join(sources) for module, sources in functions.items()}

@@ -73,7 +73,15 @@ def _heading_spelling(page: Page, slip: Finding) -> Edits:
 
 def _column_spelling(page: Page, slip: Finding) -> Edits:
     written = slip.facts["word"]
-    meant = _spelling(written, "parameter_columns", "error_columns", "output_columns", "step_columns")
+    meant = _spelling(
+        written,
+        "parameter_columns",
+        "error_columns",
+        "output_columns",
+        "step_columns",
+        "rule_columns",
+        "question_columns",
+    )
     cell = rf"(?<![^|｜])(\s*){re.escape(written)}(?=\s*(?:[|｜]|$))"
     return {slip.line: [re.sub(cell, lambda match: match[1] + meant, page[slip.line], count=1)]}
 
