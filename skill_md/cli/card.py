@@ -6,7 +6,7 @@ from skill_md.authoring.reports.outline import word
 from skill_md.authoring.site import terms
 from skill_md.catalog.skills import Skill
 from skill_md.cli.views import columns
-from skill_md.contract.model import ErrorRule, Step, Trigger
+from skill_md.contract.model import ErrorRule, OutputField, QuestionRow, Step, Trigger
 from skill_md.locales import lookup, sentence
 
 
@@ -20,16 +20,17 @@ def card(skill: Skill, language: str) -> str:
         return sentence(language, "cli", f"show.{key}", **facts)
 
     settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
-    parameters = (terms.parameter_cells(each, each.label(language), language) for each in contract.parameters)
+    parameters = (terms.parameter_cells(each, each.label(language), language) for each in contract.by_path.values())
     rules = [terms.one_of(rule, language) for rule in contract.one_of]
-    inferred = [f"{each.name}: {', '.join(each.inferred)}" for each in contract.parameters if each.inferred]
+    inferred = [f"{each.name}: {', '.join(each.inferred)}" for each in contract.by_path.values() if each.inferred]
     tools = [tool.name if tool in skill.chain else own("for_choices", tool=tool.name) for tool in skill.tools]
-    fields = ([field.name, field.type or word(language, "terms.any")] for field in contract.output)
+    fields = (terms.output_cells(field, "", _told(field, language), language) for field in contract.output)
     sections = {
         own("description"): contract.description.texts,
         shared("settings"): [columns(settings)],
         shared("triggers"): map(_marked, contract.triggers),
         shared("not_for"): map(_marked, contract.not_for),
+        shared("questions"): [_question(row, language) for row in contract.questions],
         shared("parameters"): [columns(parameters), *rules],
         shared("rules"): [terms.rule(rule, language) for rule in contract.rules],
         own("inferred"): inferred,
@@ -52,6 +53,19 @@ def _marked(trigger: Trigger) -> str:
     for mark in reversed(trigger.marks):
         text = f"{text[: mark.start]}[{text[mark.start : mark.end]}]({mark.parameter}){text[mark.end :]}"
     return text
+
+
+def _told(field: OutputField, language: str) -> str:
+    template = field.tell.pick(language)
+    return (
+        sentence(language, "cli", "show.told_as" if template else "show.told", fact=template) if field.is_told else ""
+    )
+
+
+def _question(row: QuestionRow, language: str) -> str:
+    question, also, answer = terms.question_cells(row, language)
+    lines = [also and sentence(language, "cli", "show.also", fact=also), answer]
+    return "\n".join([question, *(textwrap.indent(each, "  ") for each in lines if each)])
 
 
 def _step(step: Step, language: str) -> list[str]:

@@ -1,9 +1,13 @@
 """What `skill-md route` and `skill-md eval` print."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
+from skill_md.catalog.skills import Skill
 from skill_md.cli.views import MAX_SUMMARY, columns
+from skill_md.contract.model import file_id
 from skill_md.locales import lookup, say, sentence
 from skill_md.support.shortening import shortened
 from skill_md.understanding.routing.router import Routing
@@ -11,13 +15,25 @@ from skill_md.understanding.routing.router import Routing
 MAX_ROWS = 30
 
 
-def route_text(routing: Routing, language: str) -> str:
+def route_json(routing: Routing, skills: Mapping[str, Skill]) -> str:
+    """A row of a Questions table has its file's id, and its question beside that."""
+    candidates = [
+        asdict(match)
+        | {"skill": file_id(match.skill)}
+        | ({"question": question} if (question := skills[match.skill].contract.question) else {})
+        for match in routing.candidates
+    ]
+    named = {"candidates": candidates, "offered": [*map(file_id, routing.offered)]}
+    return json.dumps(asdict(routing) | named, ensure_ascii=False)
+
+
+def route_text(routing: Routing, skills: Mapping[str, Skill], language: str) -> str:
+    places = {each: skills[each].contract.place for each in (*routing.offered, *(m.skill for m in routing.candidates))}
     outcome = "tied" if routing.outcome == "unsure" and routing.tied else routing.outcome
-    offered = say(language, "list.comma").join(routing.offered)
-    verdict = sentence(
-        language, "cli", f"route.{outcome}", choice=routing.choice, offered=offered, confidence=routing.confidence
-    )
-    rows = [[match.skill, f"{match.score:.2f}", shortened(match.nearest, MAX_SUMMARY)] for match in routing.candidates]
+    offered = say(language, "list.comma").join(places[each] for each in routing.offered)
+    facts = {"choice": places.get(routing.choice or ""), "offered": offered, "confidence": routing.confidence}
+    verdict = sentence(language, "cli", f"route.{outcome}", **facts)
+    rows = [[places[m.skill], f"{m.score:.2f}", shortened(m.nearest, MAX_SUMMARY)] for m in routing.candidates]
     return f"{verdict}\n\n{columns([lookup(language, 'cli', 'route.columns'), *rows])}"
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from skill_md.authoring.usage.figures import UNUSED_DAYS, Figures, SkillFigures, Unmatched
 from skill_md.cli.views import MAX_SUMMARY, columns
+from skill_md.contract.model import place_of
 from skill_md.locales import lookup, say
 from skill_md.store.turn_log import Record
 from skill_md.support.shortening import shortened
@@ -21,6 +22,8 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
         "conversation": details["conversation"],
         "message": record.text,
         "skill": record.skill and f"{record.skill} {record.version}",
+        "question": details.get("question"),
+        "passed": ", ".join(" ".join(filter(None, each)) for each in details.get("passed", ())),
         "planned": ", ".join(details.get("planned", ())),
         "error": record.error,
         "reply": details["reply"],
@@ -29,11 +32,15 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
     lines = [words["heading"].format(**heading, milliseconds=_ms(record.milliseconds))]
     lines += [columns([words[name], fact] for name, fact in facts.items() if fact), ""]
     route = details["route"]
-    if route["by"] in ("local", "llm", "context") or not record.skill:
+    # After a Source or a `go to`, the turn's skill is not the one that was chosen.
+    if (route["by"] in ("local", "llm", "context") and "passed" not in details) or not record.skill:
         lines.append(say(language, f"why.by.{route['by'] if record.skill else 'nobody'}", skill=record.skill))
     if route["candidates"]:
         lines.append(say(language, "why.candidates", confidence=f"{route['confidence']:.2f}"))
-        lines.append(columns(([each["skill"], f"{each['score']:.2f}"] for each in route["candidates"]), "  "))
+        ranked = (
+            [place_of(each["skill"], each.get("question")), f"{each['score']:.2f}"] for each in route["candidates"]
+        )
+        lines.append(columns(ranked, "  "))
     if details["params"]:
         sources = {name: say(language, f"why.source.{source}") for name, source in details["sources"].items()}
         rows = ([name, _value(value), sources.get(name, "")] for name, value in details["params"].items())

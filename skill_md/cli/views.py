@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.cli.app import tell
 from skill_md.contract.findings import closest, first_errors
-from skill_md.contract.model import skill_id
+from skill_md.contract.model import file_id, place_of, skill_id
 from skill_md.errors import ProjectError
-from skill_md.locales import lookup, say
+from skill_md.locales import lookup, say, sentence
 from skill_md.support.shortening import shortened
 
 if TYPE_CHECKING:
@@ -39,7 +39,10 @@ def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str
         contract = skill.contract
         summary = contract.description.pick(language).partition("\n")[0] or contract.name(language)
         writes = lookup(language, "cli", "list.writes") if skill.writes else ""
-        trait = lookup(language, "cli", "kind.free-form") if contract.kind == "free-form" else writes
+        questions = (
+            sentence(language, "cli", "list.questions", count=len(contract.questions)) if contract.questions else ""
+        )
+        trait = lookup(language, "cli", "kind.free-form") if contract.kind == "free-form" else writes or questions
         return [
             prefix + skill.id,
             contract.settings.version,
@@ -52,7 +55,7 @@ def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str
 
 
 def pick_skill(catalog: Catalog, name: str) -> Skill:
-    if skill := catalog.skills.get(skill_id(name)):
+    if skill := catalog.skills.get(file_id(skill_id(name))):
         return skill
     if any(skill.id == skill_id(name) for skill in catalog.loaded):
         raise ProjectError(f"{name} has enabled: no.")
@@ -82,7 +85,9 @@ def why(turn: "Turn", language: str) -> str:
     lines = [say(language, f"why.by.{route.by or 'nobody'}", skill=turn.skill)]
     if route.candidates:
         lines.append(say(language, "why.candidates", confidence=f"{route.confidence:.2f}"))
-        lines.append(columns(([each.skill, f"{each.score:.2f}"] for each in route.candidates), "  "))
+        lines.append(
+            columns(([place_of(each.skill, each.question), f"{each.score:.2f}"] for each in route.candidates), "  ")
+        )
     if turn.params:
         rows = (
             [name, str(value)[:MAX_SUMMARY], say(language, f"why.source.{turn.sources[name]}")]

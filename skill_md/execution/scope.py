@@ -64,6 +64,8 @@ class Tally:
     """How many calls were started, by the key of the call that started them."""
     planned: list[str] = field(default_factory=list)
     """The skills that it has dealt with as steps of a plan."""
+    passed: list[tuple[str, str, str | None]] = field(default_factory=list)
+    """Each skill that ended and led on to another, by a Source or `go to`, with its version and its error."""
 
 
 @dataclass

@@ -98,7 +98,7 @@ async def chat(
         has_expired=False,
     )
     return Handled(
-        answer, after, _route(understood), heard, bool(text.strip()) and _is_unmatched(understood, situation)
+        answer, after, _route(understood, scope), heard, bool(text.strip()) and _is_unmatched(understood, situation)
     )
 
 
@@ -319,11 +319,13 @@ def _is_unmatched(understood: Understood, situation: Situation) -> bool:
     return not (reading.skill or reading.origin.plan or reading.command or situation.state.task)
 
 
-def _route(understood: Understood) -> Route:
+def _route(understood: Understood, scope: Scope) -> Route:
     if not (routing := understood.routing):
         return Route(by=understood.by)
-    scores: dict[str, float] = {}
+    best: dict[str, Candidate] = {}
     for each in routing.candidates:  # a table of questions counts once, by its best row
-        scores.setdefault(file_id(each.skill), round(each.score, 4))
-    candidates = [Candidate(skill=skill, score=score) for skill, score in scores.items()]
+        known, skill = scope.catalog.skills.get(each.skill), file_id(each.skill)
+        question = known.contract.question if known else None
+        best.setdefault(skill, Candidate(skill=skill, score=round(each.score, 4), question=question))
+    candidates = [*best.values()]
     return Route(by=understood.by, confidence=round(routing.confidence, 4), candidates=candidates)

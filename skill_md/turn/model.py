@@ -75,6 +75,8 @@ class Candidate(Frozen):
 
     skill: str
     score: float
+    question: str | None = Field(default=None, exclude_if=lambda question: not question)
+    """Of a row of the skill's Questions table."""
 
 
 class Route(Frozen):

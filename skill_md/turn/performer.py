@@ -133,6 +133,8 @@ class Performer:
             if name in contract.user_supplied.by_name.keys() & target.contract.user_supplied.by_name.keys()
         }
         origin = Origin(request=task.origin.request, said=task.origin.said, is_follow_up=True)
+        code = answer.error.code if answer.error else None
+        self.scope.tally.passed.append((contract.id, contract.settings.version, code))
         state, onward = await self.carry_out(
             self.dialogue.step(state, Reading(skill=skill, afresh=True, carried=shared, origin=origin))
         )
@@ -195,6 +197,7 @@ class Performer:
         if plan := ran.origin.plan:
             return await self.go_on(state, plans.after_step(plan, kept, wrote), ran.origin.request, answer)
         if provides and (waited := self.dialogue.after_provider(state, ran.skill)):
+            scope.tally.passed.append((ran.skill, outcome.skill.contract.settings.version, None))
             state, onward = await self.carry_out(waited)
             return state, onward.after(answer.reply)
         return state, answer

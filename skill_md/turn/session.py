@@ -200,6 +200,7 @@ class Session:
     def _record(self, turn: Turn, handled: Handled) -> Record:
         scope, message, for_log = self._scope, self._message, self._scope.redactor.for_log
         planned, is_chat = scope.tally.planned, scope.mode is Mode.CHAT
+        question = (task := handled.answer.task) and scope.catalog.skills[task.skill].contract.question
 
         def short(value: object) -> object:
             """A contact is masked before the cut, since half of one is not recognised."""
@@ -227,5 +228,7 @@ class Session:
                 "calls": for_log(scope.log.calls),
                 "tokens": {"prompt": scope.usage.prompt_tokens, "answer": scope.usage.answer_tokens},
                 **({"planned": [*dict.fromkeys(planned)]} if planned else {}),
+                **({"passed": scope.tally.passed} if scope.tally.passed else {}),
+                **({"question": question} if question else {}),
             },
         )

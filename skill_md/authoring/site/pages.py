@@ -88,7 +88,8 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
     sections = {
         "triggers": _phrases(contract.triggers, language),
         "not_for": _phrases(contract.not_for, language),
-        "parameters": tabled("parameter", (_parameter(each, language) for each in contract.parameters)),
+        "questions": tabled("question", (terms.question_cells(row, language) for row in contract.questions)),
+        "parameters": tabled("parameter", (_parameter(each, language) for each in contract.by_path.values())),
         "rules": _list("list", map(literal, rules)),
         "steps": tabled("step", (terms.step_cells(step, language) for step in contract.steps)),
         "confirmation": question and rendered(literal(question)),
@@ -116,7 +117,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
 
 def _field(field: OutputField, language: str) -> list[str]:
     told = field.tell.pick(language) or say(language, "value.yes" if field.is_told else "value.no")
-    return [field.name, field.type or word(language, "terms.any"), field.description.pick(language), told]
+    return terms.output_cells(field, field.description.pick(language), told, language)
 
 
 def _parameter(parameter: Parameter, language: str) -> list[str]:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from skill_md.authoring.reports.outline import word
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import ErrorRule, OneOf, Parameter, Rule, Step
+from skill_md.contract.model import ErrorRule, OneOf, OutputField, Parameter, QuestionRow, Rule, Step
+from skill_md.values.display import choice_name
+from skill_md.values.types import Choice, ValueType
 
 
 def parameter_cells(parameter: Parameter, description: str, language: str) -> list[str]:
@@ -20,7 +22,7 @@ def _need(parameter: Parameter, language: str) -> str:
 
 def _constraints(parameter: Parameter, language: str) -> str:
     kind = parameter.type
-    choices = (f"{c.value} ({_series(c.synonyms, language)})" if c.synonyms else c.value for c in kind.choices)
+    default = next((_name(each, language) for each in kind.choices if each.value == parameter.default), None)
     facts = {
         "digits": kind.digits,
         "characters": kind.characters,
@@ -30,13 +32,40 @@ def _constraints(parameter: Parameter, language: str) -> str:
         "maximum": kind.maximum,
         "past": kind.direction == "past" or None,
         "future": kind.direction == "future" or None,
-        "source": parameter.source or None,
+        "source": parameter.origin or None,
         "lookup": parameter.lookup and ": ".join(filter(None, (parameter.lookup.tool, parameter.lookup.label))),
-        "default": parameter.default,
+        "default": default or parameter.default,
         "aliases": _series(parameter.aliases, language) or None,
     }
     terms = (word(language, f"terms.{key}", fact=fact) for key, fact in facts.items() if fact is not None)
-    return word(language, "terms.semicolon").join(filter(None, [_series(choices, language), *terms]))
+    return word(language, "terms.semicolon").join(filter(None, [choices(kind, language), *terms]))
+
+
+def choices(value_type: ValueType | None, language: str) -> str:
+    """Each by its word in the reader's language, with its other words after it."""
+
+    def worded(choice: Choice) -> str:
+        name = _name(choice, language)
+        others = _series((each for each in (choice.value, *choice.synonyms) if each != name), language)
+        return f"{name} ({others})" if others else name
+
+    return _series(map(worded, value_type.choices if value_type else ()), language)
+
+
+def _name(choice: Choice, language: str) -> str:
+    name = choice_name(choice, language)
+    return name if name in choice.synonyms else choice.value
+
+
+def output_cells(field: OutputField, description: str, told: str, language: str) -> list[str]:
+    described = word(language, "terms.semicolon").join(filter(None, [description, choices(field.words, language)]))
+    return [field.name, field.type or word(language, "terms.any"), described, told]
+
+
+def question_cells(row: QuestionRow, language: str) -> list[str]:
+    question = row.question.pick(language)
+    also = word(language, "terms.semicolon").join(each for each in row.wordings if each != question)
+    return [question, also, row.answer.pick(language)]
 
 
 def one_of(rule: OneOf, language: str) -> str:
@@ -48,7 +77,13 @@ def rule(stated: Rule, language: str) -> str:
 
 
 def actions(rule: ErrorRule, language: str) -> str:
-    facts = {"retry": rule.retries, "ask": rule.ask, "fallback": rule.fallback, "handoff": rule.handoff}
+    facts = {
+        "retry": rule.retries,
+        "ask": rule.ask,
+        "fallback": rule.fallback,
+        "go_to": rule.goes_to,
+        "handoff": rule.handoff,
+    }
     return _series((word(language, f"terms.{key}", fact=fact) for key, fact in facts.items() if fact), language)
 
 

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, case, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, case, func, literal_column, select
 
 from skill_md.catalog.skills import Catalog
+from skill_md.contract.model import file_id
 from skill_md.errors import Base
 from skill_md.policy.masks import MASK
 from skill_md.store.schema import turns
@@ -20,6 +21,20 @@ DAY = 24 * 3600
 UNUSED_DAYS = 90
 _ENDINGS = " \t\r\n\u3000?!.~？！。～…"
 _turn = turns.c
+
+
+class _Group(NamedTuple):
+    """Turns that count alike."""
+
+    skill: str | None
+    version: str | None
+    status: str
+    error: str | None
+    unmatched: bool
+    took: float
+    turns: int
+    no_llm: int = 0
+    latest: float = 0
 
 
 @dataclass(frozen=True)
@@ -68,11 +83,11 @@ def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, t
         .where(_turn.at >= now - days * DAY)
         .group_by(*kinds, literal_column("took"))
     )
-    groups = connection.execute(query).all()
+    groups = [_Group(*row) for row in connection.execute(query)]
     total, calls = sum(group.turns for group in groups), defaultdict(list)
-    for group in groups:
+    for group in (*groups, *_passed(connection, catalog, now - days * DAY)):
         if _is_call(group):
-            calls[group.skill, group.version or ""].append(group)
+            calls[group.skill or "", group.version or ""].append(group)
 
     began = connection.scalar(select(func.min(_turn.at)))
     return Figures(
@@ -109,13 +124,26 @@ def _rounded() -> ColumnElement[Any]:
     return case(*steps, else_=func.round(took / 1000.0) * 1000.0)
 
 
-def _is_call(group: Row[*tuple[Any, ...]]) -> bool:
+def _passed(connection: Connection, catalog: Catalog, since: float) -> list[_Group]:
+    """The calls that led on to another skill, whose turn it then was. Only a project that has such calls pays."""
+    if not any(skill.leads_to for skill in catalog.loaded):
+        return []
+    query = select(_turn.details, _rounded()).where(_turn.at >= since, _turn.details.contains('"passed": [['))
+    rows = connection.execute(query.execution_options(yield_per=1000))
+    counts = Counter((*each, took) for details, took in rows for each in json.loads(details).get("passed", ()))
+    return [
+        _Group(skill, version, "error" if error else "done", error, False, took, count)
+        for (skill, version, error, took), count in counts.items()
+    ]
+
+
+def _is_call(group: _Group) -> bool:
     """A question is no call, not even after a bad value. One that follows a tool's refusal is a failed one."""
     is_question = group.status in ("ask", "confirm") and group.error == Base.INVALID_PARAMS
     return bool(group.skill and (group.status == "done" or (group.error and not is_question)))
 
 
-def _of_skill(skill: str, version: str, groups: list[Row[*tuple[Any, ...]]]) -> SkillFigures:
+def _of_skill(skill: str, version: str, groups: list[_Group]) -> SkillFigures:
     groups = sorted(groups, key=lambda group: group.took)
     reached = [*accumulate(group.turns for group in groups)]
     calls, errors = reached[-1], Counter[str]()
@@ -133,18 +161,16 @@ def _of_skill(skill: str, version: str, groups: list[Row[*tuple[Any, ...]]]) -> 
     )
 
 
-def _unused(
-    connection: Connection, catalog: Catalog, handoff: str, groups: Sequence[Row[*tuple[Any, ...]]], days: int
-) -> list[str]:
+def _unused(connection: Connection, catalog: Catalog, handoff: str, groups: Sequence[_Group], days: int) -> list[str]:
     """`groups` covers the last `days`. The log is read again only for what they can't tell."""
     now = time.time()
     since = now - UNUSED_DAYS * DAY
     seen = {(group.skill, group.status) for group in groups if group.latest >= since}
 
     def quiet() -> list[str]:
-        """A skill that a used one can start, as a step or a fallback, is not safe to delete."""
+        """A skill that a used one can start, in any way, is not safe to delete."""
         used = {name for skill, status in seen for name in (skill, handoff if status == "handoff" else skill)}
-        return sorted(catalog.skills.keys() - catalog.reached_from(used))
+        return sorted(catalog.skills.keys() - catalog.reached_from(filter(None, used)))
 
     if days < UNUSED_DAYS and (names := quiet()):
         telling = _turn.skill.in_([*names, PLAN]) | (_turn.status == "handoff")
@@ -152,7 +178,13 @@ def _unused(
         seen |= {(skill, status) for skill, status in connection.execute(earlier.distinct())}
     if any(skill == PLAN for skill, _ in seen) and quiet():
         plans = select(_turn.details).where(_turn.at >= since, _turn.skill == PLAN).execution_options(yield_per=1000)
-        seen |= {(name, "done") for each in connection.scalars(plans) for name in json.loads(each).get("planned", ())}
+        seen |= {
+            (file_id(name), "done")
+            for each in connection.scalars(plans)
+            for name in json.loads(each).get("planned", ())
+        }
+    if any(catalog.skills[name].leads_to for name in quiet()):
+        seen |= {(group.skill, group.status) for group in _passed(connection, catalog, since)}
     return quiet()
 
 

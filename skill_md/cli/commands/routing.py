@@ -1,7 +1,6 @@
 """`route` and `eval`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +18,7 @@ def route(
     form: Format = "text",
 ) -> None:
     """Show where a message would go, and why. Nothing runs."""
-    from skill_md.cli.routing_views import route_text
+    from skill_md.cli.routing_views import route_json, route_text
     from skill_md.cli.views import warn_of_losses
     from skill_md.turn.engine import Engine
 
@@ -28,8 +27,8 @@ def route(
         language = engine.config.language
         routing = engine.router.route(typed(text))
         warn_of_losses(engine, language)
-        as_json = json.dumps(asdict(routing), ensure_ascii=False)
-        print(as_json if form == "json" else inert(route_text(routing, language)), file=out)
+        skills = engine.catalog.skills
+        print(route_json(routing, skills) if form == "json" else inert(route_text(routing, skills, language)), file=out)
 
 
 @command("eval")
