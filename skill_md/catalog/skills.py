@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from skill_md.catalog.tools import RestTool, Tool
 from skill_md.contract.findings import Finding
-from skill_md.contract.model import ROW, Contract, Parameter, Step, file_id
+from skill_md.contract.model import ROW, Contract, Parameter, Step, Trigger, file_id
 from skill_md.contract.versions import is_within, release_of
 from skill_md.values.types import ValueType
 
@@ -182,7 +182,7 @@ class Catalog:
         """Each skill's enabled versions, the highest first."""
         versions: dict[str, list[Skill]] = {}
         for skill in self.loaded:
-            if skill.contract.settings.enabled:
+            if skill.contract.settings.enabled and not skill.contract.is_project_wide:
                 versions.setdefault(skill.id, []).append(skill)
         for several in (each for each in versions.values() if len(each) > 1):
             several.sort(key=lambda skill: skill.contract.settings.release, reverse=True)
@@ -198,6 +198,12 @@ class Catalog:
             else:  # the version that it was rolled back from must not run in its place
                 del running[name]
         return running
+
+    @property
+    def not_for(self) -> tuple[Trigger, ...]:
+        """Examples of what the whole assistant is not for."""
+        own = (skill.contract for skill in self.loaded if skill.contract.is_project_wide)
+        return tuple(each for contract in own if contract.settings.enabled for each in contract.not_for)
 
     @cached_property
     def provided(self) -> Mapping[str, set[str]]:

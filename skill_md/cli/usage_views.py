@@ -74,6 +74,13 @@ def figures_text(figures: Figures, language: str) -> str:
     ]
     if rows:
         parts.append(columns([words["columns"], *rows]))
+    if figures.troubles:
+        kinds = lookup(language, "usage", "inbox.kinds")
+        rows = [
+            [each.skill or "-", ", ".join(f"{kinds[kind]} {count:,}" for kind, count in each.counts.items())]
+            for each in figures.troubles
+        ]
+        parts.append(f"{words['troubles']}\n{columns(rows, '  ')}")
     if figures.unused:
         unused = words["unused" if figures.unused_days == UNUSED_DAYS else "unused_so_far"]
         parts.append(unused.format(days=UNUSED_DAYS, skills=", ".join(figures.unused)))

@@ -341,6 +341,11 @@ class Contract(Frozen):
         """What the router gets of it. A table of questions stands for itself only through its triggers."""
         return (*self.rows, *([self] if self.triggers or not self.rows else []))
 
+    @property
+    def is_project_wide(self) -> bool:
+        """Whether it is no skill, and only lists what the whole assistant is not for."""
+        return bool(self.not_for) and not (self.description or self.triggers or self.questions)
+
     @cached_property
     def has_questions(self) -> bool:
         """Whether its steps put their own questions."""

@@ -66,7 +66,13 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     purpose = read_purpose(front, document, report if enforced else unheard)
     if not (report.failed or body.strip() or purpose.description):
         report.add("file-empty", 1)
-    elif not (report.failed or purpose.description or purpose.triggers or question_sections(document)):
+    elif not (
+        report.failed
+        or purpose.description
+        or purpose.triggers
+        or question_sections(document)
+        or _only_denies(document)
+    ):
         report.add("description-missing", 1)
     name = front.get("name", YamlNode(None, 1))
     contract = Contract(
@@ -91,6 +97,12 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
     if enforced and not report.failed and document.of("tests"):
         contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
     return None if report.failed else contract
+
+
+def _only_denies(document: Document) -> bool:
+    return bool(document.sections) and all(
+        section.kind == "not_for" and not section.is_empty for section in document.sections
+    )
 
 
 def _says_how_it_runs(document: Document) -> bool:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "3"
+REVISION = "4"
 metadata = MetaData()
 # The prefix lets the tables share a database with others. Times are seconds since 1970.
 versions = Table("skill_md_version", MetaData(), Column("version_num", String(32)))
@@ -50,4 +50,8 @@ turns = Table(
     Column("unmatched", Boolean, nullable=False),
     Column("text", Text, nullable=False),
     Column("details", Text, nullable=False),
+    # Digests, since a user's id or a conversation's name may be a contact. Rows from before revision 4 have none.
+    Column("owner", String(64)),
+    Column("conversation", String(64), index=True),
+    Column("trouble", String(16)),
 )

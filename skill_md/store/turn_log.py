@@ -34,6 +34,12 @@ class Record:
     """Empty for a run outside any conversation."""
     details: dict[str, Any]
     """`user`, `conversation`, `reply`, `params`, `sources`, `route`, `calls`, `tokens`, and a plan's `planned`."""
+    owner: str | None = None
+    """A digest of the user's id."""
+    conversation: str | None = None
+    """The conversation's key."""
+    trouble: str | None = None
+    """Only where its status does not show it."""
 
 
 def add(connection: Connection, records: Sequence[Record]) -> None:

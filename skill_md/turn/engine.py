@@ -19,7 +19,7 @@ from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
 from skill_md.catalog.watcher import Watcher
 from skill_md.config import MEMORY, Config, StoreConfig
-from skill_md.contract.model import Contract, file_id, skill_id
+from skill_md.contract.model import Contract, Trigger, file_id, skill_id
 from skill_md.dialogue.answers import Status, failed
 from skill_md.errors import Base, StoreDown
 from skill_md.execution.attached import Attached
@@ -105,8 +105,11 @@ class Engine:
     def router(self) -> Router:
         return self.router_for([skill.contract for skill in self.catalog.skills.values()])
 
-    def router_for(self, contracts: Sequence[Contract], previous: Router | None = None) -> Router:
-        return Router(contracts, self.encoder, cache=VectorCache(self.root / VECTORS), previous=previous)
+    def router_for(
+        self, contracts: Sequence[Contract], previous: Router | None = None, not_for: tuple[Trigger, ...] | None = None
+    ) -> Router:
+        cache, not_for = VectorCache(self.root / VECTORS), self.catalog.not_for if not_for is None else not_for
+        return Router(contracts, self.encoder, cache=cache, previous=previous, not_for=not_for)
 
     def watch(self, tell: Callable[[Catalog], None]) -> None:
         """From now on, take up saved skills and tools. `tell` gets each new catalog, on another thread."""
@@ -117,7 +120,7 @@ class Engine:
         """A file that no longer loads stays at its last good version."""
         before = self._loader.seen
         catalog = self._loader.load(snapshot)
-        router = self.router_for([skill.contract for skill in catalog.skills.values()], self.router)
+        router = self.router_for([skill.contract for skill in catalog.skills.values()], self.router, catalog.not_for)
         with self._swap:
             self.catalog, self.router, self._llm_routes = catalog, router, LlmRoutes()
         if before and self._loader.seen and before.code != self._loader.seen.code:

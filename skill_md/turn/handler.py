@@ -18,10 +18,12 @@ from skill_md.locales import language_of, listing, say
 from skill_md.policy import masks, redaction
 from skill_md.policy.masks import MASK
 from skill_md.state import CUT, Attachment, State, Task
+from skill_md.store.trouble import Trouble
 from skill_md.support.files import Reference
 from skill_md.turn.approvals import Approval
 from skill_md.turn.model import Candidate, Route
 from skill_md.turn.performer import Answered, Checkpoint, Performer
+from skill_md.turn.troubles import trouble_of
 from skill_md.understanding import attachments, reader, requesting
 from skill_md.understanding.commands import slash_command
 from skill_md.understanding.situation import Situation, Understood
@@ -44,6 +46,7 @@ class Handled:
     """The message as it may be kept. None until it has been read, since nothing says whether it holds a secret."""
     is_unmatched: bool = False
     """Whether it is a request for which no skill was chosen."""
+    trouble: Trouble | None = None
 
 
 def language_for(text: str, state: State, scope: Scope) -> str:
@@ -101,8 +104,9 @@ async def chat(
         result=None if situation.is_shared else after.result,
         has_expired=False,
     )
+    is_unmatched = bool(text.strip()) and _is_unmatched(understood, situation)
     return Handled(
-        answer, after, _route(understood, scope), heard, bool(text.strip()) and _is_unmatched(understood, situation)
+        answer, after, _route(understood, scope), heard, is_unmatched, trouble_of(state, reading, answer, after)
     )
 
 

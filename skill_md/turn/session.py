@@ -22,6 +22,7 @@ from skill_md.policy.redaction import as_shown
 from skill_md.state import State, Task
 from skill_md.store.conversations import Busy, Lease, Store, key_of
 from skill_md.store.files import Changes
+from skill_md.store.trouble import Trouble
 from skill_md.store.turn_log import PLAN, Record
 from skill_md.turn.handler import Handled, language_for
 from skill_md.turn.model import Message, Turn, turn_of
@@ -217,6 +218,9 @@ class Session:
             llm_calls=turn.llm_calls,
             milliseconds=round((time.monotonic() - self._arrived) * 1000, 2),
             unmatched=handled.is_unmatched,
+            owner=key_of(message.user["id"]) if message.user else None,
+            conversation=key_of(message.user.get("id"), message.conversation) if is_chat else None,
+            trouble=handled.trouble,
             text=message.text and (MASK if handled.heard is None else for_log(handled.heard)),
             details={
                 "user": for_log(message.user.get("id", "")[:MAX_LOGGED]) or None,
@@ -229,6 +233,7 @@ class Session:
                 "tokens": {"prompt": scope.usage.prompt_tokens, "answer": scope.usage.answer_tokens},
                 **({"planned": [*dict.fromkeys(planned)]} if planned else {}),
                 **({"passed": scope.tally.passed} if scope.tally.passed else {}),
+                **({"answers": self._fallback.turn} if handled.trouble is Trouble.PICKED else {}),
                 **({"question": question} if question else {}),
             },
         )

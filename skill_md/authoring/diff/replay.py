@@ -45,12 +45,13 @@ def moves(
     old_contracts, new_contracts = ([skill.contract for skill in each.skills.values()] for each in catalogs)
     same = encoders[0] is encoders[1]
     old_encoder, new_encoder = (_SharedEncoder(each) if each else None for each in encoders)
-    before = Router(old_contracts, old_encoder, cache=VectorCache(vectors))
+    before = Router(old_contracts, old_encoder, cache=VectorCache(vectors), not_for=catalogs[0].not_for)
     after = Router(
         new_contracts,
         old_encoder if same else new_encoder,
         cache=VectorCache(vectors),
         previous=before if same else None,
+        not_for=catalogs[1].not_for,
     )
     old, new = (each.skills for each in catalogs)
     # A row whose question is reworded has another id.

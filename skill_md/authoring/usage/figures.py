@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, func, literal_column, select
 
+from skill_md.authoring.inbox import troubles
 from skill_md.catalog.skills import Catalog
 from skill_md.contract.model import file_id
 from skill_md.errors import Base
@@ -50,6 +51,14 @@ class SkillFigures:
 
 
 @dataclass(frozen=True)
+class Troubles:
+    """How often one skill's conversations went badly, or with no skill, those that had none."""
+
+    skill: str | None
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Unmatched:
     text: str
     count: int
@@ -67,9 +76,12 @@ class Figures:
     """Fewer than UNUSED_DAYS while the log is younger than that."""
     unmatched_turns: int
     unmatched: list[Unmatched]
+    troubles: list[Troubles]
 
 
-def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, top: int) -> Figures:
+def figures(
+    connection: Connection, catalog: Catalog, handoff: str, days: int, top: int, conversation_minutes: float = 60
+) -> Figures:
     now = time.time()
     kinds = _turn.skill, _turn.version, _turn.status, _turn.error, _turn.unmatched
     query = (
@@ -101,6 +113,7 @@ def figures(connection: Connection, catalog: Catalog, handoff: str, days: int, t
         unused_days=min(UNUSED_DAYS, max(0, int((now - (began or now)) / DAY))),
         unmatched_turns=sum(group.turns for group in groups if group.unmatched),
         unmatched=unmatched(connection, days, top),
+        troubles=_troubles(connection, days, conversation_minutes),
     )
 
 
@@ -115,6 +128,13 @@ def unmatched(connection: Connection, days: int, top: int) -> list[Unmatched]:
         .limit(top)
     )
     return [Unmatched(text.strip(), count) for text, count in connection.execute(query) if text.strip()]
+
+
+def _troubles(connection: Connection, days: int, conversation_minutes: float) -> list[Troubles]:
+    by_skill: defaultdict[str | None, dict[str, int]] = defaultdict(dict)
+    for (skill, kind), count in troubles.counts(connection, days, conversation_minutes).most_common():
+        by_skill[skill][kind] = count
+    return sorted((Troubles(*each) for each in by_skill.items()), key=lambda each: -sum(each.counts.values()))
 
 
 def _rounded() -> ColumnElement[Any]:

@@ -1,16 +1,18 @@
 """Opens the turn log by itself, and finds turns in it."""
 
+import json
 import re
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from skill_md.config import MEMORY, StoreConfig
 from skill_md.errors import ProjectError, StoreDown
 from skill_md.store import turn_log
+from skill_md.store.conversations import key_of
 from skill_md.store.database import Database
 from skill_md.store.schema import turns
 from skill_md.store.turn_log import Record
@@ -33,9 +35,29 @@ def from_log(root: Path, config: StoreConfig, work: Callable[[Connection], T]) -
             raise ProjectError(f"The store can't be read: {error}") from None
 
 
-def latest(connection: Connection, count: int) -> list[Record]:
+def latest(
+    connection: Connection,
+    count: int,
+    *,
+    conversation: str | None = None,
+    user: str | None = None,
+    skill: str | None = None,
+    status: str | None = None,
+) -> list[Record]:
     """The oldest of them first."""
-    return [*turn_log.read(connection, turns.select().order_by(turns.c.at.desc()).limit(count))][::-1]
+    tests = [turns.c.skill == skill] * bool(skill) + [turns.c.status == status] * bool(status)
+    if user:  # a row from before the column has only its details, where a contact is masked
+        tests.append((turns.c.owner == key_of(user)) | (turns.c.owner.is_(None) & _detail("user", user)))
+    if conversation:
+        tests.append((turns.c.conversation == key_of(user, conversation)) | _detail("conversation", conversation))
+    query = turns.select().where(*tests).order_by(turns.c.at.desc()).limit(count)
+    return [*turn_log.read(connection, query)][::-1]
+
+
+def _detail(name: str, value: str) -> ColumnElement[bool]:
+    """Goes by the order in which the details are written, so that a parameter of the same name can't pass for one."""
+    before, after = ("{", '"conversation"') if name == "user" else (", ", '"reply"')
+    return turns.c.details.contains(f"{before}{json.dumps({name: value})[1:-1]}, {after}", autoescape=True)
 
 
 def traced(connection: Connection, start: str) -> Record:

@@ -5,6 +5,7 @@ from skill_md.cli.commands import (  # noqa: F401 (importing a module adds its c
     checking,
     diffing,
     importing,
+    inbox,
     offering,
     publishing,
     reading,

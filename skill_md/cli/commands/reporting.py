@@ -12,7 +12,8 @@ from skill_md.cli.streams import inert
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
 
-LISTED, EXPORTED, MAX_ROWS = 10, 1000, 50_000
+LISTED, FILTERED, EXPORTED, MAX_ROWS = 10, 50, 1000, 50_000
+StatusName = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "no_match", "error"]
 
 
 @command()
@@ -25,6 +26,10 @@ def log(
     last: Annotated[
         int | None, typer.Option(min=1, max=MAX_ROWS, metavar="N", help="List this many of the latest turns.")
     ] = None,
+    conversation: Annotated[str | None, typer.Option(metavar="NAME", help="List only this conversation's.")] = None,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="List only this user's.")] = None,
+    skill: Annotated[str | None, typer.Option(metavar="ID", help="List only this skill's.")] = None,
+    status: Annotated[StatusName | None, typer.Option(help="List only those that ended so.")] = None,
     form: Format = "text",
     lang: ReportLanguage = None,
 ) -> None:
@@ -32,11 +37,15 @@ def log(
     from skill_md.authoring.usage.turns import from_log, latest, traced
     from skill_md.cli.usage_views import turn_list, turn_text
 
+    filters = {"conversation": conversation, "user": user, "skill": skill, "status": status}
+    last = last or (FILTERED if any(filters.values()) else None)
     if trace is not None and last:
-        raise ProjectError("Give a trace or --last, not both.")
+        raise ProjectError("Give a trace, or --last and filters, not both.")
     root, settings = project(context, config)
     language = lang or settings.language
-    records = from_log(root, settings.store, lambda on: latest(on, last or 1) if trace is None else [traced(on, trace)])
+    records = from_log(
+        root, settings.store, lambda on: latest(on, last or 1, **filters) if trace is None else [traced(on, trace)]
+    )
     if not records:
         print(lookup(language, "usage", "log.empty"), file=sys.stderr)
     elif form == "json":
@@ -82,7 +91,11 @@ def stats(
             print(sentence(lang or settings.language, "usage", "stats.none", days=days), file=sys.stderr)
         return
     catalog, handoff = Loader(root, settings, untrusted=lambda path: True).load(), skill_id(settings.handoff or "")
-    found = from_log(root, settings.store, lambda on: figures(on, catalog, handoff, days, top or LISTED))
+    found = from_log(
+        root,
+        settings.store,
+        lambda on: figures(on, catalog, handoff, days, top or LISTED, settings.store.conversation_minutes),
+    )
     if form == "json":
         print(json.dumps(asdict(found), ensure_ascii=False, indent=2))
     elif form == "csv":

@@ -42,12 +42,16 @@ def examples_of(contract: Contract) -> list[Example]:
     return _distinct(found)
 
 
+def example_of(text: str) -> Example:
+    return _example(text, text)
+
+
 def counterexamples_of(not_for: tuple[Trigger, ...]) -> list[Example]:
-    return [_example(trigger.text, trigger.text) for trigger in not_for]
+    return [example_of(trigger.text) for trigger in not_for]
 
 
 def off_topic() -> list[Example]:
-    return [_example(text, text) for text in words("routing", "off_topic")]
+    return [example_of(text) for text in words("routing", "off_topic")]
 
 
 def _distinct(examples: list[Example]) -> list[Example]:

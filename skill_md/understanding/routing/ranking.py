@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, Trigger
 from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.examples import Example, counterexamples_of, examples_of, off_topic
 from skill_md.understanding.routing.networks import Floats
@@ -77,6 +77,7 @@ class Ranker:
         encoder: Encoder | None,
         cache: VectorCache | None = None,
         previous: "Ranker | None" = None,
+        not_for: tuple[Trigger, ...] = (),
     ) -> None:
         self._contracts: Sequence[Contract] = contracts
         self._places = {contract.id: place for place, contract in enumerate(contracts)}
@@ -87,7 +88,7 @@ class Ranker:
         }
         against = cache_of(counterexamples_of)  # the rows of a table share their file's
         self.counterexamples = {each.id: against(each.not_for) for each in contracts}
-        groups = [*self.examples.values(), off_topic(), *self.counterexamples.values()]
+        groups = [*self.examples.values(), off_topic(), *self.counterexamples.values(), against(not_for)]
         self._by_row = list(chain.from_iterable(groups))
         if not contracts:
             return
@@ -109,7 +110,8 @@ class Ranker:
         count = len(self._contracts)
         # Whether small talk or the weather is off topic depends on the catalog.
         stray = self._rows(count)
-        self._off_topic = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
+        usual = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
+        self._off_topic = np.concatenate([usual, self._rows(2 * count + 1)])
         if self._own.stop <= SOLVED_AT_ONCE:
             self._ridge = Ridge(self._space, [*map(self._rows, range(count))], self._off_topic)
         else:
@@ -137,12 +139,14 @@ class Ranker:
         centroids = np.add.reduceat(similarity.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
         scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
         order = np.argsort(-scores, kind="stable")
-        ranked = []
+        ranked, unwanted = [], self._nearest(query, 2 * len(self._contracts) + 1)
         for place in order[shown[skills[order]]][:RANKED].tolist():
             skill, start, size = int(skills[place]), int(ridge.starts[place]), ridge.sizes[place]
             nearest = start + int(similarity.blend[start : start + size].argmax())
             closeness = float(similarity.blend[nearest])
-            ruled_out = self._rules_out(query, skill, closeness)
+            # It is more like an example of what the skill, or the whole assistant, is not for than like any other.
+            against = max(unwanted, self._nearest(query, len(self._contracts) + 1 + skill))
+            ruled_out = against >= max(closeness - 1e-4, SAME_SUBJECT)
             ranked.append(
                 Ranked(
                     contract=self._contracts[skill],
@@ -162,12 +166,9 @@ class Ranker:
     def _rows(self, group: int) -> Rows:
         return np.arange(self._starts[group], self._starts[group + 1])
 
-    def _rules_out(self, query: Query, skill: int, closeness: float) -> bool:
-        """Whether the message is more like one of the skill's `Not for` examples than like anything it is for."""
-        if not self._contracts[skill].not_for:
-            return False
-        against = self._space.compare(query, self._rows(len(self._contracts) + 1 + skill)).blend.max()
-        return bool(against >= max(closeness - 1e-4, SAME_SUBJECT))
+    def _nearest(self, query: Query, group: int) -> float:
+        is_empty = self._starts[group] == self._starts[group + 1]
+        return 0 if is_empty else float(self._space.compare(query, self._rows(group)).blend.max())
 
     def _shortlist(self, query: Query, shown: NDArray[np.bool_]) -> Rows:
         spelling = np.maximum.reduceat(query.spelling[self._own], self._starts[: len(shown)])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from skill_md.contract.model import Contract, file_id
+from skill_md.contract.model import Contract, Trigger, file_id
 from skill_md.locales import phrases
 from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.confidence import Calibration, chance, evidence, fitted
@@ -65,12 +65,16 @@ class Router:
         *,
         cache: VectorCache | None = None,
         previous: "Router | None" = None,
+        not_for: tuple[Trigger, ...] = (),
     ) -> None:
-        """`previous`, built with the same encoder, lends its work on the skills that have not changed."""
+        """`previous`, built with the same encoder, lends its work on the skills that have not changed.
+
+        `not_for` are examples of what none of the skills is for.
+        """
         self._contracts = {each.id: each for contract in contracts for each in contract.candidates}
         self._rows = {name for name in self._contracts if name != file_id(name)}
         self._ranker: Ranker = Ranker(
-            [*self._contracts.values()], encoder, cache, previous._ranker if previous else None
+            [*self._contracts.values()], encoder, cache, previous._ranker if previous else None, not_for
         )
         self._calibration = calibration or fitted(encoder is not None)
         self._codes = {code for examples in self._ranker.examples.values() for each in examples for code in each.codes}

@@ -1,0 +1,1 @@
+"""The conversations that went badly, and the edits that would have helped."""
