@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.routing_sets import Catalog, read_set, remembering
-from skill_md.authoring.inbox.suggestions import Suggestion, replayed
+from skill_md.authoring.inbox.suggestions import Moved, Suggestion, replayed
 from skill_md.contract.model import Trigger
 from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.router import Router
@@ -23,8 +23,7 @@ Cases = list[tuple[str, str | None]]
 def improved(catalog: Catalog, labelled: Cases, router: Router, encoder: Encoder | None) -> Router:
     contracts, not_for, labels = catalog.contracts, tuple[Trigger, ...](), dict(labelled)
     for text, skill in labelled:
-        routing = router.route(text)
-        if routing.choice == skill and (skill or routing.outcome == "none"):
+        if router.choose(text) == skill:
             continue
         said = Trigger(text=text)
         edited = [each.but(triggers=(*each.triggers, said)) if each.id == skill else each for each in contracts]
@@ -33,13 +32,13 @@ def improved(catalog: Catalog, labelled: Cases, router: Router, encoder: Encoder
         effect = replayed(
             router, after, Suggestion("trigger" if skill else "off_topic", text, skill), dict.fromkeys(labels, 1)
         )
-        if not any(
-            each.after not in (None, labels[each.text]) or each.before == labels[each.text] != each.after
-            for each in (*effect.gains, *effect.moves)
-            if each.before or each.after
-        ):
+        if not any(_is_loss(each, labels[each.text]) for each in (*effect.gains, *effect.moves)):
             contracts, not_for, router = edited, excluded, after
     return router
+
+
+def _is_loss(moved: Moved, label: str | None) -> bool:
+    return moved.before == label or moved.after not in (None, label)
 
 
 def coverage_and_precision(router: Router, cases: Cases) -> tuple[float, float]:
@@ -52,7 +51,7 @@ def main() -> None:
     (catalog,), encoder = read_set(Path(sys.argv[1])), remembering("english")
     router, changes = Router(catalog.contracts, encoder), []
     for week in range(WEEKS):
-        cases = random.Random(week).sample(catalog.cases, len(catalog.cases))
+        cases = random.Random(100 + week).sample(catalog.cases, len(catalog.cases))
         labelled, others = cases[:LABELLED], cases[len(cases) // 2 :]
         before, after = (
             coverage_and_precision(each, others) for each in (router, improved(catalog, labelled, router, encoder))

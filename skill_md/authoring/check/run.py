@@ -46,7 +46,9 @@ def checked(project: Project, language: str) -> Catalog:
     """The catalog with every finding, by file and line."""
     ignored = project.config.check.ignore
     findings = [finding for finding in project.catalog.findings if finding.rule not in ignored]
-    findings += [finding for rule in RULES if rule.id not in ignored for finding in rule.findings(project, language)]
+    no_skills = {skill.path for skill in project.catalog.loaded if skill.contract.is_project_wide}
+    ruled = (finding for rule in RULES if rule.id not in ignored for finding in rule.findings(project, language))
+    findings += [finding for finding in ruled if finding.file not in no_skills]
     return replace(project.catalog, findings=tuple(sorted(findings, key=lambda each: (each.file, each.line))))
 
 

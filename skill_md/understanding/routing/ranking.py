@@ -24,6 +24,8 @@ SHORTLIST_SKILLS = 16
 SHORTLIST_EXAMPLES = 12
 # Two texts that are less alike than this are about different things.
 SAME_SUBJECT = 0.45
+# An example of what the whole assistant is not for stands against every skill, so it must be nearer to count.
+MUCH_ALIKE = 0.7
 NEAREST_OFF_TOPIC = 5
 RANKED = 8
 
@@ -145,7 +147,7 @@ class Ranker:
             nearest = start + int(similarity.blend[start : start + size].argmax())
             closeness = float(similarity.blend[nearest])
             # It is more like an example of what the skill, or the whole assistant, is not for than like any other.
-            against = max(unwanted, self._nearest(query, len(self._contracts) + 1 + skill))
+            against = max(unwanted * (unwanted >= MUCH_ALIKE), self._nearest(query, len(self._contracts) + 1 + skill))
             ruled_out = against >= max(closeness - 1e-4, SAME_SUBJECT)
             ranked.append(
                 Ranked(
@@ -160,7 +162,9 @@ class Ranker:
                 )
             )
         ranked.sort(key=lambda entry: entry.ruled_out)
-        stray = float(np.sort(similarity.blend[ridge.starts[-1] :])[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
+        # The confidence was fitted to the usual off-topic sentences, and not to a project's own.
+        usual = similarity.blend[ridge.starts[-1] :][ridge.rows[ridge.starts[-1] :] < self._starts[-2]]
+        stray = float(np.sort(usual)[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
         return Ranking(ranked, stray, query.words, query.legibility, len(shown))
 
     def _rows(self, group: int) -> Rows:
