@@ -31,6 +31,7 @@ ANSWERED_IN_KIND = (
     Command.RESTART,
     Command.WAIT,
 )
+ASIDES = (Command.WAIT, Command.WHY)
 DECLINING = (Command.NO, Command.WRONG, Command.SKIP, Command.CANCEL)
 
 
@@ -52,7 +53,7 @@ class Dialogue:
 
     def step(self, state: State, reading: Reading) -> Transition:
         command = reading.command
-        if command is Command.AGAIN and state.offer:
+        if command in (Command.AGAIN, *ASIDES) and state.offer:
             return state, Action(Do.CLARIFY, note=command)
         was_offered, state = bool(state.offer), state.but(offer=reading.offer)
         state = state.but(unplaced=(*reading.files, *state.unplaced)) if reading.files else state

@@ -31,7 +31,9 @@ async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], 
     try:
         for row in _rows(as_json(fields), item.name):
             row = row if isinstance(row, dict) else {item.name: row}
-            value = validate(item.type, row[item.name], scope.conventions)
+            # A row of `orders` is one `order`.
+            name = item.name if item.name in row or not parameter.type.many else item.name.removesuffix("s")
+            value = validate(item.type, row[name], scope.conventions)
             label = render(parameter.lookup.label, row) or display(item.type, value, scope.language)
             labels.setdefault(value, " ".join(scope.redactor.for_user(label).split())[:MAX_LABEL])
             rows.setdefault(value, {name: each for name, each in row.items() if name in skill.contract.names_used})

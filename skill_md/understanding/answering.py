@@ -140,7 +140,8 @@ def _extracted(situation: Situation, task: Task) -> tuple[Task, Extraction]:
     """The task as asking for what the message answers, and the message's values."""
     contract = situation.contract(task.skill)
     found = situation.extract(contract, task)
-    if not (found or found.answer) and (worded := _worded_alternative(situation, task)):
+    is_open = not (found.answer or found.problems or task.asking in found.values) and (found.unexplained or not found)
+    if is_open and (worded := _worded_alternative(situation, task, found)):
         task = task.but(asking=worded)
         found = situation.extract(contract, task)
     return task, found
@@ -164,12 +165,13 @@ def _or_remark(reading: Reading, situation: Situation, task: Task) -> Reading:
     return Reading(command=Command.QUESTION) if is_question else reading
 
 
-def _worded_alternative(situation: Situation, task: Task) -> str | None:
+def _worded_alternative(situation: Situation, task: Task, found: Extraction) -> str | None:
     """The question "your email or your name?" is asked for the one, and a name answers it too."""
     contract = situation.contract(task.skill)
-    if not task.asking or _is_attempt(situation.utterance.text):
+    if not task.asking or "@" in situation.utterance.text or _is_attempt(" ".join(found.unexplained)):
         return None
-    return next((name for name in alternatives(contract, task.asking) if name in phrase_parameters(contract)), None)
+    open_ones = phrase_parameters(contract) - found.values.keys()
+    return next((name for name in alternatives(contract, task.asking) if name in open_ones), None)
 
 
 def _is_attempt(text: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from skill_md.contract.model import Parameter, skill_id
 from skill_md.dialogue import providers
-from skill_md.dialogue.machine import DECLINING
+from skill_md.dialogue.machine import ASIDES, DECLINING
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import phrases
 from skill_md.policy.masks import MASK
@@ -63,6 +63,10 @@ async def picked_skill(situation: Situation) -> Understood | None:
             index = position
     if index is None and is_only and (yes := phrases("acts", "yes_and").match(folded)):
         index, more = 0, situation.utterance.text[yes.end() :]
+    if index is None and (act := acts.act_in(folded)) and act[0] in ASIDES:
+        return Understood(Reading(command=act[0]), "context")
+    if index is None and situation.routing.choice in offer.skills and situation.routing.confidence < 1:
+        index, more = offer.skills.index(situation.routing.choice), situation.utterance.text  # "I'd rather exchange it"
     if index is None:
         return None
     skill = offer.skills[index]

@@ -185,3 +185,9 @@ def test_a_condition_that_nothing_takes_is_mentioned(desk):
     turn = desk(only_most, TOOLS).say("/studios over $70")
     assert turn.params == {}
     assert "over $70" in turn.reply
+
+
+def test_an_aside_leaves_the_question_about_the_skill_open(desk):
+    twins = desk(dict.fromkeys(["piano", "violin"], "## Triggers\n- Book a lesson\n## Reply\nBooked.\n"))
+    assert twins.say("Book a lesson", "hang on a sec").status == "clarify"
+    assert twins.say("2").skill == "violin"
