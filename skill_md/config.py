@@ -107,10 +107,34 @@ def _seconds(value: Any) -> Any:
     return re.sub(r"(?i)(?<=\d) ?(?:s|secs?|seconds?|秒)$", "", value) if isinstance(value, str) else value
 
 
+def _typed(value: Any) -> Any:
+    """config.yaml is read as text, and a request's JSON needs its booleans and numbers."""
+    if isinstance(value, dict):
+        return {name: _typed(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_typed, value)]
+    if isinstance(value, str) and value.lower() in ("true", "yes", "false", "no"):
+        return value.lower() in ("true", "yes")
+    is_number = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", value)
+    return json.loads(value) if is_number else value
+
+
+def _request_fields(value: Any) -> Any:
+    fields = json.loads(value) if isinstance(value, str) and value.startswith("{") else _typed(value)
+    if not isinstance(fields, dict):
+        raise ValueError("should hold `name: value` lines, as in {enable_thinking: false}")
+    if own := sorted(fields.keys() & {"model", "messages", "system", "tools", "stream"}):
+        raise ValueError(f"{own[0]} is the engine's to set")
+    return fields
+
+
 Folders = Annotated[tuple[str, ...], BeforeValidator(_folders)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0, allow_inf_nan=False)]
 Provider = Literal["none", "anthropic", "openai"]
+Effort = Annotated[
+    Literal["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"], BeforeValidator(_lower)
+]
 
 
 class RoutingConfig(Frozen):
@@ -135,6 +159,10 @@ class LlmConfig(Frozen):
     answer_tokens: PositiveInt = 2048
     rounds: PositiveInt = 6
     tokenizer: str = "gpt2"
+    effort: Effort | None = None
+    reading_effort: Effort | None = None
+    thinking_tokens: Annotated[int, Field(ge=0)] | None = None
+    extra_body: Annotated[dict[str, Any], BeforeValidator(_request_fields)] = Field(default_factory=dict)
 
 
 class StoreConfig(Frozen):

@@ -74,6 +74,8 @@ class Pause(Frozen):
     """Of a skill that the LLM runs: its messages so far, the write that it wants, and that one's tool and values."""
     proposed: Call | None = None
     proposal: tuple[str, dict[str, Any]] | None = None
+    history: tuple[Entry, ...] = ()
+    """The conversation that the LLM was shown before `talk`, which must not grow while it works."""
 
     def changed_in(self, values: Mapping[str, Any]) -> list[str]:
         return [name for name in self.used if self.values.get(name) != values.get(name)]

@@ -5,8 +5,7 @@ import json
 
 import pytest
 
-from skill_md.errors import Base
-from skill_md.llm.protocol import Call, Entry, LlmError, wire_name
+from skill_md.llm.protocol import Call, Completion, Entry, LlmError, wire_name
 from skill_md.testing import Failure, ScriptedLlm, ToolCall
 
 PIECE = 8
@@ -57,9 +56,7 @@ class InProcessLlm:
             case Failure("silence"):
                 await asyncio.Event().wait()
             case Failure(kind):
-                raise LlmError(
-                    f"the answer stopped with {kind}", Base.REJECTED if kind == "refusal" else Base.INVALID_OUTPUT
-                )
+                return Completion(Entry(role="assistant", text=""), "refusal" if kind == "refusal" else "length")
             case int():
                 raise LlmError(f"status {entry}")
             case ToolCall():
@@ -78,13 +75,13 @@ class InProcessLlm:
             Call(id=f"call_{len(self.requests)}_{n}", name=wire_name(call.name), arguments=json.dumps(call.arguments))
             for n, call in enumerate(wanted)
         )
-        return Entry(role="assistant", text="", calls=tuple(calls))
+        return Completion(Entry(role="assistant", text="", calls=tuple(calls)), "tool_calls")
 
     def _saying(self, text, stream):
         if stream:
             for start in range(0, len(text), PIECE):
                 stream(text[start : start + PIECE])
-        return Entry(role="assistant", text=text)
+        return Completion(Entry(role="assistant", text=text), "stop")
 
 
 def _as_json(request):

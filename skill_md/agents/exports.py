@@ -1,6 +1,5 @@
 """Skills as the tools of someone else's model: their definitions, and the running of a call."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -12,6 +11,7 @@ from skill_md.contract.model import skill_id
 from skill_md.contract.schema import input_schema
 from skill_md.errors import Base
 from skill_md.execution.scope import Listener
+from skill_md.llm.protocol import portable
 from skill_md.locales import LANGUAGES, lookup, sentence
 from skill_md.policy.consent import needs_conversation
 from skill_md.turn.engine import Engine
@@ -19,7 +19,6 @@ from skill_md.turn.model import Message, Turn
 
 # No skill's id has an underscore.
 SINGLE = "call_skill"
-_PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 class Definition(NamedTuple):
@@ -35,14 +34,6 @@ _SHAPES: dict[str, Callable[[Definition], dict[str, Any]]] = {
         "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema},
     },
 }
-
-
-def portable(name: str) -> str:
-    """A tool's or an argument's name that providers take. It depends on nothing else in the catalog."""
-    if _PORTABLE.fullmatch(name):
-        return name
-    legible = "-".join(re.findall("[A-Za-z0-9_]+", name))[:50] or "x"
-    return f"{legible}_{hashlib.sha256(ascii(name).encode()).hexdigest()[:10]}"
 
 
 def catalog_for(engine: Engine, caller: Message) -> Catalog:

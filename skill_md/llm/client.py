@@ -11,9 +11,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from opentelemetry import trace
+
 from skill_md.config import LlmConfig, expanded
 from skill_md.errors import Base, ProjectError
-from skill_md.llm.protocol import Entry, Llm, LlmError, Request, said
+from skill_md.llm.protocol import WHOLE, Completion, Entry, Llm, LlmError, Request, said
+from skill_md.llm.reasoning import Prose, unopened_end, without_reasoning
+from skill_md.llm.thinking import Thinking
 from skill_md.llm.tokens import Count, token_counter
 from skill_md.support.background import in_thread
 from skill_md.support.traces import TracedLog
@@ -56,22 +60,29 @@ def json_in(answer: str) -> dict[str, Any]:
     return fields
 
 
-class _WithoutReasoning:
-    """Local models open their text with <think>…</think>, which is not for the user."""
+def _describe_span(attributes: dict[str, Any]) -> None:
+    """By OpenTelemetry's conventions for generative AI."""
+    known = {f"gen_ai.{name}": value for name, value in attributes.items() if value is not None}
+    trace.get_current_span().set_attributes(known)
 
-    def __init__(self) -> None:
-        self._held: str | None = ""
 
-    def of(self, piece: str, is_all: bool = False) -> str:
-        if self._held is not None:
-            self._held += piece
-            piece = self._held.lstrip()
-            if piece.startswith("<think>"):
-                piece = piece.partition("</think>")[2].lstrip()
-            elif "<think>".startswith(piece) and not is_all:
-                piece = ""
-            self._held = None if piece else self._held
-        return piece.encode("utf-8", "replace").decode()  # half a character can't be stored or printed
+def _attributes_of(completion: Completion) -> dict[str, Any]:
+    return {
+        "response.model": completion.model,
+        "response.finish_reasons": [completion.ending] if completion.ending else None,
+        "usage.input_tokens": completion.tokens.prompt,
+        "usage.output_tokens": completion.tokens.answer,
+        "usage.cache_read.input_tokens": completion.tokens.cached,
+        "usage.reasoning.output_tokens": completion.tokens.thinking,
+    }
+
+
+def _tokens_of(request: Request, completion: Completion, count: Count) -> dict[str, int]:
+    """For the log. Where the provider gave no count, ours stands in."""
+    given = {f"{name}_tokens": n for name, n in completion.tokens._asdict().items() if n and isinstance(n, int)}
+    prompt = given.get("prompt_tokens") or sum(map(count, request.system)) + size_of(request.messages, count)
+    answer = given.get("answer_tokens") or size_of([completion.entry], count)
+    return given | {"prompt_tokens": prompt, "answer_tokens": answer}
 
 
 class LlmClient:
@@ -82,6 +93,8 @@ class LlmClient:
             raise ProjectError("llm.provider is openai, so config.yaml needs llm.model too.")
         self.config, self._address = config, config.base_url and expanded(config.base_url)
         self.model = config.model or DEFAULT_CLAUDE
+        self._thinking = Thinking(config, self.model)
+        self._starts_in_reasoning = False
         self.key_variable = f"{config.provider.upper()}_API_KEY"
         # A server of one's own often needs no key, but the SDKs insist on one.
         self._key = os.environ.get(self.key_variable, "").strip() or ("none" if config.base_url else "")
@@ -123,18 +136,22 @@ class LlmClient:
                 return read((await self._send(replace(request, messages=messages), usage, None)).text)
 
     async def converse(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
-        """One round of a skill that the LLM runs. While prose is arriving, the time limit is for each gap in it."""
+        """One round of a skill that the LLM runs. While prose or reasoning arrives, the time limit is for each gap."""
         async with self._deadline() as deadline:
-            pieces, prose = 0, _WithoutReasoning()
+            pieces, prose = 0, Prose(starts_in_reasoning=self._starts_in_reasoning)
 
             def pass_on(text: str) -> None:
                 nonlocal pieces
-                if text and stream and (pieces := pieces + 1) <= request.max_tokens:  # a server may ignore the cap
+                if (pieces := pieces + 1) <= request.max_tokens + self._thinking.tokens:  # a server may ignore the cap
                     deadline.reschedule(asyncio.get_running_loop().time() + self.config.timeout)
-                    if shown := prose.of(text):
+                    if stream and (shown := prose.of(text)):
                         stream(shown)
 
-            return await self._send(request, usage, pass_on if stream else None)
+            # A model that thinks is streamed even where nobody watches, or a long thought would be a timeout.
+            answer = await self._send(request, usage, pass_on if stream or self._thinking.tokens else None)
+            if stream and answer.text and not prose.has_begun:
+                stream(answer.text)
+            return answer
 
     @asynccontextmanager
     async def _deadline(self) -> AsyncIterator[asyncio.Timeout]:
@@ -150,14 +167,25 @@ class LlmClient:
 
     async def _send(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
         llm, count = self.preparing.result()
+        most = request.max_tokens + self._thinking.tokens
+        request = replace(request, max_tokens=most, fields=self._thinking.fields_for(request))
         with usage.log.span("llm", self.model) as facts:
-            facts["prompt_tokens"] = sum(map(count, request.system)) + size_of(request.messages, count)
+            asked = {"provider.name": self.config.provider, "request.model": self.model, "request.max_tokens": most}
+            _describe_span({"operation.name": "chat"} | asked)
             usage.calls += 1
+            completion = await llm.complete(request, stream)
+            _describe_span(_attributes_of(completion))
+            facts |= _tokens_of(request, completion, count)
             usage.prompt_tokens += facts["prompt_tokens"]
-            answer = await llm.complete(request, stream)
-            facts["answer_tokens"] = size_of([answer], count)
             usage.answer_tokens += facts["answer_tokens"]
-        return answer.model_copy(update={"text": _WithoutReasoning().of(answer.text, is_all=True)})
+            if completion.ending not in WHOLE:
+                raise LlmError.stopped(completion.ending)
+        answer = completion.entry
+        # Nothing marks the start of such reasoning, so only the last answer tells what to hold back of the next.
+        # One under a schema may have had no room for any.
+        if (is_unopened := bool(unopened_end(answer.text))) or not request.schema:
+            self._starts_in_reasoning = is_unopened
+        return answer.but(text=without_reasoning(answer.text))
 
     async def complete(self, prompt: str, usage: Usage) -> str:
         """A tool's own question."""

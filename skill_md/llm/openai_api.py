@@ -1,53 +1,71 @@
 """Any server that speaks OpenAI's chat completions: DeepSeek, Qwen, vLLM, Ollama, llama.cpp."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import openai
+from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
-from skill_md.errors import Base
-from skill_md.llm.protocol import Call, Entry, LlmError, Request
+from skill_md.llm.protocol import Call, Completion, Entry, LlmError, Request, Tokens
+from skill_md.llm.thinking import family_of
+
+REASONING = "reasoning_content"
+
+
+def length_field(host: str, model: str) -> str:
+    """OpenAI's reasoning models refuse max_tokens, also behind a proxy. Many other servers know no other name."""
+    is_openai = host.endswith((".openai.com", ".openai.azure.com")) or re.match(r"gpt-[5-9]|o\d", model)
+    return "max_completion_tokens" if is_openai else "max_tokens"
 
 
 class OpenAiLlm:
     def __init__(self, model: str, key: str, base_url: str | None, timeout: float) -> None:
-        self._model = model
+        self._model, self._family = model, family_of("openai", model)
         self._client = openai.AsyncOpenAI(api_key=key, base_url=base_url, timeout=timeout, max_retries=1)
-        # OpenAI has deprecated max_tokens, and many compatible servers know no other name.
-        self._length = "max_tokens" if base_url else "max_completion_tokens"
-        self._takes_schema = True
+        self._length = length_field(self._client.base_url.host, model)  # the SDK also reads OPENAI_BASE_URL
+        self._refused: set[str] = set()
 
-    async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Entry:
+    async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Completion:
         try:
-            try:
-                answer = await self._create(request, self._takes_schema, bool(stream))
-            except (openai.BadRequestError, openai.UnprocessableEntityError):
-                if not (self._takes_schema and request.schema):
-                    raise
-                # The prompt states the shape too, so a server that refuses a schema can do without.
-                answer = await self._create(request, False, bool(stream))
-                self._takes_schema = False
+            answer = await self._create(self._options(request, bool(stream)))
             return await _streamed(answer, stream) if stream else _whole(answer)
         except openai.OpenAIError as error:
-            raise LlmError(f"{type(error).__name__}: {error}") from error
+            raise LlmError.of(error) from error
 
-    async def _create(self, request: Request, with_schema: bool, streams: bool) -> Any:
+    async def _create(self, options: dict[str, Any]) -> Any:
+        """A server may refuse a schema or a request for token counts. The prompt states the shape too."""
+        try:
+            return await self._client.chat.completions.create(model=self._model, **options)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            spared = "stream_options" if re.search("stream_options|include_usage", str(error)) else "response_format"
+            if spared not in options:
+                raise
+        answer = await self._create({name: value for name, value in options.items() if name != spared})
+        self._refused.add(spared)
+        return answer
+
+    def _options(self, request: Request, streams: bool) -> dict[str, Any]:
         system = [{"role": "system", "content": "\n\n".join(request.system)}] * bool(request.system)
-        options: dict[str, Any] = {
-            "messages": [*system, *map(_message, request.messages)],
-            self._length: request.max_tokens,
-        }
-        if with_schema and request.schema:
+        messages = [*map(_message, request.messages)]
+        wants_reasoning = self._family and self._family.wants_reasoning_back
+        if request.tools and (wants_reasoning or any(REASONING in each for each in messages)):
+            # They want the field on every earlier answer, also on one that came with none or that the engine wrote.
+            messages = [{REASONING: ""} | each if each["role"] == "assistant" else each for each in messages]
+        options: dict[str, Any] = {"messages": [*system, *messages], self._length: request.max_tokens}
+        if request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         if request.tools:
             functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in request.tools)
             options["tools"] = [{"type": "function", "function": function} for function in functions]
         if streams:
-            options["stream"] = True
-        return await self._client.chat.completions.create(model=self._model, **options)
+            options |= {"stream": True, "stream_options": {"include_usage": True}}
+        return {name: each for name, each in options.items() if name not in self._refused} | {
+            "extra_body": request.fields
+        }
 
     async def close(self) -> None:
         await self._client.close()
@@ -57,40 +75,50 @@ def _message(entry: Entry) -> dict[str, Any]:
     calls = [
         {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}} for c in entry.calls
     ]
-    optional = {"tool_calls": calls, "tool_call_id": entry.call_id}
+    reasoning = "".join(each.get(REASONING, "") for each in entry.thoughts)
+    optional = {"tool_calls": calls, "tool_call_id": entry.call_id, REASONING: reasoning}
     return {"role": entry.role, "content": entry.text} | {name: value for name, value in optional.items() if value}
 
 
-def _whole(completion: ChatCompletion) -> Entry:
+def _whole(completion: ChatCompletion) -> Completion:
     choice = completion.choices[0]
     functions = (call for call in choice.message.tool_calls or () if call.type != "custom")
     calls = [Call(id=call.id, name=call.function.name, arguments=call.function.arguments) for call in functions]
-    return _answer(
-        choice.message.content or "", calls, "refusal" if choice.message.refusal else choice.finish_reason or "stop"
-    )
+    entry = _entry(choice.message.content or "", calls, getattr(choice.message, REASONING, None) or "")
+    ending = "refusal" if choice.message.refusal else choice.finish_reason or "stop"
+    return Completion(entry, ending, completion.model, _tokens(completion.usage))
 
 
-async def _streamed(chunks: openai.AsyncStream[ChatCompletionChunk], stream: Callable[[str], None]) -> Entry:
-    texts: list[str] = []
+async def _streamed(chunks: openai.AsyncStream[ChatCompletionChunk], stream: Callable[[str], None]) -> Completion:
+    text, reasoning, model, usage = "", "", None, None
     calls: defaultdict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
     ending: str | None = None
     async with chunks:
         async for chunk in chunks:
-            for choice in chunk.choices[:1]:
-                ending = "refusal" if choice.delta.refusal else ending or choice.finish_reason
-                texts.append(choice.delta.content or "")
-                stream(texts[-1])
-                for piece in choice.delta.tool_calls or ():
+            model, usage = chunk.model or model, chunk.usage or usage
+            for choice in (chunk.choices or ())[:1]:
+                delta, thought = choice.delta, getattr(choice.delta, REASONING, None) or ""
+                ending = "refusal" if delta.refusal else ending or choice.finish_reason
+                text, reasoning = text + (delta.content or ""), reasoning + thought
+                # Ollama and vLLM name it `reasoning`, and don't need it back.
+                if delta.content or delta.tool_calls or thought or getattr(delta, "reasoning", None):
+                    stream(delta.content or "")
+                for piece in delta.tool_calls or ():
                     call = calls[piece.index]
                     call["id"] = piece.id or call["id"]
                     call["name"] = (piece.function and piece.function.name) or call["name"]
                     call["arguments"] += (piece.function and piece.function.arguments) or ""
-    return _answer("".join(texts), [Call(**call) for call in calls.values()], ending)
+    return Completion(_entry(text, [Call(**call) for call in calls.values()], reasoning), ending, model, _tokens(usage))
 
 
-def _answer(text: str, calls: list[Call], ending: str | None) -> Entry:
-    if ending in (None, "length", "refusal", "content_filter"):
-        raise LlmError(
-            f"the answer stopped with {ending}", Base.INVALID_OUTPUT if ending in (None, "length") else Base.REJECTED
-        )
-    return Entry(role="assistant", text=text, calls=tuple(calls))
+def _entry(text: str, calls: list[Call], reasoning: str) -> Entry:
+    thoughts = ({REASONING: reasoning.encode("utf-8", "replace").decode()},) if reasoning else ()
+    return Entry(role="assistant", text=text, calls=tuple(calls), thoughts=thoughts)
+
+
+def _tokens(usage: CompletionUsage | None) -> Tokens:
+    if not usage:
+        return Tokens()
+    cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else None
+    thinking = usage.completion_tokens_details.reasoning_tokens if usage.completion_tokens_details else None
+    return Tokens(usage.prompt_tokens, usage.completion_tokens, cached, thinking)

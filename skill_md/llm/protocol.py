@@ -1,14 +1,20 @@
 """What the engine needs from a chat model."""
 
+import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from skill_md.errors import Base
 from skill_md.support.frozen import Frozen
 
 MAX_ANSWER_TOKENS = 1024
+# Servers make up endings of their own, such as network_error, so only these count as a whole answer.
+WHOLE = ("end_turn", "tool_use", "stop_sequence", "stop", "tool_calls", "function_call", "eos", "eos_token")
+CUT = ("max_tokens", "length", "model_context_window_exceeded")
+REFUSED = ("refusal", "content_filter", "sensitive")
+_PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 class Call(Frozen):
@@ -26,7 +32,9 @@ class Entry(Frozen):
     calls: tuple[Call, ...] = ()
     call_id: str = ""
     thoughts: tuple[dict[str, Any], ...] = ()
-    """A model's reasoning, which its provider wants back unchanged beside its calls."""
+    """A model's reasoning, which its provider wants back unchanged beside its calls. Claude's is the whole message."""
+    prefix: str = ""
+    """A digest of all that Claude had read when it thought."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +55,41 @@ class Request:
     """None for an answer in prose."""
     tools: tuple[Offer, ...] = ()
     max_tokens: int = MAX_ANSWER_TOKENS
+    is_reading: bool = False
+    """Whether it only reads a user's message, which needs speed more than thought."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Further fields of the request's body, in the provider's own terms."""
+
+
+class Tokens(NamedTuple):
+    """As the provider counted them. `prompt` includes `cached`, and `answer` includes `thinking`."""
+
+    prompt: int | None = None
+    answer: int | None = None
+    cached: int | None = None
+    thinking: int | None = None
+
+
+class Completion(NamedTuple):
+    """An answer as it came, which may be cut or refused."""
+
+    entry: Entry
+    ending: str | None
+    model: str | None = None
+    tokens: Tokens = Tokens()
+
+
+def portable(name: str) -> str:
+    """A tool's or an argument's name that providers take. It depends on nothing else in the catalog."""
+    if _PORTABLE.fullmatch(name):
+        return name
+    legible = "-".join(re.findall("[A-Za-z0-9_]+", name))[:50] or "x"
+    return f"{legible}_{hashlib.sha256(ascii(name).encode()).hexdigest()[:10]}"
 
 
 def wire_name(tool: str) -> str:
     """Providers take only ASCII letters, digits, `_` and `-` in a tool's name, and at most 64."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "_", tool).strip("_")[:60]
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", tool).strip("_")[:60] or portable(tool)
 
 
 def said(text: str) -> tuple[Entry]:
@@ -62,13 +100,27 @@ def said(text: str) -> tuple[Entry]:
 class LlmError(Exception):
     """No usable answer. The message is for the log."""
 
-    def __init__(self, detail: str, base: Base = Base.UNAVAILABLE) -> None:
+    def __init__(
+        self, detail: str, base: Base = Base.UNAVAILABLE, *, status: int | None = None, ending: str | None = None
+    ) -> None:
         super().__init__(detail)
-        self.base = base
+        self.base, self.status, self.ending = base, status, ending
+
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        """From an error of either SDK."""
+        return cls(f"{type(error).__name__}: {error}", status=getattr(error, "status_code", None))
+
+    @classmethod
+    def stopped(cls, ending: str | None) -> Self:
+        """For an answer that is not whole."""
+        is_unusable = ending in (*CUT, None, "schema_enforcement_failed")
+        base = Base.REJECTED if ending in REFUSED else Base.INVALID_OUTPUT if is_unusable else Base.UNAVAILABLE
+        return cls(f"the answer stopped with {ending}", base, ending=ending)
 
 
 class Llm(Protocol):
-    async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Entry:
-        """The model's whole answer. Raises LlmError for a refusal, a cut answer or any failure of the service."""
+    async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Completion:
+        """Raises LlmError for any failure of the service. `stream` gets "" for a piece of reasoning or of a call."""
 
     async def close(self) -> None: ...

@@ -162,6 +162,7 @@ class Redactor:
                 agreed=None if gone else pause.agreed,
                 fields=self.masked(pause.fields),
                 by_step=self.masked(pause.by_step),
+                history=tuple(entry.but(text=self.masked(entry.text)) for entry in pause.history),
                 is_stale=pause.is_stale or self.masked(pause.by_step) != pause.by_step,
             )
         return task.but(

@@ -47,6 +47,8 @@ class TracedLog(logging.LoggerAdapter[logging.Logger]):
                 if span.is_recording():
                     span.set_attributes({f"skill_md.{key}": fact for key, fact in facts.items() if fact is not None})
                     span.set_attribute("skill_md.trace_id", self.trace_id)
+                    if kind == "tool":
+                        span.set_attributes({"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name})
                     if facts.get("error"):
                         span.set_status(trace.StatusCode.ERROR, facts["error"])
                 if kind != "turn" and len(self.calls) < MAX_CALLS:

@@ -96,7 +96,7 @@ def write_prompt(
         if count(_json(turn)) > left:
             del history[0]
             break
-    return Request((form.instructions, cards), said(_json(turn)), form.schema)
+    return Request((form.instructions, cards), said(_json(turn)), form.schema, is_reading=True)
 
 
 def _menus(task: Task) -> dict[str, Menu]:

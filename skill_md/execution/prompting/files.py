@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from skill_md.llm.protocol import Offer
+from skill_md.llm.tokens import Count
 
 MAX_LISTED = 100
 MAX_FILE_BYTES = 2_000_000
@@ -32,8 +33,8 @@ def files_in(folder: Path) -> list[str]:
     return list(islice(walk(), MAX_LISTED))
 
 
-def read_file(folder: Path, arguments: str) -> dict[str, object]:
-    """Raises ValueError with what the model should know."""
+def read_file(folder: Path, arguments: str, tokens: int, count: Count) -> dict[str, object]:
+    """A page of at most so many tokens. Raises ValueError with what the model should know."""
     given = json.loads(arguments)
     path, offset = (given.get("path"), given.get("offset") or 0) if isinstance(given, dict) else (None, 0)
     if not isinstance(path, str) or not isinstance(offset, int) or offset < 0:
@@ -49,6 +50,8 @@ def read_file(folder: Path, arguments: str) -> dict[str, object]:
         text = file.read_text("utf-8-sig")
     except (OSError, RuntimeError, UnicodeError):
         raise ValueError("the file can't be read as text") from None
-    return {"text": text[offset : offset + PAGE]} | (
-        {"next_offset": offset + PAGE} if len(text) > offset + PAGE else {}
-    )
+    page = text[offset : offset + PAGE]
+    while len(page) > 1 and (used := count(json.dumps(page, ensure_ascii=False))) > tokens:
+        page = page[: max(len(page) * tokens // used, 1)]
+    end = offset + len(page)
+    return {"text": page} | ({"next_offset": end} if len(text) > end else {})

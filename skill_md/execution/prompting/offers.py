@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import CONTEXT, RestTool, Tool
-from skill_md.llm.protocol import Offer, wire_name
+from skill_md.llm.protocol import Offer, portable, wire_name
 
 MAX_DESCRIPTION = 1000
 MAX_ARGUMENTS = 10_000
@@ -30,16 +30,48 @@ class OfferedTool:
         given = json.loads(text or "{}")
         if not isinstance(given, dict):
             raise ValueError("the arguments should be a JSON object")
-        given = {name: value for name, value in given.items() if value is not None}
-        if wrong := sorted(given.keys() - self.types.keys() or set(self.offer.schema["required"]) - given.keys()):
-            raise ValueError(f"{wrong[0]} is {'needed' if wrong[0] in self.types else 'not yours to set'}")
+        names = {portable(name): name for name in self.types}
+        given = {names.get(name, name): value for name, value in given.items() if value is not None}
+        needed = {names[name] for name in self.offer.schema["required"]}
+        if wrong := sorted(given.keys() - self.types.keys() or needed - given.keys()):
+            raise ValueError(f"{portable(wrong[0])} is {'needed' if wrong[0] in self.types else 'not yours to set'}")
         arguments = {}
         for name, value in given.items():
             try:
-                arguments[name] = self.types[name].validate_python(value)
+                arguments[name] = _validated(self.types[name], value)
             except ValidationError as invalid:
-                raise ValueError(f"{name}: {invalid.errors()[0]['msg']}") from None
+                raise ValueError(f"{portable(name)}: {invalid.errors()[0]['msg']}") from None
         return arguments
+
+
+def as_listed(value: Any, choices: Sequence[str]) -> Any:
+    """The one choice that differs from the value only in case, which Claude does not keep to. Or else the value."""
+    alike = {each for each in choices if isinstance(value, str) and each.casefold() == value.casefold()}
+    return alike.pop() if len(alike) == 1 else value
+
+
+def _validated(adapter: TypeAdapter[Any], value: Any) -> Any:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as invalid:
+        slips = {error["input"] for error in invalid.errors() if isinstance(error["input"], str)}
+        choices = [*_choices_in(adapter.json_schema())]
+        return adapter.validate_python(_replaced(value, {each: as_listed(each, choices) for each in slips}))
+
+
+def _choices_in(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        yield from (each for each in (*schema.get("enum", ()), schema.get("const")) if isinstance(each, str))
+    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        yield from _choices_in(inner)
+
+
+def _replaced(value: Any, texts: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _replaced(each, texts) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_replaced(each, texts) for each in value]
+    return texts.get(value, value) if isinstance(value, str) else value
 
 
 def offered_tools(skill: Skill, *, with_writes: bool) -> dict[str, OfferedTool]:
@@ -51,13 +83,22 @@ def offered_tools(skill: Skill, *, with_writes: bool) -> dict[str, OfferedTool]:
         name = wire_name(named.name) + (f"_{len(offered)}" if wire_name(named.name) in offered else "")
         free = [each for each in tool.arguments if each != CONTEXT and each not in skill.contract.by_name]
         types = {each: _type_of(tool, each) for each in free}
-        properties = {each: adapter.json_schema() for each, adapter in types.items()}
+        properties = {portable(each): _schema_of(each, adapter) for each, adapter in types.items()}
         shared = {key: value for each in properties.values() for key, value in each.pop("$defs", {}).items()}
-        schema = {"type": "object", "properties": properties, "required": [each for each in free if each in tool.needs]}
+        required = [portable(each) for each in free if each in tool.needs]
+        schema = {"type": "object", "properties": properties, "required": required}
         description = "" if isinstance(tool, RestTool) else inspect.getdoc(tool.function) or ""
         offer = Offer(name, description[:MAX_DESCRIPTION] or named.name, schema | ({"$defs": shared} if shared else {}))
         offered[name] = OfferedTool(tool, offer, types)
     return offered
+
+
+def _schema_of(name: str, adapter: TypeAdapter[Any]) -> dict[str, Any]:
+    """An argument that is offered under another name has its own in the description."""
+    schema = adapter.json_schema()
+    if portable(name) != name:
+        schema["description"] = f"{name}. {schema['description']}" if "description" in schema else name
+    return schema
 
 
 def _type_of(tool: Tool, name: str) -> TypeAdapter[Any]:

@@ -14,7 +14,7 @@ from skill_md.execution.failures import FAULTS, Paused, rule_for, worded
 from skill_md.execution.output import as_json, checked_output
 from skill_md.execution.prompting import briefing
 from skill_md.execution.prompting.files import READ_FILE, files_in, read_file
-from skill_md.execution.prompting.offers import OfferedTool, offered_tools
+from skill_md.execution.prompting.offers import OfferedTool, as_listed, offered_tools
 from skill_md.execution.scope import Mode, Scope
 from skill_md.execution.steps import Chain
 from skill_md.execution.tool_calls import call_tool
@@ -29,6 +29,7 @@ from skill_md.support.templates import TemplateError
 from skill_md.values.validation import to_python
 
 MAX_CALLS_A_ROUND = 8
+PAGES_IN_VIEW = 4
 DROPPED = '{"note": "This result was dropped to make room."}'
 
 
@@ -50,6 +51,11 @@ class Rounds:
         self._earlier = [] if scope.mode is Mode.STEP else list(scope.origin.talk)
         self.follows_up = bool(self._earlier)
         self._talk = list(pause.talk) if pause else []
+        # What was said before matters only where no parameter says what the skill needs.
+        needs_history = not (self._contract.user_supplied.parameters or self._earlier)
+        history = pause.history if pause and pause.talk else scope.history if needs_history else ()
+        # A secret may have been said before it was known for one.
+        self._history = tuple(entry.but(text=scope.redactor.masked(entry.text)) for entry in history)
         self._folder = (scope.runtime.root / os.fsdecode(skill.path.encode())).parent
         self._files = files_in(self._folder) if self._contract.kind == "free-form" else []
         # Where steps call the tools, the LLM only words the result.
@@ -135,8 +141,7 @@ class Rounds:
                 talk[results[0]] = talk[results[0]].model_copy(update={"text": DROPPED})
             else:
                 raise worded(Base.INVALID_PARAMS, say(self._scope.language, "input.over_budget", limit=f"{limit:,}"))
-        # What was said before matters only where no parameter says what the skill needs.
-        history = [] if self._contract.user_supplied.parameters or earlier else list(self._scope.history)
+        history = list(self._history)
         while history and (history[0].role != "user" or size_of([*history, *talk], count) > budget):
             del history[0]
         return (*history, *talk)
@@ -154,7 +159,9 @@ class Rounds:
 
     async def _result(self, call: Call) -> Any:
         if call.name == READ_FILE.name and self._files:
-            return read_file(self._folder, call.arguments)
+            llm = llm_of(self._scope)
+            page_tokens = llm.config.skill_tokens // PAGES_IN_VIEW
+            return read_file(self._folder, call.arguments, page_tokens, await llm.counter())
         if not (offered := self._tools.get(call.name)):
             raise ValueError("this skill has no such tool")
         arguments, writes = offered.arguments(call.arguments), self._skill.may_write(offered.tool)
@@ -187,6 +194,7 @@ class Rounds:
             done=tuple(self.done),
             wrote=self._scope.wrote,
             talk=tuple(self._talk),
+            history=self._history,
             proposed=call,
             proposal=(offered.tool.name, as_json(arguments)),
         )
@@ -207,4 +215,5 @@ class Rounds:
         fields = json_in(answer)
         if absent := [field.name for field in self._contract.output if field.name not in fields]:
             raise ValueError(f"it lacks {', '.join(absent)}")
-        return checked_output(self._contract, fields)
+        chosen = {field.name: as_listed(fields[field.name], field.choices) for field in self._contract.output}
+        return checked_output(self._contract, chosen)
