@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy
 from encoders import shared_encoder
 from llm_server import InProcessLlm, LlmServer
+from strict_llm import StrictLlm
 
 from skill_md import Dispatcher
 from skill_md.config import StoreConfig
@@ -110,6 +111,15 @@ def llm_server(monkeypatch, provider):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     with LlmServer(provider) as server:
+        yield server
+
+
+@pytest.fixture
+def strict(monkeypatch):
+    """A server that also enforces the rules of the requested model's provider."""
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    with StrictLlm() as server:
         yield server
 
 

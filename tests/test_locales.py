@@ -22,6 +22,11 @@ def test_languages_have_the_same_keys_and_placeholders(language, name):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+def test_doctor_says_the_same_in_each_language(language):
+    assert placeholders(table(language, "doctor")) == placeholders(table("en", "doctor"))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_import_says_the_same_in_each_language(language):
     own, english = (placeholders(table(each, "importing") | {"read": {}}) for each in (language, "en"))
     assert own == english

@@ -5,7 +5,7 @@ acts.toml has the wordings by which a sentence agrees, thanks, gives up, asks or
 neighbours.toml has those that change a value beside them.
 units.toml has the units of measure that both a SKILL.md and a message use.
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
-diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
+diff.toml are for their commands, as is doctor.toml, and reports.toml for what frames a report or a skill's card.
 sharing.toml is for `pack` and `install`, drafting.toml for `new`, usage.toml for `log`, `stats` and exported tools,
 web.toml for the server, and cli.toml for `list`, `show`, `route` and `eval`. starter.md is a new skill.
 importing.toml has what `import` says, and the headings and encodings that it looks for.

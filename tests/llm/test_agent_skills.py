@@ -6,17 +6,10 @@ import pytest
 from command_line import skill_md
 from library_project import HOURS
 from llm_server import through_each_sdk
+from prompt_project import CITE
 
 from skill_md.testing import ToolCall
 
-CITE = """\
----
-name: cite
-description: Format a citation in the house style.
----
-# Citations
-Follow references/style.md. Write {{ author }} first.
-"""
 PROJECT = {
     "skills/cite/SKILL.md": CITE,
     "skills/cite/references/style.md": "Titles go in italics. " + "x" * 20_000 + " The end.",

@@ -1,6 +1,7 @@
 """The OpenTelemetry spans, through the real SDK."""
 
 import pytest
+from command_line import skill_md
 from llm_server import proposal
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
@@ -30,6 +31,29 @@ def test_a_turns_calls_are_its_children(start, spans, llm_server):
     facts = {"status": "done", "skill": "trip", "version": "1.0", "llm_calls": 1, "trace_id": turn.trace_id}
     assert dict(whole.attributes) == {f"skill_md.{name}": fact for name, fact in facts.items()}
     assert not any("Paris" in span.to_json() for span in spans())
+
+
+@pytest.mark.parametrize(("model", "ending"), [("claude-haiku-5-5", "end_turn"), ("gpt-6-luna", "stop")])
+@pytest.mark.parametrize("text", ["/trip leaving Leeds, bound for Paris", "/poem"], ids=["whole", "streamed"])
+def test_the_providers_own_counts_reach_the_span_and_the_log(start, spans, strict, tmp_path, model, ending, text):
+    strict.script = [proposal("trip", start="Leeds", end="Paris")]
+    poem = {"skills/poem/SKILL.md": "# Poem\n## Description\nWrite a poem.\n## Prompt\nRhyme.\n"}
+    turn = start(OFFICE | poem | strict.config_for(model)).send_sync(text)
+    attributes = {name.removeprefix("gen_ai."): value for name, value in spans()[0].attributes.items()}
+    assert (
+        attributes.items()
+        >= {
+            "operation.name": "chat",
+            "request.model": model,
+            "response.model": "served",
+            "response.finish_reasons": (ending,),
+            "usage.input_tokens": 777,
+            "usage.output_tokens": 55,
+            "usage.cache_read.input_tokens": 700,
+            "usage.reasoning.output_tokens": 40,
+        }.items()
+    )
+    assert "777" in skill_md(tmp_path, "log", turn.trace_id).stdout.replace(turn.trace_id, "")
 
 
 def test_a_turn_joins_the_trace_of_the_program_that_asks(start, spans):

@@ -1,0 +1,70 @@
+"""Tries the encoder and the store, and reads the services' settings. No service is called, and no tool imported."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from skill_md.authoring.doctor.trial import Trial, failed
+from skill_md.config import Config, Service, StoreConfig, expanded
+from skill_md.errors import ProjectError, StoreDown
+from skill_md.store.database import Database
+from skill_md.store.schema import REVISION, versions
+from skill_md.store.vault import KEY_VARIABLE, Vault
+from skill_md.understanding.routing.encoder import EncoderError, load_encoder
+
+
+def local_trials(root: Path, config: Config) -> Iterator[Trial]:
+    yield _encoder(root, config.routing.encoder)
+    yield _store(root, config.store)
+    for name, service in config.services.items():
+        part = f"services.{name}"
+        yield from [*_faults_of(part, service)] or [Trial(part, "ok", "service")]
+
+
+def _encoder(root: Path, name: str) -> Trial:
+    try:
+        encoder = load_encoder(name, root)  # which also encodes a text
+    except EncoderError as error:
+        return failed("encoder", "no_model", "routing.encoder", error)
+    return Trial("encoder", "ok", "encoder", {"name": name}) if encoder else Trial("encoder", "skipped", "no_encoder")
+
+
+def _store(root: Path, config: StoreConfig) -> Trial:
+    try:
+        Vault(None, is_shared=False)
+    except ProjectError as error:
+        return failed("store", "setting", KEY_VARIABLE, error)
+    try:
+        with closing(Database(root, config)) as database:
+            # A write that changes nothing, since a read-only store still answers reads.
+            rewrite = versions.update().values(version_num=REVISION)
+            database.run_sync(lambda connection: connection.execute(rewrite).rowcount, briefly=True)
+    except ProjectError as error:
+        return failed("store", "setting", "store.url", error)
+    except StoreDown as error:
+        return failed("store", "store_down", "store.url", error)
+    return Trial("store", "ok", "store" if database.file or database.is_postgres else "memory")
+
+
+def _faults_of(part: str, service: Service) -> Iterator[Trial]:
+    texts = {"base_url": service.base_url} | {f"headers.{name}": text for name, text in service.headers.items()}
+    for key, text in texts.items():
+        try:
+            value = expanded(text)
+        except ProjectError as error:
+            yield failed(part, "variable", f"{part}.{key}", error)
+            continue
+        if key == "base_url" and not _is_address(value):
+            yield failed(part, "bad_address", f"{part}.{key}")
+        elif key != "base_url" and not re.fullmatch(r"[ -~]*", value):
+            yield failed(part, "bad_header", f"{part}.{key}")
+
+
+def _is_address(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and " " not in url.netloc and url.port != 0
+    except ValueError:
+        return False
