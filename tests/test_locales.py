@@ -15,7 +15,9 @@ def placeholders(entry, path=""):
     return {found: names for key, value in inner for found, names in placeholders(value, f"{path}.{key}").items()}
 
 
-@pytest.mark.parametrize("name", ["findings", "chat", "cli", "sharing", "drafting", "testing", "usage", "web"])
+@pytest.mark.parametrize(
+    "name", ["findings", "chat", "cli", "sharing", "drafting", "testing", "usage", "web", "editor"]
+)
 @pytest.mark.parametrize("language", [language for language in LANGUAGES if language != "en"])
 def test_languages_have_the_same_keys_and_placeholders(language, name):
     assert placeholders(table(language, name)) == placeholders(table("en", name))

@@ -18,11 +18,17 @@ log = logging.getLogger(__name__)
 class Watcher:
     def __init__(self, loader: Loader, apply: Callable[[Snapshot], None]) -> None:
         self._loader, self._apply = loader, apply
-        self._stopped = threading.Event()
+        self._stopped, self._applying = threading.Event(), threading.Lock()
         threading.Thread(target=self._watch, name="skill-md watcher", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
+
+    def catch_up(self) -> None:
+        """Returns once what is on disk has been applied."""
+        with self._applying:
+            if (snapshot := self._loader.look()) != self._loader.seen:
+                self._apply(snapshot)
 
     def _watch(self) -> None:
         pause, last = POLL_SECONDS, None
@@ -32,7 +38,7 @@ class Watcher:
                 snapshot = self._loader.look()
                 pause = max(POLL_SECONDS, (time.monotonic() - began) / MAX_DUTY)
                 if snapshot != self._loader.seen and snapshot == last:
-                    self._apply(snapshot)
+                    self.catch_up()
                 elif snapshot != self._loader.seen:
                     pause = SETTLE_SECONDS
                 last = snapshot

@@ -8,6 +8,7 @@ Said: chat.toml has a conversation's sentences and findings.toml those of loadin
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
 sharing.toml is for `pack` and `install`, drafting.toml for `new`, usage.toml for `log`, `stats` and exported tools,
 web.toml for the server, and cli.toml for `list`, `show`, `route` and `eval`. starter.md is a new skill.
+editor.toml is for the editor and its inbox, with the skills that it starts from.
 importing.toml has what `import` says, and the headings and encodings that it looks for.
 """
 

@@ -54,6 +54,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         language = language_of(request)
         borrowed = {name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")}
         borrowed |= {"why": lookup(language, "chat", "why"), "answer": lookup(language, "web", "answer")}
+        borrowed |= lookup(language, "editor", "page")
         borrowed["input"] = lookup(language, "chat", "input")
         borrowed["too_much"] = lookup(language, "web", "refusal.UPLOAD_TOO_LARGE")
         return JSONResponse(

@@ -41,6 +41,7 @@ CODES: dict[str, tuple[Base, int | None]] = {
     "FILE_UNUSABLE": (Base.REJECTED, None),
     "FILE_NOT_UTF8": (Base.REJECTED, None),
     "FILE_TOO_LARGE": (Base.REJECTED, 413),
+    "NOT_DONE": (Base.REJECTED, None),
     "INTERNAL_ERROR": (Base.INTERNAL_ERROR, None),
 }
 

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from skill_md.errors import ProjectError
 from skill_md.server import api, page
 from skill_md.server.access import Gate, is_loopback
-from skill_md.server.editor import routes as editor
+from skill_md.server.editor.routes import Editor
 from skill_md.server.refusals import Refusal, language_asked
 from skill_md.server.turns import Turns, response
 from skill_md.turn.engine import Engine
@@ -65,8 +65,9 @@ class Server(uvicorn.Server):
         app.include_router(api.routes(engine, gate, self._turns))
         app.include_router(page.file_routes(gate))
         app.include_router(page.routes(engine, gate, self._turns, can_edit=editing is not None))
-        if editing:
-            app.include_router(editor.routes(engine, gate, editing))
+        self._editor = editing and Editor(engine, gate, editing)
+        if self._editor:
+            app.include_router(self._editor.router)
         for kind in (Refusal, HTTPException, Exception):
             app.add_exception_handler(kind, self._refuse)
         config = uvicorn.Config(
@@ -95,6 +96,8 @@ class Server(uvicorn.Server):
         while not (finishing.done() or self.force_exit):  # turns whose clients have left
             await asyncio.wait([finishing], timeout=0.1)
         await self._turns.stop()
+        if self._editor:
+            await asyncio.to_thread(self._editor.close)
         await self._engine.close()
 
     async def _refuse(self, request: Request, error: Exception) -> Response:

@@ -113,6 +113,12 @@ class Engine:
         self.warm_up()
         self._watcher = Watcher(self._loader, lambda snapshot: tell(self.reload(snapshot)))
 
+    def catch_up(self) -> Catalog:
+        """The catalog with every saved edit that a watching engine would soon take up."""
+        if self._watcher:
+            self._watcher.catch_up()
+        return self.catalog
+
     def reload(self, snapshot: Snapshot | None = None) -> Catalog:
         """A file that no longer loads stays at its last good version."""
         before = self._loader.seen

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from skill_md.authoring.call_graph import reached_from
 from skill_md.authoring.check.rule import rule
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
@@ -27,6 +28,20 @@ def write_disputed(project: Project, report: Reporter) -> None:
             report(skill.path, line, tool=tool.name, other=other.path)
 
 
+def suspects(project: Project) -> set[tuple[str, str]]:
+    """Each tool that a name, a skill or a caller gives reason to take for a write, after the path of its skill."""
+    skills, writers = project.catalog.loaded, {tool.name for tool, _ in _taken_for_writes(project)}
+    # Such a skill says that it writes, and none of the skills that its steps run says so.
+    unplaced = [each for each in skills if each.writes and not (each.chain or each.inherited.writes)]
+    doubted = {each.path for each in reached_from(unplaced, project.catalog, by_any_way=False)}
+    return {
+        (skill.path, tool.name)
+        for skill in skills
+        for tool in skill.tools
+        if skill.may_write(tool) or tool.is_named_like_a_write or tool.name in writers or skill.path in doubted
+    }
+
+
 def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:
     for skill in project.catalog.loaded:
         for tool, reference in zip(skill.tools, skill.contract.tools, strict=True):
@@ -35,9 +50,14 @@ def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:
 
 
 def _writers(project: Project) -> dict[int, Skill]:
-    """For each function, a skill that takes it for a write. Of several tools, some may only read."""
-    return {
-        id(tool.function): skill
+    """For each function, a skill that takes it for a write."""
+    return {id(tool.function): skill for tool, skill in _taken_for_writes(project)}
+
+
+def _taken_for_writes(project: Project) -> list[tuple[Tool, Skill]]:
+    """Of a skill's several tools, some may only read."""
+    return [
+        (tool, skill)
         for skill in project.catalog.loaded
         if skill.contract.settings.writes
         for tool in skill.tools
@@ -45,4 +65,4 @@ def _writers(project: Project) -> dict[int, Skill]:
         and (
             tool.is_named_like_a_write or len(skill.chain) + sum(bool(step.skill) for step in skill.contract.steps) == 1
         )
-    }
+    ]

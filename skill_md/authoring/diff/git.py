@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -13,19 +14,19 @@ LINK = b"120000"
 
 
 def repository(folder: Path) -> Path | None:
-    top = _git(folder, "rev-parse", "--show-toplevel")
+    top = run(folder, "rev-parse", "--show-toplevel")
     return Path(os.fsdecode(top.rstrip(b"\r\n"))).resolve() if top else None
 
 
 def commit_of(top: Path, ref: str) -> str | None:
-    found = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    found = run(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     return found.decode().strip() if found else None
 
 
 def why_unknown(top: Path, ref: str) -> str:
     if commit_of(top, f"origin/{ref}"):
         return f"There is no local branch {ref}. Did you mean origin/{ref}?"
-    if _git(top, "rev-parse", "--is-shallow-repository") == b"true\n":
+    if run(top, "rev-parse", "--is-shallow-repository") == b"true\n":
         fix = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
         return f"This is a shallow clone, and {ref} is not in it. {fix}"
     if ".." in ref:
@@ -37,7 +38,7 @@ def why_unknown(top: Path, ref: str) -> str:
 def export(top: Path, commit: str, into: Path) -> None:
     """Write out the files that a project could be made of."""
     wanted = []
-    for entry in (_git(top, "ls-tree", "-r", "-z", "-l", "--full-tree", commit) or b"").split(b"\0")[:-1]:
+    for entry in (run(top, "ls-tree", "-r", "-z", "-l", "--full-tree", commit) or b"").split(b"\0")[:-1]:
         facts, _, name = entry.partition(b"\t")
         mode, kind, blob, size = facts.split()
         path = PurePosixPath(os.fsdecode(name))
@@ -45,7 +46,7 @@ def export(top: Path, commit: str, into: Path) -> None:
         if is_wanted and size.isdigit() and int(size) <= MAX_BLOB_BYTES:
             wanted.append((mode == LINK, into / path, blob, int(size)))
     wanted.sort()  # links come last, so that nothing is written through one
-    stream = _git(top, "cat-file", "--batch", given=b"".join(blob + b"\n" for _, _, blob, _ in wanted))
+    stream = run(top, "cat-file", "--batch", given=b"".join(blob + b"\n" for _, _, blob, _ in wanted))
     if stream is None:
         raise ProjectError(f"git can't read the files of {commit[:12]}.")
     position = 0
@@ -61,9 +62,11 @@ def export(top: Path, commit: str, into: Path) -> None:
                     file.write_bytes(content)
 
 
-def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes | None:
+def run(folder: Path, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes | None:
+    """What git prints, or None when it fails."""
+    command, environment = ["git", *arguments], {**os.environ, **(variables or {})}
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, input=given, capture_output=True, check=False)
+        done = subprocess.run(command, cwd=folder, input=given, env=environment, capture_output=True, check=False)
     except FileNotFoundError:
         return None
     if b"dubious ownership" in done.stderr:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from html import escape
 from urllib.parse import quote
 
 from skill_md.authoring.reports.escaping import code, literal, one_line
@@ -93,6 +94,8 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
         "rules": _list("list", map(literal, rules)),
         "steps": tabled("step", (terms.step_cells(step, language) for step in contract.steps)),
         "confirmation": question and rendered(literal(question)),
+        "prompt": _verbatim(contract.prompt),
+        "reply_text": _verbatim(contract.reply.pick(language)),
         "output": tabled("output", output),
         "errors": tabled("error", errors),
         "tools": _list("list", (literal(tool.name) for tool in contract.tools)),
@@ -113,6 +116,11 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
         if html
     )
     return page(contract.name(language), language, GENERATOR, top, *body)
+
+
+def _verbatim(text: str) -> str:
+    lines = (" " * (len(line) - len(line.lstrip(" "))) + escape(one_line(line, len(line))) for line in text.split("\n"))
+    return text and element("pre", "verbatim", "\n".join(lines))
 
 
 def _field(field: OutputField, language: str) -> list[str]:

@@ -4,7 +4,7 @@ import itertools
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -17,7 +17,7 @@ from skill_md.authoring.test.stand_ins import Script, StandIns
 from skill_md.authoring.test.suite import Mismatch, Skip, TestCase, TestResult
 from skill_md.authoring.test.verdicts import judge_reply
 from skill_md.catalog.loader import Loader
-from skill_md.catalog.skills import Skill
+from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import MEMORY, Config, LlmConfig, StoreConfig
 from skill_md.contract.expected import Expectation
 from skill_md.contract.findings import Finding, closest
@@ -29,7 +29,7 @@ from skill_md.policy.masks import MASK
 from skill_md.support.background import BackgroundLoop
 from skill_md.support.files import File
 from skill_md.turn.engine import Engine
-from skill_md.turn.model import Message
+from skill_md.turn.model import Message, Turn
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.reader import read
 
@@ -86,6 +86,19 @@ class Bench:
         start = time.perf_counter()
         outcome = self._loop.submit(self._outcome(case)).result()
         return TestResult(case, outcome, time.perf_counter() - start)
+
+    def take(self, catalog: Catalog, suspects: Collection[tuple[str, str]]) -> None:
+        """From now on, run these skills in place of the project's. `suspects` are as for `StandIns`."""
+        self._stand_ins = StandIns(catalog, self._setup.allow_writes, suspects)
+        contracts = [skill.contract for skill in catalog.skills.values()]
+        self.engine.router = self.engine.router_for(contracts, self.engine.router)
+        self.engine.catalog = self._stand_ins.catalog
+
+    def chat(self, message: object) -> tuple[Turn, list[str]]:
+        """The turn for a person's message, and the tools that a stand-in answered for."""
+        self.engine.runtime.forget()  # a test's stub may be in the cache
+        script = self._stand_ins.script = Script(pretends=True)
+        return self._loop.submit(self.engine.send(message)).result(), script.held_back
 
     def close(self) -> None:
         self._loop.submit(self.engine.close()).result()

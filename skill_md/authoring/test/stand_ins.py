@@ -10,7 +10,10 @@ from skill_md import toolkit
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.catalog.tools import Tool
 from skill_md.contract.expected import Stub
+from skill_md.contract.model import Contract
 from skill_md.errors import SkillError
+
+BLANKS: dict[str | None, object] = {"number": 0, "boolean": True, "array": [], "object": {}}
 
 
 @dataclass
@@ -19,6 +22,8 @@ class Script:
 
     stubs: Sequence[Stub] = ()
     all_may_write: bool = False
+    pretends: bool = False
+    """Whether a write with no stub gets a made-up result, so that a person can talk on."""
     used: set[Stub] = field(default_factory=set)
     held_back: list[str] = field(default_factory=list)
     """The tools that write, were called and had no stub."""
@@ -34,21 +39,23 @@ class StandIns:
     The engine calls these as it calls any tool, so stubs meet the retries, the error layer and the output check.
     """
 
-    def __init__(self, catalog: Catalog, allow_writes: bool) -> None:
+    def __init__(self, catalog: Catalog, allow_writes: bool, suspects: Collection[tuple[str, str]] = ()) -> None:
+        """`suspects` are more tools to take for writes, each as a skill's path and the tool's name."""
         self.script = Script()
         self.names: set[str] = set()
-        self._allow_writes = allow_writes
+        self._allow_writes, self._suspects = allow_writes, suspects
         self.catalog = replace(catalog, loaded=tuple(map(self._skill, catalog.loaded)))
 
     def _skill(self, skill: Skill) -> Skill:
         tools = (
-            self._tool(tool, {tool.name, written.name}, skill.may_write(tool))
+            self._tool(skill, tool, {tool.name, written.name})
             for tool, written in zip(skill.tools, skill.contract.tools, strict=True)
         )
         return replace(skill, tools=tuple(tools))
 
-    def _tool(self, tool: Tool, names: set[str], writes: bool) -> Tool:
+    def _tool(self, skill: Skill, tool: Tool, names: set[str]) -> Tool:
         self.names |= names
+        writes = skill.may_write(tool) or (skill.path, tool.name) in self._suspects
 
         @toolkit.tool(**asdict(tool.facts))
         @wraps(tool.function)
@@ -61,7 +68,18 @@ class StandIns:
                 return json.loads(stub.result)
             if (writes or script.all_may_write) and not self._allow_writes:
                 script.held_back.append(tool.name)
+                if script.pretends:
+                    return _made_up(skill.contract, names)
                 raise SkillError("WRITE_NOT_STUBBED")
             return tool.function(*in_order, **by_name)
 
         return replace(tool, function=stand_in, package=None)
+
+
+def _made_up(contract: Contract, names: Collection[str]) -> Any:
+    """What the skill's Tests have the tool return, or else a placeholder for each field of its Output."""
+    stubs = [stub for rows in contract.tests for row in rows for stub in row.stubs if not stub.error]
+    if stub := Script(stubs).stub_for(names):
+        return json.loads(stub.result)
+    fields = (each for each in contract.output if each.name not in contract.by_name)
+    return {each.name: next(iter(each.choices), BLANKS.get(each.type, f"‹{each.name}›")) for each in fields}

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import threading
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from difflib import unified_diff
 from itertools import count
 from pathlib import Path
@@ -15,15 +15,21 @@ from skill_md.authoring.check.run import checked
 from skill_md.authoring.diff import git
 from skill_md.authoring.diff.compare import Diff
 from skill_md.authoring.diff.revisions import Revision, open_revision
+from skill_md.authoring.fix.mending import mended
+from skill_md.authoring.fix.standard import STEPS
 from skill_md.authoring.project import LINE_END, Project, name_in
 from skill_md.authoring.reports.outline import grade
+from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader, Snapshot
 from skill_md.catalog.skills import Catalog
+from skill_md.contract.findings import Finding, first_errors
 from skill_md.errors import ProjectError
+from skill_md.locales import lookup
 from skill_md.turn.engine import Engine
 
 MAX_DIFF_LINES = 2000
 MAX_BESIDE_BYTES = 2_000_000
+STANDARD_RULES = ("standard-front-matter", "standard-yaml", "standard-key")
 CHANGE_KEYS = ("rule", "level", "skill", "file", "line", "message", "fix", "source", "accepted")
 
 
@@ -32,25 +38,43 @@ class Drafts:
         self._engine, self._root, self._config, self._project = engine, engine.root, engine.config, project
         self._scratch = tempfile.TemporaryDirectory(prefix="skill-md-", ignore_cleanup_errors=True)
         self._checking, self._diffing = threading.Lock(), threading.Lock()
-        self._loaders: dict[str, Loader] = {}
+        self._loaders: dict[tuple[str, str], Loader] = {}
         self._edits = count()
         self._committed: tuple[str, Revision] | None = None
 
-    def check(self, path: Path, text: str, language: str) -> list[dict[str, Any]]:
-        """The draft's findings, and the errors that it would cause in other files."""
+    def check(self, path: Path, text: str, language: str) -> dict[str, Any]:
+        """Its findings with the errors that it causes elsewhere, its mended text, and the skills that it stops."""
         with self._checking:
-            loader = self._loaders.setdefault(language, Loader(self._root, self._config, language))
-            catalog, draft = self._load(loader, "check", path, text)
+            catalog, draft = self._load(self._loader("check", language), f"check-{language}", path, text)
             # With an error, the rules would judge an earlier draft.
-            if not _fails(catalog, draft):
+            if not (fails := _fails(catalog, draft)):
                 catalog = checked(Project(self._root, self._config, catalog), language)
-        known = {(each.file, each.rule, each.line) for each in self._engine.catalog.findings}
-        return [
-            each.as_json() | {"file": name_in(self._root, path) if each.file == draft else each.file}
-            for each in catalog.findings
-            if each.file == draft
-            or (each.level == "error" and (each.file, each.rule, each.line) not in known and not _fails(catalog, draft))
-        ]
+        name, live = name_in(self._root, path), self._engine.catch_up()
+        catalog, known = _renamed(catalog, draft, name), {_place(each) for each in live.findings}
+        caused = [each for each in catalog.findings if each.level == "error" and _place(each) not in known]
+        found = [each for each in catalog.findings if each.file == name or (each in caused and not fails)]
+        standard = {each.rule for each in found if each.rule in STANDARD_RULES}
+        better, done = mended(text, printable(path.parent.name), self._config.check.ignore, bool(standard))
+        fixable = {*done, *(standard if STEPS.keys() & done else ())}
+        # What runs on an older version of its file is lacking from a fresh load, whatever the draft says.
+        lagging = {each.file for each in first_errors(live.findings)} - {name, *(each.file for each in caused)}
+        gone = (each for each in live.skills.values() if each.id not in catalog.skills and each.path not in lagging)
+        return {
+            "findings": [
+                advised(each, language).as_json() | {"can_fix": each.file == name and each.rule in fixable}
+                for each in found
+            ],
+            "mended": better if done else None,
+            "stops": [] if fails else [{"id": each.id, "title": each.contract.name(language)} for each in gone],
+        }
+
+    def catalog(self, path: Path, text: str, language: str) -> Catalog | None:
+        """The project as it would run with the draft, unless that has an error. For one caller at a time."""
+        catalog, draft = self._load(self._loader("trial", language), f"trial-{language}", path, text)
+        return None if _fails(catalog, draft) else _renamed(catalog, draft, name_in(self._root, path))
+
+    def close(self) -> None:
+        self._scratch.cleanup()
 
     def diff(self, path: Path, text: str, language: str) -> dict[str, Any] | None:
         """Against the latest commit, if there is one: the lines, what they change, and the messages that move."""
@@ -72,20 +96,29 @@ class Drafts:
         ids = {skill.id for skill in (*old.catalog.loaded, *catalog.loaded) if skill.path in (name, draft)}
         own = (each for each in review.findings if each.skill in ids or each.file == draft)
         return diff | {
-            "changes": [each.as_json(CHANGE_KEYS) | {"level": grade(each), "file": name} for each in own],
+            "changes": [
+                advised(each, language).as_json(CHANGE_KEYS) | {"level": grade(each), "file": name} for each in own
+            ],
             "moved": [asdict(move) for move in review.moved if ids & {move.before, move.after}],
         }
+
+    def _loader(self, purpose: str, language: str) -> Loader:
+        return self._loaders.setdefault((purpose, language), Loader(self._root, self._config, language))
 
     def _load(self, loader: Loader, purpose: str, path: Path, text: str) -> tuple[Catalog, str]:
         """The catalog with the draft in the file's place, and the name that the draft has in it."""
         seen = loader.look()
-        skills = seen.skills[str(path)][0] if str(path) in seen.skills else path.parent
+        skills = seen.skills[str(path)][0] if str(path) in seen.skills else path.parents[1]
         # The folders above a file give it its id and its group.
         folder = Path(self._scratch.name, purpose, Path(os.path.normpath(skills)).name)
         draft = folder / path.relative_to(skills)
         shutil.rmtree(folder, ignore_errors=True)
-        with suppress(shutil.Error):  # a file beside it that can't be read is lacking for the engine too
-            shutil.copytree(path.parent, draft.parent, ignore=_unneeded, copy_function=shutil.copyfile)
+        draft.parent.mkdir(parents=True)
+        # A new skill has no folder, and a file that can't be read is lacking for the engine too.
+        with suppress(shutil.Error, FileNotFoundError):
+            shutil.copytree(
+                path.parent, draft.parent, ignore=_unneeded, copy_function=shutil.copyfile, dirs_exist_ok=True
+            )
         draft.parent.chmod(0o700)
         draft.write_bytes(text.encode())
         files = {name: place for name, place in seen.skills.items() if name != str(path)}
@@ -104,6 +137,27 @@ class Drafts:
         except ProjectError:
             return None
         return self._committed[1]
+
+
+def advised(finding: Finding, language: str) -> Finding:
+    """With advice that can be followed on the page, where its own is for a terminal."""
+    advice = lookup(language, "editor", "advice")
+    key = "accept" if finding.fix == lookup(language, "diff", "accept") else finding.rule
+    return replace(finding, fix=advice.get(key, finding.fix))
+
+
+def _renamed(catalog: Catalog, draft: str, name: str) -> Catalog:
+    """With the file's name wherever the scratch copy's stands."""
+    skills = (replace(each, path=name) if each.path == draft else each for each in catalog.loaded)
+    findings = (
+        replace(each, file=name if each.file == draft else each.file, message=each.message.replace(draft, name))
+        for each in catalog.findings
+    )
+    return replace(catalog, loaded=tuple(skills), findings=tuple(findings))
+
+
+def _place(finding: Finding) -> tuple[str, str, int]:
+    return finding.file, finding.rule, finding.line
 
 
 def _fails(catalog: Catalog, file: str) -> bool:

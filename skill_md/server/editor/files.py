@@ -1,4 +1,4 @@
-"""Opens and saves a project's SKILL.md files, and no others."""
+"""Opens, saves and adds a project's SKILL.md files, and no others."""
 
 import hashlib
 import os
@@ -6,18 +6,25 @@ import shutil
 import tempfile
 import threading
 from difflib import SequenceMatcher
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from skill_md.authoring.project import BOM, LINE_END, name_in
+from skill_md.authoring.project import BOM, LINE_END, name_in, on_disk
+from skill_md.authoring.sharing.words import SharingError
+from skill_md.authoring.sharing.writing import Write, write_all
 from skill_md.catalog.discovery import FILE_NAME
 from skill_md.catalog.loader import Loader
 from skill_md.config import Config
+from skill_md.contract.model import is_skill_id
 from skill_md.server.refusals import Refusal
+
+NEW = "new"
+"""The version of a file that is yet to be written."""
 
 
 class Files:
     def __init__(self, root: Path, config: Config) -> None:
         self._root, self._limit = root, config.limits.skill_bytes
+        self._folders = config.skills
         self._loader, self._saving = Loader(root, config), threading.Lock()
 
     def paths(self) -> dict[str, Path]:
@@ -25,10 +32,14 @@ class Files:
         found = map(Path, self._loader.look().skills)
         return {name_in(self._root, path): path for path in found if self._is_own(path)}
 
-    def path(self, name: str) -> Path:
-        if not (path := self.paths().get(name)):
+    def path(self, name: str, version: str = "") -> Path:
+        if not (path := self.paths().get(name) or (self._free_place(name) if version == NEW else None)):
             raise Refusal("NOT_FOUND")
         return path
+
+    def name_for(self, skill: str) -> str:
+        """Of the file that a new skill gets."""
+        return name_in(self._root, self._root.joinpath(*self._folders[:1], on_disk(skill), "SKILL.md"))
 
     def open(self, name: str) -> tuple[str, str]:
         """The text as a browser holds it, and its version."""
@@ -38,7 +49,9 @@ class Files:
     def save(self, name: str, text: str, version: str) -> str:
         """Returns the new version."""
         with self._saving:
-            path = self.path(name).resolve()
+            path = self.path(name, version).resolve()
+            if not path.exists():
+                return self._add(path, text)
             saved = _spelt_like(self._read(path), text)
             self.refuse_too_large(saved)
             if not os.access(path, os.W_OK):
@@ -59,6 +72,22 @@ class Files:
     def refuse_too_large(self, text: str) -> None:
         if len(text.encode()) > self._limit:
             raise Refusal("FILE_TOO_LARGE", limit=f"{self._limit:,}")
+
+    def _add(self, path: Path, text: str) -> str:
+        try:
+            write_all([Write(path, None, text.encode())])
+        except SharingError:
+            raise Refusal("FILE_CHANGED") from None
+        except OSError as error:
+            raise Refusal("FILE_UNUSABLE", problem=error.strerror) from None
+        return _version(text)
+
+    def _free_place(self, name: str) -> Path | None:
+        skill = PurePosixPath(name).parent.name
+        if not (self._folders and is_skill_id(skill) and name == self.name_for(skill)):
+            return None
+        path = self._root / on_disk(name)
+        return path if Path(os.path.realpath(path)).is_relative_to(self._root) and not os.path.lexists(path) else None
 
     def _is_own(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

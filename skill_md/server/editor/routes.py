@@ -1,68 +1,134 @@
 """The editor's routes. Whoever can save a skill can run any tool, so these answer only to this machine."""
 
+import json
 from asyncio import to_thread
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
+from fastapi.sse import format_sse_event
 
+from skill_md.authoring.importing.convert import MAX_BYTES
+from skill_md.contract.findings import first_errors
+from skill_md.errors import ProjectError
 from skill_md.server.access import Gate, require_local
+from skill_md.server.editor import starts
 from skill_md.server.editor.drafts import Drafts
-from skill_md.server.editor.files import Files
-from skill_md.server.refusals import language_asked, read_object, validated
-from skill_md.support.frozen import Frozen
+from skill_md.server.editor.files import NEW, Files
+from skill_md.server.editor.proposals import Proposal
+from skill_md.server.editor.requests import EditedFile, Proposed, Spreadsheet, Start
+from skill_md.server.editor.trials import Trials
+from skill_md.server.refusals import Model, Refusal, language_asked, read_object, validated
 from skill_md.turn.engine import Engine
+from skill_md.turn.model import Message
 
 # The most bytes that JSON spends on one byte of text.
 ESCAPED = 6
 
 
-class EditedFile(Frozen):
-    file: str
-    text: str
-    version: str = ""
-    """Of the file when it was opened."""
+class Editor:
+    """`project` is the config file or folder that is edited."""
 
+    def __init__(self, engine: Engine, gate: Gate, project: Path) -> None:
+        self._engine, self._gate, self._project = engine, gate, project
+        self._files, self._drafts = Files(engine.root, engine.config), Drafts(engine, project)
+        self._trials = Trials(engine, self._drafts)
+        self._limit = ESCAPED * engine.config.limits.skill_bytes + 10_000
+        self.router = router = APIRouter(prefix="/page/editor", dependencies=[Depends(self._admit)])
+        router.get("/files")(self._listed)
+        router.get("/file")(self._open)
+        router.put("/file")(self._save)
+        router.get("/live")(self._live)
+        router.post("/check")(self._reviewing(self._drafts.check))
+        router.post("/diff")(self._reviewing(self._drafts.diff))
+        router.post("/test")(self._reviewing(self._trials.test))
+        router.post("/chat")(self._chat)
+        router.get("/new")(self._choices)
+        router.post("/new")(self._start)
+        router.post("/import")(self._import)
+        router.get("/proposal")(self._edited)
+        router.post("/proposal")(self._propose)
 
-def routes(engine: Engine, gate: Gate, project: Path) -> APIRouter:
-    config = engine.config
-    files, drafts = Files(engine.root, config), Drafts(engine, project)
+    def close(self) -> None:
+        self._trials.close()
+        self._drafts.close()
 
-    async def admit(request: Request) -> None:
+    async def _admit(self, request: Request) -> AsyncIterator[None]:
         require_local(request)
-        gate.admit_operator(request)
+        self._gate.admit_operator(request)
+        try:
+            yield
+        except ProjectError as error:  # how the authoring tools refuse
+            raise Refusal("NOT_DONE", problem=error) from None
 
-    async def draft_in(request: Request) -> EditedFile:
-        draft = validated(EditedFile, await read_object(request, ESCAPED * config.limits.skill_bytes + 10_000))
-        files.refuse_too_large(draft.text)
-        return draft
+    def _listed(self) -> Response:
+        return JSONResponse([*self._files.paths()])
 
-    async def to_review(request: Request) -> tuple[Path, str, str]:
-        draft = await draft_in(request)
-        return await to_thread(files.path, draft.file), draft.text, language_asked(request, config.language)
-
-    router = APIRouter(prefix="/page/editor", dependencies=[Depends(admit)])
-
-    @router.get("/files")
-    def listed() -> Response:
-        return JSONResponse([*files.paths()])
-
-    @router.get("/file")
-    def opened(file: str = "") -> Response:
-        text, version = files.open(file)
+    def _open(self, file: str = "") -> Response:
+        text, version = self._files.open(file)
         return JSONResponse({"text": text, "version": version})
 
-    @router.put("/file")
-    async def save(request: Request) -> Response:
-        draft = await draft_in(request)
-        return JSONResponse({"version": await to_thread(files.save, draft.file, draft.text, draft.version)})
+    async def _save(self, request: Request) -> Response:
+        draft = await self._read(request, EditedFile)
+        self._files.refuse_too_large(draft.text)
+        return JSONResponse({"version": await to_thread(self._files.save, draft.file, draft.text, draft.version)})
 
-    @router.post("/check")
-    async def check(request: Request) -> Response:
-        return JSONResponse(await to_thread(drafts.check, *await to_review(request)))
+    def _live(self, file: str = "") -> Response:
+        """What runs of the file as it is saved, and the other files that an error keeps from running at all."""
+        catalog = self._engine.catch_up()
+        broken, loaded = {each.file for each in first_errors(catalog.findings)}, {each.path for each in catalog.loaded}
+        runs = any(skill.path == file for name in catalog.skills for skill in catalog.targets(name, ""))
+        state = ("kept" if file in loaded else "offline") if file in broken else "runs" if runs else "idle"
+        return JSONResponse(
+            {"state": state, "offline": sorted((broken - loaded - {file}) & self._files.paths().keys())}
+        )
 
-    @router.post("/diff")
-    async def diff(request: Request) -> Response:
-        return JSONResponse(await to_thread(drafts.diff, *await to_review(request)))
+    def _reviewing(self, review: Callable[[Path, str, str], object]) -> Callable[[Request], Any]:
+        async def route(request: Request) -> Response:
+            draft = await self._read(request, EditedFile)
+            return JSONResponse(await to_thread(lambda: review(*self._to_review(request, draft))))
 
-    return router
+        return route
+
+    async def _chat(self, request: Request) -> Response:
+        """A chat message with a `draft`, answered as the page's chat expects."""
+        fields = await read_object(request, self._limit + self._engine.config.server.upload_bytes)
+        draft = validated(EditedFile, fields.pop("draft", {}))
+        message = self._gate.admit(request).vouched(validated(Message, fields))
+        shown = await to_thread(lambda: self._trials.chat(*self._to_review(request, draft), message))
+        return Response(format_sse_event(event="turn", data_str=json.dumps(shown)), media_type="text/event-stream")
+
+    def _choices(self) -> Response:
+        return JSONResponse(starts.choices(self._engine))
+
+    async def _start(self, request: Request) -> Response:
+        start, language = await self._read(request, Start), self._language(request)
+        skill, text = await to_thread(starts.started, self._engine, start.kind, start.name, start.calls, language)
+        return JSONResponse({"file": self._files.name_for(skill), "text": text, "version": NEW})
+
+    async def _import(self, request: Request) -> Response:
+        sheet = validated(Spreadsheet, await read_object(request, 2 * MAX_BYTES))
+        given = sheet.file, sheet.base64, sheet.name, sheet.is_kept, self._language(request)
+        return JSONResponse(await to_thread(starts.imported, self._engine, *given))
+
+    def _edited(self, request: Request) -> Response:
+        return JSONResponse([*self._proposal(request).edited])
+
+    async def _propose(self, request: Request) -> Response:
+        proposed = await self._read(request, Proposed)
+        return JSONResponse(await to_thread(lambda: self._proposal(request).commit(proposed.files, proposed.title)))
+
+    def _proposal(self, request: Request) -> Proposal:
+        return Proposal(self._project, self._engine.root, self._files.paths(), self._language(request))
+
+    def _to_review(self, request: Request, draft: EditedFile) -> tuple[Path, str, str]:
+        self._files.refuse_too_large(draft.text)
+        return self._files.path(draft.file, draft.version), draft.text, self._language(request)
+
+    async def _read(self, request: Request, model: type[Model]) -> Model:
+        return validated(model, await read_object(request, self._limit))
+
+    def _language(self, request: Request) -> str:
+        return language_asked(request, self._engine.config.language)

@@ -16,6 +16,9 @@ const chooser = el("input", { type: "file", multiple: true, hidden: true, onchan
 const attachButton = button(".attach", "+", () => chooser.click());
 let conversation, exchanges, explained, attached;
 
+/** Where messages go. The editor has its own copy of this module, and points that at a draft. */
+export const line = { turn: (message, listeners) => turn("chat", message, listeners) };
+
 export function restartChat() {
   conversation = freshId();
   exchanges = [];
@@ -84,7 +87,7 @@ async function send(exchange) {
     text: (text) => ((exchange.prose += text), drawOpen(exchange)),
   };
   try {
-    exchange.answer = await turn("chat", exchange.message, listeners);
+    exchange.answer = await line.turn(exchange.message, listeners);
     exchange.message = null;
     const { sensitive, skill, params } = exchange.answer.turn;
     if (exchange.isTyped && sensitive && (!skill || Object.values(params).includes(MASK))) exchange.label = MASK;

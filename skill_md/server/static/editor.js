@@ -1,14 +1,21 @@
 // Edits one SKILL.md, and checks it at each pause in the typing.
 
 import { badge, button, el, fill, problem } from "./dom.js";
-import { call, t } from "./server.js";
+import { conflict, dialog, difference, liveState, stopping, working } from "./editor-parts.js";
+import { homeView, propose } from "./editor-home.js";
+import { call, t, turn } from "./server.js";
 import { editorLink, entry } from "./skills.js";
+// The query gives the editor a conversation of its own, apart from the live one.
+import * as trial from "./chat.js?draft";
 
 const PAUSE_MS = 350;
-const RELOAD_MS = 2000;
+const NEW = "new";
 /** The open file. It outlives its view, so a change of language loses no typing. */
 let open = null;
+/** A draft that is about to be opened in place of the file on disk. */
+let offered = null;
 const isEdited = () => Boolean(open) && open.text !== open.saved;
+const sent = ({ file, text, version }) => ({ file, text, version });
 
 export function mayLeaveEditor() {
   if (isEdited() && !confirm(t("editor.leave"))) return false;
@@ -17,30 +24,38 @@ export function mayLeaveEditor() {
 }
 addEventListener("beforeunload", (event) => isEdited() && event.preventDefault());
 
+function offer(draft) {
+  offered = draft;
+  location.hash = editorLink(draft.file);
+}
+
 export function editorView(file) {
-  const view = el(file ? ".editor" : ".sheet");
-  (file ? showFile(view, file) : showFiles(view)).catch((error) => fill(view, problem(error.message)));
+  const view = el(file ? ".editing" : ".sheet");
+  (file ? showFile(view, file) : homeView(view, offer)).catch((error) => fill(view, problem(error.message)));
   return view;
 }
 
-async function showFiles(view) {
-  const links = (await call("editor/files")).map((file) => el("a", { href: editorLink(file) }, el("code", file)));
-  fill(view, el("header.top", el("h1", t("nav.editor")), el("p.faint", t("editor.pick"))), el(".files", links));
-}
+const onDisk = (file) => call(`editor/file?${new URLSearchParams({ file })}`);
 
 async function showFile(view, file) {
   if (open?.file !== file) {
-    const { text, version } = await call(`editor/file?${new URLSearchParams({ file })}`);
-    if (!view.isConnected) return;
-    open = { file, text, saved: text, version };
+    const given = offered?.file === file ? offered : null;
+    const { text, version } = given ?? (await onDisk(file));
+    if (!(given || view.isConnected)) return;
+    open = { file, text, saved: given ? null : text, version, tab: "changes" };
+    offered = null;
+    trial.restartChat();
   }
   const draft = open;
   const area = el("textarea", { value: draft.text, spellcheck: false, wrap: "off", ariaLabel: t("editor.text") });
-  const [gutter, state, notice] = [el(".gutter", { ariaHidden: true }), el("span", { role: "status" }), el(".notice")];
-  const [found, changed] = [el("section.found"), el("section.changed")];
-  const saveButton = button(".primary", t("editor.save"), save);
+  const [gutter, state, live, notice] = [el(".gutter", { ariaHidden: true }), el("span", { role: "status" }), el(".live"), el(".notice")];
+  const [found, changed, tested, tabs, pane] = [el("section.found"), el("section.changed"), el("section.tested"), el(".switch"), el(".pane")];
+  const saveButton = button(".primary", t("editor.save"), () => save());
+  const proposeButton = button("", t("editor.propose.title"), propose);
+  const complain = (error) => fill(notice, problem(error.message));
   let findings = [];
-  let timer;
+  let timer, isSaving;
+  trial.line.turn = (message, listeners) => turn("editor/chat", { ...message, draft: sent(draft) }, listeners);
 
   function drawState() {
     const own = findings.filter((each) => each.file === file);
@@ -48,7 +63,12 @@ async function showFile(view, file) {
     fill(gutter, el("div", draft.text.split("\n", 20000).map((_, index) => el(`div.${levels.get(index + 1) ?? "line"}`, index + 1))));
     gutter.scrollTop = area.scrollTop;
     fill(state, isEdited() ? badge("warning", t("editor.unsaved")) : badge("good", t("editor.saved")));
-    saveButton.disabled = !isEdited();
+    saveButton.disabled = isSaving || !isEdited();
+    proposeButton.disabled = isEdited();
+  }
+
+  async function drawLive() {
+    fill(live, liveState(draft.version === NEW ? { state: NEW, offline: [] } : await call(`editor/live?${new URLSearchParams({ file })}`)));
   }
 
   function goTo(line) {
@@ -59,50 +79,93 @@ async function showFile(view, file) {
     area.scrollTop = (line - 5) * parseFloat(getComputedStyle(area).lineHeight);
   }
 
-  const place = (each) =>
-    each.file === file ? button(".quiet", t("editor.line", each), () => goTo(each.line)) : el("code", `${each.file}:${each.line}`);
+  /** As if typed, so that Ctrl+Z takes it back. */
+  function replaceText(text) {
+    area.focus();
+    area.select();
+    if (!document.execCommand("insertText", false, text)) area.value = text;
+    area.oninput();
+  }
+
+  async function fix() {
+    const asked = sent(draft);
+    const { mended } = await call("editor/check", asked);
+    if (mended && asked.text === draft.text) replaceText(mended);
+  }
+
+  const place = (each) => [
+    each.file === file ? button(".quiet", t("editor.line", each), () => goTo(each.line)) : el("code", `${each.file}:${each.line}`),
+    each.can_fix && button(".mend", t("editor.fix"), () => fix().catch(complain)),
+  ];
+  const entries = (all) => all.map((each) => entry(each, place(each)));
 
   /** One request at a time, and another if the text has moved on. */
   function reviewer(path, section, heading, draw) {
     let isBusy = false;
-    fill(section, el("h3", heading), el("p.working", el("i"), t("editor.checking")));
+    fill(section, el("h3", heading), working());
     return async function review() {
       if (isBusy) return;
-      const { text } = draft;
+      const asked = sent(draft);
       section.ariaBusy = isBusy = true;
-      const content = await call(`editor/${path}`, { file, text }).then(draw, (error) => problem(error.message));
+      const content = await call(`editor/${path}`, asked).then(draw, (error) => problem(error.message));
       section.ariaBusy = isBusy = false;
       fill(section, el("h3", heading), content);
-      if (text !== draft.text && view.isConnected) review();
+      if (asked.text !== draft.text && section.isConnected) review();
     };
   }
-  const check = reviewer("check", found, t("skills.findings"), (all) => {
-    findings = all;
+  const check = reviewer("check", found, t("skills.findings"), (checked) => {
+    ({ findings } = checked);
     drawState();
-    return all.length ? all.map((each) => entry(each, place(each))) : el("p.faint", t("skills.clean"));
+    return [stopping(checked.stops), findings.length ? entries(findings) : el("p.faint", t("skills.clean"))];
   });
-  const diff = reviewer("diff", changed, t("editor.changes"), (changes) => difference(changes, place));
+  const diff = reviewer("diff", changed, t("editor.changes"), (changes) => difference(changes, entries));
+  const test = reviewer("test", tested, t("editor.tests"), (run) => [
+    el(`p.verdict.${run.failed ? "error" : "good"}`, run.summary),
+    entries(run.findings),
+    button("", t("editor.run_again"), test),
+  ]);
 
+  function showTab(tab) {
+    draft.tab = tab;
+    const panes = { changes: () => changed, try: () => el(".trial", el("p.faint", t("editor.try_help")), trial.chatView()), tests: () => tested };
+    fill(tabs, Object.keys(panes).map((name) => el("button", { type: "button", ariaPressed: name === tab, onclick: () => showTab(name) }, t(`editor.tab.${name}`))));
+    fill(pane, panes[tab]());
+    pane.querySelector(".chat")?.dispatchEvent(new Event("shown"));
+    if (tab === "tests") test();
+  }
+
+  /** The text is checked first, since a quick Ctrl+S comes before the findings. */
   async function save() {
     if (saveButton.disabled) return;
-    const { text } = draft;
-    saveButton.disabled = true;
+    const asked = sent(draft);
+    saveButton.disabled = isSaving = true;
     try {
-      draft.version = (await call("editor/file", { file, text, version: draft.version }, "PUT")).version;
-      draft.saved = text;
-      fill(notice, findings.some((each) => each.level === "error") && problem(t("editor.kept")));
-      setTimeout(() => dispatchEvent(new Event("saved")), RELOAD_MS);
+      const { stops } = await call("editor/check", asked);
+      if (!stops.length || (await dialog(t("editor.stops_title"), stopping(stops), t("editor.save_anyway")))) {
+        draft.version = (await call("editor/file", asked, "PUT")).version;
+        draft.saved = asked.text;
+        fill(notice);
+        await drawLive();
+        dispatchEvent(new Event("saved"));
+      }
     } catch (error) {
-      const reload = () => mayLeaveEditor() && showFile(view, file).catch((again) => fill(notice, problem(again.message)));
-      const way = error.code === "FILE_CHANGED" && [" ", t("editor.conflict"), " ", button("", t("editor.reload"), reload)];
-      fill(notice, problem([error.message, way]));
+      await (error.code === "FILE_CHANGED" ? onDisk(file).then((theirs) => showConflict(error, theirs), complain) : complain(error));
     }
+    isSaving = false;
     drawState();
+  }
+
+  function showConflict(error, theirs) {
+    const settle = (then) => () => (Object.assign(draft, { version: theirs.version, saved: theirs.text }), fill(notice), drawState(), then());
+    const ways = [button("", t("editor.keep_mine"), settle(save)), button("", t("editor.reload"), settle(() => replaceText(theirs.text)))];
+    fill(notice, problem([error.message, " ", t("editor.conflict")]), conflict(theirs.text, draft.text), el(".actions", ways));
+    drawLive().catch(complain);
   }
 
   area.oninput = () => {
     draft.text = area.value;
     drawState();
+    tested.ariaBusy = true; // its results are of an earlier text
     clearTimeout(timer);
     timer = setTimeout(() => (check(), diff()), PAUSE_MS);
   };
@@ -110,21 +173,11 @@ async function showFile(view, file) {
   view.onkeydown = (event) => {
     if ((event.ctrlKey || event.metaKey) && event.key === "s") event.preventDefault(), save();
   };
-  const bar = el("header.bar", el("h1", el("code", file)), state, saveButton);
-  fill(view, el("section.writing", bar, notice, el(".text", gutter, area)), el("aside.review", found, changed));
+  const bar = el("header.bar", el("h1", { title: file }, el("code", file)), state, proposeButton, saveButton);
+  fill(view, bar, el("section.draft", live, notice, el(".text", gutter, area)), el("aside.beside", found, tabs, pane));
   drawState();
+  drawLive().catch(complain);
+  showTab(draft.tab);
   check();
   diff();
-}
-
-function difference(diff, place) {
-  if (!diff?.lines.length) return el("p.faint", t(diff ? "editor.unchanged" : "editor.no_git"));
-  const tones = { "+": "good", "-": "error", "@": "hunk" };
-  const goal = (skill) => skill ?? t("report.nowhere");
-  const move = ({ text, before, after }) => el("li", el("q", text), el("small", `${goal(before)} → ${goal(after)}`));
-  return [
-    diff.changes.map((each) => entry(each, place(each))),
-    el(".diff", diff.lines.map((line) => el(`div.${tones[line[0]] ?? "same"}`, line))),
-    diff.moved.length > 0 && [el("h3", t("report.moved")), el("ul.values", diff.moved.map(move))],
-  ];
 }

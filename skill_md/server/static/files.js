@@ -29,7 +29,7 @@ export function readFiles(chosen, held = []) {
   return Promise.all(chosen.map(read));
 }
 
-function read(file) {
+export function read(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(new Upload(file, reader.result.slice(reader.result.indexOf(",") + 1)));

@@ -1,0 +1,77 @@
+"""Commits saved edits on a new branch. The checkout, the index and the current branch stay as they are."""
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from skill_md.authoring.diff import git
+from skill_md.authoring.diff.compare import Diff
+from skill_md.authoring.diff.revisions import open_revision
+from skill_md.authoring.reports.as_markdown import as_markdown
+from skill_md.authoring.reports.escaping import one_line
+from skill_md.errors import ProjectError
+from skill_md.locales import lookup, sentence
+
+MAX_TITLE = 200
+# No hook runs, and nothing is written beside the index.
+QUIETLY = ("--no-optional-locks", "-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false")
+NOBODY = {"NAME": "skill-md editor", "EMAIL": "editor@skill-md.invalid"}
+_GITHUB = re.compile(r"(?:\w+://)?(?:[^/@]*@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+
+
+class Proposal:
+    """Of those among `files`, by their names, that differ from the last commit."""
+
+    def __init__(self, project: Path, root: Path, files: Mapping[str, Path], language: str) -> None:
+        self._project, self._root, self._language = project, root, language
+        top = git.repository(root)
+        if not (top and (base := git.commit_of(top, "HEAD"))):
+            raise ProjectError(lookup(language, "editor", "refused.no_git"))
+        self._top, self._base = top, base
+        status = self._git("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        changed = {top / os.fsdecode(entry[3:]) for entry in status.split(b"\0") if entry}
+        self.edited = {name: real for name, path in files.items() if (real := path.resolve()) in changed}
+
+    def commit(self, names: list[str], title: str) -> dict[str, str | None]:
+        """The new branch, the report in its message, and the page on GitHub that opens its pull request."""
+        with tempfile.TemporaryDirectory() as scratch:
+            tree = self._tree([self.edited[name] for name in names if name in self.edited], Path(scratch, "index"))
+            if tree == self._word("rev-parse", f"{self._base}^{{tree}}"):
+                raise ProjectError(lookup(self._language, "editor", "refused.unchanged"))
+            old, new = (
+                open_revision(self._project, each, Path(scratch, each), self._language)
+                for each in (self._base, self._commit(tree, "To compare"))
+            )
+            report = as_markdown(Diff(old, new, self._root, self._language, False).review([]))
+        subject = one_line(title, MAX_TITLE) or lookup(self._language, "editor", "subject")
+        commit = self._commit(tree, f"{subject}\n\n{report}")
+        branch = f"skill-md/{datetime.now(UTC):%Y%m%d}-{commit[:7]}"
+        if git.commit_of(self._top, f"refs/heads/{branch}") != commit:
+            self._git("update-ref", f"refs/heads/{branch}", commit, "")  # the empty value forbids moving a branch
+        origin = _GITHUB.fullmatch((git.run(self._top, "remote", "get-url", "origin") or b"").decode().strip())
+        link = f"https://github.com/{origin[1]}/pull/new/{branch}" if origin else None
+        return {"branch": branch, "report": report, "link": link}
+
+    def _tree(self, paths: list[Path], index: Path) -> str:
+        """The last commit's, with these files as they are on disk. It is built in an index of its own."""
+        apart = {"GIT_INDEX_FILE": str(index)}
+        listed = b"".join(os.fsencode(path.relative_to(self._top).as_posix()) + b"\0" for path in paths)
+        self._git("read-tree", self._base, variables=apart)
+        self._git("update-index", "--add", "-z", "--stdin", given=listed, variables=apart)
+        return self._word("write-tree", variables=apart)
+
+    def _commit(self, tree: str, message: str) -> str:
+        unknown = (who for who in ("AUTHOR", "COMMITTER") if not git.run(self._top, "var", f"GIT_{who}_IDENT"))
+        names = {f"GIT_{who}_{part}": value for who in unknown for part, value in NOBODY.items()}
+        return self._word("commit-tree", tree, "-p", self._base, given=message.encode(), variables=names)
+
+    def _word(self, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> str:
+        return self._git(*arguments, given=given, variables=variables).decode().strip()
+
+    def _git(self, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:
+        if (printed := git.run(self._top, *QUIETLY, *arguments, given=given, variables=variables)) is None:
+            raise ProjectError(sentence(self._language, "editor", "refused.git", step=arguments[0]))
+        return printed

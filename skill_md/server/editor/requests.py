@@ -1,0 +1,31 @@
+"""What the editor's page sends."""
+
+from pydantic import Base64Bytes
+
+from skill_md.server.editor.starts import Kind
+from skill_md.support.frozen import Frozen
+
+
+class EditedFile(Frozen):
+    file: str
+    text: str
+    version: str = ""
+    """Of the file when it was opened."""
+
+
+class Start(Frozen):
+    kind: Kind
+    name: str
+    calls: str = ""
+
+
+class Spreadsheet(Frozen):
+    file: str
+    base64: Base64Bytes
+    name: str = ""
+    is_kept: bool = False
+
+
+class Proposed(Frozen):
+    files: list[str]
+    title: str = ""
