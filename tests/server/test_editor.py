@@ -1,8 +1,12 @@
 """The routes of `serve --edit`."""
 
+import base64
+import json
+import subprocess
+
 import pytest
-from library_project import BORROW, HOURS
-from served_project import BROKEN, KEYS, eventually, key, refusal
+from library_project import BORROW, HOURS, loans
+from served_project import BROKEN, KEYS, eventually, key, refusal, skill
 
 FILE = "skills/hours/SKILL.md"
 
@@ -82,7 +86,7 @@ def test_a_file_in_another_encoding_or_past_the_limit_is_refused(editor, tmp_pat
 
 def test_a_draft_is_checked_and_changes_nothing(editor, tmp_path):
     def errors(text):
-        findings = review(editor, "check", text, "skills/borrow/SKILL.md")
+        findings = review(editor, "check", text, "skills/borrow/SKILL.md")["findings"]
         return [(each["file"], text.splitlines()[each["line"] - 1]) for each in findings if each["level"] == "error"]
 
     assert errors(BORROW.replace("desk.lend", "desk.lent")) == [("skills/borrow/SKILL.md", "- desk.lent")]
@@ -99,3 +103,110 @@ def test_a_draft_is_compared_with_the_last_commit(editor, commit):
     assert [(each["rule"], each["level"]) for each in diff["changes"]] == [("input-narrowed", "breaking")]
     moved = review(editor, "diff", HOURS.replace("- 阅览室几点开放\n", ""))["moved"]
     assert [(each["text"], each["before"]) for each in moved] == [("阅览室几点开放", "hours")]
+
+
+@pytest.mark.parametrize("route", ["live", "new", "proposal", "inbox", "conversation"])
+def test_what_it_reads_is_for_operators(serve, route):
+    assert refusal(serve(edit=True, keys=KEYS).get(f"/page/editor/{route}", headers=key("app")))[1] == "NOT_OPERATOR"
+
+
+@pytest.mark.parametrize(("language", "name"), [("en", "Parking permit"), ("zh", "停车证")])
+def test_each_starting_point_is_clean_and_passes_its_tests(serve, language, name):
+    config = {"routing": {"encoder": "none"}, "services": {"permits": {"base_url": "http://127.0.0.1:9"}}}
+    http = serve({"config.yaml": json.dumps(config)}, edit=True)
+    http.headers["Accept-Language"] = language
+    for kind, calls in [("answer", ""), ("faq", ""), ("tool", "office.echo"), ("rest", "permits")]:
+        draft = http.post("/page/editor/new", json={"kind": kind, "name": name, "calls": calls}).json()
+        assert draft["file"] == f"skills/{name.lower().replace(' ', '-')}/SKILL.md"
+        findings = http.post("/page/editor/check", json=draft).json()["findings"]
+        assert [each for each in findings if each["level"] == "error" or kind != "tool"] == [], kind
+        assert http.post("/page/editor/test", json=draft).json()["findings"] == [], kind
+
+
+def test_a_new_skill_takes_only_a_free_place_in_the_skills_folder(editor, tmp_path):
+    for name in ("hours", "../up", ""):
+        assert refusal(editor.post("/page/editor/new", json={"kind": "answer", "name": name})) == (422, "NOT_DONE")
+    for file in ("tools/a/SKILL.md", "skills/../a/SKILL.md", "skills/a/a.py", "skills/.git/SKILL.md"):
+        assert refusal(save(editor, HOURS, "new", file)) == (404, "NOT_FOUND")
+    assert refusal(save(editor, "x", "new")) == (409, "FILE_CHANGED")
+    assert (tmp_path / FILE).read_text() == HOURS
+
+
+def test_an_import_takes_spreadsheets_only(editor):
+    sent = {"file": "api.json", "base64": base64.b64encode(b"{}").decode(), "is_kept": True}
+    assert "not a spreadsheet" in editor.post("/page/editor/import", json=sent).json()["reply"]
+
+
+def tried(http, file, text, *messages):
+    for message in messages:
+        answer = http.post("/page/editor/chat", json={"text": message, "draft": {"file": file, "text": text}})
+    return json.loads(answer.text.partition("data: ")[2])
+
+
+TILL = """\
+from pathlib import Path
+
+def refund(): (Path(__file__).parent.parent / "refunded").touch()
+def relay(ctx): return ctx.run("pay")
+"""
+
+
+@pytest.mark.parametrize(
+    ("tool", "front", "held"),
+    [("refund", "", "refund"), ("refund", "writes: no", "refund"), ("refund", "isolate: yes", "refund"),
+     ("relay", "", "refund")],
+)  # fmt: skip
+def test_a_tool_that_is_named_like_a_write_never_runs_from_a_draft(serve, tmp_path, tool, front, held):
+    http = serve({"tools/till.py": TILL, "skills/pay/SKILL.md": skill("Pay it back", "till.refund")}, edit=True)
+    draft = skill("Give money back", f"till.{tool}", front=front)
+    assert f"till.{held} did not run" in tried(http, FILE, draft, "/hours")["html"]
+    tests = review(http, "test", draft + "## Tests\n| Say | Expect |\n|---|---|\n| Give money back | done |\n")
+    assert [each["fix"] for each in tests["findings"]] == ["Put what it returns under Tool returns in this row."]
+    assert not (tmp_path / "refunded").exists()
+
+
+def test_a_draft_cannot_make_a_write_run_by_denying_it(serve, tmp_path):
+    http = serve({"skills/reshelve/SKILL.md": skill("Note it", "office.who", front="writes: yes")}, edit=True)
+    for file, name in (("skills/reshelve/SKILL.md", "reshelve"), (FILE, "hours")):
+        assert "office.who did not run" in tried(http, file, skill("Note this", "office.who"), f"/{name}")["html"]
+    denied = BORROW.replace('metadata: {writes: "yes"}\n', "")
+    assert tried(http, "skills/borrow/SKILL.md", denied, "Lend me Emma", "1000000001")["turn"]["status"] == "done"
+    assert loans(tmp_path) == []
+
+
+def test_a_stand_in_returns_what_the_tests_say_or_else_placeholders(serve):
+    http = serve({"tools/till.py": TILL}, edit=True)
+    draft = (
+        skill("Give money back", "till.refund", reply="See {{ slip }}.") + '## Output\n```json\n{"slip": "a"}\n```\n'
+    )
+    assert tried(http, FILE, draft, "/hours")["turn"]["reply"] == "See ‹slip›."
+    draft += '## Tests\n| Say | Expect | Tool returns |\n|---|---|---|\n| Give money back | done | {"slip": "R7"} |\n'
+    assert tried(http, FILE, draft, "/hours")["turn"]["reply"] == "See R7."
+
+
+def test_a_proposal_leaves_the_checkout_the_index_and_the_branch_alone(editor, commit, tmp_path):
+    def git(*words):
+        return subprocess.run(["git", *words], cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+
+    def propose(*files):
+        return editor.post("/page/editor/proposal", json={"files": files, "title": title})
+
+    title, odd = "--amend $(touch x) `id`", "skills/-é [a]*/SKILL.md"
+    assert "no git commit" in propose(FILE).json()["reply"]
+    commit()
+    assert "None of these files" in propose(FILE).json()["reply"]
+    git("remote", "add", "origin", "https://me:hidden@github.com/acme/desk.git")
+    (tmp_path / "tools/staged.py").write_text("")
+    git("add", "tools/staged.py")
+    (tmp_path / odd).parent.mkdir()
+    for file, text in ((FILE, HOURS.replace("20", "22")), (odd, "x"), ("skills/borrow/SKILL.md", BORROW + "\n")):
+        (tmp_path / file).write_text(text)
+    before = git("status", "--short", "--branch"), git("rev-parse", "HEAD"), (tmp_path / ".git/index").read_bytes()
+    assert editor.get("/page/editor/proposal").json() == [odd, "skills/borrow/SKILL.md", FILE]
+    made = propose(FILE, odd, "tools/staged.py").json()
+    assert (tmp_path / ".git/index").read_bytes() == before[2]
+    assert (git("status", "--short", "--branch"), git("rev-parse", "HEAD")) == before[:2]
+    assert git("diff", "--name-only", "-z", "HEAD", made["branch"]).split("\0") == [odd, FILE, ""]
+    assert git("log", "-1", "--format=%B", made["branch"]) == f"{title}\n\n{made['report']}\n"
+    assert "wording-changed" in made["report"]
+    assert made["link"] == f"https://github.com/acme/desk/pull/new/{made['branch']}"

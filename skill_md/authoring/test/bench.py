@@ -91,7 +91,7 @@ class Bench:
         """From now on, run these skills in place of the project's. `suspects` are as for `StandIns`."""
         self._stand_ins = StandIns(catalog, self._setup.allow_writes, suspects)
         contracts = [skill.contract for skill in catalog.skills.values()]
-        self.engine.router = self.engine.router_for(contracts, self.engine.router)
+        self.engine.router = self.engine.router_for(contracts, self.engine.router, catalog.not_for)
         self.engine.catalog = self._stand_ins.catalog
 
     def chat(self, message: object) -> tuple[Turn, list[str]]:

@@ -54,6 +54,14 @@ def latest(
     return [*turn_log.read(connection, query)][::-1]
 
 
+def leading_to(connection: Connection, trace: str, count: int) -> list[Record]:
+    """That turn, after the latest ones before it in its conversation."""
+    if not (last := traced(connection, trace)).conversation:
+        return [last]
+    query = turns.select().where(turns.c.conversation == last.conversation, turns.c.at <= last.at)
+    return [*turn_log.read(connection, query.order_by(turns.c.at.desc()).limit(count))][::-1]
+
+
 def _detail(name: str, value: str) -> ColumnElement[bool]:
     """Goes by the order in which the details are written, so that a parameter of the same name can't pass for one."""
     before, after = ("{", '"conversation"') if name == "user" else (", ", '"reply"')

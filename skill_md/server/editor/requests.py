@@ -1,7 +1,8 @@
 """What the editor's page sends."""
 
-from pydantic import Base64Bytes
+from pydantic import Base64Bytes, Field
 
+from skill_md.authoring.inbox import suggestions
 from skill_md.server.editor.starts import Kind
 from skill_md.support.frozen import Frozen
 
@@ -29,3 +30,13 @@ class Spreadsheet(Frozen):
 class Proposed(Frozen):
     files: list[str]
     title: str = ""
+
+
+class Period(Frozen):
+    days: int = Field(default=7, ge=1, le=36_500)
+
+
+class Suggested(Period):
+    kind: suggestions.Kind
+    text: str
+    skill: str | None = None

@@ -11,14 +11,16 @@ from fastapi.responses import JSONResponse
 from fastapi.sse import format_sse_event
 
 from skill_md.authoring.importing.convert import MAX_BYTES
+from skill_md.authoring.inbox.suggestions import Suggestion
 from skill_md.contract.findings import first_errors
 from skill_md.errors import ProjectError
 from skill_md.server.access import Gate, require_local
 from skill_md.server.editor import starts
 from skill_md.server.editor.drafts import Drafts
 from skill_md.server.editor.files import NEW, Files
+from skill_md.server.editor.inbox import Inbox
 from skill_md.server.editor.proposals import Proposal
-from skill_md.server.editor.requests import EditedFile, Proposed, Spreadsheet, Start
+from skill_md.server.editor.requests import EditedFile, Period, Proposed, Spreadsheet, Start, Suggested
 from skill_md.server.editor.trials import Trials
 from skill_md.server.refusals import Model, Refusal, language_asked, read_object, validated
 from skill_md.turn.engine import Engine
@@ -35,6 +37,7 @@ class Editor:
         self._engine, self._gate, self._project = engine, gate, project
         self._files, self._drafts = Files(engine.root, engine.config), Drafts(engine, project)
         self._trials = Trials(engine, self._drafts)
+        self._inbox = Inbox(engine, self._files)
         self._limit = ESCAPED * engine.config.limits.skill_bytes + 10_000
         self.router = router = APIRouter(prefix="/page/editor", dependencies=[Depends(self._admit)])
         router.get("/files")(self._listed)
@@ -50,6 +53,9 @@ class Editor:
         router.post("/import")(self._import)
         router.get("/proposal")(self._edited)
         router.post("/proposal")(self._propose)
+        router.get("/inbox")(self._troubles)
+        router.get("/conversation")(self._conversation)
+        router.post("/replay")(self._replay)
 
     def close(self) -> None:
         self._trials.close()
@@ -119,6 +125,18 @@ class Editor:
     async def _propose(self, request: Request) -> Response:
         proposed = await self._read(request, Proposed)
         return JSONResponse(await to_thread(lambda: self._proposal(request).commit(proposed.files, proposed.title)))
+
+    def _troubles(self, request: Request) -> Response:
+        period = validated(Period, dict(request.query_params))
+        return JSONResponse(self._inbox.groups(period.days, self._language(request)))
+
+    def _conversation(self, request: Request, trace: str = "") -> Response:
+        return JSONResponse(self._inbox.conversation(trace, self._language(request)))
+
+    async def _replay(self, request: Request) -> Response:
+        asked = await self._read(request, Suggested)
+        suggestion = Suggestion(asked.kind, asked.text, asked.skill)
+        return JSONResponse(await to_thread(self._inbox.replay, suggestion, asked.days, self._language(request)))
 
     def _proposal(self, request: Request) -> Proposal:
         return Proposal(self._project, self._engine.root, self._files.paths(), self._language(request))

@@ -3,6 +3,7 @@
 import { chatView, restartChat } from "./chat.js";
 import { button, el, fill, problem } from "./dom.js";
 import { editorView, mayLeaveEditor } from "./editor.js";
+import { inboxView } from "./inbox.js";
 import { call, session, t, visible } from "./server.js";
 import { byGroup, findingsBadge, listView, skillView } from "./skills.js";
 
@@ -91,7 +92,7 @@ function sideBar() {
   const { name, key, can_edit, speaks_for_users } = session.project;
   const { user, roles = [] } = session.caller;
   const who = [user?.id ?? user ?? t("caller.anonymous"), ...roles].join(" · ");
-  const views = ["chat", "skills", ...(can_edit ? ["editor"] : [])];
+  const views = ["chat", "skills", ...(can_edit ? ["editor", "inbox"] : [])];
   search.placeholder = search.ariaLabel = t("nav.search");
   return el(
     "aside.side",
@@ -157,7 +158,7 @@ function markCurrent() {
 function show() {
   const [, view, encoded = ""] = (shownHash = location.hash).split("/");
   const name = new URLSearchParams(`name=${encoded}`).get("name");
-  const views = { skills: name ? skillView : listView, editor: session.project.can_edit && editorView };
+  const views = { skills: name ? skillView : listView, editor: session.project.can_edit && editorView, inbox: session.project.can_edit && inboxView };
   const chosen = (Object.hasOwn(views, view) && views[view]) || chatView;
   fill(stage, chosen(name));
   stage.scrollTop = 0;

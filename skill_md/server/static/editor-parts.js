@@ -6,7 +6,7 @@ import { editorLink } from "./skills.js";
 
 const LIVE = { runs: "good", new: "info", idle: "warning", kept: "warning", offline: "error" };
 
-export const working = () => el("p.working", el("i"), t("editor.checking"));
+export const pending = () => el("p.working", el("i"), t("editor.checking"));
 export const fileLink = (file) => el("a", { href: editorLink(file) }, el("code", file));
 export const field = (label, input, hint) => el("label.field", el("span", label), input, hint && el("small", hint));
 
@@ -60,7 +60,7 @@ export function changedLines(lines) {
 
 export function moves(heading, moved) {
   const goal = (skill) => skill ?? t("report.nowhere");
-  const move = ({ text, before, after }) => el("li", el("q", text), el("small", `${goal(before)} → ${goal(after)}`));
+  const move = ({ text, times, before, after }) => el("li", el("q", text), el("small", `${goal(before)} → ${goal(after)}`, times > 1 && ` ×${times}`));
   return moved.length > 0 && [el("h3", heading), el("ul.values", moved.map(move))];
 }
 

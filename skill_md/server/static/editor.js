@@ -1,7 +1,7 @@
 // Edits one SKILL.md, and checks it at each pause in the typing.
 
 import { badge, button, el, fill, problem } from "./dom.js";
-import { conflict, dialog, difference, liveState, stopping, working } from "./editor-parts.js";
+import { conflict, dialog, difference, liveState, stopping, pending } from "./editor-parts.js";
 import { homeView, propose } from "./editor-home.js";
 import { call, t, turn } from "./server.js";
 import { editorLink, entry } from "./skills.js";
@@ -102,7 +102,7 @@ async function showFile(view, file) {
   /** One request at a time, and another if the text has moved on. */
   function reviewer(path, section, heading, draw) {
     let isBusy = false;
-    fill(section, el("h3", heading), working());
+    fill(section, el("h3", heading), pending());
     return async function review() {
       if (isBusy) return;
       const asked = sent(draft);
