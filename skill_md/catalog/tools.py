@@ -31,8 +31,12 @@ class Tool:
         return line if language_of(line) == language and len(line) <= 80 else ""
 
     @property
+    def name_words(self) -> list[str]:
+        return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name.rpartition(".")[2]).lower().split("_")
+
+    @property
     def is_named_like_a_write(self) -> bool:
-        verb, *rest = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name.rpartition(".")[2]).lower().split("_")
+        verb, *rest = self.name_words
         return verb in words("checks", "write_verbs") and not (rest and rest[-1] in words("checks", "read_nouns"))
 
     @cached_property

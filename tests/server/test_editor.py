@@ -147,19 +147,20 @@ TILL = """\
 from pathlib import Path
 
 def refund(): (Path(__file__).parent.parent / "refunded").touch()
-def relay(ctx): return ctx.run("pay")
+def order_cancel(): refund()
+def relay(ctx): return ctx.run("till.refund")
+def refund_status(): return {"slip": "R1"}
 """
 
 
 @pytest.mark.parametrize(
-    ("tool", "front", "held"),
-    [("refund", "", "refund"), ("refund", "writes: no", "refund"), ("refund", "isolate: yes", "refund"),
-     ("relay", "", "refund")],
-)  # fmt: skip
-def test_a_tool_that_is_named_like_a_write_never_runs_from_a_draft(serve, tmp_path, tool, front, held):
+    ("tool", "front"),
+    [("refund", "isolate: yes"), ("refund", "writes: no"), ("order_cancel", ""), ("relay\n- till.refund", "")],
+)
+def test_a_tool_that_is_named_like_a_write_never_runs_from_a_draft(serve, tmp_path, tool, front):
     http = serve({"tools/till.py": TILL, "skills/pay/SKILL.md": skill("Pay it back", "till.refund")}, edit=True)
     draft = skill("Give money back", f"till.{tool}", front=front)
-    assert f"till.{held} did not run" in tried(http, FILE, draft, "/hours")["html"]
+    assert "did not run" in tried(http, FILE, draft, "/hours")["html"]
     tests = review(http, "test", draft + "## Tests\n| Say | Expect |\n|---|---|\n| Give money back | done |\n")
     assert [each["fix"] for each in tests["findings"]] == ["Put what it returns under Tool returns in this row."]
     assert not (tmp_path / "refunded").exists()
@@ -180,6 +181,7 @@ def test_a_stand_in_returns_what_the_tests_say_or_else_placeholders(serve):
         skill("Give money back", "till.refund", reply="See {{ slip }}.") + '## Output\n```json\n{"slip": "a"}\n```\n'
     )
     assert tried(http, FILE, draft, "/hours")["turn"]["reply"] == "See ‹slip›."
+    assert tried(http, FILE, draft.replace("refund", "refund_status"), "/hours")["turn"]["reply"] == "See R1."
     draft += '## Tests\n| Say | Expect | Tool returns |\n|---|---|---|\n| Give money back | done | {"slip": "R7"} |\n'
     assert tried(http, FILE, draft, "/hours")["turn"]["reply"] == "See R7."
 

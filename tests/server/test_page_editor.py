@@ -23,7 +23,7 @@ def stepping(step):
 
 VISITS = {
     FILE: versioned("1.0"),
-    "skills/visit/SKILL.md": stepping("hours@1"),
+    "skills/visit/SKILL.md": stepping("hours <2"),
     "skills/tour/SKILL.md": stepping("visit"),
 }
 
@@ -72,10 +72,12 @@ def test_a_spreadsheet_is_previewed_and_then_added(edit, tmp_path):
 def test_fix_mends_the_draft_and_can_be_undone(edit):
     _, page, text = edit()
     text.fill(slipped := HOURS.replace("## Reply", "##Reply"))
-    press(page, "Fix")
+    page.locator(".entry", has_text="heading-space").get_by_role("button", name="Fix").click()
     expect(text).to_have_value(HOURS)
     page.keyboard.press("Control+z")
     expect(text).to_have_value(slipped)
+    page.locator(".entry", has_text="standard-front-matter").get_by_role("button", name="Fix").click()
+    expect(text).to_have_value(f'---\nname: hours\ndescription: "Say when the reading room is open."\n---\n{HOURS}')
 
 
 def test_a_draft_is_tried_and_tested_and_nothing_is_written(edit, tmp_path):

@@ -8,6 +8,7 @@ from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import RestTool, Tool
+from skill_md.locales import words
 
 
 @rule("write-unmarked", "warning")
@@ -38,8 +39,15 @@ def suspects(project: Project) -> set[tuple[str, str]]:
         (skill.path, tool.name)
         for skill in skills
         for tool in skill.tools
-        if skill.may_write(tool) or tool.is_named_like_a_write or tool.name in writers or skill.path in doubted
+        if skill.may_write(tool) or _sounds_like_a_write(tool) or tool.name in writers or skill.path in doubted
     }
+
+
+def _sounds_like_a_write(tool: Tool) -> bool:
+    """Wider than the warning, since a read that is held back costs little."""
+    said, verbs = tool.name_words, {*words("checks", "write_verbs"), *words("checks", "doubtful_verbs")}
+    reads = {said[0], said[-1]} & {*words("checks", "read_words"), *words("checks", "read_nouns")}
+    return tool.is_named_like_a_write or bool(verbs.intersection(said) and not reads)
 
 
 def _reads(project: Project) -> Iterator[tuple[Skill, Tool, int]]:

@@ -16,7 +16,6 @@ from skill_md.authoring.diff import git
 from skill_md.authoring.diff.compare import Diff
 from skill_md.authoring.diff.revisions import Revision, open_revision
 from skill_md.authoring.fix.mending import mended
-from skill_md.authoring.fix.standard import STEPS
 from skill_md.authoring.project import LINE_END, Project, name_in
 from skill_md.authoring.reports.outline import grade
 from skill_md.catalog.discovery import printable
@@ -43,7 +42,7 @@ class Drafts:
         self._committed: tuple[str, Revision] | None = None
 
     def check(self, path: Path, text: str, language: str) -> dict[str, Any]:
-        """Its findings with the errors that it causes elsewhere, its mended text, and the skills that it stops."""
+        """Its findings, the errors that it causes elsewhere, the text after each mend, and the skills that it stops."""
         with self._checking:
             catalog, draft = self._load(self._loader("check", language), f"check-{language}", path, text)
             # With an error, the rules would judge an earlier draft.
@@ -53,18 +52,16 @@ class Drafts:
         catalog, known = _renamed(catalog, draft, name), {_place(each) for each in live.findings}
         caused = [each for each in catalog.findings if each.level == "error" and _place(each) not in known]
         found = [each for each in catalog.findings if each.file == name or (each in caused and not fails)]
-        standard = {each.rule for each in found if each.rule in STANDARD_RULES}
-        better, done = mended(text, printable(path.parent.name), self._config.check.ignore, bool(standard))
-        fixable = {*done, *(standard if STEPS.keys() & done else ())}
+        mends = self._mends(text, printable(path.parent.name), {each.rule for each in found if each.file == name})
         # What runs on an older version of its file is lacking from a fresh load, whatever the draft says.
         lagging = {each.file for each in first_errors(live.findings)} - {name, *(each.file for each in caused)}
         gone = (each for each in live.skills.values() if each.id not in catalog.skills and each.path not in lagging)
         return {
             "findings": [
-                advised(each, language).as_json() | {"can_fix": each.file == name and each.rule in fixable}
+                advised(each, language).as_json() | {"can_fix": each.file == name and each.rule in mends}
                 for each in found
             ],
-            "mended": better if done else None,
+            "mends": mends,
             "stops": [] if fails else [{"id": each.id, "title": each.contract.name(language)} for each in gone],
         }
 
@@ -101,6 +98,15 @@ class Drafts:
             ],
             "moved": [asdict(move) for move in review.moved if ids & {move.before, move.after}],
         }
+
+    def _mends(self, text: str, folder: str, rules: set[str]) -> dict[str, str]:
+        """For each of these rules that `check --fix` mends, the text that it would leave."""
+        better, done = mended(text, folder, self._config.check.ignore)
+        mends = dict.fromkeys(done, better)
+        if standard := rules.intersection(STANDARD_RULES):
+            best = mended(better, folder, self._config.check.ignore, standard=True)[0]
+            mends |= dict.fromkeys(standard if best != better else (), best)
+        return mends
 
     def _loader(self, purpose: str, language: str) -> Loader:
         return self._loaders.setdefault((purpose, language), Loader(self._root, self._config, language))

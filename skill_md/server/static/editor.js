@@ -87,15 +87,15 @@ async function showFile(view, file) {
     area.oninput();
   }
 
-  async function fix() {
+  async function fix(rule) {
     const asked = sent(draft);
-    const { mended } = await call("editor/check", asked);
+    const mended = (await call("editor/check", asked)).mends[rule];
     if (mended && asked.text === draft.text) replaceText(mended);
   }
 
   const place = (each) => [
     each.file === file ? button(".quiet", t("editor.line", each), () => goTo(each.line)) : el("code", `${each.file}:${each.line}`),
-    each.can_fix && button(".mend", t("editor.fix"), () => fix().catch(complain)),
+    each.can_fix && button(".mend", t("editor.fix"), () => fix(each.rule).catch(complain)),
   ];
   const entries = (all) => all.map((each) => entry(each, place(each)));
 
