@@ -117,6 +117,7 @@ def test_each_starting_point_is_clean_and_passes_its_tests(serve, language, name
     http.headers["Accept-Language"] = language
     for kind, calls in [("answer", ""), ("faq", ""), ("tool", "office.echo"), ("rest", "permits")]:
         draft = http.post("/page/editor/new", json={"kind": kind, "name": name, "calls": calls}).json()
+        assert ("office.echo" in " ".join(draft.pop("notes"))) == (kind == "tool")
         assert draft["file"] == f"skills/{name.lower().replace(' ', '-')}/SKILL.md"
         findings = http.post("/page/editor/check", json=draft).json()["findings"]
         assert [each for each in findings if each["level"] == "error" or kind != "tool"] == [], kind

@@ -76,6 +76,7 @@ def test_fix_mends_the_draft_and_can_be_undone(edit):
     expect(text).to_have_value(HOURS)
     page.keyboard.press("Control+z")
     expect(text).to_have_value(slipped)
+    expect(page.locator(".found")).not_to_contain_text("skill-md check")
     page.locator(".entry", has_text="standard-front-matter").get_by_role("button", name="Fix").click()
     expect(text).to_have_value(f'---\nname: hours\ndescription: "Say when the reading room is open."\n---\n{HOURS}')
 

@@ -111,8 +111,9 @@ class Editor:
 
     async def _start(self, request: Request) -> Response:
         start, language = await self._read(request, Start), self._language(request)
-        skill, text = await to_thread(starts.started, self._engine, start.kind, start.name, start.calls, language)
-        return JSONResponse({"file": self._files.name_for(skill), "text": text, "version": NEW})
+        draft = await to_thread(starts.started, self._engine, start.kind, start.name, start.calls, language)
+        file = self._files.name_for(draft.id)
+        return JSONResponse({"file": file, "text": draft.text, "version": NEW, "notes": draft.notes})
 
     async def _import(self, request: Request) -> Response:
         sheet = validated(Spreadsheet, await read_object(request, 2 * MAX_BYTES))

@@ -4,7 +4,7 @@ from pathlib import PurePath
 from string import Template
 from typing import Any, Literal
 
-from skill_md.authoring.drafting.drafts import NoDraft, Workspace
+from skill_md.authoring.drafting.drafts import Draft, NoDraft, Workspace
 from skill_md.authoring.drafting.from_function import draft_from
 from skill_md.authoring.drafting.toolset import tool_lines
 from skill_md.authoring.importing.convert import TABLES, WORKBOOKS, convert
@@ -28,17 +28,17 @@ def choices(engine: Engine) -> dict[str, list[str]]:
     return {"tool": [line.partition("(")[0] for line in lines], "rest": [*engine.config.services]}
 
 
-def started(engine: Engine, kind: Kind, name: str, calls: str, language: str) -> tuple[str, str]:
-    """A new skill's id and text. `calls` is its tool or its service."""
+def started(engine: Engine, kind: Kind, name: str, calls: str, language: str) -> Draft:
+    """`calls` is the new skill's tool or its service."""
     workspace, skill = Workspace(engine.root, engine.config.model_copy(update={"language": language})), skill_id(name)
     workspace.refuse_id(skill)
     if kind in ("tool", "rest") and calls not in choices(engine)[kind]:
         raise Refusal("NOT_FOUND")
     if kind != "tool":
         template = Template(lookup(language, "editor", f"start.{kind}"))
-        return skill, template.substitute(id=skill, title=" ".join(name.split()), service=calls)
+        return Draft(skill, template.substitute(id=skill, title=" ".join(name.split()), service=calls))
     try:
-        return skill, draft_from(workspace, calls, skill).text
+        return draft_from(workspace, calls, skill)
     except NoDraft as error:
         raise ProjectError(str(error)) from None
 

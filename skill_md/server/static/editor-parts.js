@@ -32,9 +32,9 @@ export function dialog(title, content, label, act = () => true) {
   });
 }
 
-export function liveState({ state, offline }) {
+export function liveState({ state, offline = [], notes = [] }) {
   const others = offline.length > 0 && el("p.error", t("editor.live.others"), offline.map((file) => [" ", fileLink(file)]));
-  return [el(`p.${LIVE[state]}`, t(`editor.live.${state}`)), others];
+  return [el(`p.${LIVE[state]}`, t(`editor.live.${state}`)), others, notes.map((note) => el("p.warning", note))];
 }
 
 export function stopping(skills) {

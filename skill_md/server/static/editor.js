@@ -42,7 +42,7 @@ async function showFile(view, file) {
     const given = offered?.file === file ? offered : null;
     const { text, version } = given ?? (await onDisk(file));
     if (!(given || view.isConnected)) return;
-    open = { file, text, saved: given ? null : text, version, tab: "changes" };
+    open = { file, text, saved: given ? null : text, version, notes: given?.notes, tab: "changes" };
     offered = null;
     trial.restartChat();
   }
@@ -68,7 +68,7 @@ async function showFile(view, file) {
   }
 
   async function drawLive() {
-    fill(live, liveState(draft.version === NEW ? { state: NEW, offline: [] } : await call(`editor/live?${new URLSearchParams({ file })}`)));
+    fill(live, liveState(draft.version === NEW ? { state: NEW, notes: draft.notes } : await call(`editor/live?${new URLSearchParams({ file })}`)));
   }
 
   function goTo(line) {
@@ -114,7 +114,7 @@ async function showFile(view, file) {
     };
   }
   const check = reviewer("check", found, t("skills.findings"), (checked) => {
-    ({ findings } = checked);
+    findings = checked.findings.toSorted((a, b) => (b.level === "error") - (a.level === "error"));
     drawState();
     return [stopping(checked.stops), findings.length ? entries(findings) : el("p.faint", t("skills.clean"))];
   });
@@ -158,7 +158,7 @@ async function showFile(view, file) {
   function showConflict(error, theirs) {
     const settle = (then) => () => (Object.assign(draft, { version: theirs.version, saved: theirs.text }), fill(notice), drawState(), then());
     const ways = [button("", t("editor.keep_mine"), settle(save)), button("", t("editor.reload"), settle(() => replaceText(theirs.text)))];
-    fill(notice, problem([error.message, " ", t("editor.conflict")]), conflict(theirs.text, draft.text), el(".actions", ways));
+    fill(notice, problem([error.message, " ", t("editor.conflict")]), el(".actions", ways), conflict(theirs.text, draft.text));
     drawLive().catch(complain);
   }
 
