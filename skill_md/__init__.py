@@ -14,6 +14,7 @@ __all__ = [
     "Event",
     "Failure",
     "File",
+    "Handoff",
     "Option",
     "ProjectError",
     "Question",
@@ -27,7 +28,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from skill_md.dispatcher import Dispatcher
-    from skill_md.turn import Candidate, Event, Option, Question, QuestionKind, Route, Status, Turn
+    from skill_md.turn import Candidate, Event, Handoff, Option, Question, QuestionKind, Route, Status, Turn
 else:
 
     def __getattr__(name: str) -> object:

@@ -31,6 +31,8 @@ def test_a_turn_has_the_documented_shape(start):
         "options": [],
         "question": None,
         "sensitive": False,
+        "handoff": None,
+        "language": "en",
         "output": {"owed": 1.5},
         "told": [],
         "error": None,

@@ -16,6 +16,7 @@ from skill_md.locales import listing, lookup, say
 from skill_md.policy.binding import alternatives
 from skill_md.policy.redaction import for_template
 from skill_md.state import Offer, Plan, Result, Task, can_be_numbered
+from skill_md.support.frozen import Frozen
 from skill_md.values.types import NUMERIC, Conventions, Problem
 
 MAX_UNUSED = 3
@@ -34,6 +35,15 @@ class Status(StrEnum):
     ERROR = auto()
 
 
+class Handoff(Frozen):
+    """What came of asking for a person."""
+
+    skill: str | None = None
+    """The one that was run to fetch them."""
+    reached: bool | None = False
+    """None when that skill's outcome is unknown."""
+
+
 @dataclass(frozen=True)
 class Answer:
     """What a turn tells its caller, before its route and trace are added."""
@@ -48,6 +58,7 @@ class Answer:
     output: Mapping[str, Any] | None = None
     told: Sequence[str] = ()
     transcript: Sequence[tuple[str, str]] | None = None
+    handoff: Handoff | None = None
 
     def after(self, lead: str) -> "Answer":
         """With a paragraph before its reply."""

@@ -342,5 +342,5 @@ def _route(understood: Understood, scope: Scope) -> Route:
         known, skill = scope.catalog.skills.get(each.skill), file_id(each.skill)
         question = known.contract.question if known else None
         best.setdefault(skill, Candidate(skill=skill, score=round(each.score, 4), question=question))
-    candidates = [*best.values()]
-    return Route(by=understood.by, confidence=round(routing.confidence, 4), candidates=candidates)
+    candidates, excluded = [*best.values()], [*dict.fromkeys(map(file_id, routing.excluded))]
+    return Route(by=understood.by, confidence=round(routing.confidence, 4), candidates=candidates, excluded=excluded)

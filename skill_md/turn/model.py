@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringC
 from skill_md.config import language_code
 from skill_md.contract.model import file_id
 from skill_md.contract.schema import UPLOAD
-from skill_md.dialogue.answers import Answer, Status
+from skill_md.dialogue.answers import Answer, Handoff, Status
 from skill_md.dialogue.questions import Question
 from skill_md.errors import Failure
 from skill_md.execution.scope import Scope
@@ -85,6 +85,8 @@ class Route(Frozen):
     by: Literal["local", "llm", "user", "context"] | None = None
     confidence: float | None = None
     candidates: list[Candidate] = Field(default_factory=list)
+    excluded: list[str] = Field(default_factory=list, exclude_if=lambda skills: not skills)
+    """The skills that a line of their `Not for` ruled out."""
 
 
 class Turn(Frozen):
@@ -108,11 +110,14 @@ class Turn(Frozen):
     error: Failure | None = None
     transcript: list[dict[str, str]] | None = None
     """With a handoff: the latest messages, each with its `role` and `text`."""
+    handoff: Handoff | None = None
     route: Route = Field(default_factory=Route)
     llm_calls: int = 0
     trace_id: str = ""
     sensitive: bool = False
     """Whether the message may have held a secret, so that a client should neither show nor keep it."""
+    language: str | None = None
+    """The one that the engine answered in."""
 
 
 class Event(Frozen):
@@ -141,6 +146,8 @@ def turn_of(answer: Answer, scope: Scope) -> Turn:
         told=list(answer.told),
         error=answer.error,
         transcript=None if said is None else [{"role": role, "text": text} for role, text in said],
+        handoff=answer.handoff,
+        language=scope.language,
         llm_calls=scope.usage.calls,
         trace_id=scope.log.trace_id,
         **about,

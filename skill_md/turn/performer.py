@@ -8,7 +8,7 @@ from typing import Any, assert_never
 from skill_md.contract.model import file_id, skill_id
 from skill_md.dialogue import filling, lines, plans, providers, sentences
 from skill_md.dialogue.actions import Action, Do, Transition
-from skill_md.dialogue.answers import Answer, Speaker, Status, failed
+from skill_md.dialogue.answers import Answer, Handoff, Speaker, Status, failed
 from skill_md.dialogue.machine import Dialogue
 from skill_md.dialogue.reading import Reading
 from skill_md.errors import Base, SkillError
@@ -208,7 +208,7 @@ class Performer:
         """Asking for a person is consent enough for the skill that fetches one."""
         scope, task, skills = self.scope, answer.task, self.scope.catalog.skills
         said = (*self._history(state), ("user", self.heard)) if scope.mode is Mode.CHAT else ()
-        reply, error = say(scope.language, "handoff"), answer.error
+        reply, error, handoff = say(scope.language, "handoff"), answer.error, Handoff()
         if handoff_skill := skills.get(skill_id(scope.config.handoff or "")):
             held = scope.redactor.masked(as_shown(skills[task.skill].contract, task.values)) if task else {}
             transcript = "\n".join(f"{role}: {' '.join(text.split())}" for role, text in said) or "-"
@@ -218,10 +218,12 @@ class Performer:
             as_step = replace(self._scope_for(state, own, consent.GIVEN), mode=Mode.STEP)
             outcome = await runner.run(handoff_skill, given, as_step)
             error = error or outcome.error
-            if not outcome.error or outcome.error.base == Base.OUTCOME_UNKNOWN:
+            is_unknown = outcome.error and outcome.error.base == Base.OUTCOME_UNKNOWN
+            handoff = Handoff(skill=handoff_skill.id, reached=None if is_unknown else not outcome.error)
+            if not outcome.error or is_unknown:
                 state, reply = ended, outcome.reply
         reply = sentences.joined(scope.language, answer.reply, reply)
-        return state, replace(answer, status=Status.HANDOFF, reply=reply, error=error, transcript=said)
+        return state, replace(answer, status=Status.HANDOFF, reply=reply, error=error, transcript=said, handoff=handoff)
 
     def _history(self, state: State) -> tuple[Any, ...]:
         """A secret may have been said before it was known for one."""

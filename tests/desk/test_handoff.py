@@ -37,6 +37,7 @@ def test_the_named_skill_gets_the_transcript_and_the_values(desk):
     turn = office.say("/claim $20", "talk to a person")
     assert (turn.status, turn.reply, turn.params) == ("handoff", "Someone will join you.", {"amount": 20})
     assert [entry["role"] for entry in turn.transcript] == ["user", "assistant", "user"]
+    assert turn.model_dump()["handoff"] == {"skill": "person", "reached": True}
     ((_, given),) = office.calls
     assert (given["skill"], given["values"]) == ("claim", {"amount": 20})
     assert given["transcript"].startswith("user: /claim $20\nassistant: ")

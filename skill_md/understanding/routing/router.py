@@ -10,7 +10,7 @@ from skill_md.locales import phrases
 from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.understanding.routing.encoder import Encoder
-from skill_md.understanding.routing.ranking import Ranked, Ranker
+from skill_md.understanding.routing.ranking import Ranked, Ranker, Ranking
 from skill_md.understanding.routing.similarity import Encoded
 from skill_md.understanding.routing.vectors import VectorCache
 
@@ -47,6 +47,8 @@ class Routing:
     """When unsure, the skills that are worth asking the user about."""
     tied: bool = False
     """Whether those fit equally, so that only the user can tell."""
+    excluded: tuple[str, ...] = ()
+    """The skills that a line of their `Not for` ruled out. They rank last, so they may be no candidates."""
 
     @property
     def choice(self) -> str | None:
@@ -167,8 +169,12 @@ class Router:
 
     def _judge(self, normalised: str, hidden: Collection[str], ahead: Encoded | None = None) -> Routing:
         ranking = self._ranker.rank(normalised, hidden, ahead)
+        excluded = tuple(entry.contract.id for entry in ranking.ranked if entry.ruled_out)
+        return replace(self._weigh(ranking, self._triggered(normalised, hidden)), excluded=excluded)
+
+    def _weigh(self, ranking: Ranking, triggered: list[Match]) -> Routing:
         matches = [*map(_match, ranking.ranked)]
-        if triggered := self._triggered(normalised, hidden):
+        if triggered:
             return self._settle(triggered, 1.0, matches)
         allowed = [entry for entry in ranking.ranked if not entry.ruled_out]
         if not allowed:
