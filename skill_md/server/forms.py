@@ -1,5 +1,6 @@
-"""A skill's form, as the page draws it, and the choices that a run of it comes back with."""
+"""A skill's form, as the page draws it, and the choices and problems that a run of it comes back with."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -7,11 +8,12 @@ from skill_md.authoring.site import terms
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, Parameter
 from skill_md.contract.settings import ANY_DAY
+from skill_md.dialogue.sentences import refusal
 from skill_md.locales import lookup, say
 from skill_md.policy.consent import needs_conversation
 from skill_md.turn.model import Turn
 from skill_md.values.display import choice_name, display, display_json
-from skill_md.values.types import BadValue, ValueType
+from skill_md.values.types import BadValue, Conventions, Problem, ValueType
 from skill_md.values.validation import validate
 
 
@@ -44,6 +46,27 @@ def choices(turn: Turn, asked: Parameter | None, language: str) -> tuple[str, li
     return reply, offered
 
 
+def problems(
+    contract: Contract, given: Mapping[str, Any], conventions: Conventions, language: str, at: str = ""
+) -> Iterator[tuple[str, str]]:
+    """Each path whose value is bad or lacking, and why. A run names only the first."""
+    for name, parameter in contract.user_supplied.by_name.items():
+        value = given.get(name)
+        if value is None:
+            if parameter.must_be_given and not parameter.row.lookup:
+                yield at + name, refusal(contract, name, Problem(reason="missing"), conventions, language)
+        elif name in contract.records:
+            lines = {f"[{n}]": each for n, each in enumerate(value)} if isinstance(value, list) else {"": value}
+            for place, line in lines.items():
+                if isinstance(line, dict):
+                    yield from problems(contract.records[name], line, conventions, language, f"{at}{name}{place}.")
+        elif not parameter.type.has_files:  # only a run takes files in
+            try:
+                validate(parameter.type, value, conventions)
+            except BadValue as bad:
+                yield at + name, refusal(contract, name, bad.problem, conventions, language)
+
+
 def _question(contract: Contract, language: str) -> dict[str, Any]:
     example = contract.questions[0].question.pick(language)
     label = lookup(language, "web", "page.form.question")
@@ -67,15 +90,17 @@ def _field(parameter: Parameter, language: str) -> dict[str, Any]:
         "choices": choices,
         "is_looked_up": bool(parameter.lookup and parameter.required),
         "is_worked_out": parameter.is_worked_out,
-        "default": default and _default_in_words(parameter.type, default, language),
-        "example": None if kind == "secret" else parameter.example,
+        "default": default and _in_words(parameter.type, default, language),
+        "example": None
+        if kind == "secret"
+        else parameter.example and _in_words(parameter.type, parameter.example, language),
         "endings": parameter.type.endings,
         "fields": [_field(each, language) for each in parameter.fields],
     }
 
 
-def _default_in_words(value_type: ValueType, default: str, language: str) -> str:
+def _in_words(value_type: ValueType, written: str, language: str) -> str:
     with suppress(BadValue):
-        if value_type.choices or value_type.kind == "boolean":
-            return display(value_type, validate(value_type, default, ANY_DAY), language)
-    return default
+        if value_type.choices or value_type.kind in ("boolean", "duration"):
+            return display(value_type, validate(value_type, written, ANY_DAY), language)
+    return written

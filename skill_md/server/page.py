@@ -2,20 +2,23 @@
 
 import asyncio
 import json
+from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from skill_md.authoring import reports
+from skill_md.execution.scope import Mode
 from skill_md.locales import LANGUAGES, lookup
-from skill_md.server import forms, views
+from skill_md.server import forms, views, welcome
 from skill_md.server.access import Gate
 from skill_md.server.api import named, visible
 from skill_md.server.findings import Findings
 from skill_md.server.refusals import Refusal, language_asked
-from skill_md.server.turns import Turns, Wording
+from skill_md.server.turns import Run, Turns, Wording
 from skill_md.turn.engine import Engine
+from skill_md.turn.model import Message, Turn
 
 MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -53,7 +56,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         gate.admit_anyone(request)
         language = language_of(request)
         borrowed = {name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")}
-        borrowed |= {"why": lookup(language, "chat", "why"), "answer": lookup(language, "web", "answer")}
+        borrowed |= {"why": lookup(language, "chat", "why"), "answer": lookup(language, "chat", "confirm")}
         borrowed["input"] = lookup(language, "chat", "input")
         borrowed["too_much"] = lookup(language, "web", "refusal.UPLOAD_TOO_LARGE")
         return JSONResponse(
@@ -68,7 +71,8 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
     @router.get("/page/project")
     async def project(request: Request) -> Response:
         client, language = gate.admit(request), language_of(request)
-        skills = visible(engine.catalog, client, request).values()
+        allowed = visible(engine.catalog, client, request)
+        skills, examples = allowed.values(), await asyncio.to_thread(welcome.examples, engine, allowed, language)
         limits, total_bytes = (
             engine.config.limits,
             max(engine.config.server.upload_bytes, engine.config.server.body_bytes),
@@ -82,6 +86,7 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
                 "takes_files": any(skill.contract.with_files for skill in skills),
                 "uploads": {"count": limits.files, "file_bytes": limits.file_bytes, "total_bytes": total_bytes},
                 "skills": [views.listed(skill, language) for skill in skills],
+                "examples": examples,
             }
         )
 
@@ -102,7 +107,14 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
 
     @router.post("/page/skills/{name}")
     async def run(request: Request, name: str) -> Response:
-        return await turns.run(request, name, shown(request))
+        language, conventions = language_of(request), engine.scope(Message(text=""), Mode.DIRECT).conventions
+
+        def worded(run: Run, turn: Turn) -> str:
+            contract = views.contract_of(turn, engine.catalog) if turn.asking else None
+            problems = dict(forms.problems(contract, run.params, conventions, language)) if contract else {}
+            return json.dumps(views.shown(turn, engine.catalog, language) | {"problems": problems})
+
+        return await turns.run(request, name, lambda run: partial(worded, run))
 
     @router.post("/page/chat")
     async def chat(request: Request) -> Response:

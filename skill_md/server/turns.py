@@ -69,7 +69,7 @@ class Turns:
             worded,
         )
 
-    async def run(self, request: Request, skill: str, worded: Wording = Turn.model_dump_json) -> Response:
+    async def run(self, request: Request, skill: str, wording: Callable[[Run], Wording] | None = None) -> Response:
         client = self._gate.admit(request)
         fields = await self._body(request, skill_id(skill) in self._engine.catalog.taking_files)
         stated = {name: fields[name] for name in CALLER if name in fields}
@@ -79,7 +79,7 @@ class Turns:
         def work(progress: Listener | None, _: Listener | None) -> Awaitable[Turn]:
             return self._engine.run(skill, run.params, caller, run.confirmed, language, progress)
 
-        return await self._answer(request, "run", work, worded)
+        return await self._answer(request, "run", work, wording(run) if wording else Turn.model_dump_json)
 
     async def finish(self) -> None:
         """Wait for the open turns, and stop those that outlast `shutdown_seconds`."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import mistune
@@ -12,7 +13,6 @@ import mistune
 from skill_md.authoring.site.pages import INDEX, pages
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, Parameter
-from skill_md.locales import language_of
 from skill_md.server import forms
 from skill_md.server.api import summary
 from skill_md.turn.model import Turn
@@ -21,6 +21,7 @@ from skill_md.values.display import display, display_json
 MAX_SHOWN = 200
 MAX_MARKDOWN = 20_000
 _MARKUP = re.compile(r"(?m)\*\*|`|^\s*(?:#+ |\|)")
+_ITEM = re.compile(r"(?P<indent> *)(?:[-•] |(?P<number>[1-9][0-9]{0,2})(?:\. |、(?![0-9])))(?P<text>.+)")
 
 
 class _Prose(mistune.HTMLRenderer):
@@ -44,21 +45,23 @@ def card(skill: Skill, visible: Iterable[Skill], language: str) -> str:
 
 
 def listed(skill: Skill, language: str) -> dict[str, Any]:
-    contract = skill.contract
-    texts = [*(each.text for each in contract.triggers), *(t for row in contract.questions[:1] for t in row.wordings)]
-    example = next((text for text in texts if language_of(text) == language), "")
-    return summary(skill, language) | {"file": skill.path, "example": example}
+    return summary(skill, language) | {"file": skill.path}
+
+
+def contract_of(turn: Turn, catalog: Catalog) -> Contract | None:
+    versions = catalog.versions.get(turn.skill or "", [])
+    return next((each.contract for each in versions if each.contract.settings.version == turn.version), None)
 
 
 def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
-    versions = catalog.versions.get(turn.skill or "", [])
-    contract = next((each.contract for each in versions if each.contract.settings.version == turn.version), None)
+    contract = contract_of(turn, catalog)
     parameters, question = contract.by_name if contract else {}, turn.question
     asked = _at(turn.asking or "", parameters)
     reply, choices = forms.choices(turn, asked, language)
+    reply, waiting = _less_options(turn) if question else (reply, "")
     return {
         "turn": turn.model_dump(mode="json"),
-        "html": _html(_less_options(turn) if turn.question else reply, contract if turn.status == "done" else None),
+        "html": _html(reply, contract if turn.status == "done" else None) + _plain(waiting),
         "options": [each.model_dump(include={"label", "say"}) for each in question.options] if question else [],
         "asking": asked and asked.label(language),
         "values": [
@@ -88,20 +91,21 @@ def _at(path: str, parameters: Mapping[str, Parameter]) -> Parameter | None:
 
 
 def _in_words(parameter: Parameter | None, value: Any, language: str) -> str:
-    """A choice, a file and a line as the user knows them. The rest is shown as it was read."""
-    value_type = parameter.type if parameter else None
-    if value_type and (value_type.fields or value_type.kind in ("enum", "file")):
+    if parameter:
         with suppress(ValueError, TypeError, KeyError, AttributeError):  # a repeated turn may be of an older contract
-            return display(value_type, value, language)
+            return display(parameter.type, value, language)
     return display_json(value, language)
 
 
-def _less_options(turn: Turn) -> str:
-    """The reply, less the lines that become buttons."""
-    if not (turn.question and turn.question.options):
-        return turn.reply
-    lead, found, _ = turn.reply.rpartition(turn.question.text.partition("\n")[0])
-    return lead + turn.question.text if found else turn.reply
+def _less_options(turn: Turn) -> tuple[str, str]:
+    """What a reply says before its question, which may be Markdown, and the question less what becomes buttons."""
+    assert turn.question
+    text = turn.question.text
+    lead, found, rest = turn.reply.rpartition(text if text in turn.reply else text.partition("\n")[0])
+    if not found:
+        return "", turn.reply
+    before, _, opening = lead.rpartition("\n\n")
+    return before, opening + (text if turn.question.options else found + rest)
 
 
 def _html(reply: str, contract: Contract | None) -> str:
@@ -112,4 +116,23 @@ def _html(reply: str, contract: Contract | None) -> str:
     )
     if is_markdown and len(reply) <= MAX_MARKDOWN:
         return str(_markdown(reply))
-    return f'<p class="plain">{escape(reply)}</p>'
+    return _plain(reply)
+
+
+def _plain(text: str) -> str:
+    """Its lists become lists, under their own numbers. Nothing else in it is markup."""
+
+    def list_of(line: str) -> tuple[str, str] | None:
+        item = _ITEM.fullmatch(line) if "\n" in text else None
+        return item and ("ol" if item["number"] else "ul", ' class="inner"' if item["indent"] else "")
+
+    def entry(item: re.Match[str]) -> str:
+        return (f'<li value="{item["number"]}">' if item["number"] else "<li>") + f"{escape(item['text'])}</li>"
+
+    html = ""
+    for kind, lines in groupby(text.split("\n"), list_of):
+        if kind:
+            html += f"<{''.join(kind)}>{''.join(map(entry, filter(None, map(_ITEM.fullmatch, lines))))}</{kind[0]}>"
+        elif paragraph := "\n".join(lines).strip("\n"):
+            html += f'<p class="plain">{escape(paragraph)}</p>'
+    return html

@@ -3,6 +3,8 @@ import threading
 from contextlib import ExitStack
 
 import pytest
+from browsing import BROWSER
+from playwright.sync_api import expect, sync_playwright
 from served_project import KEYS, PROJECT, client_of, configured, secret
 
 from skill_md.config import read_project
@@ -52,3 +54,30 @@ def commit(tmp_path):
             subprocess.run(["git", *words.split()], cwd=tmp_path, check=True, capture_output=True)
 
     return commit
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=BROWSER, args=[only_loopback])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page. A script's error, a breach of the CSP or a request to another host fails the test."""
+    faults = []
+
+    def visit(http, place="", locale="en-GB"):
+        page = browser.new_page(locale=locale, viewport={"width": 1280, "height": 800})
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith(str(http.base_url)) or faults.append(request.url))
+        page.goto(f"{http.base_url}{place}")
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        context.close()
+    assert faults == []

@@ -1,16 +1,15 @@
 """The web page, in a real browser."""
 
 import re
-import shutil
 
 import pytest
+from browsing import needs_browser, press, say
 from claims_project import OFFICE, PDF, calls, got, settings
 from library_project import HOURS, loans
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from served_project import ADVICE, BROKEN, KEYS, eventually, secret, skill
 
-BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not BROWSER, reason="the web page's tests need Chromium or Chrome on PATH")
+pytestmark = needs_browser
 MARKUP = "<img src=x><b>*bold*</b>"
 HOURS_FILE = "skills/hours/SKILL.md"
 EDITOR = "#/editor/skills%2Fhours%2FSKILL.md"
@@ -28,43 +27,6 @@ description: Reserve a seat.
 ## Reply
 {{ floor }}; {{ day }}; {{ extras | join("+") }}; {{ "hush" if quiet else "chat" }}
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=BROWSER, args=[only_loopback])
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a server's page. A script's error, a breach of the CSP or a request to another host fails the test."""
-    faults = []
-
-    def visit(http, place="", locale="en-GB"):
-        page = browser.new_page(locale=locale, viewport={"width": 1280, "height": 800})
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(str(http.base_url)) or faults.append(request.url))
-        page.goto(f"{http.base_url}{place}")
-        return page
-
-    yield visit
-    for context in browser.contexts:
-        context.close()
-    assert faults == []
-
-
-def say(page, text):
-    page.locator(".composer input").fill(text)
-    page.locator(".composer .primary").click()
-    return page.locator(".reply").last
-
-
-def press(page, label):
-    page.get_by_role("button", name=label, exact=True).last.click()
 
 
 def test_a_chat_asks_confirms_by_a_click_and_says_why(http, visit, tmp_path):
@@ -103,13 +65,12 @@ def test_it_speaks_the_browsers_language_and_remembers_another(http, visit):
     expect(page.locator("html")).to_have_attribute("lang", "en")
 
 
-def test_progress_shows_and_a_retry_after_a_lost_answer_repeats_nothing(http, visit, tmp_path):
+def test_progress_shows_and_a_lost_answer_is_fetched_without_a_second_run(http, visit, tmp_path):
     page = visit(http)
     expect(say(page, "/reshelve")).to_contain_text("Fetching the trolley")
     page.evaluate("window.stop()")
-    expect(page.get_by_role("alert")).to_have_text("The server can't be reached.")
+    expect(page.get_by_role("alert")).to_contain_text("may have gone through")
     (tmp_path / "release").touch()
-    press(page, "Try again")
     expect(page.locator(".reply .prose")).to_have_text("Done.")
     assert (tmp_path / "began").read_text() == "x"
 
@@ -323,7 +284,7 @@ def test_a_form_has_lines_each_with_its_file(serve, visit, tmp_path):
         expect(lines.nth(place)).to_contain_text(f"{kind}.pdf")
     lines.first.get_by_role("button", name="Remove", exact=True).click()
     press(page, "Run")
-    expect(page.locator(".result")).to_contain_text("The amount should be at most 5000.")
+    expect(page.locator(".refused")).to_contain_text("The amount should be at most 5000.")
     expect(page.locator(".refused input")).to_have_value("9000")
     page.locator(".refused input").fill("380")
     press(page, "Run")

@@ -12,6 +12,8 @@ const search = el("input.search", { type: "search", oninput: drawLinks });
 const stage = el("main");
 let languages = {};
 let shownHash = null;
+// The name of a key that stopped working. Whoever signs in under it again finds the view as it was, with any unsaved text.
+let interrupted = null;
 
 async function start() {
   try {
@@ -21,10 +23,12 @@ async function start() {
     document.documentElement.lang = language;
     if (server.needs_key && !session.key) return signIn();
     await loadProject();
+    if (interrupted && interrupted !== session.project.key) return speakAs({});
     fill(document.body, el(".frame", sideBar(), stage));
-    show();
+    interrupted ? markCurrent() : show();
+    interrupted = null;
   } catch (error) {
-    if (error.code === "KEY_NEEDED") return signIn(t("key.wrong"));
+    if (error.code === "KEY_NEEDED") return;
     if (error.code === "ROLE_NOT_HELD") return speakAs({});
     fill(document.body, el(".gate", el(".panel", problem(error.message), button(".primary", t("retry"), start))));
   }
@@ -45,11 +49,12 @@ async function loadProject() {
 function useKey(key) {
   session.key = key;
   sessionStorage.setItem("key", key);
-  session.project = session.findings = null;
-  speakAs({});
+  session.findings = null;
+  interrupted ? start() : speakAs({});
 }
 
 function speakAs(caller) {
+  interrupted = null;
   session.caller = caller;
   sessionStorage.setItem("caller", JSON.stringify(caller));
   restartChat();
@@ -166,10 +171,14 @@ function show() {
 }
 
 addEventListener("hashchange", async () => {
-  if (!session.project || location.hash === shownHash) return;
+  if (!stage.isConnected || location.hash === shownHash) return;
   if (!mayLeaveEditor()) return void (location.hash = shownHash);
   show();
   loadProject().catch(console.warn);
+});
+addEventListener("keyless", () => {
+  if (stage.isConnected) interrupted = session.project.key;
+  signIn([t(stage.isConnected ? "key.stopped" : "key.wrong"), session.doubts > 0 && ` ${t("unknown")}`]);
 });
 addEventListener("saved", () => loadProject().catch(console.warn));
 start();

@@ -1,12 +1,13 @@
 // The conversation. It lives in this tab's memory only.
 
-import { button, el, fill, freshId, problem, rendered } from "./dom.js";
+import { answerButton, button, doubt, el, fill, freshId, problem, rendered, working } from "./dom.js";
 import { explanation, statusBadge } from "./explanation.js";
 import { chip, readFiles } from "./files.js";
 import { session, t, turn } from "./server.js";
 
 const MASK = "••••••";
 const MAX_EXAMPLES = 6;
+const LATIN_WORD = /^["(]*[a-z][a-z'-]*[").,!?:;]*$/i;
 const log = el(".log", { role: "log" });
 const beside = el("aside.why");
 const input = el("input", { autocomplete: "off", enterKeyHint: "send" });
@@ -14,6 +15,7 @@ const sendButton = el("button.primary");
 const tray = el(".chips.tray");
 const chooser = el("input", { type: "file", multiple: true, hidden: true, onchange: () => (attach(chooser.files), (chooser.value = "")) });
 const attachButton = button(".attach", "+", () => chooser.click());
+const restartButton = button(".quiet", "", () => (restartChat(), draw(), input.focus()));
 let conversation, exchanges, explained, attached;
 
 export function restartChat() {
@@ -40,9 +42,8 @@ export function chatView(skill) {
     ondrop: (event) => void takeFiles(event, event.dataTransfer),
     onpaste: (event) => void (event.clipboardData.types.includes("text/plain") || takeFiles(event, event.clipboardData)),
   };
-  const restart = button(".quiet", t("chat.new"), () => (restartChat(), draw(), input.focus()));
   const composer = el("form.composer", { onsubmit }, takes_files && attachButton, input, sendButton);
-  const talk = el("section.talk", dropping, el("header.bar", el("h1", t("nav.chat")), restart), log, tray, composer, takes_files && chooser);
+  const talk = el("section.talk", dropping, el("header.bar", el("h1", t("nav.chat")), restartButton), log, tray, composer, takes_files && chooser);
   const view = el(".chat", talk, beside);
   if (skill) input.value = `/${skill} `;
   view.addEventListener("shown", () => (draw(), input.focus()));
@@ -50,6 +51,9 @@ export function chatView(skill) {
 }
 
 const isBusy = () => Boolean(exchanges.at(-1)?.isOpen);
+const lastAnswered = () => exchanges.findLast((each) => each.answer);
+// Digits, a name or one word of pinyin are no sign of English.
+const showsLanguage = (text) => /(?!\p{ASCII})\p{L}/u.test(text) || text.split(/\s+/).filter((word) => LATIN_WORD.test(word)).length > 1;
 
 async function attach(chosen) {
   try {
@@ -67,10 +71,12 @@ function drawTray(complaint) {
 }
 
 function say(text, label, isTyped = false, files = []) {
+  const last = lastAnswered();
+  const usual = last?.pageLanguage === session.language ? last.answer.turn.language : session.language;
+  const language = isTyped && showsLanguage(text) ? null : usual;
   // A yes is for the question on this screen, whatever the conversation has come to meanwhile.
-  const reply_to = exchanges.findLast((each) => each.answer)?.answer.turn.trace_id;
-  const message = { text, files, conversation, id: freshId(), reply_to };
-  const exchange = { message, label, isTyped, files: files.map(({ name, size }) => ({ name, size })), picked: new Set() };
+  const message = { text, files, conversation, language, id: freshId(), reply_to: last?.answer.turn.trace_id || null };
+  const exchange = { message, label, isTyped, pageLanguage: session.language, files: files.map(({ name, size }) => ({ name, size })), picked: new Set() };
   exchanges.push(exchange);
   send(exchange);
 }
@@ -82,6 +88,7 @@ async function send(exchange) {
   const listeners = {
     progress: (text) => ((exchange.progress = text), drawOpen(exchange)),
     text: (text) => ((exchange.prose += text), drawOpen(exchange)),
+    doubt: () => exchange.isInDoubt || ((exchange.isInDoubt = true), draw()),
   };
   try {
     exchange.answer = await turn("chat", exchange.message, listeners);
@@ -90,19 +97,22 @@ async function send(exchange) {
     if (exchange.isTyped && sensitive && (!skill || Object.values(params).includes(MASK))) exchange.label = MASK;
     if (exchanges.includes(exchange)) explained = exchange;
   } catch (error) {
-    exchange.failure = error.message;
+    exchange.failure = error;
   }
-  exchange.isOpen = false;
+  exchange.isOpen = exchange.isInDoubt = false;
   draw();
   input.focus();
 }
 
 function draw() {
-  const isSecret = exchanges.findLast((each) => each.answer)?.answer.turn.question?.secret;
+  // A failure that reached no skill, as when the store is down, leaves a question for a secret open.
+  const isTelling = ({ status, skill, question }) => status !== "error" || skill || question;
+  const isSecret = exchanges.findLast(({ answer }) => answer && isTelling(answer.turn))?.answer.turn.question?.secret;
   if (input.type === "password" && !isSecret) input.value = "";
   input.type = isSecret ? "password" : "text";
   input.placeholder = input.ariaLabel = t(isSecret ? "chat.secret" : "chat.message");
   Object.assign(sendButton, { textContent: t("chat.send"), disabled: isBusy() });
+  Object.assign(restartButton, { textContent: t("chat.new"), disabled: Boolean(exchanges.at(-1)?.isInDoubt) });
   attachButton.title = attachButton.ariaLabel = t("chat.attach");
   const said = ({ label, files }) => el(".said", label, files.length > 0 && el(".chips", files.map((file) => chip(file))));
   fill(log, exchanges.length ? exchanges.map((each) => [said(each), bubble(each)]) : welcome());
@@ -118,9 +128,9 @@ function explain(exchange) {
 }
 
 function drawOpen(exchange) {
-  const working = el("p.working", el("i"), exchange.progress || t("chat.working"));
+  const soFar = exchange.prose ? el("p.plain", exchange.prose) : working(exchange.progress || t("chat.working"));
   const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 80;
-  fill(exchange.node, el(".bubble", exchange.prose ? el("p.plain", exchange.prose) : working));
+  fill(exchange.node, el(".bubble", exchange.isInDoubt ? doubt(t("doubt")) : soFar));
   if (isAtEnd) log.scrollTop = log.scrollHeight;
 }
 
@@ -129,9 +139,9 @@ function bubble(exchange) {
   const isLast = exchange === exchanges.at(-1);
   exchange.node = el(".reply");
   if (failure) {
-    fill(exchange.node, problem(failure), isLast && button("", t("retry"), () => send(exchange)));
+    fill(exchange.node, problem(failure.message), isLast && failure.code !== "UNKNOWN" && button("", t("retry"), () => send(exchange)));
   } else if (answer) {
-    const buttons = answers(exchange, !isLast);
+    const buttons = answers(exchange, isBusy() || exchange !== lastAnswered());
     const options = buttons.length > 0 && el(".options", buttons);
     const why = button(".quiet", t("chat.explain"), () => (explain(exchange), beside.scrollIntoView({ block: "nearest" })));
     fill(exchange.node, el(".bubble", rendered(".prose", answer.html), options), el(".meta", statusBadge(answer.turn), why));
@@ -147,7 +157,8 @@ function answers({ answer, picked }, disabled) {
   const press = (name, label, onclick, more) => el(`button${name}`, { type: "button", disabled, onclick, ...more }, label);
   if (file) return [press("", t("chat.attach"), () => chooser.click())];
   if (!several || answer.options.length < 2) {
-    return answer.options.map(({ label, say: text }, place) => press(kind === "confirmation" && !place ? ".primary" : "", label, () => say(text, label)));
+    const isYes = (place) => kind === "confirmation" && !place;
+    return answer.options.map(({ label, say: text }, place) => answerButton(label, () => say(text, label), { isYes: isYes(place), disabled }));
   }
   const all = (key) => answer.options.filter((each) => picked.has(each)).map((each) => each[key]).join(", ");
   const done = press(".primary", t("chat.pick"), () => say(all("say"), all("label")), { disabled: disabled || !picked.size });
@@ -159,7 +170,10 @@ function answers({ answer, picked }, disabled) {
 }
 
 function welcome() {
-  const skills = session.project.skills.filter((skill) => skill.example).slice(0, MAX_EXAMPLES);
-  const example = (skill) => button("", [el("small", skill.title), skill.example], () => say(skill.example, skill.example));
-  return el(".welcome", el("h2", t("chat.welcome")), skills.length > 0 && el("p.faint", t("chat.hint")), el(".examples", skills.map(example)));
+  const { examples, key, speaks_for_users } = session.project;
+  const user = speaks_for_users ? session.caller.user : key;
+  const known = typeof user === "string" ? { id: user } : (user ?? {});
+  const usable = examples.filter(({ needs }) => needs.every((name) => name in known)).slice(0, MAX_EXAMPLES);
+  const example = ({ title, text }) => button("", [el("small", title), text], () => say(text, text));
+  return el(".welcome", el("h2", t("chat.welcome")), usable.length > 0 && el("p.faint", t("chat.hint")), el(".examples", usable.map(example)));
 }

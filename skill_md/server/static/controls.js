@@ -10,9 +10,9 @@ const KEYBOARDS = { integer: "numeric", number: "decimal", email: "email", url: 
 const isEmpty = (value) => !Object.keys(value).length;
 const edited = (node) => node.dispatchEvent(new Event("input", { bubbles: true }));
 
-/** Controls side by side, whose values make one object. Inside a record, only the contract says what is lacking. */
-export function group(fields, isInner = false) {
-  const controls = new Map(fields.map((field) => [field.name, control(field, isInner)]));
+/** Controls side by side, whose values make one object. Only the contract says what is lacking. */
+export function group(fields) {
+  const controls = new Map(fields.map((field) => [field.name, control(field)]));
   return {
     nodes: [...controls.values()].map((each) => each.node),
     read: () => Object.fromEntries([...controls].map(([name, each]) => [name, each.read()]).filter(([, value]) => !isEmpty(value))),
@@ -21,11 +21,11 @@ export function group(fields, isInner = false) {
   };
 }
 
-function control(field, isInner) {
+function control(field) {
   const { kind, many, choices } = field;
   if (field.fields?.length) return many ? lines(field) : record(field);
   if (kind === "file") return files(field);
-  return many && choices.length ? boxes(field) : typed(field, field.required && !isInner);
+  return many && choices.length ? boxes(field) : typed(field);
 }
 
 function caption({ label, required, is_looked_up }, tag = "span") {
@@ -44,7 +44,7 @@ function hint(field, own) {
 }
 
 function record(field) {
-  const { nodes, read, find } = group(field.fields, true);
+  const { nodes, read, find } = group(field.fields);
   return { node: el("fieldset.record", caption(field, "legend"), hint(field), nodes), read, find };
 }
 
@@ -56,7 +56,7 @@ function lines(field) {
     fill(list, rows.map((row) => row.node));
   }
   function add() {
-    const row = { ...group(field.fields, true), title: el("span") };
+    const row = { ...group(field.fields), title: el("span") };
     const remove = button(".quiet", t("form.remove"), () => ((rows = rows.filter((each) => each !== row)), draw(), edited(list)));
     row.node = el("fieldset.record", el("legend", row.title, remove), row.nodes);
     rows.push(row);
@@ -114,13 +114,13 @@ function boxes(field) {
   };
 }
 
-function typed(field, required) {
-  const { name, kind, many, choices } = field;
+function typed(field) {
+  const { name, kind, many, choices, required: ariaRequired } = field;
   const isSecret = kind === "secret";
   const hasLines = many && !isSecret && kind !== "object";
-  const shared = { name, required, placeholder: field.example ? t("form.example", { value: field.example }) : "" };
+  const shared = { name, ariaRequired, placeholder: field.example ? t("form.example", { value: field.example }) : "" };
   const input = choices.length
-    ? el("select", { name, required }, el("option"), choices.map(([value, label]) => el("option", { value }, label)))
+    ? el("select", { name, ariaRequired }, el("option"), choices.map(([value, label]) => el("option", { value }, label)))
     : hasLines || kind === "text" || kind === "object"
       ? el("textarea", { ...shared, rows: 3 })
       : el("input", { ...shared, type: TYPES[kind] ?? "text", inputMode: KEYBOARDS[kind] ?? "", autocomplete: isSecret ? "new-password" : "off" });

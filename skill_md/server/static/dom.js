@@ -1,5 +1,6 @@
 // Text reaches the page only as text. The one exception is HTML that the server has rendered and escaped.
 
+const YES_WAITS = 600; // milliseconds
 const policy = window.trustedTypes?.createPolicy("rendered", { createHTML: (html) => html });
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
@@ -24,6 +25,17 @@ export function rendered(name, html) {
 export const button = (name, label, onclick) => el(`button${name}`, { type: "button", onclick }, label);
 export const badge = (tone, text) => el(`span.badge${tone ? `.${tone}` : ""}`, text);
 export const problem = (text) => el("p.problem", { role: "alert" }, text);
+
+export const working = (text) => el("p.working", el("i"), text);
+export const doubt = (text) => el("p.working.doubt", { role: "alert" }, el("i"), text);
+
+/** It may appear under a pointer that is in the middle of a double click. A finger's taps aren't counted, so a yes also waits. */
+export function answerButton(label, onclick, { isYes = false, disabled = false } = {}) {
+  const node = button(isYes ? ".primary" : "", label, (event) => void (event.detail > 1 || onclick(event)));
+  node.disabled = disabled || isYes;
+  if (isYes && !disabled) setTimeout(() => (node.disabled = false), YES_WAITS);
+  return node;
+}
 
 // randomUUID exists only on HTTPS and loopback.
 export function freshId() {

@@ -3,14 +3,27 @@
 import { badge, el } from "./dom.js";
 import { session, t } from "./server.js";
 
-const TONES = { done: "good", ask: "info", clarify: "info", confirm: "warning", handoff: "accepted", error: "error" };
+const TONES = { done: "good", ask: "info", clarify: "info", confirm: "warning", handoff: "accepted", error: "error", unreached: "error", unknown: "warning" };
+const WAITS = { value: "ask", confirmation: "confirm", change: "ask", skill: "clarify" };
 
-export const statusBadge = (turn) => badge(TONES[turn.status], t(`status.${turn.status}`));
+/** What came of a turn and, after a detour, what is still open. */
+export function statusBadge({ status, error, handoff, question }) {
+  const isUnknown = error?.base === "OUTCOME_UNKNOWN" || handoff?.reached === null;
+  const isSettled = !(status === "error" && isUnknown) && handoff?.reached !== null;
+  const own = handoff?.reached === false ? "unreached" : status;
+  const open = !Object.values(WAITS).includes(status) && WAITS[question?.kind];
+  return [isUnknown && "unknown", isSettled && own, open].filter(Boolean).map((name) => badge(TONES[name], t(`status.${name}`)));
+}
 
 const titleOf = (id) => session.project.skills.find((skill) => skill.id === id)?.title ?? id;
 
+function handoffInWords({ skill, reached }) {
+  const outcome = !skill ? "nobody" : reached ? "reached" : reached === null ? "unsure" : "unreached";
+  return t(`explain.${outcome}`, { skill: titleOf(skill) });
+}
+
 export function explanation({ turn, values, output, asking }) {
-  const { by, confidence, candidates } = turn.route;
+  const { by, confidence, candidates, excluded = [] } = turn.route;
   const part = (heading, ...content) => el("section", el("h3", heading), content);
   const candidate = ({ skill, score }) =>
     el(
@@ -26,7 +39,9 @@ export function explanation({ turn, values, output, asking }) {
     el(
       "section",
       el(".badges", statusBadge(turn), turn.version && badge("", `${turn.skill} v${turn.version}`)),
-      el("p", t(`why.by.${(turn.skill && by) || "nobody"}`, { skill: titleOf(turn.skill) })),
+      (turn.skill ? by : !turn.handoff) && el("p", t(`why.by.${turn.skill ? by : "nobody"}`, { skill: titleOf(turn.skill) })),
+      turn.handoff && el("p", handoffInWords(turn.handoff)),
+      excluded.filter((skill) => skill !== turn.skill).map((skill) => el("p", t("explain.excluded", { skill: titleOf(skill) }))),
       turn.error && el("p.problem", t("why.error", turn.error)),
     ),
     candidates.length > 0 &&

@@ -1,54 +1,63 @@
 // A form from a contract. Values are sent as they were typed, and only the contract judges them.
 
 import { group } from "./controls.js";
-import { button, el, fill, freshId, problem, rendered } from "./dom.js";
+import { answerButton, button, doubt, el, fill, freshId, problem, rendered, working } from "./dom.js";
 import { statusBadge } from "./explanation.js";
 import { checkTotal, Upload } from "./files.js";
 import { t, turn } from "./server.js";
 
 const uploadsIn = (value) => (value instanceof Upload ? [value] : typeof value === "object" ? Object.values(value).flatMap(uploadsIn) : []);
 
+// A form that waits for its outcome is kept, so that whoever comes back to it can't run it a second time unawares.
+const running = new Map();
+
 export function skillForm(skill, { fields, rules }) {
+  if (running.has(skill.id)) return running.get(skill.id);
   const controls = group(fields);
   const result = el(".result", { role: "status" });
   const inputs = el("fieldset", controls.nodes, el("button.primary", t("form.run")));
+  const controlAt = (path) => controls.find(path.match(/[^.[\]]+/g));
 
   async function run(body) {
-    const working = (text) => fill(result, el("p.working", el("i"), text));
-    working(t("chat.working"));
+    const listeners = { progress: (text) => fill(result, working(text)), doubt: () => fill(result, doubt(t("doubt"))) };
+    listeners.progress(t("chat.working"));
     inputs.disabled = true;
+    running.set(skill.id, form);
     try {
-      show(await turn(`skills/${encodeURIComponent(skill.id)}`, body, { progress: working }), body.params);
+      show(await turn(`skills/${encodeURIComponent(skill.id)}`, body, listeners), body.params);
     } catch (error) {
-      // The same id again, so that a run that did happen is not repeated.
-      fill(result, problem(error.message), button("", t("retry"), () => run(body)));
+      fill(result, problem(error.message), error.code !== "UNKNOWN" && button("", t("retry"), () => run(body)));
     }
+    running.delete(skill.id);
     inputs.disabled = false;
-    result.scrollIntoView({ block: "nearest" });
+    (inputs.querySelector(".refused > .problem") ?? result).scrollIntoView({ block: "nearest" });
   }
 
   function show(answer, params) {
-    const { status, asking } = answer.turn;
-    const asked = asking && controls.find(asking.match(/[^.[\]]+/g));
+    const { status, asking, reply } = answer.turn;
+    const asked = asking && controlAt(asking);
     const confirm = () => run({ params, confirmed: answer.question, id: freshId() });
     // Where several may be picked, the others stay on offer.
     const choose = ({ value, label }) =>
-      button("", label, ({ target }) => (asked.write(value, label), asked.takesSeveral ? (target.disabled = true) : oninput()));
+      answerButton(label, ({ target }) => (asked.write(value, label), unmark(asked.node), asked.takesSeveral ? (target.disabled = true) : fill(result)));
     const actions =
       status === "confirm"
-        ? [button(".primary", t("answer.confirm.0"), confirm), button("", t("answer.cancel.0"), () => fill(result))]
+        ? [answerButton(t("answer.yes.0"), confirm, { isYes: true }), answerButton(t("answer.no.0"), () => fill(result))]
         : asked ? answer.choices.map(choose) : [];
+    const isAtField = asked && !actions.length;
+    for (const [path, why] of Object.entries({ ...(isAtField && { [asking]: reply }), ...answer.problems })) mark(controlAt(path)?.node, why);
+    asked?.node.classList.add("refused");
     // To a run, a question is a failure. Here someone can answer it.
     const outcome = statusBadge(asked ? { status: "ask" } : answer.turn);
-    fill(result, outcome, rendered(".prose", answer.html), actions.length > 0 && el(".options", actions));
-    asked?.node.classList.add("refused");
+    const said = isAtField ? el("p", t("form.mend")) : rendered(".prose", answer.html);
+    fill(result, outcome, said, actions.length > 0 && el(".options", actions));
     if (status === "done") controls.forgetSecrets();
   }
 
   const onsubmit = (event) => {
     event.preventDefault();
     const params = controls.read();
-    oninput();
+    inputs.querySelectorAll(".refused").forEach(unmark);
     try {
       checkTotal(uploadsIn(params));
       run({ params, id: freshId() });
@@ -57,10 +66,18 @@ export function skillForm(skill, { fields, rules }) {
     }
   };
   // A yes is for the values that were shown, so an edit takes the question back.
-  function oninput() {
-    fill(result);
-    for (const each of inputs.querySelectorAll(".refused")) each.classList.remove("refused");
-  }
+  const oninput = ({ target }) => (fill(result), unmark(target.closest(".refused")));
   const notes = (fields.length ? rules : [t("form.nothing")]).map((text) => el("p.faint", text));
-  return el("form.panel.run", { onsubmit, oninput, autocomplete: "off" }, el("h2", t("form.title")), notes, inputs, result);
+  const form = el("form.panel.run", { onsubmit, oninput, autocomplete: "off" }, el("h2", t("form.title")), notes, inputs, result);
+  return form;
+}
+
+function mark(node, why) {
+  node?.classList.add("refused");
+  node?.append(problem(why));
+}
+
+function unmark(node) {
+  node?.classList.remove("refused");
+  node?.querySelector(":scope > .problem")?.remove();
 }

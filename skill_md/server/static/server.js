@@ -1,5 +1,11 @@
 // Who is calling, in which language, and the calls themselves.
 
+// In milliseconds. A quiet stream has a comment every 15 s, and the server keeps an id for 24 hours.
+const SILENCE = 20_000;
+const ID_KEPT = 23 * 3_600_000;
+const [FIRST_PAUSE, LONGEST_PAUSE] = [500, 8_000];
+const SLOWEST_UPLOAD = 100; // bytes in a millisecond
+
 export const session = {
   language: localStorage.getItem("language") ?? "",
   key: sessionStorage.getItem("key") ?? "",
@@ -7,12 +13,13 @@ export const session = {
   words: {},
   project: null,
   findings: null,
+  doubts: 0,
 };
 
 export class Refused extends Error {
   constructor(error) {
-    super(error?.message ?? t("offline"));
-    this.code = error?.code ?? "OFFLINE";
+    super(error?.message || t("offline"));
+    this.code = error?.code || "OFFLINE";
   }
 }
 
@@ -21,14 +28,18 @@ export function t(path, facts = {}) {
   return words.replace(/\{(\w+)\}/g, (_, name) => facts[name]);
 }
 
-async function request(path, { method, body, headers = {} }) {
+async function request(path, { method, body, headers = {}, signal }) {
+  const { key } = session;
   if (session.language) headers["Accept-Language"] = session.language;
-  if (session.key) headers.Authorization = `Bearer ${session.key}`;
+  if (key) headers.Authorization = `Bearer ${key}`;
   if (body) headers["Content-Type"] = "application/json";
-  const sending = fetch(`page/${path}`, { method, headers, body: body && JSON.stringify(body) });
+  const sending = fetch(`page/${path}`, { method, headers, signal, body: body && JSON.stringify(body) });
   const response = await sending.catch(() => null);
   if (response?.ok) return response;
-  throw new Refused((await response?.json().catch(() => null))?.error);
+  const error = (await response?.json().catch(() => null))?.error;
+  if (error?.code === "KEY_NEEDED" && key === session.key) dispatchEvent(new Event("keyless"));
+  // An error with no base is a proxy's, which can't know what the server did.
+  throw new Refused(error?.base && error);
 }
 
 export async function call(path, body, method = body ? "POST" : "GET") {
@@ -40,18 +51,56 @@ export function visible(path) {
   return call(`${path}?${new URLSearchParams((session.caller.roles ?? []).map((role) => ["role", role]))}`);
 }
 
-/** Takes a turn. `listeners.progress` and `listeners.text` hear of it while it runs. */
-export async function turn(path, body, listeners) {
-  const options = { method: "POST", body: { ...body, ...session.caller }, headers: { Accept: "text/event-stream" } };
-  const reader = (await request(path, options)).body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
-    const { value, done } = await reader.read().catch(() => ({ done: true }));
-    if (done) throw new Refused();
-    const events = (rest + value).split("\n\n");
-    rest = events.pop();
-    for (const [, name, data] of events.map((event) => /^event: (\w+)\ndata: (.*)$/s.exec(event) ?? [])) {
-      if (name === "turn") return JSON.parse(data);
-      if (name) listeners[name]?.(JSON.parse(data).text);
+/**
+ * Takes a turn. `listeners.progress` and `listeners.text` hear of it while it runs.
+ * A turn whose answer is lost may have run. `listeners.doubt` hears of that, and its id is sent until the outcome is known.
+ */
+export async function turn(path, fields, listeners) {
+  const [body, key, began] = [{ ...fields, ...session.caller }, session.key, Date.now()];
+  try {
+    return await attempt(path, body, listeners);
+  } catch (error) {
+    if (error.code !== "OFFLINE") throw error;
+  }
+  session.doubts += 1;
+  try {
+    for (let pause = FIRST_PAUSE, trace; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
+      listeners.doubt?.();
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      // Under another key, or once the server has forgotten the id, a repeat would be a new request.
+      if (session.key !== key || Date.now() - began > ID_KEPT) throw new Refused({ code: "UNKNOWN", message: t("unknown") });
+      // That a repeat was turned away says nothing of the first try. A turn that comes twice is the stored one.
+      const answer = await attempt(path, body, listeners).catch(() => null);
+      if (answer && (answer.turn.skill || !answer.turn.error?.retryable || answer.turn.trace_id === trace)) return answer;
+      trace = answer?.turn.trace_id;
     }
+  } finally {
+    session.doubts -= 1;
   }
 }
+
+async function attempt(path, body, listeners) {
+  const line = new AbortController();
+  let watch;
+  const allow = (time) => (clearTimeout(watch), (watch = setTimeout(() => line.abort(), time)));
+  allow(SILENCE + JSON.stringify(body).length / SLOWEST_UPLOAD);
+  try {
+    const response = await request(path, { method: "POST", body, headers: { Accept: "text/event-stream" }, signal: line.signal });
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    for (let rest = ""; ; ) {
+      allow(SILENCE);
+      const { value, done } = await reader.read().catch(() => ({ done: true }));
+      if (done) throw new Refused();
+      const events = (rest + value).split("\n\n");
+      rest = events.pop();
+      for (const [, name, data] of events.map((event) => /^event: (\w+)\ndata: (.*)$/s.exec(event) ?? [])) {
+        if (name === "turn") return JSON.parse(data);
+        if (name) listeners[name]?.(JSON.parse(data).text);
+      }
+    }
+  } finally {
+    clearTimeout(watch);
+  }
+}
+
+addEventListener("beforeunload", (event) => void (session.doubts && event.preventDefault()));
