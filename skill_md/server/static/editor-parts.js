@@ -1,12 +1,12 @@
 // What the editor's views draw.
 
-import { button, el, fill, problem } from "./dom.js";
+import { button, el, fill, problem, working } from "./dom.js";
 import { t } from "./server.js";
 import { editorLink } from "./skills.js";
 
 const LIVE = { runs: "good", new: "info", idle: "warning", kept: "warning", offline: "error" };
 
-export const pending = () => el("p.working", el("i"), t("editor.checking"));
+export const pending = () => working(t("editor.checking"));
 export const fileLink = (file) => el("a", { href: editorLink(file) }, el("code", file));
 export const field = (label, input, hint) => el("label.field", el("span", label), input, hint && el("small", hint));
 
