@@ -4,20 +4,25 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skill_md.errors import ProjectError
+from skill_md.locales import BY_CODE, DEFAULT_LANGUAGE
 
 PACKAGE = Path(__file__).parent.parent
 IGNORED = ".skill-md/\n/catalog/\nshop.db*\n__pycache__/\n"
 
 
-def copy_demo(folder: Path) -> None:
-    create(demo_files(folder))
+def copy_demo(folder: Path, language: str = DEFAULT_LANGUAGE) -> None:
+    create(project_files(folder, language))
 
 
-def demo_files(folder: Path) -> dict[Path, str]:
-    # A wheel carries the demo, and a checkout is the demo.
-    demo = PACKAGE / "demo" if (PACKAGE / "demo").is_dir() else PACKAGE.parent
-    sources = [demo / "config.yaml", demo / "dispatcher.py", *demo.glob("skills/**/*.md"), *demo.glob("tools/*.py")]
+def project_files(folder: Path, language: str, *, empty: bool = False) -> dict[Path, str]:
+    """The demo shop in that language, or only its config and its two folders."""
+    # A wheel carries the English demo, and a checkout is that demo.
+    demo = next(each for each in (BY_CODE[language].folder / "demo", PACKAGE / "demo", PACKAGE.parent) if each.is_dir())
+    shop = [] if empty else [*demo.glob("skills/**/*.md"), *demo.glob("tools/*.py")]
+    sources = [demo / "config.yaml", demo / "dispatcher.py", *shop]
     files = {folder / source.relative_to(demo): source.read_text("utf-8") for source in sources}
+    if empty:  # Git keeps no empty folder.
+        files |= {folder / name / ".gitkeep": "" for name in ("skills", "tools") if not (folder / name).is_dir()}
     return files if (folder / ".gitignore").exists() else files | {folder / ".gitignore": IGNORED}
 
 

@@ -42,12 +42,6 @@ def installed_source() -> str | None:
     return source if _PUBLIC_SOURCE.fullmatch(source) else None
 
 
-def source_advice(source: str | None) -> str:
-    if source:
-        return f"The workflow installs skill-md from {source}"
-    return "Before you commit the workflow, set SKILL_MD_SOURCE in it to the URL that skill-md is installed from."
-
-
 def workflow(folder: Path, source: str | None) -> dict[Path, str]:
     top, project = _place(folder)
     if "${{" in project or not project.isprintable():

@@ -7,7 +7,8 @@ units.toml has the units of measure that both a SKILL.md and a message use.
 Said: chat.toml has a conversation's sentences and findings.toml those of loading. checks.toml, testing.toml and
 diff.toml are for their commands, and reports.toml for what frames a report or a skill's card.
 sharing.toml is for `pack` and `install`, drafting.toml for `new`, usage.toml for `log`, `stats` and exported tools,
-web.toml for the server, and cli.toml for `list`, `show`, `route` and `eval`. starter.md is a new skill.
+web.toml for the server, and cli.toml for `init`, `list`, `show`, `route` and `eval`. starter.md is a new skill.
+A demo folder is the project that `init --lang` copies. A language with none gets the English demo.
 importing.toml has what `import` says, and the headings and encodings that it looks for.
 """
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -56,6 +57,28 @@ def test_plain_init_only_mentions_the_workflow_and_the_hook(repository):
     assert "--pre-commit" in done.stderr
     assert not (repository / ".github").exists()
     assert not (repository / ".git/hooks/pre-commit").exists()
+
+
+def test_the_chinese_project_is_clean_and_answers_what_the_hint_suggests(tmp_path):
+    hint = skill_md(tmp_path, "init", "--lang", "zh", "小 店").stderr
+    assert "cd '小 店' && skill-md chat" in hint
+    root = tmp_path / "小 店"
+    assert skill_md(root, "check").stdout == "技能：5。错误：0。警告：0。\n"
+    assert skill_md(root, "test").stdout.startswith("通过：35。失败：0。跳过：0。")
+    said = [*re.search("“(.*)”.*?([0-9]{11})", hint).groups(), "水杯", "它碎了，我要退款", "确认", "查一下这个订单"]
+    replies = skill_md(root, "chat", stdin="\n".join(said)).stdout
+    assert replies.endswith("订单 202611200000001002（陶瓷水杯，59.9元）：已退款。\n")
+
+
+@pytest.mark.parametrize(("language", "heading"), [("en", "## Triggers"), ("zh", "## 触发示例")])
+def test_an_empty_project_takes_the_skill_that_its_hint_suggests(tmp_path, language, heading):
+    hint = skill_md(tmp_path, "init", "--empty", "--lang", language).stderr
+    files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
+    assert files == {".gitignore", "config.yaml", "dispatcher.py", "skills/.gitkeep", "tools/.gitkeep"}
+    assert [skill_md(tmp_path, command).returncode for command in ("check", "test")] == [0, 0]
+    name = re.search("skill-md new (.*)", hint)[1]
+    skill_md(tmp_path, "new", name)
+    assert heading in (tmp_path / "skills" / name / "SKILL.md").read_text("utf-8")
 
 
 def test_a_new_project_gets_the_demo_and_both_files(repository):

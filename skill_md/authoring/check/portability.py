@@ -20,7 +20,8 @@ _FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---", re.DOTALL | re.MULTILINE)
 
 @rule("standard-front-matter", "info")
 def standard_front_matter(project: Project, report: Reporter) -> None:
-    for skill in project.catalog.loaded:
+    # A description would turn the whole assistant's Not for list into a skill.
+    for skill in (each for each in project.catalog.loaded if not each.contract.is_project_wide):
         front = _front_matter(project, skill)
         keys = _keys(front) if front else {}
         if keys is not None and not all(key in keys and _text(keys[key]) for key in ("name", "description")):

@@ -1,15 +1,17 @@
 """`init` and `new`."""
 
 import os
-import sys
+import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.app import ConfigPath, LanguageCode, command, project, tell
 from skill_md.cli.streams import results, typed
 from skill_md.errors import ProjectError
+from skill_md.locales import DEFAULT_LANGUAGE, sentence
 
 
 @command()
@@ -19,27 +21,32 @@ def init(
         bool, typer.Option("--github", help="Add a workflow that runs check, test and diff on pull requests.")
     ] = False,
     pre_commit: Annotated[bool, typer.Option("--pre-commit", help="Add a git hook that runs check.")] = False,
+    language: Annotated[
+        LanguageCode, typer.Option("--lang", help="The language of the config, the skills and their comments.")
+    ] = DEFAULT_LANGUAGE,
+    empty: Annotated[bool, typer.Option("--empty", help="Leave out the demo's skills and tools.")] = False,
 ) -> None:
-    """Start a project that holds the demo shop. No file is overwritten.
+    """Start a project that holds the demo shop, or an empty one. No file is overwritten.
 
     In a project that exists, --github and --pre-commit add only their own file.
     """
-    from skill_md.cli.scaffold import create, demo_files
-    from skill_md.cli.scaffold_git import hook, installed_source, source_advice, workflow
+    from skill_md.cli.scaffold import create, project_files
+    from skill_md.cli.scaffold_git import hook, installed_source, workflow
 
     source = installed_source()
     added = (workflow(folder, source) if github else {}) | (hook(folder) if pre_commit else {})
     exists = (folder / "config.yaml").exists() or (folder / "skills").is_dir()
-    demo = {} if added and exists else demo_files(folder)
-    create(demo | added)
-    there = "" if folder == Path() else f"cd {folder} && "
-    lines = [f"Created the demo shop. Try it with: {there}skill-md chat"] if demo else []
-    lines += [f"Created {os.path.relpath(path)}" for path in added]
+    files = {} if added and exists else project_files(folder, language, empty=empty)
+    create(files | added)
+    worded = partial(sentence, language, "cli")
+    there = "" if folder == Path() else f"cd {shlex.quote(typed(str(folder)))} && "
+    if files:
+        tell(worded("init.empty" if empty else "init.demo", there=there))
+    tell(*(worded("init.created", path=typed(os.path.relpath(path))) for path in added))
     if github:
-        lines.append(source_advice(source))
+        tell(worded("init.source" if source else "init.no_source", source=source))
     if not added:
-        lines.append("There, `skill-md init --github` adds a review of pull requests, and `--pre-commit` a git hook.")
-    print("\n".join(lines), file=sys.stderr)
+        tell(worded("init.more"))
 
 
 @command()
