@@ -15,7 +15,7 @@ from skill_md.catalog.skills import HANDED_OVER, Catalog, Skill
 from skill_md.catalog.toolbox import Toolbox
 from skill_md.config import Config
 from skill_md.contract.findings import Finding, Report
-from skill_md.contract.model import Contract, skill_id
+from skill_md.contract.model import Contract, ToolRef, skill_id
 
 Stamp = tuple[int, int, int] | None
 
@@ -80,7 +80,7 @@ class Loader:
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
             file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old)
-            if file is not old or (new_code and file.contract and file.contract.tools):
+            if file is not old or (new_code and file.contract and (file.contract.tools or file.read_findings)):
                 self._bind(file, Path(path).parent, self._toolbox)
             self._files[path] = file
         return self._catalog()
@@ -104,8 +104,13 @@ class Loader:
             skill = Skill(file.contract, file.name, toolbox.tools_of(file.contract, folder, report))
             if skill.writes:
                 check_writes(skill, next((tool.name for tool in skill.tools if tool.facts.writes), ""), report)
+            for lost in (each for each in file.read_findings if each.rule == "tool-lost"):
+                if _would_write(lost, file.contract, folder, toolbox):
+                    report.add("write-lost", lost.line, among=(), **lost.facts)
             file.skill = None if report.failed else skill
-        file.findings = sorted([*file.read_findings, *report.findings], key=lambda finding: finding.line)
+        raised = {each.line for each in report.findings if each.rule == "write-lost"}
+        read = (each for each in file.read_findings if each.line not in raised)
+        file.findings = sorted([*read, *report.findings], key=lambda finding: finding.line)
 
     def _catalog(self) -> Catalog:
         """A file whose edit has an error, of its own or against other skills, stays at its last good version."""
@@ -167,6 +172,13 @@ class Loader:
                 if each.required and each.default is None and each.name not in HANDED_OVER:
                     report.add("handoff-parameter", 1, name=desk.id, word=each.name)
         yield from report.findings
+
+
+def _would_write(lost: Finding, contract: Contract, folder: Path, toolbox: Toolbox | DeclaredTools) -> bool:
+    """Whether a tool that is never called is marked or named as a write."""
+    named = tuple(ToolRef(name=name) for name in lost.facts["word"].split(", "))
+    tools = toolbox.tools_of(contract.but(tools=named, parameters=(), steps=()), folder, Report(""))
+    return any(each.facts.writes or (each.is_named_like_a_write and contract.settings.writes is None) for each in tools)
 
 
 def _is_passed_on(name: str, contract: Contract | None, catalog: Catalog) -> bool:

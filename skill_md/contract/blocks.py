@@ -10,7 +10,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from skill_md.contract.findings import Report
-from skill_md.contract.table_rule import Table, table_rule
+from skill_md.contract.table_rule import Table, pasted_table_rule, table_rule
 
 MAX_NESTING = 40
 
@@ -52,8 +52,9 @@ class Fence:
 Block = Heading | Text | Table | Fence
 
 
-def read_blocks(markdown: str, report: Report) -> list[Block]:
-    return list(_flatten(_parser().parse(markdown), markdown.split("\n"), report))
+def read_blocks(markdown: str, report: Report, *, pasted: bool = True) -> list[Block]:
+    """With `pasted`, rows with tabs are a table."""
+    return list(_flatten(_parser().parse(markdown, {"pasted": pasted}), markdown.split("\n"), report))
 
 
 def without_comments(markdown: str) -> str:
@@ -72,6 +73,7 @@ def _parser() -> MarkdownIt:
         ["code", "html_block", "reference", "inline"]
     )
     interrupts = ["paragraph", "blockquote"]
+    parser.block.ruler.before("fence", "pasted_table", pasted_table_rule, {"alt": interrupts})
     parser.block.ruler.before("fence", "typed_table", table_rule, {"alt": interrupts})
     parser.block.ruler.after("heading", "tight_heading", _tight_heading_rule, {"alt": interrupts})
     return parser

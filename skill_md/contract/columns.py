@@ -8,7 +8,7 @@ from skill_md.contract.findings import Report, closest
 from skill_md.contract.model import Wording
 from skill_md.contract.sections import Section
 from skill_md.contract.table_rule import Row, Table
-from skill_md.contract.vocabulary import is_blank, plain, recognise, term, vocabulary, wording
+from skill_md.contract.vocabulary import is_blank, own_word, plain, recognise, term, vocabulary, wording
 from skill_md.locales import language_of
 
 # Users read these, so each may be given once a language.
@@ -45,7 +45,7 @@ def read_rows(section: Section, columns: str, key: str, report: Report) -> Itera
             if not table.well_drawn:
                 report.add("table-drawing", table.line)
         if all(column != key for column, _ in header):
-            report.add("column-missing", table.line, column=key.capitalize())
+            report.add("column-missing", table.line, column=own_word(key, report.written_in, columns))
             continue
         for row in rows:
             if any(row.cells[len(header) :]):
@@ -77,9 +77,14 @@ def _header(row: Row, columns: str, report: Report) -> Header:
         if column is None and term(heading) and not recognise("index_column", heading):
             if meant := closest(term(heading), vocabulary(columns), 0.8):
                 column = vocabulary(columns)[meant]
-                report.add("column-spelling", row.line, word=heading, meant=column.capitalize())
+                report.add(
+                    "column-spelling", row.line, word=heading, meant=own_word(column, language_of(meant), columns)
+                )
             else:
-                known = ", ".join(dict.fromkeys(map(str.capitalize, vocabulary(columns).values())))
+                language = language_of(heading)
+                known = ", ".join(
+                    dict.fromkeys(own_word(each, language, columns) for each in vocabulary(columns).values())
+                )
                 report.add("column-unknown", row.line, word=heading, known=known)
         # Description next to Notes is two descriptions, and both are read.
         identity = column, column in BILINGUAL and (term(heading) if column == "description" else language_of(heading))

@@ -14,6 +14,7 @@ from skill_md.values.types import NUMERIC, TEXTUAL, Choice
 from skill_md.values.units import Measure
 
 MAX_DESCRIPTION = 2000
+CENT = 0.01
 
 _WORD = r"[A-Za-z][\w-]{0,40}(?: ?\([^()]{1,40}\))?"
 # The list is a whole clause, so "yes/no question" and "read and/or write" are not lists.
@@ -31,6 +32,8 @@ class Inferred:
     words: list[str] = field(default_factory=list)
     unenforced: list[str] = field(default_factory=list)
     """The limits that became no constraint."""
+    unread: str = ""
+    """The first clause with a number that is no limit, default or example."""
 
     def take(self, words: str, **constraints: Any) -> None:
         self.words.append(words.strip(" ,;("))
@@ -51,7 +54,29 @@ def infer(description: str, kind: str, measure: Measure | None = None, *, many: 
     _infer_limits(text, kind, measure, many, inferred)
     if kind in ("string", "enum"):
         _infer_choices(text, kind, inferred)
+    if kind in NUMERIC:
+        _infer_sign(text, kind, measure, inferred)
+        inferred.unread = "" if inferred.unenforced else _unread_clause(text, inferred)
     return inferred
+
+
+def _infer_sign(text: str, kind: str, measure: Measure | None, inferred: Inferred) -> None:
+    """A range has no open end, so "more than 0" holds only where there is a smallest step."""
+    if not (sign := _stated("sign", text)) or "minimum" in inferred.constraints:
+        return
+    step = 1 if kind == "integer" else CENT if measure and "money" in measure.quantities else None
+    inferred.unenforced = [each for each in inferred.unenforced if not each.startswith(sign[0])]
+    if sign["positive"] and step is None:
+        inferred.unenforced.append(sign[0])
+    else:
+        inferred.take(sign[0], minimum=float(step if step and sign["positive"] else 0))
+
+
+def _unread_clause(text: str, inferred: Inferred) -> str:
+    for words in inferred.words:
+        text = text.replace(words, " ")
+    clauses = re.split(r"[;()。\n]|[,.](?![0-9])", phrases("format", "infer.sample").sub(" ", text))
+    return next((each.strip() for each in clauses if phrases("format", "infer.figure").search(each)), "")
 
 
 def _stated(name: str, text: str) -> regex.Match[str] | None:
@@ -104,12 +129,12 @@ def read_choices(text: str) -> tuple[Choice, ...]:
     """`standard (普通, regular), express (加急, fast)`."""
     items = split_list(text.strip("[]"))
     if len(items) == 1:
-        items = split_list(items[0], "/|")
+        items = split_list(regex.sub(r"(?<=^\p{Han}+(?: +\p{Han}+)*) +(?=[\p{Han} ]+$)", "/", items[0]), "/|／｜")
     if items and not re.search("[(（]", items[-1]):
         items[-1:] = filter(None, phrases("format", "or").split(items[-1]))
     choices = []
     for item in items:
         value, *synonyms = re.split("[(（：=]|: ", item.removeprefix("or ").rstrip(")）"), maxsplit=1)
-        words = split_list("".join(synonyms), ",，、;；/")
+        words = split_list("".join(synonyms), ",，、;；/／")
         choices.append(Choice(value=value.strip().strip("\"'"), synonyms=tuple(words)))
     return tuple(choices)

@@ -24,7 +24,7 @@ _RULES: dict[Level, str] = {
         step-depth step-broken step-argument config-default config-skill config-version config-parameter
         condition-name condition-invalid condition-value rule-incomplete source-invalid lookup-invalid lookup-writes
         service-missing handoff-parameter condition-lone condition-types field-parent field-invalid source-field
-        skill-cycle source-skill condition-field condition-field-list endings-invalid
+        skill-cycle source-skill condition-field condition-field-list endings-invalid write-lost
     """,
     "warning": """
         front-matter-text front-matter-hash front-matter-key id-spelling setting-unknown heading-space heading-level
@@ -34,7 +34,7 @@ _RULES: dict[Level, str] = {
         test-table test-prose test-empty test-say test-expect test-ending test-ask test-name test-value test-stub
         test-caller limit-unenforced question-incomplete question-duplicate questions-ignored file-foreign
         question-wrapped questions-unread go-to-missing default-verbatim default-order template-field
-        template-field-list
+        template-field-list heading-unread tool-lost number-unread limits-differ output-sentence setting-remark
     """,
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
@@ -73,6 +73,8 @@ class Report:
         self.file = file
         self.language = language
         self.findings: list[Finding] = []
+        self.written_in: str | None = None
+        """The language of the file's headings, and so of the words that a fix tells its author to write."""
 
     @property
     def failed(self) -> bool:

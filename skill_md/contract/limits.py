@@ -48,6 +48,8 @@ def limits_in(text: str, measure: Measure | None, *, many: bool) -> Iterator[Lim
 def range_at(span: regex.Match[str], measure: Measure | None) -> Limit:
     """The range "1-20", which is not the parameter's in "Children, 2-12 years"."""
     unit = unit_after(fold(span.string), span.end())
+    if (first := span.groupdict().get("unit")) and not (unit and first.strip().lower() == unit[1]):
+        return Limit(span[0], {})  # "5 days to 2 weeks"
     if unit and measure and measure.fit(unit[1]) != "own":
         return Limit(span.string[span.start() : unit.end()], {})
     return Limit(span[0], {bound: float(span[bound].replace(",", "")) for bound in BOUNDS})

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from skill_md.contract.blocks import Block, Fence, Heading, Text
 from skill_md.contract.columns import has_column
 from skill_md.contract.findings import Report, misspelling_of
+from skill_md.contract.likeness import likeness_of
 from skill_md.contract.sections import MAX_SPELLING_CHECKS, NOTES, Document, Section, kind_of
 from skill_md.contract.tools import entries, mentioned_tools, names_only_tools, tool_in
-from skill_md.contract.vocabulary import labelled, plain, recognise, term, vocabulary
+from skill_md.contract.vocabulary import labelled, own_word, plain, recognise, term, vocabulary
 from skill_md.locales import phrases
 
 _BARE_TOOL = re.compile(r"[\w.]+(\(.*\))?")
@@ -92,25 +94,29 @@ def _would_be_headings(section: Section) -> Iterator[tuple[str, int]]:
 def warn_of_lost_sections(document: Document, report: Report) -> None:
     """Notes that hold what the contract lacks were probably meant as that section."""
     present = {section.kind for section in document.sections}
+    reported = {finding.line for finding in report.findings if finding.rule == "heading-unread"}
     for section in [document.preamble, *document.sections]:
-        for heading, line in _would_be_headings(section):
-            meant = kind_of(heading)
+        for heading, line in islice(_would_be_headings(section), MAX_SPELLING_CHECKS):
+            meant, word = kind_of(heading), plain(heading).rstrip(":：")
+            if not meant and (like := likeness_of(heading)) and like.by == "sound":
+                meant, word = like.kind, like.heading
             if meant and meant not in present and (section.kind, meant) not in _AT_HOME:
-                report.add("heading-missing", line, word=plain(heading).rstrip(":："))
+                report.add("heading-missing", line, word=word)
     for section in [document.preamble, *document.of(NOTES)]:
-        _warn_of_telling_notes(section, present, report)
+        if section.line not in reported:
+            _warn_of_telling_notes(section, present, report)
 
 
 def _warn_of_telling_notes(section: Section, present: set[str], report: Report) -> None:
     for kind, columns, needed in _TELLING_COLUMNS:
         for table in section.tables:
             if kind not in present and all(has_column(table, columns, column) for column in needed):
-                report.add("heading-missing", table.line, word=kind.capitalize())
+                report.add("heading-missing", table.line, word=own_word(kind, report.written_in))
     if "tools" not in present and names_only_tools(section):
-        report.add("heading-missing", entries(section)[0].line, word="Tools")
+        report.add("heading-missing", entries(section)[0].line, word=own_word("tools", report.written_in))
     bullets = [text for text in section.texts if text.bullet]
     if "errors" not in present and bullets and all(_ERROR_BULLET.match(plain(text.text)) for text in bullets):
-        report.add("heading-missing", bullets[0].line, word="Errors")
+        report.add("heading-missing", bullets[0].line, word=own_word("errors", report.written_in))
     for text in section.texts:
         if "_" in text.text and phrases("format", "one_of.remark").search(text.text):
             report.add("parameter-prose", text.line, text=text.text)

@@ -60,7 +60,20 @@ def read_output(sections: list[Section], parameters: Set[str], report: Report) -
                 fields[field.name] = stated
             elif row.text("values") or row.text("tell"):
                 report.add("text-ignored", row.line, section=section.heading.text)
+        _warn_of_unread_fields(section, fields.keys(), report)
     return [*fields.values()]
+
+
+def _warn_of_unread_fields(section: Section, fields: Set[str], report: Report) -> None:
+    """Beside a table or an example, a sentence adds no fields."""
+    reported = {finding.line for finding in report.findings}
+    for block in section.texts if section.tables or section.fences else ():
+        named = [name for name, _ in _prose(block, Report(""), alone=True)]
+        # "It comes with pagination" names no field.
+        is_list = len(named) > 1 or phrases("format", "output_subject").search(plain(block.text))
+        lost = [name for name in named if name not in fields]
+        if lost and is_list and block.line not in reported:
+            report.add("output-sentence", block.line, word=", ".join(lost))
 
 
 def _with_columns(field: OutputField, row: NamedRow, known: set[str], report: Report) -> OutputField | None:
@@ -82,10 +95,12 @@ def _with_columns(field: OutputField, row: NamedRow, known: set[str], report: Re
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:
     examples = [(fence.text, fence.line + 1) for fence in section.fences]
-    last_brace = section.source.rfind("}") + 1
-    if not examples and (bare := _BARE_JSON.search(section.source, 0, last_brace)):
-        line = section.line + 1 + section.source.count("\n", 0, bare.end())
-        examples = [(section.source[bare.end() : last_brace], line)]
+    in_tables = {row.line for table in section.tables for row in table.rows}
+    rows = enumerate(section.source.split("\n"), section.line + 1)
+    source = "\n".join("" if line in in_tables else row for line, row in rows)
+    last_brace = source.rfind("}") + 1
+    if not examples and (bare := _BARE_JSON.search(source, 0, last_brace)):
+        examples = [(source[bare.end() : last_brace], section.line + 1 + source.count("\n", 0, bare.end()))]
     for text, line in examples:
         yield from _example(text, line, report)
     for row in read_rows(section, "output_columns", "name", report):

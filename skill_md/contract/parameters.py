@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any, get_args
+from typing import Any
 
 from skill_md.contract.blocks import Fence, Heading, Text
 from skill_md.contract.columns import NamedRow, read_rows
@@ -17,7 +17,7 @@ from skill_md.contract.sections import Section
 from skill_md.contract.settings import ANY_DAY, yes_or_no
 from skill_md.contract.tools import after_tool, tool_in
 from skill_md.contract.vocabulary import MAX_TERM, bilingual, is_blank, plain, recognise, split_list, unquoted, wording
-from skill_md.locales import phrases
+from skill_md.locales import meanings, phrases
 from skill_md.support.templates import TemplateError, names_in, names_in_expression
 from skill_md.values.display import explain
 from skill_md.values.files import read_endings
@@ -31,6 +31,7 @@ MAX_LABEL = 60
 _NAME = re.compile(r"([^\W\d][\w-]{0,99}(?:\.[^\W\d][\w-]{0,99})*) ?(\*?) ?(?:\(([^()]+)\))?")
 _NAME_THEN_LABEL = re.compile(r"^([A-Za-z_][\w.]*) ?([\u3400-\u9fff][^()]*)$", re.ASCII)
 _LABEL_THEN_NAME = re.compile(r"^([\u3400-\u9fff][^()]*?) ?\(([A-Za-z_][\w.]*)\)$", re.ASCII)
+_FIGURE = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _DATE_LAYOUT = re.compile(r"(?i)[ymdhs/:. t-]+")
 _LIST = re.compile(r"(?:list|array|列表|数组)(?: of | ?[\[<(] ?)(.+?) ?[\]>)]?|(.+?) ?(?:\[\]|列表|数组| list| array)")
 # Without its "from" or a colon, it would pass for a list of choices.
@@ -83,6 +84,8 @@ def _warn_of_text_around(section: Section, report: Report) -> None:
 def read_type(text: str) -> tuple[Kind, bool] | None:
     """The kind that a type word names, and whether it is a list of them."""
     word = fold(text[:100]).strip()
+    if recognise("several", word):
+        return "enum", True
     if recognise("list", word) and not _LIST.fullmatch(word):
         return "string", True
     listed = _LIST.fullmatch(word)
@@ -103,12 +106,12 @@ def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | No
     name, star, bracket = named[1].replace("-", "_"), named[2], named[3] or ""
     kind, many = read_type(row.text("type") or "string") or (None, False)
     if kind is None:
-        report.add("type-unknown", line, word=row.text("type"), among=get_args(Kind))
+        report.add("type-unknown", line, word=row.text("type"), among=meanings("format", "types"))
         kind = "string"
 
     marked = phrases("format", "required_heading").fullmatch(bracket)
     labels = _labels(row, "" if marked or recognise("optional", bracket) else bracket)
-    aliases = tuple(split_list(row.text("aliases"), ",，、;；/\n"))
+    aliases = tuple(split_list(row.text("aliases"), ",，、;；/／\n"))
     measure = Measure()
     if kind in NUMERIC:
         hints = (*row.wording("description").texts, row.text("values"), *row.wording("ask").texts)
@@ -153,10 +156,28 @@ def _inferred(row: NamedRow, kind: Kind, many: bool, measure: Measure, report: R
         if is_blank(row.raw("values")) and is_blank(row.raw("pattern")):  # a column outranks the description
             for limit in more.unenforced:
                 report.add("limit-unenforced", row.line, text=limit)
+            if more.unread and not _is_stated(more.unread, row, inferred):
+                report.add("number-unread", row.line, text=more.unread)
+            if _differ(more, inferred):
+                report.add("limits-differ", row.line, word=", ".join(more.words), other=", ".join(inferred.words))
+        default, words = more.default or inferred.default, more.words + inferred.words
         inferred = Inferred(
-            inferred.constraints | more.constraints, more.default or inferred.default, more.words + inferred.words
+            inferred.constraints | more.constraints, default, words, unread=more.unread or inferred.unread
         )
     return inferred
+
+
+def _is_stated(clause: str, row: NamedRow, others: Inferred) -> bool:
+    """Whether its numbers are the row's default or example, or were reported for its other language."""
+    stated = " ".join([row.text("default"), row.text("example"), others.unread])
+    return set() < set(_FIGURE.findall(clause)) <= set(_FIGURE.findall(stated))
+
+
+def _differ(one: Inferred, other: Inferred) -> bool:
+    """A limit that only one language gives holds for both."""
+    shared = one.constraints.keys() & other.constraints.keys() & {"minimum", "maximum", "digits", "characters"}
+    defaults = {float(each) for each in (one.default, other.default) if each and _FIGURE.fullmatch(each)}
+    return len(defaults) > 1 or any(one.constraints[name] != other.constraints[name] for name in shared)
 
 
 def _is_worked_out(row: NamedRow, value_type: ValueType, names: set[str], report: Report) -> bool:

@@ -9,6 +9,8 @@ from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
 from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
+from skill_md.contract.lost_tools import report_lost_tools
+from skill_md.contract.meant import as_if_meant, with_meant_sayings, with_meant_sections
 from skill_md.contract.model import Contract, ErrorRule, ToolRef, is_skill_id, skill_id
 from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if_almost_contract, warn_of_lost_sections
 from skill_md.contract.one_of import read_one_of
@@ -28,7 +30,7 @@ from skill_md.contract.settings import GivenSettings
 from skill_md.contract.steps import has_steps, read_steps
 from skill_md.contract.tools import names_only_tools, read_tools
 from skill_md.contract.triggers import Purpose, read_purpose
-from skill_md.contract.vocabulary import bilingual, plain, recognise
+from skill_md.contract.vocabulary import bilingual, own_word, plain, recognise
 from skill_md.support.yaml_text import YamlNode
 
 # Editors and web pages leave these behind, and none can be seen.
@@ -46,23 +48,40 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
         return None
     text = _SPACES.sub(" ", _INVISIBLE.sub("", re.sub(r"\r\r?\n|\r", "\n", text)))
     front, body = split_front_matter(text, report)
-    outline = Outline(body, report)
+    before = len(report.findings)
+    contract = _read(front, body, report, folder, group, guessing=True)
+    # What could be a note must not keep a skill out. So if reading it fails, it stays a note and gets a warning.
+    if report.failed and not any(each.rule == "write-lost" for each in report.findings):
+        literal = Report(report.file, report.language)
+        literal.findings += report.findings[:before]
+        if (contract := _read(front, body, literal, folder, group, guessing=False)) and contract.kind == "contract":
+            report.findings[:] = literal.findings
+    return None if report.failed else contract
+
+
+def _read(
+    front: dict[str, YamlNode], body: str, report: Report, folder: str, group: str, *, guessing: bool
+) -> Contract | None:
+    """With `guessing`, rows with tabs and headings that resemble a section's are read too."""
+    outline = Outline(body, report, pasted=guessing)
+    report.written_in = outline.language
     document = outline.strictly()
     # A free-form file is somebody else's Markdown, so what can't be read in it is not reported.
     unheard = Report(report.file)
     settings = GivenSettings(front, document, unheard)
     is_agent_skill = "name" in front and "description" in front
-    enforced = settings.values.get(
-        "contract", _says_how_it_runs(document) or is_for_questions(document, is_agent_skill)
-    )
+    is_ours = bool(document.of("triggers")) or not front
+    runs = _says_how_it_runs(document) or (guessing and is_ours and _says_how_it_runs(as_if_meant(document)))
+    enforced = settings.values.get("contract", runs or is_for_questions(document, is_agent_skill))
     if enforced:
-        document = outline.forgivingly(report)
+        document = with_meant_sections(outline.forgivingly(report), report, guessing=guessing)
         settings = GivenSettings(front, document, report)
         if not front:
             report_misplaced_front_matter(document, report)
     elif "contract" not in settings.values:
         warn_if_almost_contract(document, bool(front), report)
-        warn_of_unread_questions(document, bool(document.of("triggers")) or not front, report)
+        warn_of_unread_questions(document, is_ours, report)
+        document = with_meant_sayings(document, report)
     purpose = read_purpose(front, document, report if enforced else unheard)
     if not (report.failed or body.strip() or purpose.description):
         report.add("file-empty", 1)
@@ -84,6 +103,8 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
         ),
         **(_terms(document, purpose, report) if enforced else {"prompt": body.strip()}),
     )
+    if not report.failed and (enforced or "contract" not in settings.values):
+        report_lost_tools(contract, document, report)
     if enforced:
         _report_what_does_not_run(contract, document, report)
     if enforced and not report.failed:
@@ -185,4 +206,4 @@ def _report_what_does_not_run(contract: Contract, document: Document, report: Re
             report.add("rules-prose", section.blocks[0].line, section=section.heading.text)
     runs_tools = any(not tool.only_looks_up for tool in contract.tools)
     if not (report.failed or runs_tools or contract.steps or contract.reply or contract.prompt or contract.questions):
-        report.add("section-empty", contract.line_of("contract"), section="Tools")
+        report.add("section-empty", contract.line_of("contract"), section=own_word("tools", report.written_in))

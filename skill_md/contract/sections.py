@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from skill_md.contract.blocks import Block, Fence, Heading, Text, read_blocks, without_comments
 from skill_md.contract.findings import Report, misspelling_of
 from skill_md.contract.table_rule import Table
-from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, term, vocabulary
-from skill_md.locales import phrases
+from skill_md.contract.vocabulary import is_blank, labelled, own_word, plain, recognise, term, vocabulary
+from skill_md.locales import language_of, phrases
 
 NOTES = "notes"
 # A subheading in these is theirs, whatever it says.
@@ -59,12 +59,14 @@ class Document:
 class Outline:
     """A body's blocks, which can be cut into sections strictly or forgivingly."""
 
-    def __init__(self, body: str, report: Report) -> None:
+    def __init__(self, body: str, report: Report, *, pasted: bool = True) -> None:
         markdown = without_comments(body)
         self._lines = markdown.split("\n")
-        self.blocks = read_blocks(markdown, report)
+        self.blocks = read_blocks(markdown, report, pasted=pasted)
         self._headings = [block for block in self.blocks if isinstance(block, Heading)]
         self._kinds = {heading: kind_of(heading.text) for heading in self._headings}
+        languages = Counter(language_of(heading.text) for heading in self._headings if self._kinds[heading])
+        self.language = max(languages, key=languages.__getitem__, default=None)
         levels = Counter(heading.level for heading in self._headings if self._kinds[heading] not in (None, "tests"))
         first = next(iter(self._headings), None)
         # A file whose sections are all # or all ### is read at that level, also under a title that is ##.
@@ -89,7 +91,7 @@ class Outline:
                 continue
             if self._opens(heading):
                 if not kind and heading.level < self._level and current == "reply":  # it ends the reply
-                    report.add("text-ignored", heading.line, section=current.capitalize())
+                    report.add("text-ignored", heading.line, section=own_word(current, self.language))
                 current = starts[heading] = (
                     kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
                 )
@@ -172,5 +174,5 @@ def _misspelt(heading: Heading, report: Report) -> str | None:
     meant = misspelling_of(word, known)
     if meant is None or word in vocabulary("notes"):
         return None
-    report.add("heading-spelling", heading.line, word=heading.text, meant=known[meant].replace("_", " ").capitalize())
+    report.add("heading-spelling", heading.line, word=heading.text, meant=own_word(known[meant], language_of(meant)))
     return known[meant]

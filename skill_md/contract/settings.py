@@ -8,8 +8,18 @@ from typing import Any
 from skill_md.contract.findings import Report, closest
 from skill_md.contract.model import Settings, skill_id
 from skill_md.contract.sections import Document, Section
-from skill_md.contract.vocabulary import is_blank, labelled, plain, recognise, split_list, term, unquoted, vocabulary
-from skill_md.locales import lookup, meanings, phrases
+from skill_md.contract.vocabulary import (
+    is_blank,
+    labelled,
+    own_word,
+    plain,
+    recognise,
+    split_list,
+    term,
+    unquoted,
+    vocabulary,
+)
+from skill_md.locales import language_of, lookup, meanings, phrases
 from skill_md.support.yaml_text import YamlNode
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import BadValue, Conventions, ValueType
@@ -76,6 +86,22 @@ READERS: dict[str, Callable[[str], Any]] = {
 }
 
 
+def is_value_of(setting: str, text: str) -> bool:
+    try:
+        READERS[setting](unquoted(text))
+    except (ValueError, BadValue):
+        return False
+    return True
+
+
+def _before_remark(name: str, text: str) -> str:
+    """The answer in 是，需要用户确认. A no with a remark waives no confirmation, as the remark may be a condition."""
+    answer, *remark = re.split(r"[,，;；(（。]", text, maxsplit=1)
+    if not (remark and name in ("writes", "confirm") and is_value_of(name, answer)) or is_value_of(name, text):
+        return text
+    return answer if name == "writes" or yes_or_no(answer) else ""
+
+
 class GivenSettings:
     """The settings that a file gives. Those that can't be read are reported and left out."""
 
@@ -85,20 +111,28 @@ class GivenSettings:
         for name, text, line in _written(front, document, report):
             if is_blank(text) and name not in ("writes", "confirm", "enabled"):
                 continue
+            if (answer := _before_remark(name, text)) != text:
+                report.add("setting-remark", line, word=text)
+                if not answer:
+                    continue
             try:
-                value = READERS[name](unquoted(text))
+                value = READERS[name](unquoted(answer))
             except (ValueError, BadValue):
                 expected = lookup(report.language, "findings", f"expected.{name}")
-                report.add("setting-invalid", line, name=name, word=text, expected=expected)
+                report.add("setting-invalid", line, name=_as_written(name, report), word=text, expected=expected)
                 continue
             if self.values.setdefault(name, value) != value:
-                report.add("setting-conflict", line, name=name, other=self.lines[name])
+                report.add("setting-conflict", line, name=_as_written(name, report), other=self.lines[name])
             self.lines.setdefault(name, line)
 
     def build(self, group: str) -> Settings:
         return Settings.model_validate(
             {"group": group} | {name: value for name, value in self.values.items() if name != "contract"}
         )
+
+
+def _as_written(setting: str, report: Report) -> str:
+    return own_word(setting, report.written_in).lower()
 
 
 def _written(front: dict[str, YamlNode], document: Document, report: Report) -> Iterator[tuple[str, str, int]]:
@@ -158,5 +192,10 @@ def _report_if_misspelt(key: str, line: int, report: Report) -> bool:
     word = term(key)
     if meant := closest(word, (known for known in vocabulary("settings") if known[0] in word[:2]), 0.8):
         name = vocabulary("settings")[meant]
-        report.add("setting-misspelt" if name in GUARDS else "setting-unknown", line, word=key, meant=name)
+        report.add(
+            "setting-misspelt" if name in GUARDS else "setting-unknown",
+            line,
+            word=key,
+            meant=own_word(name, language_of(key)).lower(),
+        )
     return bool(meant)

@@ -9,8 +9,11 @@ from dataclasses import dataclass
 
 from markdown_it.rules_block import StateBlock
 
+from skill_md.contract.pasted_rows import pasted_rows, starts_pasted_table
+
 _DELIMITER = re.compile(r"(?=.*[-—–－=])[-—–－=:：|｜+\s]+")
 _CELL_PIECE = re.compile(r"\\.|(?<!`)(`{1,3})(?!`)[^`]{1,2000}\1|\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|[^\\`{|｜]+|.")
+_PIPE_ENTITY = re.compile(r"(?i)&(?:#124|#x7c|vert);")
 _STARTS_A_BLOCK = re.compile(r"#|[-*+>] |```|~~~|\d+[.)] ")
 
 
@@ -26,6 +29,8 @@ class Table:
     headed: bool
     """Whether a delimiter row follows the first row. Without one, these may be more rows of the table above."""
     well_drawn: bool
+    pasted_to: int = 0
+    """The last line of a table that is drawn with tabs."""
 
     @property
     def line(self) -> int:
@@ -63,6 +68,23 @@ def table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
+def pasted_table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    def text(line: int) -> str:
+        return state.src[state.bMarks[line] : state.eMarks[line]] if line < end else ""
+
+    first = text(start)
+    if "\t" not in first or not state.env.get("pasted") or _has_pipe(first) or re.match(r"\s*(?:[-*+>]|##+)\s", first):
+        return False
+    if not (starts_pasted_table(first) and (rows := [*pasted_rows(text, start)])):
+        return False
+    if not silent:
+        state.line = rows[-1][2] + 1
+        table = Table([Row(cells, line + 1) for cells, line, _ in rows], True, False, pasted_to=state.line)
+        token = state.push("table", "", 0)
+        token.map, token.meta = [start, state.line], {"table": table}
+    return True
+
+
 def _has_pipe(text: str) -> bool:
     return "|" in text or "｜" in text
 
@@ -74,7 +96,7 @@ def _cells(row: str) -> list[str]:
             cells.append([])
         else:
             cells[-1].append(piece[0].replace("\\|", "|"))
-    texts = ["".join(cell).strip() for cell in cells]
+    texts = [_PIPE_ENTITY.sub("|", "".join(cell)).strip() for cell in cells]
     if len(texts) > 1 and not texts[-1]:
         texts.pop()
     return texts[1:] if row[0] in "|｜" else texts

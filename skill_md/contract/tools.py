@@ -10,6 +10,8 @@ from skill_md.contract.table_rule import Table
 from skill_md.contract.vocabulary import is_blank, plain
 from skill_md.values.text import narrow
 
+MAX_MENTION = 500
+
 _TOOL = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+(?![\w/-]|\.\w)", re.ASCII)
 _REST = re.compile(
     r"([\w-]+) ?: ?((?i:GET|POST|PUT|PATCH|DELETE)) +(/(?:\{\{? ?\w+ ?\}\}?|[A-Za-z0-9._~%/?&=+@$!*-]|[:,](?=\w))*)"
@@ -83,6 +85,16 @@ def read_tools(sections: list[Section], report: Report) -> list[ToolRef]:
                 elif any(name not in tools for name in mentioned_tools(block.text)):
                     report.add("text-ignored", block.line, section=section.heading.text)
     return list(tools.values())
+
+
+def tools_anywhere(section: Section) -> list[str]:
+    """Those that a section names in any way: in a bullet, a sentence, a cell or a fence."""
+    texts = [text.text for text in section.texts]
+    texts += [cell for table in section.tables for row in table.rows for cell in row.cells]
+    texts += [row for fence in section.fences for row in fence.text.split("\n")]
+    prose = (re.sub(r"\{\{.*?\}\}|\S+@\S+|\w+://\S+", " ", text[:MAX_MENTION]) for text in texts)
+    found = [*filter(None, map(tool_in, texts)), *(name for text in prose for name in mentioned_tools(text))]
+    return list(dict.fromkeys(found))
 
 
 def mentioned_tools(text: str) -> list[str]:

@@ -148,9 +148,16 @@ def _quoted(description: str) -> Iterator[tuple[str, bool]]:
     for sentence in _SENTENCE.finditer(masked):
         quotes = list(_QUOTE.finditer(description, *sentence.span()))
         denial = quotes and phrases("format", "not_for").search(masked, *sentence.span())
+        # `Triggers: "a"` keeps its quotes, and so does a sentence that goes on to deny something else.
+        is_apart = denial and (
+            recognise("sections", labelled(sentence[0])[0]) == "triggers"
+            or phrases("format", "denies_another").match(masked, denial.start())
+        )
         for quote in quotes:
             # In `Use for "a", not for "b"` only the second is denied.
-            wanted = not denial or quote.start() < denial.start() < quotes[-1].start()
+            wanted = not denial or (
+                quote.start() < denial.start() and (bool(is_apart) or denial.start() < quotes[-1].start())
+            )
             yield "".join(quote.groups("")), wanted
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from skill_md.contract.model import Wording
-from skill_md.locales import DEFAULT_LANGUAGE, language_of, meanings
+from skill_md.locales import DEFAULT_LANGUAGE, language_of, lookup, meanings
 from skill_md.values.text import fold
 
 MAX_TERM = 200
@@ -63,6 +63,16 @@ def recognise(name: str, text: str) -> str | None:
         return vocabulary(name).get(word)
     meant = {vocabulary(name).get(part) for part in re.findall(r"[a-z]+|[^a-z]+", word)}
     return vocabulary(name).get(word) or (meant.pop() if len(meant) == 1 else None)
+
+
+def own_word(meaning: str, language: str | None, *tables: str) -> str:
+    """The usual word for a section or a setting, or for an entry of other tables, as an author would write it."""
+    codes = language or DEFAULT_LANGUAGE, DEFAULT_LANGUAGE
+    spellings = (
+        lookup(code, "format", name).get(meaning) for code in codes for name in tables or ("sections", "settings")
+    )
+    word: str = next(filter(None, spellings))[0]
+    return word[:1].upper() + word[1:]
 
 
 def labelled(text: str) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from skill_md.authoring.check import (
     signatures,
     sources,
     steps,
+    templates,
     triggers,
     writes,
 )
@@ -26,7 +27,19 @@ from skill_md.locales import did_you_mean, sentence
 
 RULES = tuple(
     member
-    for module in (signatures, records, steps, failures, writes, guards, sources, triggers, scripts, portability)
+    for module in (
+        signatures,
+        records,
+        templates,
+        steps,
+        failures,
+        writes,
+        guards,
+        sources,
+        triggers,
+        scripts,
+        portability,
+    )
     for member in vars(module).values()
     if isinstance(member, CheckRule)
 )

@@ -27,7 +27,7 @@ WARNINGS = """direction-changed default-changed tools-changed action-changed tim
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
     unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
     step-range steps-reordered check-removed service-changed prompt-changed output-choices tell-added tell-removed
-    question-removed answer-changed provider-changed"""
+    question-removed answer-changed provider-changed words-added pattern-changed"""
 INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
     triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends
     secret-added tell-reworded question-added question-reworded wordings-added wordings-removed"""

@@ -102,6 +102,8 @@ def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None
     else:
         narrows = new.choices or not _within(old, new) or not _shape_holds(old, new)
         report("input-narrowed" if narrows else "input-widened", line, **facts)
+        if not narrows and old.pattern and _shape(old) != _shape(new):  # it also found the value in a message
+            report("pattern-changed", line, name=after.name, old=old.pattern, new=new.pattern)
 
 
 def _unmasked(value_type: ValueType) -> ValueType:
@@ -160,17 +162,24 @@ def _word_changes(before: Parameter, after: Parameter, report: Reporter) -> None
     if before.type.direction != after.type.direction and before.type.kind == after.type.kind:
         report("direction-changed", line, name=name, new=after.type.direction or "future")
     shared = {choice.value for choice in before.type.choices} & {choice.value for choice in after.type.choices}
-    old_words, new_words = (
-        {*each.aliases, *(word for choice in each.type.choices if choice.value in shared for word in choice.synonyms)}
-        for each in (before, after)
-    )
-    if old_words - new_words:
-        report("words-removed", line, name=name, words=sorted(old_words - new_words))
+    old_words, new_words = _words(before, shared), _words(after, shared)
+    if lost := {word for word, _ in old_words} - {word for word, _ in new_words}:
+        report("words-removed", line, name=name, words=sorted(lost))
+    if new_words - old_words:
+        report("words-added", line, name=name, words=sorted({word for word, _ in new_words - old_words}))
     # Where a description carries a new constraint or default, that is the change.
     same_terms = _meaning(before.type) == _meaning(after.type) and _default(before) == _default(after)
     reworded = (before.labels, before.ask, before.example) != (after.labels, after.ask, after.example)
-    if reworded or new_words - old_words or (same_terms and before.description != after.description):
+    if reworded or (same_terms and before.description != after.description):
         report("wording-changed", line, part=name)
+
+
+def _words(parameter: Parameter, choices: set[str]) -> set[tuple[str, str]]:
+    """Its aliases, and the synonyms of those choices, each with the choice that it stands for."""
+    synonyms = {
+        (word, each.value) for each in parameter.type.choices if each.value in choices for word in each.synonyms
+    }
+    return synonyms | {(alias, "") for alias in parameter.aliases}
 
 
 def _default(parameter: Parameter) -> Any:

@@ -1,8 +1,8 @@
-"""`check --fix`. Every edit is parsed, and is kept only if the file still holds the same contract."""
+"""`check --fix`. Every edit is parsed, and is kept only if the contract stays the same or gains a section."""
 
 from collections.abc import Collection, Iterator
 
-from skill_md.authoring.fix.slips import MENDS, Edits, Page
+from skill_md.authoring.fix.slips import BRING_TO_LIFE, MENDS, Edits, Page
 from skill_md.authoring.fix.standard import STEPS
 from skill_md.authoring.project import BOM, LINE_END, Project, on_disk
 from skill_md.catalog.discovery import printable
@@ -61,13 +61,17 @@ def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[
 def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool = False) -> tuple[str, list[str]]:
     """The new text, and the rules and steps that changed it."""
     draft = _SkillText(text.removeprefix(BOM), folder)
-    if not (contract := draft.contract):
-        return text, []
     done = []
     for rule in MENDS:
-        if rule not in ignored and (better := _without(rule, draft)) is not draft:
+        if (
+            rule not in ignored
+            and (draft.contract or rule in BRING_TO_LIFE)
+            and (better := _without(rule, draft)) is not draft
+        ):
             draft = better
             done.append(rule)
+    if not (contract := draft.contract):
+        return text, []
     for name, step in STEPS.items() if standard else ():
         attempts = map(draft.edited, step(draft.page, contract))
         if same := next((each for each in attempts if each.meaning == draft.meaning and each.text != draft.text), None):
@@ -83,7 +87,8 @@ def _without(rule: str, draft: _SkillText) -> _SkillText:
     passed = 0
     while passed < len(slips := draft.slips(rule)):
         attempt = draft.edited(MENDS[rule](draft.page, slips[passed]))
-        if attempt.meaning == draft.meaning and len(attempt.slips(rule)) < len(slips):
+        is_sound = attempt.contract if rule in BRING_TO_LIFE else attempt.meaning == draft.meaning
+        if is_sound and len(attempt.slips(rule)) < len(slips):
             draft = attempt
         else:
             passed += 1

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from skill_md.contract.findings import Finding, Report, closest
 from skill_md.contract.front_matter import split_front_matter
+from skill_md.contract.likeness import likeness_of
 from skill_md.contract.sections import Document, Outline
 from skill_md.contract.vocabulary import term
 from skill_md.locales import meanings
@@ -67,8 +68,13 @@ def _heading_level(page: Page, slip: Finding) -> Edits:
 
 def _heading_spelling(page: Page, slip: Finding) -> Edits:
     written = max(_HEADING_WORDS.findall(slip.facts["word"]), key=len, default="")
-    meant = _spelling(written, "sections", "settings")
+    like = likeness_of(slip.facts["word"])
+    meant = like.heading if like else _spelling(written, "sections", "settings")
     return {slip.line: [page[slip.line].replace(written, meant, 1)]} if written else {}
+
+
+def _unread_heading(page: Page, slip: Finding) -> Edits:
+    return {slip.line: [f"## {slip.facts['meant']}"]} if slip.facts["plain"] else {}
 
 
 def _column_spelling(page: Page, slip: Finding) -> Edits:
@@ -96,9 +102,11 @@ def _spelling(word: str, *tables: str) -> str:
 def _table_drawing(page: Page, slip: Finding) -> Edits:
     edits: Edits = {}
     for table in (table for section in page.document.sections for table in section.tables if table.line == slip.line):
+        edits |= {line: [] for line in range(table.line, table.pasted_to + 1)}
         for row in table.rows:
-            edits[row.line] = [_WIDE_BAR.sub(lambda match: match[1] or "|", page[row.line])]
-        indent = page[table.line].removesuffix(page[table.line].lstrip())
+            drawn = "| " + " | ".join(cell.replace("|", "\\|") for cell in row.cells) + " |"
+            edits[row.line] = [drawn if table.pasted_to else _WIDE_BAR.sub(lambda bar: bar[1] or "|", page[row.line])]
+        indent = edits[table.line][0].removesuffix(edits[table.line][0].lstrip())
         edits[table.line].append(indent + "|---" * len(table.rows[0].cells) + "|")
         if _DELIMITER.fullmatch(page[table.line + 1]):
             edits[table.line + 1] = []
@@ -139,7 +147,10 @@ def _template_braces(page: Page, slip: Finding) -> Edits:
     return {slip.line: [re.sub(slipped, f"{{{{ {name} }}}}", page[slip.line])]}
 
 
+# These mend a heading that was not read, so the file comes to mean what its author meant.
+BRING_TO_LIFE = ("write-lost", "tool-lost", "heading-unread")
 MENDS: dict[str, Callable[[Page, Finding], Edits]] = {
+    **dict.fromkeys(BRING_TO_LIFE, _unread_heading),
     "front-matter-text": _front_matter,
     "front-matter-hash": _front_matter,
     "id-spelling": _id_spelling,
