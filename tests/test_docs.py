@@ -49,12 +49,17 @@ def test_the_readmes_conversation_is_real(start, tmp_path, page):
     replay(start({}), blocks(page, "text")[0])
 
 
-@pytest.mark.parametrize("page", ["docs/guide.md", "docs/guide.zh.md"])
-def test_the_guide_can_be_followed(start, tmp_path, page):
-    copy_demo(tmp_path)
+def test_the_chinese_conversation_page_is_real(start, tmp_path):
+    copy_demo(tmp_path, "zh")
+    replay(start({}), blocks("docs/dialogue.zh.md", "text")[0])
+
+
+@pytest.mark.parametrize(("page", "language"), [("docs/guide.md", "en"), ("docs/guide.zh.md", "zh")])
+def test_the_guide_can_be_followed(start, tmp_path, page, language):
+    copy_demo(tmp_path, language)
     paths = re.findall(r"`(skills/.+?/SKILL.md)`", (ROOT / page).read_text("utf-8"))
     replay(start(dict(zip(paths, blocks(page, "markdown"), strict=True))), "".join(blocks(page, "text")))
-    assert "Errors: 0. Warnings: 0." in skill_md(tmp_path, "check").stdout
+    assert "Errors: 0. Warnings: 0." in skill_md(tmp_path, "check", "--lang", "en").stdout
     assert skill_md(tmp_path, "test").returncode == 0
 
 

@@ -220,8 +220,9 @@ def test_a_new_skill_passes_its_own_tests(write, language):
     assert (report["failed"], report["tests"][-1]["kind"]) == (0, "conversation")
 
 
-def test_the_manuals_example_passes(write):
-    page = (Path(__file__).parents[2] / "docs/testing.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["testing.md", "testing.zh.md"])
+def test_the_manuals_example_passes(write, name):
+    page = (Path(__file__).parents[2] / "docs" / name).read_text("utf-8")
     skill, judged = re.findall(r"(?s)````markdown\n(.*?)````", page)
     assert (
         failures(
