@@ -105,8 +105,14 @@ class Loader:
             if skill.writes:
                 check_writes(skill, next((tool.name for tool in skill.tools if tool.facts.writes), ""), report)
             for lost in (each for each in file.read_findings if each.rule == "tool-lost"):
-                if _would_write(lost, file.contract, folder, toolbox):
-                    report.add("write-lost", lost.line, among=(), **lost.facts)
+                if _would_write(lost, skill, folder, toolbox):
+                    report.add(
+                        "write-lost",
+                        lost.line,
+                        word=lost.facts["word"],
+                        meant=lost.facts["meant"],
+                        plain=lost.facts["plain"],
+                    )
             file.skill = None if report.failed else skill
         raised = {each.line for each in report.findings if each.rule == "write-lost"}
         read = (each for each in file.read_findings if each.line not in raised)
@@ -174,11 +180,15 @@ class Loader:
         yield from report.findings
 
 
-def _would_write(lost: Finding, contract: Contract, folder: Path, toolbox: Toolbox | DeclaredTools) -> bool:
-    """Whether a tool that is never called is marked or named as a write."""
+def _would_write(lost: Finding, skill: Skill, folder: Path, toolbox: Toolbox | DeclaredTools) -> bool:
+    """Whether a tool that is never called is marked or named as a write, and none that runs is."""
     named = tuple(ToolRef(name=name) for name in lost.facts["word"].split(", "))
-    tools = toolbox.tools_of(contract.but(tools=named, parameters=(), steps=()), folder, Report(""))
-    return any(each.facts.writes or (each.is_named_like_a_write and contract.settings.writes is None) for each in tools)
+    tools = toolbox.tools_of(skill.contract.but(tools=named, parameters=(), steps=()), folder, Report(""))
+    by_name = skill.contract.settings.writes is not False
+    would, does = (
+        any(t.facts.writes or (by_name and t.is_named_like_a_write) for t in each) for each in (tools, skill.tools)
+    )
+    return would and not does
 
 
 def _is_passed_on(name: str, contract: Contract | None, catalog: Catalog) -> bool:

@@ -15,7 +15,7 @@ from skill_md.values.types import Mention
 from skill_md.values.units import Measure, unit_after
 
 BOUNDS = ("minimum", "maximum")
-_CLAUSE_END = re.compile(r"[;()。、]|[,.](?![0-9])|$")
+_CLAUSE_END = re.compile(r"[;()。、\n]|[,.](?![0-9])|$")
 
 
 class Limit(NamedTuple):
@@ -37,7 +37,8 @@ def limits_in(text: str, measure: Measure | None, *, many: bool) -> Iterator[Lim
             continue
         start, end = (lead.start(), end) if lead else (number.start, said.end())
         # "Pets, 5 at most" is a limit, but "Groups of 5 or more" need not be.
-        stands_alone = lead or not folded[:start].rstrip()[-1:].isalnum()
+        follows_one = any(each.end() == start for each in _words("limit_after").finditer(folded, 0, start))
+        stands_alone = lead or follows_one or not folded[:start].rstrip(" ")[-1:].isalnum()
         is_clear = stands_alone and _words("limit_end").match(folded, end) and not _is_hedged(folded, start)
         bounds = [bound for bound in BOUNDS if is_own and is_clear and said.groupdict().get(bound)]
         clause = _CLAUSE_END.search(folded, end)
@@ -48,8 +49,8 @@ def limits_in(text: str, measure: Measure | None, *, many: bool) -> Iterator[Lim
 def range_at(span: regex.Match[str], measure: Measure | None) -> Limit:
     """The range "1-20", which is not the parameter's in "Children, 2-12 years"."""
     unit = unit_after(fold(span.string), span.end())
-    if (first := span.groupdict().get("unit")) and not (unit and first.strip().lower() == unit[1]):
-        return Limit(span[0], {})  # "5 days to 2 weeks"
+    if (first := span.groupdict().get("unit")) and unit and first.strip().lower() != unit[1]:
+        return Limit(span.string[span.start() : unit.end()], {})  # "5 days to 2 weeks"
     if unit and measure and measure.fit(unit[1]) != "own":
         return Limit(span.string[span.start() : unit.end()], {})
     return Limit(span[0], {bound: float(span[bound].replace(",", "")) for bound in BOUNDS})
@@ -72,7 +73,8 @@ def _what_is_limited(folded: str, number: Mention, measure: Measure | None, many
 
 def _is_hedged(folded: str, start: int) -> bool:
     hedge = follows(_words("hedge"), folded, start)
-    joins = hedge and phrases("speech", "joins").fullmatch(hedge[0]) and _words("limit_before").search(folded, 0, start)
+    another = (_words(name).search(folded) for name in ("limit_before", "limit_open", "sign"))
+    joins = hedge and phrases("speech", "joins").fullmatch(hedge[0]) and any(m and m.start() < start for m in another)
     return bool((hedge and not joins) or follows(_words("limit_elsewhere"), folded, start))
 
 

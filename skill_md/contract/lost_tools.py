@@ -31,7 +31,8 @@ def report_lost_tools(contract: Contract, document: Document, report: Report) ->
         meant = like.heading if like else own_word("tools", report.written_in)
         said = [each for each in report.findings if each.line == line and each.rule.startswith(("heading-", "almost-"))]
         plain = "yes" if any(each.facts.get("plain") for each in said) else ""
-        writes = contract.settings.writes or contract.settings.confirm or (is_listed and _sends(names, contract))
+        # Beside tools that run, only the loader can tell whether this one is the write.
+        writes = not runs and (contract.settings.writes or (is_listed and _seems_to_write(names, contract)))
         if writes or (contract.kind == "contract" and is_listed):
             report.findings[:] = [each for each in report.findings if each not in said]
             report.add("write-lost" if writes else "tool-lost", line, word=", ".join(names), meant=meant, plain=plain)
@@ -48,6 +49,6 @@ def _line_of(tool: str, section: Section) -> int:
     return next((text.line for text in section.texts if tool.split()[-1] in text.text), max(section.line, 1))
 
 
-def _sends(tools: list[str], contract: Contract) -> bool:
+def _seems_to_write(tools: list[str], contract: Contract) -> bool:
     methods = (endpoint[1] for endpoint in map(endpoint_of, tools) if endpoint)
-    return contract.settings.writes is None and any(method != "GET" for method in methods)
+    return contract.settings.writes is None and (contract.settings.confirm or any(each != "GET" for each in methods))

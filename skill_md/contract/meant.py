@@ -9,7 +9,7 @@ from skill_md.contract.findings import Report
 from skill_md.contract.likeness import Likeness, likeness_of
 from skill_md.contract.questions import OTHER_WAYS_TO_RUN, runs_another_way
 from skill_md.contract.sections import MAX_SPELLING_CHECKS, NOTES, Document, Section
-from skill_md.contract.settings import READERS, is_value_of
+from skill_md.contract.settings import GUARDS, READERS, before_remark, is_value_of
 from skill_md.contract.steps import has_steps
 from skill_md.contract.tools import names_only_tools, tools_anywhere
 from skill_md.contract.triggers import SAYINGS
@@ -20,7 +20,7 @@ SHOW_OR_CALL = (*OTHER_WAYS_TO_RUN, "confirmation")
 # What stands under these shows well enough what they are.
 TELLING = (*SAYINGS, "parameters", "errors", "tests", "writes", "confirm")
 ONCE_A_LANGUAGE = (*SAYINGS, "reply", "confirmation")
-_ERROR_CODE = re.compile(r"[A-Z]+_[A-Z]+|TIMEOUT")
+_ERROR_CODE = re.compile(r"[A-Z]+\\?_[A-Z]+|TIMEOUT")
 
 
 def _table(columns: str, *needed: str) -> Callable[[Section], bool]:
@@ -44,14 +44,14 @@ _HOLDS: dict[str, Callable[[Section], bool]] = {
 
 
 def with_meant_sections(document: Document, report: Report, *, guessing: bool) -> Document:
-    """Of a contract. Without `guessing`, each is only reported."""
+    """Of a contract. Without `guessing`, all but the guards are only reported."""
     sections = [*document.sections]
     for index, section in enumerate(sections[:MAX_SPELLING_CHECKS]):
         like = likeness_of(section.heading.text) if section.kind == NOTES and not section.is_empty else None
         if not (like and _is_meant(section, like, document)):
             continue
         facts = {"word": plain(section.heading.text), "meant": like.heading}
-        if guessing and _is_plain(section, like, document):
+        if (guessing or like.kind in GUARDS) and _is_plain(section, like, document):
             sections[index] = replace(section, kind=like.kind)
             if like.by != "meaning":
                 report.add("heading-spelling", section.line, **facts)
@@ -107,7 +107,7 @@ def _is_given(like: Likeness, document: Document) -> bool:
 def _holds(section: Section, kind: str) -> bool:
     """Whether what stands there could stand in a section of that kind."""
     if kind in READERS:
-        return len(section.texts) > 0 and is_value_of(kind, plain(section.texts[0].text))
+        return len(section.texts) > 0 and is_value_of(kind, before_remark(kind, plain(section.texts[0].text)))
     return _HOLDS[kind](section) if kind in _HOLDS else bool(section.texts or section.fences)
 
 
@@ -136,7 +136,7 @@ def _reply_needs_a_tool(document: Document) -> bool:
     """Then the file could not load without one, so no note that was private can become a call."""
     if any(map(document.of, ("tools", "steps", "prompt", "output"))):
         return False
-    given = {word for each in document.of("parameters") for word in re.findall(r"\w+", each.source)}
-    replies = " ".join(each.source for each in document.of("reply"))
+    given = {word for each in document.of("parameters") for word in re.findall(r"\w+", each.source.replace("\\_", "_"))}
+    replies = " ".join(each.source for each in document.of("reply")).replace("\\_", "_")
     own = re.findall(r"\{%-? *(?:for|set) +(\w+)", replies)
     return not given.issuperset({*re.findall(r"(?:\{\{ *|\{%-? *for \w+ in )([^\W\d]\w*)", replies)} - {*own, "loop"})

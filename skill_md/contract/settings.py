@@ -94,7 +94,7 @@ def is_value_of(setting: str, text: str) -> bool:
     return True
 
 
-def _before_remark(name: str, text: str) -> str:
+def before_remark(name: str, text: str) -> str:
     """The answer in 是，需要用户确认. A no with a remark waives no confirmation, as the remark may be a condition."""
     answer, *remark = re.split(r"[,，;；(（。]", text, maxsplit=1)
     if not (remark and name in ("writes", "confirm") and is_value_of(name, answer)) or is_value_of(name, text):
@@ -111,7 +111,7 @@ class GivenSettings:
         for name, text, line in _written(front, document, report):
             if is_blank(text) and name not in ("writes", "confirm", "enabled"):
                 continue
-            if (answer := _before_remark(name, text)) != text:
+            if (answer := before_remark(name, text)) != text:
                 report.add("setting-remark", line, word=text)
                 if not answer:
                     continue

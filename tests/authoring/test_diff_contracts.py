@@ -67,6 +67,7 @@ def test_a_change_of_a_files_endings(old, new, rule):
         (BORROW, ", harbour (海港分馆)", "", ["choice-removed"]),
         (BORROW, "(海港分馆)", "(海港分馆), hill (山顶)", ["input-widened"]),
         (BORROW, " (海港分馆)", "", ["words-removed"]),
+        (BORROW, "(海港分馆)", "(海港分馆, docks)", ["words-added"]),
         (BORROW, "| branch |", "| site |", ["input-added", "input-removed"]),
         (BORROW, '"yes"', '"yes", confirm: "no"', ["confirm-dropped"]),
         (BORROW, '"yes"', '"no"', ["confirm-dropped", "writes-dropped"]),

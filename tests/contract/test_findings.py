@@ -28,6 +28,8 @@ BAD_ROWS = [
     ("pattern-invalid", "Name | Pattern", "a | `[a`"),
     ("pattern-in-words", "Name | 格式", "a | YYYY-MM-DD"),
     ("pattern-in-words", "Name | 格式", "a | SO+10位数字"),
+    ("number-unread", "Name | Type | Description", "a | number | 保留2位小数"),
+    ("number-unread", "Name | Type | Description", "a | int | Seats, roughly ten"),
     ("range-invalid", "Name | Type | Values", "a | int | 20-1"),
     ("default-invalid", "Name | Type | Default", "a | int | many"),
     ("example-invalid", "Name | Description | Example", "a | 6 digits | 123"),

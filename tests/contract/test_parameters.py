@@ -80,7 +80,6 @@ def test_name_and_label(row, english, chinese):
         ("int", "Between 1,000 and 5,000", {"kind": "integer", "minimum": 1000, "maximum": 5000}),
         ("number", "Amount, at most 99.5", {"kind": "number", "maximum": 99.5}),
         ("date", "Defaults to today", {"kind": "date", "default": "today"}),
-        ("number", "保留2位小数", {"kind": "number"}),
         ("int", "Page size, e.g. 10-20", {"kind": "integer"}),
         ("bool", "是否设为默认地址", {"kind": "boolean"}),
     ],
