@@ -1,7 +1,7 @@
 """Handles one turn, top to bottom: check the message, read it, let the dialogue decide, act, and remember."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from skill_md.catalog.skills import HANDED_OVER
 from skill_md.contract.findings import closest
 from skill_md.contract.model import Contract, file_id, skill_id
+from skill_md.dialogue import providers
 from skill_md.dialogue.answers import Answer, Speaker, Status, failed
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.errors import Base
@@ -17,10 +18,12 @@ from skill_md.locales import language_of, listing, say
 from skill_md.policy import masks, redaction
 from skill_md.policy.masks import MASK
 from skill_md.state import CUT, Attachment, State, Task
+from skill_md.store.trouble import Trouble
 from skill_md.support.files import Reference
 from skill_md.turn.approvals import Approval
 from skill_md.turn.model import Candidate, Route
 from skill_md.turn.performer import Answered, Checkpoint, Performer
+from skill_md.turn.troubles import trouble_of
 from skill_md.understanding import attachments, reader, requesting
 from skill_md.understanding.commands import slash_command
 from skill_md.understanding.situation import Situation, Understood
@@ -43,6 +46,7 @@ class Handled:
     """The message as it may be kept. None until it has been read, since nothing says whether it holds a secret."""
     is_unmatched: bool = False
     """Whether it is a request for which no skill was chosen."""
+    trouble: Trouble | None = None
 
 
 def language_for(text: str, state: State, scope: Scope) -> str:
@@ -76,6 +80,8 @@ async def chat(
     if reading.skill and scope.catalog.skills[reading.skill].contract.tools:
         reading = replace(reading, origin=reading.origin.but(said=words))
 
+    for_provider = reading.introduction or understood.request
+    request = said.about(for_provider) if for_provider else said
     performer = Performer(
         # A reply that opens with word of the other requests can't be shown as it comes.
         replace(scope, stream=None) if reading.left else scope,
@@ -83,9 +89,10 @@ async def chat(
         heard,
         words,
         _abilities(understood, situation),
-        None if situation.is_shared else partial(_for_provider, said, reading, scope),
+        None if situation.is_shared else partial(_for_provider, request, reading, scope),
     )
-    after, answer = await _act(performer, state.but(thread=None), reading)
+    before = providers.without_result(state, reading.renews or "", scope.catalog.skills)
+    after, answer = await _act(performer, before.but(thread=None), reading)
     after, answer = _without_unplaced(after, _with_question(answer, said.utterance.text, scope), files, scope)
 
     is_about_secret = bool(answer.question and answer.question.secret) or (is_private and _has_secrets(answer, scope))
@@ -97,8 +104,9 @@ async def chat(
         result=None if situation.is_shared else after.result,
         has_expired=False,
     )
+    is_unmatched = bool(text.strip()) and _is_unmatched(understood, situation)
     return Handled(
-        answer, after, _route(understood, scope), heard, bool(text.strip()) and _is_unmatched(understood, situation)
+        answer, after, _route(understood, scope), heard, is_unmatched, trouble_of(state, reading, answer, after)
     )
 
 
@@ -191,9 +199,16 @@ def _for_provider(situation: Situation, reading: Reading, scope: Scope, skill: s
     """ "Cancel my order, I'm ann@example.com" says who the customer is. An answer to some other question does not."""
     is_readable = reading.skill and not scope.catalog.skills[skill].contract.secrets
     found = situation.opening(skill).found if is_readable else Extraction()
-    taken = [*reading.found.values.values()]
+    taken = [*_leaves(reading.found.values)]
     values = {name: value for name, value in found.values.items() if value not in taken}
     return Reading(skill=skill, found=Extraction(values, guessed=found.guessed))
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    """With those inside lists and records: the postcode of a new address is not the one on the account."""
+    yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _leaves(inner)
 
 
 def _with_question(answer: Answer, text: str, scope: Scope) -> Answer:
@@ -309,7 +324,7 @@ def _abilities(understood: Understood, situation: Situation) -> list[str]:
     skills = situation.catalog.skills
     if len(skills) - sum(each == file_id(each) for each in situation.hidden) <= MAX_ABILITIES:
         return [skill for skill in skills if skill not in situation.hidden]
-    return [match.skill for match in understood.routing.candidates] if understood.routing else []
+    return [*dict.fromkeys(file_id(each.skill) for each in understood.routing.candidates)] if understood.routing else []
 
 
 def _is_unmatched(understood: Understood, situation: Situation) -> bool:

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_md.contract.model import Parameter, skill_id
-from skill_md.dialogue.machine import DECLINING
+from skill_md.dialogue import providers
+from skill_md.dialogue.machine import ASIDES, DECLINING
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import phrases
 from skill_md.policy.masks import MASK
@@ -62,6 +63,10 @@ async def picked_skill(situation: Situation) -> Understood | None:
             index = position
     if index is None and is_only and (yes := phrases("acts", "yes_and").match(folded)):
         index, more = 0, situation.utterance.text[yes.end() :]
+    if index is None and (act := acts.act_in(folded)) and act[0] in ASIDES:
+        return Understood(Reading(command=act[0]), "context")
+    if index is None and situation.routing.choice in offer.skills and situation.routing.confidence < 1:
+        index, more = offer.skills.index(situation.routing.choice), situation.utterance.text  # "I'd rather exchange it"
     if index is None:
         return None
     skill = offer.skills[index]
@@ -83,7 +88,11 @@ async def one_of_several(situation: Situation) -> Understood | None:
     taken = routing.choice if routing.choice in requests.sure else requests.sure[0]
     left = tuple(skill for skill in requests.sure if skill != taken)
     request = requests.without(left)
-    return Understood(replace(situation.about(request).opening(taken), left=left), "local", routing, request)
+    # A provider that has yet to run will do so unasked.
+    due = {each for each in left if providers.rests_on(taken, each, situation.catalog.skills)}
+    left = tuple(each for each in left if each not in due or each in situation.state.provided)
+    reading = replace(situation.about(request).opening(taken), left=left)
+    return Understood(reading, "local", routing, request if left else None)
 
 
 async def follow_up(situation: Situation) -> Understood | None:
@@ -185,7 +194,7 @@ async def new_request(situation: Situation) -> Understood | None:
     act = max(situation.acts, key=situation.acts.__getitem__)
     if act in UNPROMPTED and situation.acts[act] >= SURE_OF_ACT:
         return Understood(Reading(command=Command(act)), None, routing)
-    return _offering(situation, offered) if (offered := choice.offered or _takers(situation)) else None
+    return offering(situation, offered) if (offered := choice.offered or _takers(situation)) else None
 
 
 async def catch_all(situation: Situation) -> Understood | None:
@@ -240,7 +249,7 @@ async def _other_than(situation: Situation, skill: str) -> Understood | None:
     routing = situation.routing
     proposal = await fallback.propose(situation, [skill, *(match.skill for match in routing.candidates)])
     if not proposal:  # the LLM is not asked where a secret may be, and this may well be a new request
-        return _offering(situation, routing.offered)
+        return offering(situation, routing.offered)
     if proposal.skill not in (None, skill):
         return fallback.started(situation, proposal)
     return Understood(Reading(command=proposal.command), None, routing) if proposal.command else None
@@ -261,7 +270,7 @@ def _following(situation: Situation, thread: Thread) -> Understood:
     return Understood(reading, "context", situation.routing)
 
 
-def _offering(situation: Situation, skills: tuple[str, ...]) -> Understood:
+def offering(situation: Situation, skills: tuple[str, ...]) -> Understood:
     return Understood(Reading(offer=Offer(skills=skills, text=situation.utterance.text)), None, situation.routing)
 
 

@@ -9,6 +9,7 @@ from skill_md.understanding.extraction.free_text import Passage, find_passages, 
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.values.finding import is_free_text
+from skill_md.values.patterns import shape_of
 from skill_md.values.text import HAN, fillers, fold, tokens
 
 # The chance that a parameter is given, where a mark says so and nothing shows where the value ends.
@@ -69,6 +70,7 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     led = (each for each in passages if each.by == "lead" and each not in exact)
     exact += [each for each in led if is_plain(folded[slice(*trimmed(scan.utterance.text, each.start, each.end))])]
     guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
+    guessed = [each for each in guessed if not _is_formed(scan, each)]
     for each in [each for each in guessed if _is_stray(scan, each)]:
         guessed.remove(each)
         said = scan.utterance.text[each.start : each.end]
@@ -87,6 +89,18 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     return [*exact, *kept, *guessed]
 
 
+def _is_formed(scan: Scan, guess: Passage) -> bool:
+    """Whether it holds another parameter's code or email address, and so is no name."""
+    for span in (each for each in scan.spans if each.start < guess.end and guess.start < each.end):
+        types = [scan.contract.by_name[name].type for name, mention in span.mentions.items() if mention.readings]
+        # A code may be part of a name, as in "Room 20002", but not after a comma.
+        is_apart = span.start <= guess.start or scan.folded[: span.start].rstrip().endswith(",")
+        is_code = is_apart and guess.end <= span.end
+        if any(each.kind in ("email", "url") or (is_code and shape_of(each)) for each in types):
+            return True
+    return False
+
+
 def _is_stray(scan: Scan, guess: Passage) -> bool:
     """While another question is open, a guess replaces a value only if the message says so. Else the user picks."""
     if scan.asking in (None, guess.name) or not isinstance(scan.held.get(guess.name), str):
@@ -103,7 +117,13 @@ def _whole_answer(scan: Scan, asked: Parameter) -> Passage:
     is_string = asked.type.kind == "string"
     leads = rest and is_string and first in fillers() and first in scan.cues[asked.name].tokens
     start = len(first) + 1 if leads and phrases("speech", "before_value").fullmatch(f" {first} ") else 0
-    return Passage(asked.name, start, len(scan.folded), is_string, "answer")
+    answer = Passage(asked.name, start, len(scan.folded), is_string, "answer")
+    if asked.name in phrase_parameters(scan.contract) and scan.spans:  # and less the postcode of "Ann Lee, 10001"
+        last = scan.spans[-1]
+        before, is_last = scan.folded[: last.start].rstrip(), not tokens(scan.folded[last.end :])
+        if is_last and before.endswith(",") and _is_formed(scan, Passage("", last.start, last.end)):
+            return answer._replace(end=len(before) - 1)
+    return answer
 
 
 def _is_only_value(scan: Scan, answer: Passage, passages: list[Passage], insists: bool) -> bool:
@@ -113,7 +133,8 @@ def _is_only_value(scan: Scan, answer: Passage, passages: list[Passage], insists
         return False
     if not passages:
         guesses = scan.guesses.spans.get(answer.name, ()) if scan.guesses else ()
-        has_rival = any(each.chance > RIVAL and (each.start, each.end) != answer[1:3] for each in guesses)
+        rivals = (Passage("", each.start, each.end) for each in guesses if each.chance > RIVAL)
+        has_rival = any(each[1:3] != answer[1:3] and not _is_formed(scan, each) for each in rivals)
         return insists or (is_plain(said) and not has_rival)
     # With no spaces between words, a cut that leaves characters beside it has more likely cut the value.
     outside = [Passage("", 0, answer.start), *passages, Passage("", answer.end, len(scan.folded))]
