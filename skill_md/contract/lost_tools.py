@@ -30,7 +30,9 @@ def report_lost_tools(contract: Contract, document: Document, report: Report) ->
         like = likeness_of(section.heading.text) if is_named else None
         meant = like.heading if like else own_word("tools", report.written_in)
         said = [each for each in report.findings if each.line == line and each.rule.startswith(("heading-", "almost-"))]
-        plain = "yes" if any(each.facts.get("plain") for each in said) else ""
+        # Beside tools that run, 调用接口 may head a note on the backend, which `--fix` must not turn into calls.
+        is_slip = not runs or (like and like.by != "meaning")
+        plain = "yes" if is_slip and any(each.facts.get("plain") for each in said) else ""
         # Beside tools that run, only the loader can tell whether this one is the write.
         writes = not runs and (contract.settings.writes or (is_listed and _seems_to_write(names, contract)))
         if writes or (contract.kind == "contract" and is_listed):

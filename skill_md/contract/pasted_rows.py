@@ -41,7 +41,7 @@ def _whole_row(text: Callable[[int], str], line: int) -> tuple[str, int]:
     for last in range(line, line + MAX_CELL_LINES):
         if not _OPEN_CELL.search(row):
             return row, last
-        row += "<br>" + text(last + 1)
+        row = row.rstrip(" ") + "<br>" + text(last + 1)
     return text(line), line
 
 

@@ -102,6 +102,7 @@ FIXTURES = {
          with_row("seat | string | no | from cafe.seats |"), (SEATS, "are full.", "lost {{ seat.name }}.")],
         "| SOLD", "seat.name is read",
     ),
+    "template-unsupplied": ([(SEATS, "## Errors", "## Reply\n{{ fre }} free\n## Errors")], "fre }}", "mean free?"),
     "provider-cached": ([RELIES, (SEATS, 'version: "1.0"', "cache: 60s")], "cache: 60s", "rely on seats.free"),
     "provider-unchecked": ([RELIES, (SEATS, "## Tools\n- cafe.count", "## Reply\nOK")], "name: seats", "no tool"),
     "onward-roles": ([RELIES, (SEATS, 'version: "1.0"', "roles: host")], "| free", "the role host"),

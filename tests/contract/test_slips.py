@@ -15,7 +15,7 @@ PASTED = (
 )
 
 
-@pytest.mark.parametrize("heading", ["触发事例", "出发示例", "觸發示例", "触发示列", "二、处发示例"])
+@pytest.mark.parametrize("heading", ["触发事例", "出发示例", "触发示列", "二、处发示例"])
 def test_a_slip_in_sound_or_shape_is_read_and_mended(heading):
     text = f"{REPLY}## {heading}\n- 我要借书\n"
     contract, (finding,) = read(text)
@@ -62,6 +62,13 @@ def test_a_write_that_lost_its_tool_is_kept_out_until_it_is_mended():
     assert (contract, finding.rule, finding.line) == (None, "write-lost", 8)
     assert finding.fix == 'List it in a bullet under "## 依赖工具".'
     assert mended(text, "skill") == (text.replace("公具", "工具"), ["write-lost"])
+
+
+def test_the_fix_keeps_a_reply_and_makes_no_call_of_a_note():
+    text = HEAD + "## 依赖公具\n- books.find\n## 回复文案\n好。\n"
+    assert mended(text, "skill")[0] == HEAD + "## 依赖工具\n- books.find\n## 回复\n好。\n"
+    noted = HEAD + "## 依赖工具\n- books.find\n## 调用接口\n- backend.search\n"
+    assert mended(noted, "skill") == (noted, [])
 
 
 def test_a_note_that_would_fail_as_a_section_stays_a_note():

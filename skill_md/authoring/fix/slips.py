@@ -9,7 +9,8 @@ from functools import cached_property
 from skill_md.contract.findings import Finding, Report, closest
 from skill_md.contract.front_matter import split_front_matter
 from skill_md.contract.likeness import likeness_of
-from skill_md.contract.sections import Document, Outline
+from skill_md.contract.meant import SHOW_OR_CALL, as_if_meant
+from skill_md.contract.sections import NOTES, Document, Outline
 from skill_md.contract.vocabulary import term
 from skill_md.locales import meanings
 from skill_md.support.yaml_text import YamlNode
@@ -70,7 +71,13 @@ def _heading_spelling(page: Page, slip: Finding) -> Edits:
     written = max(_HEADING_WORDS.findall(slip.facts["word"]), key=len, default="")
     like = likeness_of(slip.facts["word"])
     meant = like.heading if like else _spelling(written, "sections", "settings")
-    return {slip.line: [page[slip.line].replace(written, meant, 1)]} if written else {}
+    edits = {slip.line: [page[slip.line].replace(written, meant, 1)]} if written else {}
+    # Once one way to run has its usual heading, the others would be notes without theirs.
+    if like and like.kind in SHOW_OR_CALL:
+        for section, read in zip(page.document.sections, as_if_meant(page.document).sections, strict=False):
+            if read.kind in SHOW_OR_CALL and section.kind == NOTES and (other := likeness_of(section.heading.text)):
+                edits.setdefault(section.line, [f"## {other.heading}"])
+    return edits
 
 
 def _unread_heading(page: Page, slip: Finding) -> Edits:
