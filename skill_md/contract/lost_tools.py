@@ -1,6 +1,6 @@
 """A tool that stands where it is never called. A skill that writes would then announce what it has not done."""
 
-from skill_md.contract.findings import Report
+from skill_md.contract.findings import Finding, Report
 from skill_md.contract.likeness import likeness_of
 from skill_md.contract.model import Contract
 from skill_md.contract.questions import question_sections
@@ -29,7 +29,7 @@ def report_lost_tools(contract: Contract, document: Document, report: Report) ->
         line = section.line if is_named else _line_of(names[0], section)
         like = likeness_of(section.heading.text) if is_named else None
         meant = like.heading if like else own_word("tools", report.written_in)
-        said = [each for each in report.findings if each.line == line and each.rule.startswith(("heading-", "almost-"))]
+        said = [each for each in report.findings if each.rule == "almost-contract" or _is_on_heading(each, line)]
         # Beside tools that run, 调用接口 may head a note on the backend, which `--fix` must not turn into calls.
         is_slip = not runs or (like and like.by != "meaning")
         plain = "yes" if is_slip and any(each.facts.get("plain") for each in said) else ""
@@ -38,6 +38,10 @@ def report_lost_tools(contract: Contract, document: Document, report: Report) ->
         if writes or (contract.kind == "contract" and is_listed):
             report.findings[:] = [each for each in report.findings if each not in said]
             report.add("write-lost" if writes else "tool-lost", line, word=", ".join(names), meant=meant, plain=plain)
+
+
+def _is_on_heading(finding: Finding, line: int) -> bool:
+    return finding.line == line and finding.rule in ("heading-unread", "heading-missing")
 
 
 def _tools_in(section: Section) -> list[str]:

@@ -48,6 +48,8 @@ def _is_almost_tools_or_reply(section: Section, likely: bool, takes_values: bool
         return bare or likely or _is_near(section.heading.text)
     if _is_near(section.heading.text):
         return likely or bool(mentioned_tools(section.heading.text))
+    if likely and (like := likeness_of(section.heading.text)) and like.kind in ("tools", "reply") and like.by != "part":
+        return True
     return (likely or takes_values) and any("{{" in text.text for text in section.texts)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from skill_md.contract.findings import Report, closest
 from skill_md.contract.model import Settings, skill_id
-from skill_md.contract.sections import Document, Section
+from skill_md.contract.sections import NOTES, Document, Section
 from skill_md.contract.vocabulary import (
     is_blank,
     labelled,
@@ -124,6 +124,9 @@ class GivenSettings:
             if self.values.setdefault(name, value) != value:
                 report.add("setting-conflict", line, name=_as_written(name, report), other=self.lines[name])
             self.lines.setdefault(name, line)
+        for name, line in _guards_in_prose(document):
+            self.values.setdefault(name, True)
+            self.lines.setdefault(name, line)
 
     def build(self, group: str) -> Settings:
         return Settings.model_validate(
@@ -144,6 +147,18 @@ def _written(front: dict[str, YamlNode], document: Document, report: Report) -> 
             yield from _in_own_section(section, report)
 
 
+def _guards_in_prose(document: Document) -> Iterator[tuple[str, int]]:
+    """A line such as 是否需要确认：是 in the description or in notes. Only a yes counts, which can do no harm."""
+    notes = (each for each in document.of(NOTES) if not recognise("examples", each.heading.text))
+    for section in [*document.of("description"), *notes]:
+        for key, value, line in _pairs(section):
+            # One short word, such as "write" or 确认, may be about anything.
+            is_named = " " in key.strip() if key.isascii() else len(term(key)) > 2
+            if is_named and (name := recognise("settings", key)) in ("writes", "confirm"):
+                answer = before_remark(name, value)
+                yield from [(name, line)] if is_value_of(name, answer) and yes_or_no(unquoted(answer)) else []
+
+
 def _in_front_matter(front: dict[str, YamlNode], report: Report) -> Iterator[tuple[str, str, int]]:
     for path, entry in front.items():
         key = path.removeprefix("metadata.")
@@ -158,13 +173,17 @@ def _in_front_matter(front: dict[str, YamlNode], report: Report) -> Iterator[tup
             report.add("front-matter-key", entry.line, word=key)
 
 
-def _in_lines(section: Section, report: Report) -> Iterator[tuple[str, str, int]]:
+def _pairs(section: Section) -> list[tuple[str, str, int]]:
     pairs = [(*labelled(plain(text.text)), text.line) for text in section.texts]
     for table in section.tables:
         has_header = table.headed and not recognise("settings", "".join(table.rows[0].cells[:1]))
         rows = table.rows[1:] if has_header else table.rows
         pairs += [(row.cells[0], plain(row.cells[1]), row.line) for row in rows if len(row.cells) > 1]
-    for key, value, line in pairs:
+    return pairs
+
+
+def _in_lines(section: Section, report: Report) -> Iterator[tuple[str, str, int]]:
+    for key, value, line in _pairs(section):
         if name := recognise("settings", key):
             yield name, value, line
         elif section.kind == "meta":

@@ -41,6 +41,16 @@ def test_guards_are_obeyed(guard, writes, confirm):
     assert (settings.writes, settings.confirm) == (writes, confirm)
 
 
+def test_a_guard_among_notes_is_obeyed_when_it_says_yes():
+    settings = clean(REPLY + "## 其他\n- 是否写操作：是\n- 是否需要确认：否").settings
+    assert (settings.writes, settings.confirm) == (True, None)
+
+
+def test_a_slip_in_the_only_way_to_run_gets_one_finding():
+    assert warned(HEAD + "## 回付\n好。", "almost-contract").kind == "free-form"
+    assert warned(HEAD + "## 写操作\n是\n## 后端\n- books.lend", "write-lost") is None
+
+
 def test_a_no_with_a_remark_waives_no_confirmation():
     assert warned(REPLY + "## 是否需要确认\n否，除非金额很大", "setting-remark").settings.confirm is None
 
