@@ -1,7 +1,7 @@
 """Time generated projects of growing size: python -m benchmarks.routing_scale [SKILLS...]
 
-Exits 1 when, at the largest size, routing takes over 5 times as long as at 150 skills, the process passes 1.5 GB, or
-an edited skill takes over 2 s to be routable. Linux only.
+Exits 1 when, at the largest size, routing takes over 5 times as long as at 150 skills, a warm start over 3 times,
+the process passes 1.5 GB, or an edited skill takes over 2 s to be routable. Linux only.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from skill_md.turn.engine import Engine
 from skill_md.understanding.routing.router import Router
 
 BASE_SIZE = 150
-MAX_RATIO, MAX_MEGABYTES, MAX_EDIT_SECONDS = 5, 1500, 2
+MAX_RATIO, MAX_START_RATIO, MAX_MEGABYTES, MAX_EDIT_SECONDS = 5, 3, 1500, 2
 ACTIONS = "create cancel renew export approve print share archive rename verify"
 KINDS = "monthly shared draft signed foreign urgent student family retail medical"
 THINGS = "invoice contract ticket report licence booking order policy permit claim"
@@ -49,8 +49,8 @@ def generate(root: Path, size: int, chance: random.Random) -> dict[str, tuple[st
     return skills
 
 
-def measure(root: Path, size: int) -> tuple[Router, list[str], float]:
-    """The project's router, messages for it, and the seconds that an edit takes."""
+def measure(root: Path, size: int) -> tuple[Router, list[str], float, float]:
+    """The project's router, messages for it, and the seconds that an edit and a warm start take."""
     chance = random.Random(0)
     skills = generate(root, size, chance)
     cold, warm = start_seconds(root), start_seconds(root)
@@ -69,7 +69,7 @@ def measure(root: Path, size: int) -> tuple[Router, list[str], float]:
         f"{size:6} skills  cold start {cold:.1f} s  warm {warm:.1f} s  edit {max(edits):.2f} s  top-1 {right:.0%}",
         flush=True,
     )
-    return engine.router, [*cases], max(edits)
+    return engine.router, [*cases], max(edits), warm
 
 
 def main() -> None:
@@ -80,7 +80,7 @@ def main() -> None:
         measured = {size: measure(Path(folder, str(size)), size) for size in sizes}
     times: dict[int, list[float]] = {size: [] for size in sizes}
     for start in range(0, 100, 10):  # by turns, so that a busy moment hits every size
-        for size, (router, messages, _) in measured.items():
+        for size, (router, messages, *_) in measured.items():
             for text in messages[start : start + 10]:
                 began = time.perf_counter()
                 router.route(text)
@@ -91,7 +91,9 @@ def main() -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"peak memory, with every size loaded and three reloads of each: {peak:.0f} MB")
     slow = medians[sizes[-1]] > MAX_RATIO * medians[BASE_SIZE] or measured[sizes[-1]][2] > MAX_EDIT_SECONDS
-    sys.exit(slow or peak > MAX_MEGABYTES)
+    starts = measured[sizes[-1]][3] / measured[BASE_SIZE][3]
+    print(f"a warm start at {sizes[-1]} skills takes {starts:.1f} times that at {BASE_SIZE}")
+    sys.exit(slow or starts > MAX_START_RATIO or peak > MAX_MEGABYTES)
 
 
 if __name__ == "__main__":

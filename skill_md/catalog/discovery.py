@@ -1,11 +1,12 @@
 """Finds the SKILL.md files under a folder and reads each into a contract."""
 
+import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from skill_md.contract.findings import Report
+from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Contract
 from skill_md.contract.parser import parse
 
@@ -52,7 +53,29 @@ def python_files(folder: Path) -> list[str]:
     return code
 
 
-def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Contract | None:
+class Parsed:
+    """Parses as `parse` does, but not a text that it knows already."""
+
+    def __init__(self, known: Mapping[bytes, tuple[Contract | None, list[Finding]]] | None = None) -> None:
+        self._known = known or {}
+        self.used: dict[bytes, tuple[Contract | None, list[Finding]]] = {}
+        self.anew = 0
+
+    def __call__(self, text: str, report: Report, folder: str, group: str) -> Contract | None:
+        key = hashlib.sha256(ascii([text, report.file, report.language, folder, group]).encode()).digest()
+        if key in self._known:
+            contract, findings = self._known[key]
+            report.findings += findings
+        else:
+            contract = parse(text, report, folder, group)
+            self.anew += 1
+        self.used[key] = contract, [*report.findings]
+        return contract
+
+
+def read_contract(
+    path: Path, group: str, max_bytes: int, report: Report, parsed: Parsed | None = None
+) -> Contract | None:
     try:
         if path.is_dir():
             list(path.iterdir())  # for the reason why it can't be listed
@@ -65,7 +88,7 @@ def read_contract(path: Path, group: str, max_bytes: int, report: Report) -> Con
         elif not path.is_file():
             report.add("file-unreadable", 1, problem="it is not a regular file")
         else:
-            return parse(path.read_bytes().decode("utf-8-sig"), report, printable(path.parent.name), group)
+            return (parsed or parse)(path.read_bytes().decode("utf-8-sig"), report, printable(path.parent.name), group)
     except UnicodeDecodeError as error:
         report.add("file-encoding", error.object.count(b"\n", 0, error.start) + 1)
     except OSError as error:

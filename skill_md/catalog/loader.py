@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from skill_md.catalog.declared import DeclaredTools
-from skill_md.catalog.discovery import printable, python_files, read_contract, skill_files
+from skill_md.catalog.discovery import Parsed, printable, python_files, read_contract, skill_files
 from skill_md.catalog.linking import Linker, check_writes
 from skill_md.catalog.overrides import check_overrides, with_defaults
 from skill_md.catalog.skills import HANDED_OVER, Catalog, Skill
@@ -68,7 +69,7 @@ class Loader:
         )
         return Snapshot({path: (folder, _stamp(path)) for path, folder in paths}, {path: _stamp(path) for path in code})
 
-    def load(self, snapshot: Snapshot | None = None) -> Catalog:
+    def load(self, snapshot: Snapshot | None = None, parsed: Parsed | None = None) -> Catalog:
         snapshot = snapshot or self.look()
         new_code = not self.seen or self.seen.code != snapshot.code
         self.seen = snapshot
@@ -79,16 +80,19 @@ class Loader:
         before, self._files = self._files, {}
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
-            file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old)
+            file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old, parsed)
             if file is not old or (new_code and file.contract and file.contract.tools):
                 self._bind(file, Path(path).parent, self._toolbox)
             self._files[path] = file
         return self._catalog()
 
-    def _read(self, path: str, folder: Path, stamp: Stamp, old: _File | None) -> _File:
-        report = Report(printable(os.path.relpath(path, self._root)), self._language)
-        group = printable("".join(Path(path).relative_to(folder).parts[-3:-2]))
-        if contract := read_contract(Path(path), group, self._config.limits.skill_bytes, report):
+    def _read(self, path: str, folder: Path, stamp: Stamp, old: _File | None, parsed: Parsed | None) -> _File:
+        # By the string, since pathlib would take a third of a large project's warm start.
+        inside = path.removeprefix(str(folder) + os.sep) if path != str(folder) else ""
+        name = os.path.normpath(os.path.join(_relative(folder, self._root), inside))  # noqa: PTH118
+        report = Report(printable(name), self._language)
+        group = printable("".join(os.path.normpath(inside).split(os.sep)[-3:-2]))  # noqa: PTH206
+        if contract := read_contract(Path(path), group, self._config.limits.skill_bytes, report, parsed):
             group = contract.settings.group
             if self._config.groups and group not in self._config.groups:
                 return _File(stamp, report.file, None, group, [])
@@ -182,6 +186,11 @@ def _digest(python_files: Iterable[str], config: Config) -> str:
         with suppress(OSError):
             parts.append(hashlib.sha256(Path(path).read_bytes()).digest())
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()[:16]
+
+
+@lru_cache(maxsize=64)
+def _relative(folder: Path, root: Path) -> str:
+    return os.path.relpath(folder, root)
 
 
 def _stamp(path: str) -> Stamp:

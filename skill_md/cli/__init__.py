@@ -1,5 +1,6 @@
 """The `skill-md` command."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -11,6 +12,8 @@ from skill_md.errors import ProjectError
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 fine, 1 an error finding or a failed skill, 2 could not run."""
     use_utf8()
+    # On a busy host, BLAS's threads wait for each other far longer than a message's small products take.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(arguments, prog_name="skill-md")
     except ProjectError as error:

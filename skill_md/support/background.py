@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+_home: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("home")
 
 
 class BackgroundLoop:
@@ -54,6 +55,19 @@ class _ThreadEach(ThreadPoolExecutor):
 
     def submit(self, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Future[Result]:
         return in_thread(partial(work, *arguments, **named))
+
+
+async def aside(work: Coroutine[Any, Any, Result]) -> Result:
+    """Await work that would keep this loop busy, while it runs on a thread and a loop of its own."""
+    context = contextvars.copy_context()
+    context.run(_home.set, asyncio.get_running_loop())
+    return await asyncio.wrap_future(context.run(in_thread, partial(asyncio.run, work)))
+
+
+async def at_home(work: Coroutine[Any, Any, Result]) -> Result:
+    """Await work on the loop that `aside` was called on, which is where clients and locks live."""
+    home = _home.get(None)
+    return await (asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, home)) if home else work)
 
 
 def in_thread(work: Callable[[], Result]) -> Future[Result]:

@@ -35,6 +35,7 @@ from skill_md.turn.handler import Handled
 from skill_md.turn.model import Message, Turn, turn_of
 from skill_md.turn.performer import Checkpoint
 from skill_md.turn.uploads import Intake, Unusable
+from skill_md.turn.warm_start import WarmStart, without_collection
 from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.local.reader import LocalReader
 from skill_md.understanding.routing.encoder import ENGLISH, Encoder, EncoderError, ModelEncoder, load_encoder
@@ -60,7 +61,9 @@ class Engine:
             self.notices.append(f"{self.llm.key_variable} is not set, so there is no LLM.")
             self.llm = None
         self._loader = Loader(root, config)
-        self.catalog = self._loader.load()
+        self._warm_start = WarmStart(root)
+        with without_collection():
+            self.catalog = self._loader.load(parsed=self._warm_start.parsed)
         self._llm_routes = LlmRoutes()
         self.runtime = Runtime(root, config, self.llm)
         self._swap = threading.Lock()
@@ -103,7 +106,11 @@ class Engine:
 
     @cached_property
     def router(self) -> Router:
-        return self.router_for([skill.contract for skill in self.catalog.skills.values()])
+        contracts, encoder = [skill.contract for skill in self.catalog.skills.values()], self.encoder
+        with without_collection():
+            router = self.router_for(contracts, self._warm_start.router_for(encoder))
+        self._warm_start.keep(router, encoder)
+        return router
 
     def router_for(
         self, contracts: Sequence[Contract], previous: Router | None = None, not_for: tuple[Trigger, ...] | None = None

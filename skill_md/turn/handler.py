@@ -19,6 +19,7 @@ from skill_md.policy import masks, redaction
 from skill_md.policy.masks import MASK
 from skill_md.state import CUT, Attachment, State, Task
 from skill_md.store.trouble import Trouble
+from skill_md.support.background import aside
 from skill_md.support.files import Reference
 from skill_md.turn.approvals import Approval
 from skill_md.turn.model import Candidate, Route
@@ -32,6 +33,8 @@ from skill_md.values.text import fold, tokens
 
 HISTORY_ENTRIES = 20
 MAX_ABILITIES = 8
+# Characters. Reading a longer message could keep other users waiting.
+READ_ON_THE_LOOP = 400
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,8 @@ async def chat(
         return Handled(_with_open_question(refusal, state, scope), heard=heard)
 
     said = situation.about(named[1]) if named else situation
-    understood = await _read(files, said, named[0] if named else None)
+    work = _read(files, said, named[0] if named else None)
+    understood = await (aside(work) if len(text) > READ_ON_THE_LOOP else work)
     reading = understood.reading
     is_private = _is_private(text, reading, state, scope)
     reading = _prepared(reading, understood.request or situation.utterance.text, is_private, scope)

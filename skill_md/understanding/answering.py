@@ -200,6 +200,8 @@ async def _other_than_answer(situation: Situation, task: Task, found: Extraction
         )
     if task.asking in contract.secrets or (found.answer and task.asking not in phrase_parameters(contract)):
         return None
+    if picks.is_unclear(task, contract, situation.utterance.folded[:OPENING]):  # "both", of three
+        return None
     act = max(situation.acts, key=situation.acts.__getitem__)
     may_be_own_verb = act is Act.CANCEL and is_about_cancelling(contract, situation.utterance.folded)
     if (

@@ -10,6 +10,7 @@ from skill_md.dialogue.reading import Command, Reading
 from skill_md.llm.protocol import LlmError
 from skill_md.policy.redaction import may_reach_llm
 from skill_md.state import CUT, Plan, Task
+from skill_md.support.background import at_home
 from skill_md.understanding import agreement, carrying
 from skill_md.understanding.planning import PLANNING, read_plan
 from skill_md.understanding.prompt import READING, Form, write_prompt
@@ -143,7 +144,7 @@ async def _ask(
         told=_told(situation) if form is READING else (),
     )
     try:
-        return await llm.ask(write, read, usage)
+        return await at_home(llm.ask(write, read, usage))
     except LlmError as error:
         usage.log.warning("The LLM gave nothing to use, so the user is asked: %s", error)
         usage.failed = True

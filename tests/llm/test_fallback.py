@@ -36,6 +36,14 @@ def test_the_llm_fills_only_what_is_left(desk):
     assert (turn.params["card"], turn.sources["card"]) == ("1000000001", "pattern")
 
 
+@through_each_sdk
+def test_a_long_message_is_read_off_the_loop_and_still_reaches_the_llm(desk):
+    dispatcher = desk(GOOD, GOOD)
+    for conversation in "ab":
+        turn = dispatcher.send_sync(VAGUE + ", and thanks a lot" * 30, conversation=conversation)
+        assert (turn.status, turn.params["title"], turn.llm_calls) == ("confirm", "Moby Dick", 1)
+
+
 @pytest.mark.parametrize("wrapping", ["```json\n{}\n```", "<think>{ hmm</think> Sure! {} Done."])
 def test_json_inside_prose_needs_no_repair(desk, wrapping):
     turn = desk(wrapping.replace("{}", GOOD)).send_sync(VAGUE)

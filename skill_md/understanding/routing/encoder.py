@@ -65,7 +65,7 @@ class ModelEncoder:
         self.identity = hashlib.sha256(ascii([RECIPE, sorted(stamps)]).encode()).hexdigest()
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        if len(texts) < 2 * THREADS or isinstance(self._network, Bert):  # numpy has threads of its own
+        if len(texts) < 2 * THREADS:
             return np.array([*map(self._vector, texts)], np.float32)
         with ThreadPoolExecutor(THREADS) as pool:
             return np.array([*pool.map(self._vector, texts)], np.float32)

@@ -1,7 +1,7 @@
 """The texts that stand for a skill."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skill_md.contract.model import Contract, Trigger
 from skill_md.locales import phrases, words
@@ -12,8 +12,7 @@ MOST_SENTENCES = 6
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])|\n")
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
+class Example(NamedTuple):
     written: str
     """The trigger or description, as the author wrote it."""
     normalised: str

@@ -39,15 +39,14 @@ class NgramIndex:
         known, columns_known = (previous._by_wording, previous._columns) if previous else ({}, {})
         numbering = defaultdict(count(len(columns_known)).__next__, columns_known)
         held = [
-            known[wording] if wording in known else np.fromiter(map(numbering.__getitem__, ngrams(wording)), np.int32)
+            known.get(wording) or np.fromiter(map(numbering.__getitem__, ngrams(wording)), np.int32).tobytes()
             for wording in wordings
         ]
-        self._by_wording: dict[str, NDArray[np.int32]] = dict(zip(wordings, held, strict=True))
+        self._by_wording: dict[str, bytes] = dict(zip(wordings, held, strict=True))
         self._columns: dict[str, int] = dict(numbering)
         self._size = len(held)
         self._held = held
-        columns = np.concatenate(held)
-        rows = np.repeat(np.arange(self._size), [len(each) for each in held])
+        columns, rows = _unpacked(held)
         frequency = np.bincount(columns, minlength=len(numbering))
         # Squared, as every use multiplies a weight by itself.
         self._unseen = (np.log(1 + self._size) + 1) ** 2
@@ -71,9 +70,7 @@ class NgramIndex:
 
     def among(self, rows: Rows) -> Floats:
         """The cosine of each of these texts with each other."""
-        held = [self._held[row] for row in rows]
-        places = np.repeat(np.arange(len(rows)), [len(each) for each in held])
-        columns = np.concatenate(held)
+        columns, places = _unpacked([self._held[row] for row in rows])
         values = np.sqrt(self._weights[columns]) / self._lengths[rows][places]
         # An n-gram that only one text has adds nothing to any pair.
         shared = np.bincount(columns) > 1
@@ -86,6 +83,12 @@ class NgramIndex:
             cosines += block @ block.T
         np.fill_diagonal(cosines, 1)
         return cosines
+
+
+def _unpacked(held: Sequence[bytes]) -> tuple[NDArray[np.int32], Rows]:
+    """All the texts' columns, and the place of the text that each is from. Bytes load far quicker than small arrays."""
+    columns = np.frombuffer(b"".join(held), np.int32)
+    return columns, np.repeat(np.arange(len(held)), [len(each) // columns.itemsize for each in held])
 
 
 def _discount(ngram: str) -> float:

@@ -102,7 +102,7 @@ class Ranker:
         self._centroids: Floats = np.zeros(0, np.float32)
         # An edit of an answer or a Reply changes no example, and so nothing that was solved.
         if previous and previous._by_row == self._by_row and np.array_equal(previous._starts, self._starts):
-            self._space, self._off_topic = previous._space, previous._off_topic
+            self._space, self._off_topic = previous._space.using(encoder), previous._off_topic
             self._ridge, self._centroids = previous._ridge, previous._centroids
         else:
             self._space = Space(self._by_row, encoder, cache, previous._space if previous else None)
@@ -137,7 +137,7 @@ class Ranker:
             groups = [self._closest_rows(query, self._rows(skill)) for skill in skills.tolist()]
             ridge = Ridge(self._space, groups, self._closest_rows(query, self._off_topic))
         similarity = self._space.compare(query, ridge.rows)
-        votes = similarity.kernel @ ridge.weights
+        votes = np.einsum("e,es->s", similarity.kernel, ridge.weights)  # @ would wake BLAS's threads
         centroids = np.add.reduceat(similarity.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
         scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
         order = np.argsort(-scores, kind="stable")

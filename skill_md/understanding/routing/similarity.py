@@ -1,6 +1,7 @@
 """How alike texts are, in meaning and in spelling."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,6 +69,15 @@ class Space:
             self.vectors, _, self._shares = self._encode(texts, cache)
         # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
         self._by_meaning, self._by_spelling = np.sqrt(self._shares), np.sqrt(1 - self._shares)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_encoder": None}
+
+    def using(self, encoder: Encoder | None) -> "Space":
+        """A space that was kept on disk has no encoder."""
+        space = copy(self)
+        space._encoder = encoder
+        return space
 
     def encoded(self, normalised: str) -> Encoded:
         vectors, legibility, shares = self._encode([normalised])
