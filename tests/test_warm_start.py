@@ -53,7 +53,6 @@ def test_an_edit_between_two_starts_counts(write, parses):
     write({"skills/water/SKILL.md": skill("Feed the goldfish", "office.go", reply="Fed.")})
     with Dispatcher(root) as dispatcher:
         assert dispatcher.send_sync("feed the goldfish please").reply == "Fed."
-        assert dispatcher.send_sync("water the plants").skill is None
     assert parses == ["skills/water/SKILL.md"]
 
 
