@@ -183,7 +183,10 @@ def test_a_stand_in_returns_what_the_tests_say_or_else_placeholders(serve):
     )
     assert tried(http, FILE, draft, "/hours")["turn"]["reply"] == "See ‹slip›."
     assert tried(http, FILE, draft.replace("refund", "refund_status"), "/hours")["turn"]["reply"] == "See R1."
-    draft += '## Tests\n| Say | Expect | Tool returns |\n|---|---|---|\n| Give money back | done | {"slip": "R7"} |\n'
+    draft += (
+        '## Tests\n| Say | Expect | Tool returns |\n|---|---|---|\n| Give money back | confirm | {"slip": "R6"} |\n'
+    )
+    draft += '| yes | done | {"slip": "R7"} |\n'
     assert tried(http, FILE, draft, "/hours")["turn"]["reply"] == "See R7."
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import wraps
+from itertools import chain
 from typing import Any
 
 from skill_md import toolkit
@@ -78,7 +79,13 @@ class StandIns:
 
 def _made_up(contract: Contract, names: Collection[str]) -> Any:
     """What the skill's Tests have the tool return, or else a placeholder for each field of its Output."""
-    stubs = [stub for rows in contract.tests for row in rows for stub in row.stubs if not stub.error]
+    # A stub that names no tool is the write's only in the row that finishes.
+    stubs = [
+        stub
+        for row in chain(*contract.tests)
+        for stub in row.stubs
+        if not stub.error and (stub.tool or row.ending == "done")
+    ]
     if stub := Script(stubs).stub_for(names):
         return json.loads(stub.result)
     fields = (each for each in contract.output if each.name not in contract.by_name)
