@@ -72,6 +72,8 @@ async def command_or_pick(situation: Situation) -> Understood | None:
             command = Command.SKIP
         if not command and phrases("acts", "no_preference").fullmatch(folded.strip(" .!。")):
             command = Command.SKIP
+        if command is Command.WRONG and phrases("acts", "waits").fullmatch(folded.strip(" .!。")):
+            command = Command.WAIT  # "wait" objects only to values that were put up for a yes
     return Understood(Reading(command=command), "context") if command else None
 
 

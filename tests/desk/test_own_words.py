@@ -191,3 +191,30 @@ def test_an_aside_leaves_the_question_about_the_skill_open(desk):
     twins = desk(dict.fromkeys(["piano", "violin"], "## Triggers\n- Book a lesson\n## Reply\nBooked.\n"))
     assert twins.say("Book a lesson", "hang on a sec").status == "clarify"
     assert twins.say("2").skill == "violin"
+
+
+REPAIR = {
+    "repair": """## Parameters
+| Name | Type | Required | Description | Values |
+|---|---|---|---|---|
+| day | date | yes | Day | |
+| start | time | yes | Start | |
+| fault | enum | yes | Fault | broken (碎了), leaking |
+## Confirmation
+Shall we come?
+## Reply
+Booked.
+"""
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"), [("窗户碎了", "broken"), ("窗户没碎了", None), ("窗户差点碎了", None), ("等一下", None)]
+)
+def test_a_choice_that_says_what_happened_may_have_any_subject(desk, text, fault):
+    assert desk(REPAIR).say("/repair 明天下午3点", text).params.get("fault") == fault
+
+
+@pytest.mark.parametrize(("text", "asked"), [("推迟半小时", "start"), ("make it a day later", "day")])
+def test_a_date_or_time_that_is_moved_by_a_length_is_asked_for(desk, text, asked):
+    assert desk(REPAIR).say("/repair tomorrow at 3pm, leaking", text).asking == asked

@@ -16,7 +16,7 @@ def impersonal(text: str) -> str:
     language = language_of(text) or DEFAULT_LANGUAGE
     examples, digits = lookup(language, "chat", "example"), cycle("1234567890")
     text = _IDENTIFYING.sub(lambda run: "".join(next(digits) for _ in run[0]), " ".join(text.split()))
-    for pattern, example in lookup(language, "usage", "inbox.personal"):
+    for pattern, example in lookup(language, "acts", "personal"):
         for match in reversed([*re.finditer(pattern, text)]):
             text = text[: match.start(1)] + example + text[match.end(1) :]
     if lead := phrases("acts", "leads.name.words").search(fold(text)):

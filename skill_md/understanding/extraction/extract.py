@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from skill_md.contract.cues import LABEL, NAME
@@ -14,7 +15,7 @@ from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import Passage
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.settling import settle, unit_problem
-from skill_md.understanding.extraction.spans import DAYS, Span, negated_among
+from skill_md.understanding.extraction.spans import DAYS, Span, is_relative, negated_among
 from skill_md.understanding.extraction.texts import find_texts, take_texts
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows
@@ -68,7 +69,7 @@ def _read(scan: Scan, insists: bool) -> Extraction:
     found.unexplained = words_outside(scan.folded, read, scan.known_words)
     guessing.add_choices(scan, passages)
     if not scan.spans and not found:
-        found.named = _only_named(scan)
+        found.named = _only_named(scan) or _moved(scan)
         if scan.asking and scan.cues[scan.asking].is_number and scan.is_lone_measure:
             found.problems[scan.asking] = unit_problem(scan.cues[scan.asking].measure)
     return found
@@ -165,6 +166,17 @@ def _take_undecided(scan: Scan, span: Span) -> bool:
     undecided = {name: values[0] for name, values in valid.items() if len(values) == 1}
     scan.found.undecided = undecided if len(undecided) > 1 else {}
     return len(undecided) > 1
+
+
+def _moved(scan: Scan) -> str | None:
+    """The date or time that "an hour later" is about."""
+    held = {each.name: each.type.kind for each in scan.contract.parameters if each.name in scan.held}
+    for length in scan.utterance.of_kind("duration") if held and not scan.asking else ():
+        if is_relative(scan.folded, length.start, length.end):
+            is_days = all(each >= timedelta(days=1) for each in length.readings)
+            kinds = ("date" if is_days else "time", "datetime")
+            return next((name for name, kind in held.items() if kind in kinds), None)
+    return None
 
 
 def _only_named(scan: Scan) -> str | None:

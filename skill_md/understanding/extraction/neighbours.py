@@ -34,6 +34,7 @@ TABLES = {
 _WORD = r"\p{Han}|[^\W_\p{Han}]+(?:'[a-z]+)?"
 _LEFT, _RIGHT = regex.compile(f"(?r)({_WORD}) ?"), regex.compile(f" ?({_WORD})")
 _CHARACTERS = regex.compile(r"\p{Han}{1,8}")
+_CHARACTERS_BEFORE = regex.compile(r"(?r)\p{Han}{1,8}")
 _VERB = regex.compile(r"[a-z]{3,}(?:s|ed|ing)")
 _CAPITALISED = regex.compile(r" \p{Lu}\p{Ll}+")
 
@@ -49,6 +50,7 @@ def doubts(scan: Scan, owners: Mapping[Span, str], read: Iterable[Span | Passage
         if is_read and (stray := next(_Surroundings(scan, text, span, name).strays(), None)):
             start, end = min(stray[0], span.start), max(stray[1], span.end)
             end = run.end() if (run := _CHARACTERS.match(text, end)) and end > span.end else end  # no half of a word
+            start = run.start() if (run := follows(_CHARACTERS_BEFORE, text, start)) and start < span.start else start
             found[name] = " ".join(scan.utterance.text[start:end].split()).strip(",，、")[: 2 * WINDOW]
     return found
 
@@ -113,6 +115,8 @@ class _Surroundings:
         """The words that must be known to be harmless. In a request, that is only an English choice's modifier."""
         left, right = self._words(leftwards=True), self._words(leftwards=False)
         if self._is_answer and self._kind in WORDS:
+            if phrases("neighbours", "predicates").search(self._scan.folded, self._span.start, self._span.end):
+                left = iter(())  # what stands before it is its subject
             yield from islice((word for word in left if word[1] not in listed("neighbours", "articles")), REACH_BEFORE)
             yield from islice(right, REACH_AFTER)
         elif self._is_answer or self._kind == "choice":

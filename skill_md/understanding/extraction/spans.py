@@ -63,10 +63,12 @@ class Span:
 
     def is_relative(self, folded: str) -> bool:
         """Whether it says how much a value changes, as in "2 more" and 推迟半小时."""
-        return self.kind in ("number", "duration") and bool(
-            follows(phrases("speech", "by_how_much"), folded, self.start)
-            or phrases("speech", "by_how_much_after").match(folded, self.end)
-        )
+        return self.kind in ("number", "duration") and is_relative(folded, self.start, self.end)
+
+
+def is_relative(folded: str, start: int, end: int) -> bool:
+    before, after = phrases("speech", "by_how_much"), phrases("speech", "by_how_much_after")
+    return bool(follows(before, folded, start) or after.match(folded, end))
 
 
 def negated_among(spans: list[Span], folded: str) -> set[Span]:
