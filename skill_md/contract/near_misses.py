@@ -9,7 +9,7 @@ from skill_md.contract.columns import has_column
 from skill_md.contract.findings import Report, misspelling_of
 from skill_md.contract.likeness import likeness_of
 from skill_md.contract.sections import MAX_SPELLING_CHECKS, NOTES, Document, Section, kind_of
-from skill_md.contract.tools import entries, mentioned_tools, names_only_tools, tool_in
+from skill_md.contract.tools import entries, mentioned_tools, names_only_tools, tool_in, tools_anywhere
 from skill_md.contract.vocabulary import labelled, own_word, plain, recognise, term, vocabulary
 from skill_md.locales import phrases
 
@@ -48,7 +48,8 @@ def _is_almost_tools_or_reply(section: Section, likely: bool, takes_values: bool
         return bare or likely or _is_near(section.heading.text)
     if _is_near(section.heading.text):
         return likely or bool(mentioned_tools(section.heading.text))
-    if likely and (like := likeness_of(section.heading.text)) and like.kind in ("tools", "reply") and like.by != "part":
+    like = likeness_of(section.heading.text) if likely else None
+    if like and like.by != "part" and (like.kind == "reply" or (like.kind == "tools" and tools_anywhere(section))):
         return True
     return (likely or takes_values) and any("{{" in text.text for text in section.texts)
 
