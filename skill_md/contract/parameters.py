@@ -118,6 +118,7 @@ def _parameter(row: NamedRow, names: set[str], report: Report) -> Parameter | No
         measure = measure_of((name, *labels.texts, *aliases), hints, is_integer=kind == "integer")
 
     inferred = _inferred(row, kind, many, measure, report)
+    _admit_default(row, inferred, report)
     value_type = _value_type(row, kind, many, inferred, report)
     is_worked_out = _is_worked_out(row, value_type, names, report)
     default = bare(row.raw("default")) if is_worked_out else _default(row, name, value_type, inferred, report)
@@ -178,6 +179,14 @@ def _differ(one: Inferred, other: Inferred) -> bool:
     shared = one.constraints.keys() & other.constraints.keys() & {"minimum", "maximum", "digits", "characters"}
     defaults = {float(each) for each in (one.default, other.default) if each and _FIGURE.fullmatch(each)}
     return len(defaults) > 1 or any(one.constraints[name] != other.constraints[name] for name in shared)
+
+
+def _admit_default(row: NamedRow, inferred: Inferred, report: Report) -> None:
+    """A default of 0 beside "5 to 100 yuan" stands for none, and must not stop the file. The least gives way to it."""
+    default = unquoted(row.text("default"))
+    if _FIGURE.fullmatch(default) and float(default) < inferred.constraints.get("minimum", 0):
+        inferred.constraints["minimum"] = float(default)
+        report.add("limit-unenforced", row.line, text=", ".join(inferred.words))
 
 
 def _is_worked_out(row: NamedRow, value_type: ValueType, names: set[str], report: Report) -> bool:

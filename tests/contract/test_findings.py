@@ -34,6 +34,7 @@ BAD_ROWS = [
     ("default-invalid", "Name | Type | Default", "a | int | many"),
     ("example-invalid", "Name | Description | Example", "a | 6 digits | 123"),
     ("parameter-prose", "Name | Description", "a | 与 b 二选一"),
+    ("limit-unenforced", "Name | Type | Description | Default", "a | number | 小费，5元到100元 | 0"),
     ("source-invalid", "Name | Source", "a | the login"),
     ("condition-name", "Name | Required", 'a | kind == "x"'),
     ("condition-invalid", "Name | Required", 'a | kind = "x"'),

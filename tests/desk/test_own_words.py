@@ -200,8 +200,8 @@ REPAIR = {
 | day | date | yes | Day | |
 | start | time | yes | Start | |
 | fault | enum | yes | Fault | broken (碎了), leaking |
-## Confirmation
-Shall we come?
+## Confirm
+yes
 ## Reply
 Booked.
 """
