@@ -1,7 +1,6 @@
 """Turns a message into an edit of a SKILL.md, and replays the log to show what that edit would do."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -87,9 +86,8 @@ def effect_of(suggestion: Suggestion, edit: Edit, engine: Engine, logged: Mappin
     catalog, new = engine.catalog, edit.contract
     contracts = [new if skill.path == edit.file else skill.contract for skill in catalog.skills.values()]
     not_for = (*catalog.not_for, *(new.not_for if new.is_project_wide else ()))
-    messages = Counter(logged) + Counter(
-        each.text for contract in contracts for each in contract.triggers if each.text not in logged
-    )
+    triggers = {each.text for skill in catalog.skills.values() for each in skill.contract.triggers}
+    messages = dict.fromkeys(sorted(triggers), 1) | dict(logged)
     return replayed(engine.router, engine.router_for(contracts, engine.router, not_for), suggestion, messages)
 
 
