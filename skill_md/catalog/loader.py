@@ -5,17 +5,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from skill_md.catalog.declared import DeclaredTools
-from skill_md.catalog.discovery import printable, python_files, read_contract, skill_files
+from skill_md.catalog.discovery import Parsed, printable, python_files, read_contract, skill_files
 from skill_md.catalog.linking import Linker, check_writes
 from skill_md.catalog.overrides import check_overrides, with_defaults
 from skill_md.catalog.skills import HANDED_OVER, Catalog, Skill
 from skill_md.catalog.toolbox import Toolbox
 from skill_md.config import Config
 from skill_md.contract.findings import Finding, Report
-from skill_md.contract.model import Contract, skill_id
+from skill_md.contract.model import Contract, ToolRef, skill_id
 
 Stamp = tuple[int, int, int] | None
 
@@ -68,7 +69,7 @@ class Loader:
         )
         return Snapshot({path: (folder, _stamp(path)) for path, folder in paths}, {path: _stamp(path) for path in code})
 
-    def load(self, snapshot: Snapshot | None = None) -> Catalog:
+    def load(self, snapshot: Snapshot | None = None, parsed: Parsed | None = None) -> Catalog:
         snapshot = snapshot or self.look()
         new_code = not self.seen or self.seen.code != snapshot.code
         self.seen = snapshot
@@ -79,16 +80,19 @@ class Loader:
         before, self._files = self._files, {}
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
-            file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old)
-            if file is not old or (new_code and file.contract and file.contract.tools):
+            file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old, parsed)
+            if file is not old or (new_code and file.contract and (file.contract.tools or file.read_findings)):
                 self._bind(file, Path(path).parent, self._toolbox)
             self._files[path] = file
         return self._catalog()
 
-    def _read(self, path: str, folder: Path, stamp: Stamp, old: _File | None) -> _File:
-        report = Report(printable(os.path.relpath(path, self._root)), self._language)
-        group = printable("".join(Path(path).relative_to(folder).parts[-3:-2]))
-        if contract := read_contract(Path(path), group, self._config.limits.skill_bytes, report):
+    def _read(self, path: str, folder: Path, stamp: Stamp, old: _File | None, parsed: Parsed | None) -> _File:
+        # By the string, since pathlib would take a third of a large project's warm start.
+        inside = path.removeprefix(str(folder) + os.sep) if path != str(folder) else ""
+        name = os.path.normpath(os.path.join(_relative(folder, self._root), inside))  # noqa: PTH118
+        report = Report(printable(name), self._language)
+        group = printable("".join(os.path.normpath(inside).split(os.sep)[-3:-2]))  # noqa: PTH206
+        if contract := read_contract(Path(path), group, self._config.limits.skill_bytes, report, parsed):
             group = contract.settings.group
             if self._config.groups and group not in self._config.groups:
                 return _File(stamp, report.file, None, group, [])
@@ -104,8 +108,19 @@ class Loader:
             skill = Skill(file.contract, file.name, toolbox.tools_of(file.contract, folder, report))
             if skill.writes:
                 check_writes(skill, next((tool.name for tool in skill.tools if tool.facts.writes), ""), report)
+            for lost in (each for each in file.read_findings if each.rule == "tool-lost"):
+                if _would_write(lost, skill, folder, toolbox):
+                    report.add(
+                        "write-lost",
+                        lost.line,
+                        word=lost.facts["word"],
+                        meant=lost.facts["meant"],
+                        plain=lost.facts["plain"],
+                    )
             file.skill = None if report.failed else skill
-        file.findings = sorted([*file.read_findings, *report.findings], key=lambda finding: finding.line)
+        raised = {each.line for each in report.findings if each.rule == "write-lost"}
+        read = (each for each in file.read_findings if each.line not in raised)
+        file.findings = sorted([*read, *report.findings], key=lambda finding: finding.line)
 
     def _catalog(self) -> Catalog:
         """A file whose edit has an error, of its own or against other skills, stays at its last good version."""
@@ -169,6 +184,17 @@ class Loader:
         yield from report.findings
 
 
+def _would_write(lost: Finding, skill: Skill, folder: Path, toolbox: Toolbox | DeclaredTools) -> bool:
+    """Whether a tool that is never called is marked or named as a write, and none that runs is."""
+    named = tuple(ToolRef(name=name) for name in lost.facts["word"].split(", "))
+    tools = toolbox.tools_of(skill.contract.but(tools=named, parameters=(), steps=()), folder, Report(""))
+    by_name = skill.contract.settings.writes is not False
+    would, does = (
+        any(t.facts.writes or (by_name and t.is_named_like_a_write) for t in each) for each in (tools, skill.tools)
+    )
+    return would and not does
+
+
 def _is_passed_on(name: str, contract: Contract | None, catalog: Catalog) -> bool:
     """Whether a skill that the contract goes on to takes this value."""
     targets = (catalog.skills.get(rule.goes_to or "") for rule in (contract.errors if contract else ()))
@@ -182,6 +208,11 @@ def _digest(python_files: Iterable[str], config: Config) -> str:
         with suppress(OSError):
             parts.append(hashlib.sha256(Path(path).read_bytes()).digest())
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()[:16]
+
+
+@lru_cache(maxsize=64)
+def _relative(folder: Path, root: Path) -> str:
+    return os.path.relpath(folder, root)
 
 
 def _stamp(path: str) -> Stamp:

@@ -89,7 +89,7 @@ def portable(name: str) -> str:
 
 def wire_name(tool: str) -> str:
     """Providers take only ASCII letters, digits, `_` and `-` in a tool's name, and at most 64."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "_", tool).strip("_")[:60] or portable(tool)
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", tool).strip("_")[:60]
 
 
 def said(text: str) -> tuple[Entry]:

@@ -1,8 +1,10 @@
 """Puts the routes together, listens, and stops gracefully."""
 
 import asyncio
+import gc
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import uvicorn
@@ -12,7 +14,7 @@ from starlette.exceptions import HTTPException
 from skill_md.errors import ProjectError
 from skill_md.server import api, page
 from skill_md.server.access import Gate, is_loopback
-from skill_md.server.editor import routes as editor
+from skill_md.server.editor.routes import Editor
 from skill_md.server.refusals import Refusal, language_asked
 from skill_md.server.turns import Turns, response
 from skill_md.turn.engine import Engine
@@ -30,6 +32,7 @@ HEADERS = {
 }
 # Longer than a load balancer's usual minute, or it would send requests into connections that are closing.
 KEEP_ALIVE_SECONDS = 75
+SWITCH_SECONDS = 0.0005
 
 
 def listen(host: str, port: int, *, has_keys: bool, edit: bool) -> socket.socket:
@@ -65,8 +68,9 @@ class Server(uvicorn.Server):
         app.include_router(api.routes(engine, gate, self._turns))
         app.include_router(page.file_routes(gate))
         app.include_router(page.routes(engine, gate, self._turns, can_edit=editing is not None))
-        if editing:
-            app.include_router(editor.routes(engine, gate, editing))
+        self._editor = editing and Editor(engine, gate, editing)
+        if self._editor:
+            app.include_router(self._editor.router)
         for kind in (Refusal, HTTPException, Exception):
             app.add_exception_handler(kind, self._refuse)
         config = uvicorn.Config(
@@ -87,6 +91,10 @@ class Server(uvicorn.Server):
         # uvicorn raises the signal again once it has stopped, which would make a clean stop look like a crash.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(self, "should_exit", True))
+        # While a thread reads a long message, a short turn waits this long each time that it wants the GIL back.
+        sys.setswitchinterval(SWITCH_SECONDS)
+        # What is loaded stays, so the collector need not stop every turn to look at it.
+        gc.freeze()
         self.run([listener])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -95,6 +103,8 @@ class Server(uvicorn.Server):
         while not (finishing.done() or self.force_exit):  # turns whose clients have left
             await asyncio.wait([finishing], timeout=0.1)
         await self._turns.stop()
+        if self._editor:
+            await asyncio.to_thread(self._editor.close)
         await self._engine.close()
 
     async def _refuse(self, request: Request, error: Exception) -> Response:

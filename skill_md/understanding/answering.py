@@ -72,6 +72,8 @@ async def command_or_pick(situation: Situation) -> Understood | None:
             command = Command.SKIP
         if not command and phrases("acts", "no_preference").fullmatch(folded.strip(" .!。")):
             command = Command.SKIP
+        if command is Command.WRONG and phrases("acts", "waits").fullmatch(folded.strip(" .!。")):
+            command = Command.WAIT  # "wait" objects only to values that were put up for a yes
     return Understood(Reading(command=command), "context") if command else None
 
 
@@ -199,6 +201,8 @@ async def _other_than_answer(situation: Situation, task: Task, found: Extraction
             Reading(skill=task.skill, points_back=situation.points_back, row=situation.row), "context", routing
         )
     if task.asking in contract.secrets or (found.answer and task.asking not in phrase_parameters(contract)):
+        return None
+    if picks.is_unclear(task, contract, situation.utterance.folded[:OPENING]):  # "both", of three
         return None
     act = max(situation.acts, key=situation.acts.__getitem__)
     may_be_own_verb = act is Act.CANCEL and is_about_cancelling(contract, situation.utterance.folded)
