@@ -110,6 +110,11 @@ def test_it_prints_no_secret_that_a_server_repeats(write, strict, monkeypatch, o
     assert ("Wrong key" in run.stdout, re.findall("sk-ze|9911|otter", run.stdout + run.stderr)) == (True, [])
 
 
+def test_a_key_that_was_pasted_with_more_is_named(failures, strict, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "“sk-zebra”")
+    assert (failures(strict.config_for("gpt-4.1")), strict.requests) == ({"llm": "OPENAI_API_KEY"}, [])
+
+
 def test_services_are_read_and_never_called_and_no_tool_is_imported(failures, monkeypatch, tmp_path):
     monkeypatch.setenv("SHOP_KEY", "密钥")
     monkeypatch.setenv("SHOP_URL", "shop.example")

@@ -12,9 +12,10 @@ from prompt_project import ADVISE, ANN, CITE, PROJECT, RESERVE, SEARCH, SHELVE
 from strict_llm import Ending
 
 from skill_md import ProjectError
-from skill_md.config import parse_config, read_project
+from skill_md.config import LlmConfig, parse_config, read_project
+from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.openai_api import length_field
-from skill_md.llm.protocol import portable
+from skill_md.llm.protocol import Entry, Request, portable, said
 from skill_md.testing import ToolCall
 from skill_md.turn.engine import Engine
 
@@ -72,6 +73,18 @@ def test_claude_gets_its_thinking_back_in_place_even_from_another_process(hosted
     first.close()
     assert hosted(HAIKU, PROJECT, "Reserved.").send_sync("yes", **ANN).reply == "Reserved."
     assert [*map(thoughts_in, strict.requests)] == [0, 2, 3]
+
+
+def test_thinking_that_was_stored_without_its_prefix_is_left_out(strict):
+    calls, thoughts = [{"id": "1", "name": "find", "arguments": "{}"}], [{"type": "thinking", "signature": "old"}]
+    stored = Entry(role="assistant", text="", calls=calls, thoughts=thoughts)
+    request = Request((), (*said("A book"), stored, Entry(role="tool", text="{}", call_id="1")), None)
+    llm, strict.script = LlmClient(LlmConfig(provider="anthropic", base_url=strict.url)), ["Omoo."]
+    with asyncio.Runner() as runner:
+        runner.run(llm.counter())
+        assert runner.run(llm.converse(request, Usage(), None)).text == "Omoo."
+        runner.run(llm.close())
+    assert [block["type"] for block in strict.requests[0]["messages"][1]["content"]] == ["tool_use"]
 
 
 def test_thinking_is_left_out_once_a_result_before_it_was_dropped(hosted, strict):

@@ -1,6 +1,7 @@
 """Tries the LLM as the engine uses it: a reading, a tool round and a stream. Nothing of the project is sent."""
 
 import json
+import os
 import re
 import time
 from collections.abc import AsyncIterator
@@ -37,6 +38,10 @@ class _Unfit(Exception):
     """The model answered, and not as the engine needs. The message is the finding."""
 
 
+class _Misread(ValueError):
+    """The server spoke the protocol, and the model's text is no reading."""
+
+
 async def llm_trials(config: LlmConfig) -> AsyncIterator[Trial]:
     if config.provider == "none":
         yield Trial("llm", "skipped", "no_llm")
@@ -49,6 +54,9 @@ async def llm_trials(config: LlmConfig) -> AsyncIterator[Trial]:
         return
     if not llm.has_key:
         yield failed("llm", "no_key", llm.key_variable)
+        return
+    if not re.fullmatch("[ -~]*", os.environ.get(llm.key_variable, "").strip()):
+        yield failed("llm", "bad_header", llm.key_variable)
         return
     try:
         is_reachable = True
@@ -69,6 +77,8 @@ async def _tried(part: str, llm: LlmClient) -> Trial:
     except _Unfit as unfit:
         return failed(part, str(unfit), "llm.base_url" if part == STREAM else "llm.model")
     except LlmError as error:
+        if isinstance(error.__cause__, _Misread):
+            return failed(part, "unfit", "llm.model", error.__cause__)
         finding, setting = _diagnosis(error, llm.config)
         if part == READING and setting == "llm.effort":
             setting = "llm.reading_effort"
@@ -100,11 +110,7 @@ def _diagnosis(error: LlmError, config: LlmConfig) -> tuple[str, str]:
             return next(found, ("extra_field", "llm.extra_body") if config.extra_body else ("unfit", "llm.model"))
         case int(status) if status >= 500:
             return ("no_tools", "llm.model") if re.search("tool|jinja", text) else ("down", "llm.base_url")
-    return ("unfit", "llm.model") if isinstance(error.__cause__, _Misread) else ("address", "llm.base_url")
-
-
-class _Misread(ValueError):
-    """The server spoke the protocol, and the model's text is no reading."""
+    return "address", "llm.base_url"
 
 
 async def _reading(llm: LlmClient, usage: Usage) -> None:
