@@ -4,7 +4,7 @@ import re
 
 OPENING, CLOSING = "<think>", "</think>"
 # A chat template may put the opening tag into the prompt. An answer that only speaks of the tag quotes or spaces it.
-_UNOPENED = re.compile(rf"(?<![ `'\"]){CLOSING}")
+_UNOPENED = re.compile(rf"""(?<![ `'"]){CLOSING}|{CLOSING}(?![ `'".,])""")
 
 
 def unopened_end(text: str) -> int:

@@ -167,7 +167,7 @@ def test_reasoning_extends_the_deadline_even_where_nothing_is_shown(hosted, stri
 def test_reasoning_with_only_a_closing_tag_is_no_part_of_the_reply_or_of_later_streams(streamed, strict):
     strict.script = [
         "Whales, then.\n</think>\n\nA sea.",
-        "Moths, then.</think>A lamp.",
+        'It says "moth"</think>A lamp.',
         "A plain one.",
         "End with `</think>`.",
     ]
