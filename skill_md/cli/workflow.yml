@@ -5,6 +5,9 @@ name: __NAME__
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  # A pull request's cache serves only itself. That of the default branch serves them all, so name yours here.
+  push:
+    branches: [main, master]
 
 permissions:
   contents: read
@@ -40,7 +43,7 @@ jobs:
         uses: actions/cache@v5
         with:
           path: ~/.cache/huggingface/hub
-          key: skill-md-models-${{ hashFiles('**/config.yaml') }}
+          key: skill-md-models-${{ hashFiles('**/config.yaml', '.github/workflows/skill-md*.yml') }}
           restore-keys: skill-md-models-
 
       - name: Install
@@ -70,7 +73,7 @@ jobs:
           skill-md test --format github
 
       - name: Diff
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        if: ${{ !cancelled() && steps.install.outcome == 'success' && github.event_name == 'pull_request' }}
         env:
           # The checkout is the pull request merged into its base, so the first parent is that base.
           BASE: HEAD^1

@@ -239,3 +239,12 @@ def test_the_manuals_example_passes(write):
 
 def test_both_languages_have_every_failure():
     assert locales.table("zh", "testing")["failure"].keys() == locales.table("en", "testing")["failure"].keys()
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "github", "html"])
+def test_the_report_says_that_the_encoder_is_missing(write, form):
+    skill = "## Description\nSay it.\n## Triggers\n- Renew it\n## Reply\nDone.\n"
+    root = write({"config.yaml": "routing: {encoder: englsh}\n", "skills/renew/SKILL.md": skill})
+    report = skill_md(root, "test", "--format", form, "--junit", "junit.xml").stdout
+    assert "englsh" in report
+    assert "englsh" in (root / "junit.xml").read_text()

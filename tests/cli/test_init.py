@@ -154,3 +154,9 @@ def test_a_hook_needs_a_repository(tmp_path):
     done = skill_md(tmp_path, "init", "--pre-commit")
     assert (done.returncode, [*tmp_path.iterdir()]) == (2, [])
     assert "git init" in done.stderr
+
+
+def test_the_default_branch_fills_the_model_cache_and_is_not_diffed(project):
+    (text,) = scaffold_git.workflow(project, None).values()
+    assert "main" in yaml.safe_load(text)[True]["push"]["branches"]  # YAML reads `on` as true
+    assert ["pull_request" in steps(project)[name]["if"] for name in ("Test", "Diff")] == [False, True]

@@ -15,7 +15,8 @@ from skill_md.locales import sentence
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def as_review(results: Sequence[TestResult], language: str) -> Review:
+def as_review(results: Sequence[TestResult], language: str, notices: Sequence[str] = ()) -> Review:
+    """`notices` say what the engine lacked, such as its encoder, which may be why a test failed."""
     counts, findings = _counts(results), tuple(result.finding for result in results if result.finding)
     summary = sentence(
         language,
@@ -26,10 +27,12 @@ def as_review(results: Sequence[TestResult], language: str) -> Review:
         triggers=sum(result.case.kind == "trigger" for result in results),
         not_for=sum(result.case.kind == "not-for" for result in results),
     )
+    if notices:
+        summary += " " + sentence(language, "testing", "notices", notices=" ".join(notices))
     return Review(command="test", summary=summary, failed=bool(counts["failed"]), findings=findings, language=language)
 
 
-def as_json(results: Sequence[TestResult]) -> str:
+def as_json(results: Sequence[TestResult], notices: Sequence[str] = ()) -> str:
     tests = [
         {name: getattr(result.case, name) for name in ("kind", "skill", "file", "line", "name")}
         | {
@@ -38,10 +41,10 @@ def as_json(results: Sequence[TestResult]) -> str:
         }
         for result in results
     ]
-    return json.dumps({**_counts(results), "tests": tests}, ensure_ascii=False, indent=2)
+    return json.dumps({**_counts(results), "tests": tests, "notices": [*notices]}, ensure_ascii=False, indent=2)
 
 
-def as_junit(results: Sequence[TestResult]) -> bytes:
+def as_junit(results: Sequence[TestResult], notices: Sequence[str] = ()) -> bytes:
     suites = Element("testsuites", _totals(results), name="skill-md")
     for file, group in groupby(results, lambda result: result.case.file):
         own = list(group)
@@ -54,6 +57,8 @@ def as_junit(results: Sequence[TestResult]) -> bytes:
                 SubElement(test, "failure", type=failure.rule, message=failure.message).text = explained(failure)
             elif result.skip:
                 SubElement(test, "skipped", message=result.skip.message)
+        if notices:
+            SubElement(suite, "system-err").text = "\n".join(notices)
     indent(suites)
     return _NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(suites, "unicode")}\n').encode()
 

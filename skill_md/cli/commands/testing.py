@@ -44,12 +44,12 @@ def run_tests(
         catalog = bench.engine.catalog
         chosen = {skill.id: skill for skill in (pick_skill(catalog, typed(name)) for name in ids or ())}
         outcomes = [bench.run(case) for case in collect(catalog, list(chosen.values()))]
-        tell(*bench.engine.notices)
-        review = as_review(outcomes, bench.language)
-        report = as_json(outcomes) if form == "json" else render(review, form, root)
+        tell(*(notices := bench.engine.notices))
+        review = as_review(outcomes, bench.language, notices)
+        report = as_json(outcomes, notices) if form == "json" else render(review, form, root)
         print(inert(report), file=out)
     if junit:
-        _write(junit, as_junit(outcomes), bench.language)
+        _write(junit, as_junit(outcomes, notices), bench.language)
     raise typer.Exit(review.failed)
 
 

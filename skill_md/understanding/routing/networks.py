@@ -1,6 +1,7 @@
 """The two ways to run a model: token ids in, one vector a token out."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ WORDS = "embeddings.word_embeddings.weight"
 
 
 def onnx_session(weights: Path) -> Any:
+    # Or it stores a device id and events, and uploads them. Its own switch comes too late for that.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -1,10 +1,13 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from skill_md.support import hub
-from skill_md.understanding.routing.encoder import ENGLISH, WEIGHTS, EncoderError, load_encoder
+from skill_md.understanding.routing.encoder import ENGLISH, MULTILINGUAL, WEIGHTS, EncoderError, load_encoder
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +113,15 @@ def test_multilingual_names_its_extra_before_it_downloads(tmp_path, monkeypatch)
     monkeypatch.setattr(hub, "fetch", None)
     with pytest.raises(EncoderError, match=r"\.\[multilingual\]"):
         load_encoder("multilingual", tmp_path)
+
+
+def test_the_built_in_models_are_pinned():
+    assert {ENGLISH, MULTILINGUAL} <= hub.REVISIONS.keys()
+
+
+def test_onnxruntime_leaves_no_telemetry(folder, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    code = "import sys; from skill_md.understanding.routing.networks import onnx_session; onnx_session(sys.argv[1])"
+    env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "PYTHONPYCACHEPREFIX") if name in os.environ}
+    subprocess.run([sys.executable, "-c", code, folder / "model.onnx"], env=env | {"HOME": str(home)}, check=True)
+    assert [*home.iterdir()] == []
