@@ -1,15 +1,15 @@
 """The inbox: what it lists, and the edits that it replays and writes."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
+import sqlalchemy
 from command_line import skill_md
 from library_project import LIBRARY
 
 from skill_md.authoring.inbox.personal import impersonal
 
+only_sqlite = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 TALKS = {
     "parking": ["is there any parking for cars"],
     "more parking": ["is there parking for cars nearby"],
@@ -23,13 +23,19 @@ TALKS = {
 
 
 @pytest.fixture
-def project(start, tmp_path):
-    with start(LIBRARY) as library:
+def config(url):
+    store = json.dumps({"url": url.render_as_string(hide_password=False)})
+    return {"config.yaml": f"routing: {{encoder: none}}\nstore: {store}\n"}
+
+
+@pytest.fixture
+def project(start, tmp_path, url, config):
+    with start(LIBRARY | config) as library:
         for conversation, texts in TALKS.items():
             for text in texts:
                 library.send_sync(text, conversation=conversation, user="ann@example.com" if "park" in text else "bo")
-    with closing(sqlite3.connect(tmp_path / ".skill-md/store.db")) as store, store:
-        store.execute("UPDATE skill_md_turns SET at = at - 7200")
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as store:
+        store.exec_driver_sql("UPDATE skill_md_turns SET at = at - 7200")
     return tmp_path
 
 
@@ -56,9 +62,9 @@ def test_stats_counts_them_by_skill(project):
     assert troubles["borrow"] == {"corrected": 1, "abandoned": 1}
 
 
-def test_a_question_about_the_skill_is_listed_with_the_users_pick(start, tmp_path):
+def test_a_question_about_the_skill_is_listed_with_the_users_pick(start, tmp_path, config):
     twin = "## Description\nSay it.\n## Triggers\n- Renew it\n## Reply\nDone.\n"
-    with start({"skills/book/SKILL.md": twin, "skills/card/SKILL.md": twin}) as twins:
+    with start({"skills/book/SKILL.md": twin, "skills/card/SKILL.md": twin} | config) as twins:
         assert twins.send_sync("Renew it").options == ["book", "card"]
         twins.send_sync("2")
     ((kind, skill, (message,)),) = [each.values() for each in as_json(tmp_path, "inbox")]
@@ -82,6 +88,7 @@ def test_a_trigger_is_replayed_before_it_is_saved(project):
     assert [line for line in file.read_text().splitlines() if line not in before.splitlines()] == [f"- {tried['text']}"]
 
 
+@only_sqlite
 def test_a_project_wide_example_keeps_a_message_from_every_skill(project, start):
     text = "When is the dining room open?"
     assert start({}).send_sync(text).skill == "hours"
@@ -95,12 +102,14 @@ def test_a_project_wide_example_keeps_a_message_from_every_skill(project, start)
     assert [each for each in as_json(project, "check")["findings"] if "not-for-us" in each["file"]] == []
 
 
+@only_sqlite
 @pytest.mark.parametrize("option", ["--trigger", "--not-for", "--test"])
 def test_a_users_text_stays_text_in_the_file(project, option):
     text = "- fines | [x](card) *now* `{{ card }}` <b> &amp; \\"
     assert as_json(project, "inbox", f"--text={text}", option, "fines", "--save")["saved"]
 
 
+@only_sqlite
 def test_a_tests_row_expects_the_skills_first_question(project):
     skill_md(project, "inbox", "--text", "what do I owe", "--test", "fines", "--save")
     assert (project / "skills/fines/SKILL.md").read_text().endswith("| what do I owe | ask |\n")
