@@ -1,4 +1,4 @@
-"""Takes given secrets, and whatever looks like a contact, out of a text or of JSON of any depth."""
+"""Takes given secrets, and whatever looks like a contact, an ID or a card, out of a text or of JSON of any depth."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from skill_md.policy.identifiers import identifiers
 from skill_md.values.phones import phone_lookalikes, spellings_of_phone
 
 MASK = "••••••"
@@ -50,18 +51,24 @@ def masked(value: Any, spellings: Collection[str], *, whole_numbers: bool = Fals
     return MASK if type(value) is int and str(value) in spellings else value
 
 
-def without_contacts(value: Any, phones: Collection[str] = ()) -> Any:
-    """`phones` are known to be phone numbers, whatever their shape."""
+def without_contacts(value: Any, phones: Collection[str] = (), codes: Collection[str] = ()) -> Any:
+    """Also without ID and card numbers.
+
+    Whatever their shape, `phones` are known to be phone numbers, and `codes` to be no ID or card.
+    """
     if isinstance(value, dict):
-        return {name: without_contacts(item, phones) for name, item in value.items()}
+        return {name: without_contacts(item, phones, codes) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [without_contacts(item, phones) for item in value]
+        return [without_contacts(item, phones, codes) for item in value]
     if type(value) is int:
-        return "[phone]" if re.fullmatch(r"(?:86)?1[3-9]\d{9}", str(value)) or str(value) in phones else value
+        if re.fullmatch(r"(?:86)?1[3-9]\d{9}", str(value)) or str(value) in phones:
+            return "[phone]"
+        return next((mask for *_, mask in identifiers(str(value)) if str(value) not in codes), value)
     if not isinstance(value, str) or (len(value) < 5 and not phones):
         return value
     plain = value if value.isascii() else value.translate(_PLAIN)
     found = [(*each.span(), "[email]") for each in _EMAIL.finditer(plain)] if "@" in plain or "%40" in plain else []
+    found += [each for each in identifiers(plain) if not any(plain[each[0] : each[1]] in code for code in codes)]
     found += [(*span, "[phone]") for span in phone_lookalikes(plain)]
     found += [(*each.span(), "[phone]") for phone in phones for each in re.finditer(spellings_of_phone(phone), plain)]
     pieces, done = [], 0

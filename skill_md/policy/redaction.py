@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -14,7 +14,7 @@ from skill_md.state import Pause, State, Task
 from skill_md.support.templates import names_in
 from skill_md.values.display import labelled
 from skill_md.values.finding import Utterance, is_free_text
-from skill_md.values.types import BadValue, Conventions
+from skill_md.values.types import BadValue, Conventions, ValueType
 
 # People send a password again when nothing seems to happen, or try once more after the last refusal.
 MESSAGES_AFTER_SECRET = 3
@@ -96,6 +96,16 @@ def after_secret(before: State, *, is_about_secret: bool, is_read: bool) -> int:
     return MESSAGES_AFTER_SECRET if is_about_secret else 0 if is_read else max(before.after_secret - 1, 0)
 
 
+def _codes(kind: ValueType, value: Any) -> Iterator[str]:
+    """The values that a parameter's own pattern took, such as order numbers, at any depth."""
+    if isinstance(value, list):
+        yield from (code for each in value for code in _codes(kind, each))
+    elif isinstance(value, dict):
+        yield from (code for name, field in kind.fields for code in _codes(field, value.get(name)))
+    elif value is not None and kind.kind != "secret" and (kind.pattern or kind.digits or kind.characters):
+        yield str(value)
+
+
 class Redactor:
     """Learns the secrets and phone numbers that one turn meets, and takes them out of what leaves it."""
 
@@ -104,8 +114,10 @@ class Redactor:
         self._spellings: set[str] = set()
         self._phones: set[str] = set()
         self._public: set[str] = set()
+        self._codes: set[str] = set()
 
     def learn(self, contract: Contract, values: Mapping[str, Any]) -> None:
+        self.learn_codes(contract, values)
         for name in values.keys() & contract.by_name.keys():
             value, kind = values[name], contract.by_name[name].type.kind
             if kind == "secret":
@@ -114,6 +126,11 @@ class Redactor:
                 self._public.add(str(value))
             if kind == "phone":
                 self._phones.update(value if isinstance(value, list) else [value])
+
+    def learn_codes(self, contract: Contract, values: Mapping[str, Any]) -> None:
+        """An order number stays in the log, even if it has the shape of an ID or a card."""
+        for name in values.keys() & contract.by_name.keys():
+            self._codes.update(_codes(contract.by_name[name].type, values[name]))
 
     def masked(self, value: Any) -> Any:
         """For the LLM, a handoff and the history."""
@@ -125,7 +142,7 @@ class Redactor:
         return masked(value, spellings, whole_numbers=True)
 
     def for_log(self, value: Any) -> Any:
-        return without_contacts(self.masked(value), self._phones)
+        return without_contacts(self.masked(value), self._phones, self._codes)
 
     def heard(self, text: str) -> str:
         """A message less the known secrets, and whatever has the shape of any skill's, such as a code sent too late."""

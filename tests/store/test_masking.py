@@ -17,6 +17,10 @@ PHONES = """\
 """.replace("\n", "|").split("|")[:-1]
 EMAILS = ["ann@example.com", "Ann.O'Neil+x@mail.example.co.uk", "13800138000@qq.com", "josé@example.es"]
 EMAILS += ["ａｎｎ＠ｅｘａｍｐｌｅ．ｃｏｍ", "ann@163。com", "ann%40example.com", "a@b.cn"]
+CARDS = ["4111111111111111", "4111 1111 1111 1111", "5555-5555-5555-4444", "2223003122003222", "3782 822463 10005"]
+CARDS += ["6205500000000000004", "6205 5000 0000 0000 004", "４１１１１１１１１１１１１１１１"]
+IDS = ["11010519491231002X", "11010519491231002x", "440524198001010014", "110105 19491231 002X"]
+IDS += ["078-05-1120", "AB 12 34 56 C", "A123456(3)"]
 READABLE = """\
 202611280000001001|12345678|123456789012|2026112801|SF1234567890123|ORD-2026-001234|20261128-001|112-1234567-1234567
 #1234567|12345678 3|12345678 87654321|2026-11-28|2026/11/28|2026.11.28|28.11.2026|11/28/2026|11-28-2026|20261128
@@ -26,7 +30,9 @@ READABLE = """\
 
 
 @pytest.mark.parametrize("sentence", ["{}", "Reach me on {}, thanks.", "请联系{}谢谢"])
-@pytest.mark.parametrize(("texts", "mask"), [(PHONES, "[phone]"), (EMAILS, "[email]"), (READABLE, None)])
+@pytest.mark.parametrize(
+    ("texts", "mask"), [(PHONES, "[phone]"), (EMAILS, "[email]"), (CARDS, "[card]"), (IDS, "[id]"), (READABLE, None)]
+)
 def test_contacts_go_and_the_rest_stays(sentence, texts, mask):
     masked = {text: without_contacts(sentence.format(text)) for text in texts}
     assert masked == {text: sentence.format(mask or text) for text in texts}
@@ -50,6 +56,9 @@ def test_contacts_go_and_the_rest_stays(sentence, texts, mask):
         ("415-555-2671 2026-11-28", "[phone] 2026-11-28"),
         ("415-555-2671 10:30", "[phone] 10:30"),
         ("1.13800138000", "1.[phone]"),
+        ("4111111111111111 12/28 123", "[card] 12/28 123"),
+        ("4111111111111112", "4111111111111112"),
+        ([4111111111111111, 440524198001010014], ["[card]", "[id]"]),
         ("张三@例子.com", "[email]"),
         ({"to": [13800138000, 12345678, {"cc": "a@b.cn"}]}, {"to": ["[phone]", 12345678, {"cc": "[email]"}]}),
     ],
@@ -78,3 +87,17 @@ def test_a_secret_is_held_only_until_its_request_ends(shop):
     replica.run_sync("reset", {"account": "ann@example.com", "code": "739104"}, confirmed=True, id="1")
     assert "reset 739104" in shop.calls
     assert "739104" not in shop.everything_stored()
+
+
+@pytest.mark.parametrize(("column", "rule"), [("Description", "16 digits"), ("Pattern", r"`4\d{15}`")])
+def test_an_order_number_stays_though_it_looks_like_a_card(shop, write, column, rule):
+    table = f"| Name | Type | Required | {column} |\n|---|---|---|---|\n| order | string | yes | {rule} |\n"
+    write(
+        {"skills/track/SKILL.md": f"## Description\nTrack it.\n## Parameters\n{table}## Reply\nSent {{{{ order }}}}."}
+    )
+    replica = shop.replica()
+    assert replica.send_sync("/track 4111111111111111").status == "done"
+    replica.send_sync("not 4111111111111111 but my card 5555555555554444, ID 11010519491231002X")
+    first, second = shop.sql("SELECT text, details FROM skill_md_turns ORDER BY at")
+    assert (first.text, json.loads(first.details)["reply"]) == ("/track 4111111111111111", "Sent 4111111111111111.")
+    assert second.text == "not 4111111111111111 but my card [card], ID [id]"
