@@ -148,6 +148,7 @@ class ApiKey(Frozen):
     roles: Names = ()
     speaks_for_users: bool = False
     operator: bool = False
+    requires_conversation: bool = False
 
 
 class ServerConfig(Frozen):

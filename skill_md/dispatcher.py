@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
 from skill_md.agents import exports
 from skill_md.catalog.skills import Catalog
@@ -23,6 +23,7 @@ from skill_md.turn.engine import Engine
 from skill_md.turn.model import Event, Message, Turn
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Caller(TypedDict, total=False):
@@ -70,7 +71,7 @@ class Dispatcher:
         _log_findings(engine.catalog)
         self._engine = engine
         self._loop: BackgroundLoop | None = BackgroundLoop("skill-md")
-        self._open: set[Future[Turn]] = set()
+        self._open: set[Future[Any]] = set()
         self._lock = threading.Lock()
 
     async def send(self, text: str, *, conversation: str = "default", **sender: Unpack[Sender]) -> Turn:
@@ -164,6 +165,16 @@ class Dispatcher:
     ) -> Turn:
         return self._submit(exports.call(self._engine, name, arguments, caller, agreed, language)).result()
 
+    async def forget(self, user: str | int) -> dict[str, int]:
+        """Delete all that is stored or cached of the user with this id, and say how many rows of each kind went.
+
+        Raises ProjectError when it could not finish, and may then be called again.
+        """
+        return await _awaited(self._submit(self._engine.forget(str(user))))
+
+    def forget_sync(self, user: str | int) -> dict[str, int]:
+        return self._submit(self._engine.forget(str(user))).result()
+
     def close(self) -> None:
         """Takes no more calls, and waits for the open turns."""
         with self._lock:
@@ -200,7 +211,7 @@ class Dispatcher:
     ) -> Future[Turn]:
         return self._submit(self._engine.run(skill, values or {}, caller, confirmed, language, opens_paths=True))
 
-    def _submit(self, work: Coroutine[Any, Any, Turn]) -> Future[Turn]:
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         with self._lock:
             if not self._loop:
                 work.close()
@@ -210,7 +221,7 @@ class Dispatcher:
         return turn
 
 
-async def _awaited(turn: Future[Turn]) -> Turn:
+async def _awaited(turn: Future[T]) -> T:
     """A caller who times out or is cancelled stops waiting. The turn goes on, so that no write is cut short."""
     return await asyncio.shield(asyncio.wrap_future(turn))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ MIN_KEY_CHARACTERS = 16
 MAX_NAME = 200
 _HOST = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d+)?")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Client:
     roles: tuple[str, ...] = ()
     speaks_for_users: bool = True
     is_operator: bool = True
+    requires_conversation: bool = False
 
     def roles_for(self, stated: Sequence[str] | None) -> tuple[str, ...]:
         """A key may leave out roles that it has, and add none."""
@@ -64,12 +67,13 @@ class Gate:
     def __init__(self, config: ServerConfig) -> None:
         self._clients: dict[bytes, Client] = {}
         for name, key in config.keys.items():
-            client = Client(name, key.roles, key.speaks_for_users, key.operator)
+            client = Client(name, key.roles, key.speaks_for_users, key.operator, key.requires_conversation)
             if (first := self._clients.setdefault(_digest(_secret(name, key)), client)) is not client:
                 raise ProjectError(f"server.keys.{name} has the same value as {first.name}. Give each its own.")
         self.has_keys = bool(self._clients)
         self._per_minute = config.requests_per_minute or (REQUESTS_PER_MINUTE if self.has_keys else None)
         self._rate = RateLimit(self._per_minute)
+        self._warned: set[str] = set()
 
     def admit(self, request: Request) -> Client:
         self.admit_anyone(request)
@@ -77,6 +81,23 @@ class Gate:
         if not self._rate.admits(client.name):
             raise Refusal("TOO_MANY_REQUESTS", limit=f"{self._per_minute:,}")
         return client
+
+    def admit_chat(self, client: Client, message: Message, conversation: object) -> bool:
+        """Says whether strangers may share the message's conversation. `conversation` is as the request gave it."""
+        if client.requires_conversation and (conversation is None or not message.conversation.strip()):
+            raise Refusal("CONVERSATION_NEEDED")
+        if client.name is None or message.user or conversation is not None:
+            return False
+        if client.name not in self._warned:
+            self._warned.add(client.name)
+            log.warning(
+                "A message with the key %s names no user and no conversation. All such messages are one conversation, "
+                "so one visitor's yes can confirm another's request. Send a conversation for each visitor, and set "
+                "server.keys.%s.requires_conversation to refuse the rest.",
+                client.name,
+                client.name,
+            )
+        return True
 
     def admit_operator(self, request: Request) -> None:
         if not self.admit(request).is_operator:

@@ -1,5 +1,6 @@
 """The routes that programs call."""
 
+import logging
 from asyncio import to_thread
 from collections.abc import Callable
 from typing import Any
@@ -11,12 +12,15 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import skill_id
 from skill_md.contract.schema import input_schema, output_schema
+from skill_md.errors import ProjectError
 from skill_md.server.access import Client, Gate
 from skill_md.server.monitoring import Health
 from skill_md.server.openapi import document
-from skill_md.server.refusals import Refusal, language_asked
-from skill_md.server.turns import Turns
+from skill_md.server.refusals import Refusal, language_asked, read_object, validated
+from skill_md.server.turns import Forget, Turns
 from skill_md.turn.engine import Engine
+
+log = logging.getLogger(__name__)
 
 
 def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
@@ -57,10 +61,28 @@ def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
         report = await health.report(in_full=not is_stranger and gate.admit(request).is_operator)
         return JSONResponse(report, 503 if report["status"] == "down" else 200)
 
+    router.include_router(_operator_routes(engine, gate, turns))
+    return router
+
+
+def _operator_routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
+    router = APIRouter()
+
     @router.get("/metrics")
     async def metrics(request: Request) -> Response:
         gate.admit_operator(request)
         return Response(generate_latest(turns.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @router.post("/v1/forget")
+    async def forget(request: Request) -> Response:
+        gate.admit_operator(request)
+        # In the body, since proxies log addresses and an id may be a contact.
+        user = validated(Forget, await read_object(request, engine.config.server.body_bytes)).user
+        try:
+            return JSONResponse(await engine.forget(str(user)))
+        except ProjectError as error:
+            log.error("%s", error)
+            raise Refusal("NOT_FORGOTTEN") from None
 
     return router
 

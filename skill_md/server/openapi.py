@@ -8,7 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from skill_md.contract.findings import JSON_KEYS
 from skill_md.errors import HTTP_STATUS
-from skill_md.server.turns import CALLER, NEEDS_YES, Run
+from skill_md.server.turns import CALLER, NEEDS_YES, Forget, Run
 from skill_md.turn.model import Message, Turn
 
 Json = dict[str, Any]
@@ -33,6 +33,7 @@ def document(skills: list[Json], has_keys: bool) -> Json:
             "get": _reading("getSkill", "Describe one skill", _SKILL, _ROLE),
             "post": _turn("runSkill", "Run a skill on given values", run, _TURN),
         },
+        "/v1/forget": {"post": _forgetting()},
         "/health": {"get": _reading("health", "Say whether it works", schemas.pop("Health")) | {"security": []}},
         "/metrics": {"get": _reading("metrics", "Prometheus metrics", _TEXT, media="text/plain")},
     }
@@ -90,6 +91,12 @@ def _turn(name: str, summary: str, body: Json, answer: Json, *, runs: bool = Tru
         "requestBody": {"required": True, "content": {"application/json": {"schema": body}}},
         "responses": {"200": done, **failures, "default": _response("Refused", _TURN)},
     }
+
+
+def _forgetting() -> Json:
+    counts = {"type": "object", "additionalProperties": {"type": "integer"}}
+    body = {"required": True, "content": {"application/json": {"schema": Forget.model_json_schema()}}}
+    return _reading("forget", "Delete a user's data, and count the rows of each kind", counts) | {"requestBody": body}
 
 
 def _reading(name: str, summary: str, answer: Json, *parameters: Json, media: str = "application/json") -> Json:

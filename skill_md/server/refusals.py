@@ -24,6 +24,7 @@ Model = TypeVar("Model", bound=BaseModel)
 # Each code's base, and its status where HTTP has a more exact one than the base's. The words are in web.toml.
 CODES: dict[str, tuple[Base, int | None]] = {
     "BAD_REQUEST": (Base.INVALID_PARAMS, None),
+    "CONVERSATION_NEEDED": (Base.INVALID_PARAMS, None),
     "BODY_TOO_LARGE": (Base.INVALID_PARAMS, 413),
     "UPLOAD_TOO_LARGE": (Base.INVALID_PARAMS, 413),
     "BODY_TOO_SLOW": (Base.INVALID_PARAMS, 408),
@@ -36,6 +37,7 @@ CODES: dict[str, tuple[Base, int | None]] = {
     "NOT_OPERATOR": (Base.PERMISSION_DENIED, None),
     "TOO_MANY_REQUESTS": (Base.RATE_LIMITED, None),
     "TOO_MANY_TURNS": (Base.UNAVAILABLE, None),
+    "NOT_FORGOTTEN": (Base.UNAVAILABLE, None),
     "STOPPED": (Base.OUTCOME_UNKNOWN, None),
     "FILE_CHANGED": (Base.REJECTED, 409),
     "FILE_UNUSABLE": (Base.REJECTED, None),

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from fastapi import Request, Response
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
-from pydantic import BeforeValidator, Field, Json, StrictBool
+from pydantic import BeforeValidator, Field, Json, StrictBool, StrictInt
 from pydantic.json_schema import SkipJsonSchema
 
 from skill_md.contract.model import skill_id
@@ -49,6 +49,12 @@ class Run(Frozen):
     id: Any = None
 
 
+class Forget(Frozen):
+    """A request to delete a user's data."""
+
+    user: Annotated[str, Field(min_length=1)] | StrictInt
+
+
 CALLER = ("user", "roles", "now", "id")
 
 
@@ -61,7 +67,7 @@ class Turns:
     async def chat(self, request: Request, worded: Wording = Turn.model_dump_json) -> Response:
         arrived, client = time.monotonic(), self._gate.admit(request)
         message = _message(request, body := await self._body(request, bool(self._engine.catalog.taking_files)))
-        is_shared = client.name is not None and not message.user and body.get("conversation") is None
+        is_shared = self._gate.admit_chat(client, message, body.get("conversation"))
         return await self._answer(
             request,
             "chat",

@@ -11,7 +11,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -49,9 +49,15 @@ def key_of(*names: str | None) -> str:
     return hashlib.sha256(ascii(names).encode()).hexdigest()
 
 
+def owner_of(user: Mapping[str, Any]) -> str | None:
+    """What marks a row as this user's."""
+    return key_of(user["id"]) if user else None
+
+
 @dataclass
 class Lease:
     key: str
+    owner: str | None = None
     holder: str = field(default_factory=lambda: secrets.token_hex(16))
     state: str | None = None
     """Of a conversation that has expired, only its remnant."""
@@ -82,6 +88,7 @@ class Store:
         # A thread, since the loop may be busy, or stand still between two messages.
         self._keeper = threading.Thread(target=self._keep_house, name="skill-md housekeeping", daemon=True)
         self._closing, self._saving = threading.Event(), threading.Lock()
+        self._flushing = threading.Lock()
         self._renewed_at = self._swept_at = -float("inf")
         self._sql = _Statements(database)
         self.vault = Vault(database.file, is_shared=database.is_postgres)
@@ -91,10 +98,12 @@ class Store:
         return len(self._held) > 1
 
     @asynccontextmanager
-    async def hold(self, key: str, message_id: str | None, arrived: float) -> AsyncIterator[Lease]:
+    async def hold(
+        self, key: str, message_id: str | None, arrived: float, owner: str | None = None
+    ) -> AsyncIterator[Lease]:
         """`arrived` is when the message reached the engine, by `time.monotonic`."""
         lock = self._locks.setdefault(key, asyncio.Lock())
-        lease = Lease(key, is_overtaken=lock.locked())
+        lease = Lease(key, owner, is_overtaken=lock.locked())
         deadline = asyncio.get_running_loop().time() + WAIT_SECONDS
         try:
             async with asyncio.timeout_at(deadline):
@@ -136,7 +145,9 @@ class Store:
             if is_held:
                 lease.files.apply(connection, lease.key)
             for each in ids if is_held else ():
-                connection.execute(self._sql.answer, {"key": key_of(lease.key, each), "turn": turn})
+                connection.execute(
+                    self._sql.answer, {"key": key_of(lease.key, each), "turn": turn, "owner": lease.owner}
+                )
             # The log is where to learn what became of a write that another replica has called unknown.
             if self._config.log_days and (is_held or lease.has_run):
                 turn_log.add(connection, [record])
@@ -155,9 +166,10 @@ class Store:
         """Only one of the lease's own conversation."""
         return await self.database.run(partial(files.read, conversation=lease.key, sha256=sha256))
 
-    async def keep_approval(self, key: str) -> None:
+    async def keep_approval(self, key: str, user: Mapping[str, Any]) -> None:
         """Note the question of a direct run, so that one yes to it can be taken, on any replica."""
-        await self.database.run(lambda on: on.execute(self._sql.answer, {"key": key, "turn": ""}))
+        values = {"key": key, "turn": "", "owner": owner_of(user)}
+        await self.database.run(lambda on: on.execute(self._sql.answer, values))
 
     async def take_approval(self, key: str) -> bool:
         """Whether that question was put and has had no yes yet. From now on it has."""
@@ -168,6 +180,11 @@ class Store:
         self._keep()
         if self._config.log_days and len(self._unlogged) < MAX_UNLOGGED:
             self._unlogged.append(record)
+
+    def flush(self) -> None:
+        """Writes what was left for later. It blocks, so it is not for the loop's thread."""
+        with self._flushing:
+            self._catch_up()
 
     async def close(self) -> None:
         self._closing.set()
@@ -180,7 +197,7 @@ class Store:
             if unsaved := self._unsaved.get(lease.key):
                 unsaved(connection)
             waited = time.monotonic() - arrived
-            row = connection.execute(self._sql.acquire, _of(lease)).first()
+            row = connection.execute(self._sql.acquire, _of(lease) | {"new_owner": lease.owner}).first()
             # Two spans are compared, each on its own clock, since replicas need not agree on the time.
             lease.is_overtaken |= not row or waited > row.idle + CLOCK_TICK
             if row and message_id is not None:
@@ -222,7 +239,7 @@ class Store:
         while not is_last:
             is_last = self._closing.wait(CHORE_SECONDS)
             try:
-                self._catch_up()
+                self.flush()
                 if time.monotonic() - self._swept_at > SWEEP_SECONDS:
                     sweep = partial(expiry.sweep, clock=self.database.now, config=self._config)
                     self._swept_at = self._swept_at if self._do(sweep) else time.monotonic()
@@ -272,12 +289,13 @@ class _Statements:
         now, row = database.now, conversations.c
         until, holder = now + LEASE_SECONDS, bindparam("own_holder", type_=row.holder.type)
         own = conversations.update().where(row.key == bindparam("own_key"), row.holder == holder)
+        owner = bindparam("new_owner", type_=row.owner.type)
         self.acquire = (
             database.insert(conversations)
-            .values(key=bindparam("own_key"), saved_at=now, holder=holder, held_until=until, open_turns=1)
+            .values(key=bindparam("own_key"), saved_at=now, holder=holder, held_until=until, open_turns=1, owner=owner)
             .on_conflict_do_update(
                 index_elements=[row.key],
-                set_={"holder": holder, "held_until": until, "open_turns": row.open_turns + 1},
+                set_={"holder": holder, "held_until": until, "open_turns": row.open_turns + 1, "owner": owner},
                 where=row.held_until < now,
             )
             .returning(row.state, row.remnant, row.running, row.open_turns, (now - row.saved_at).label("idle"))

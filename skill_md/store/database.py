@@ -1,6 +1,7 @@
 """The connection: opened and migrated on first use, and again after an outage."""
 
 import asyncio
+import logging
 import socket
 import sqlite3
 import threading
@@ -21,11 +22,13 @@ from skill_md.config import StoreConfig, expanded
 from skill_md.errors import ProjectError, StoreDown
 from skill_md.store.address import UNREADABLE, read_url
 from skill_md.store.schema import REVISION, versions
+from skill_md.store.sqlite_file import SqliteFile
 
 POSTGRES_CONNECTIONS = 8
 PATIENCE_SECONDS = 5
 MIGRATION_LOCK = 0x736B696C6C
 Result = TypeVar("Result")
+log = logging.getLogger(__name__)
 _migrating = threading.Lock()  # Alembic keeps its connection in a global
 
 
@@ -34,6 +37,7 @@ class Database:
         url = read_url(root, expanded(config.url))
         self.is_postgres = url.get_backend_name() == "postgresql"
         self.file = None if self.is_postgres or not url.database else Path(url.database)
+        self._on_disk = SqliteFile(self.file) if self.file else None
         # SQLite writes one at a time anyway, and one connection never waits for its own process.
         self._threads = ThreadPoolExecutor(POSTGRES_CONNECTIONS if self.is_postgres else 1, "skill-md store")
         self._sockets: dict[object, socket.socket] = {}
@@ -49,6 +53,8 @@ class Database:
         self.now: ColumnElement[Any] = literal_column(f"({clock})", Double)
         """By the database's clock, which is the one that replicas agree on."""
         self._is_open = False
+        self.failures = 0
+        """How many transactions the database has failed."""
 
     async def run(self, work: Callable[[Connection], Result], *, durably: bool = False) -> Result:
         """In one transaction. Every commit survives a killed process, and one made `durably` a power cut too.
@@ -98,6 +104,8 @@ class Database:
 
     def _run(self, work: Callable[[Connection], Result], durably: bool) -> Result:
         try:
+            if self._is_open and self._on_disk and self._on_disk.has_moved():
+                self._leave(self._on_disk)
             if not self._is_open:
                 self._open()
             with self._engine.connect() as connection:
@@ -112,22 +120,32 @@ class Database:
                 return result
         except (SQLAlchemyError, OSError) as error:
             # What comes back may be another file, or an empty database.
+            self.failures += 1
             self._is_open = False
             if self.file:
                 self._engine.dispose()
             why = " ".join(str(getattr(error, "orig", None) or error).split())
             raise StoreDown(f"{self.file}: {why}" if self.file else why) from None
 
+    def _leave(self, moved: SqliteFile) -> None:
+        log.warning("%s was moved, replaced or deleted, so the store is now whatever has that name", self.file)
+        moved.unlink_sidecars()
+        with self._engine.connect() as connection:  # or the moved file would lack its latest turns
+            connection.exec_driver_sql("PRAGMA wal_checkpoint")
+        self._engine.dispose()
+        self._is_open = False
+
     def _open(self) -> None:
-        if self.file and not self.file.exists():
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            self.file.touch(0o600)  # it holds what users said
+        if self._on_disk:
+            self._on_disk.create()
         with self._engine.connect() as connection:
             has_tables = sqlalchemy.inspect(connection).has_table(versions.name)
             if not has_tables or connection.scalar(versions.select()) != REVISION:
                 connection.rollback()
                 with _migrating:
                     self._migrate(connection)
+        if self._on_disk:
+            self._on_disk.note_opened()
         self._is_open = True
 
     def _migrate(self, connection: Connection) -> None:
@@ -149,6 +167,7 @@ class Database:
 
 
 def _postgres(url: URL, sockets: dict[object, socket.socket]) -> sqlalchemy.Engine:
+    """Leaves nothing in a session, which a pooler such as PgBouncer hands to another client after each transaction."""
     patience = PATIENCE_SECONDS * 1000
     options = {
         "connect_timeout": PATIENCE_SECONDS,
@@ -157,6 +176,7 @@ def _postgres(url: URL, sockets: dict[object, socket.socket]) -> sqlalchemy.Engi
         "keepalives_interval": 1,
         "client_encoding": "utf8",
         "application_name": "skill-md",
+        "prepare_threshold": None,
     }
     engine = sqlalchemy.create_engine(
         url,
@@ -167,12 +187,15 @@ def _postgres(url: URL, sockets: dict[object, socket.socket]) -> sqlalchemy.Engi
         connect_args={name: value for name, value in options.items() if name not in url.query},
     )
 
-    @event.listens_for(engine, "connect")
-    def prepare(connection: Any, _: object) -> None:
+    @event.listens_for(engine, "begin")
+    def limit(connection: Connection) -> None:
         # A replica that stalls inside a transaction would keep its rows locked, and the others' threads waiting.
-        connection.execute(f"SET idle_in_transaction_session_timeout = {patience}")
-        connection.execute(f"SET lock_timeout = {round(1.5 * patience)}")
-        connection.commit()
+        connection.exec_driver_sql(
+            f"SET LOCAL idle_in_transaction_session_timeout = {patience}; SET LOCAL lock_timeout = {1.5 * patience:.0f}"
+        )
+
+    @event.listens_for(engine, "connect")
+    def remember(connection: Any, _: object) -> None:
         sockets[connection] = socket.socket(fileno=socket.dup(connection.fileno()))
 
     @event.listens_for(engine, "close")

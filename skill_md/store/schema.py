@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "4"
+REVISION = "5"
 metadata = MetaData()
 # The prefix lets the tables share a database with others. Times are seconds since 1970.
 versions = Table("skill_md_version", MetaData(), Column("version_num", String(32)))
@@ -18,6 +18,7 @@ conversations = Table(
     Column("open_turns", Integer, nullable=False),  # more than one after a turn that never ended
     Column("running", Text),  # the write that has begun and whose end is not stored
     Column("remnant", Text),  # stands in for the state once that has expired
+    Column("owner", String(64)),  # a digest of the user's id, since revision 5
 )
 
 answers = Table(
@@ -26,6 +27,7 @@ answers = Table(
     Column("key", String(64), primary_key=True),
     Column("turn", Text, nullable=False),
     Column("saved_at", Double, nullable=False, index=True),
+    Column("owner", String(64)),
 )
 
 files = Table(

@@ -38,9 +38,9 @@ class Approval:
         """Keep a new question for its yes. A failure that invites another try gives the yes back."""
         try:
             if answer.status is Status.CONFIRM:
-                await self._store.keep_approval(self._key(self._scope.log.trace_id, answer))
+                await self._store.keep_approval(self._key(self._scope.log.trace_id, answer), self._scope.user)
             elif self._spent and answer.error and answer.error.retryable:
-                await self._store.keep_approval(self._spent)
+                await self._store.keep_approval(self._spent, self._scope.user)
         except StoreDown as error:
             self._scope.log.warning("The store is down, so the question will be put again: %s", error)
 

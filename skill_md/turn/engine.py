@@ -7,6 +7,7 @@ import secrets
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -220,6 +221,16 @@ class Engine:
         # The call that brings the yes is not a repeat of the one that asked for it.
         place = ("run", skill, str(bool(confirmed)), message.id) if message.id else None
         return await Session(self.store, message, scope, time.monotonic()).turn(place, handle, is_final)
+
+    async def forget(self, user: str) -> dict[str, int]:
+        """Delete a user's data, and count it. Unlike a turn, this raises ProjectError when it could not finish."""
+        from skill_md.turn.forgetting import forget
+
+        with suppress(StoreDown):  # which the deletion then reports
+            await asyncio.to_thread(self.store.flush)
+        counts = await forget(self.store.database, user)
+        self.runtime.cache.forget(user)
+        return counts
 
     def scope(self, message: Message, mode: Mode, catalog: Catalog | None = None) -> Scope:
         """The facts of a turn for this message."""

@@ -20,7 +20,7 @@ from skill_md.policy import consent
 from skill_md.policy.masks import MASK
 from skill_md.policy.redaction import as_shown
 from skill_md.state import State, Task
-from skill_md.store.conversations import Busy, Lease, Store, key_of
+from skill_md.store.conversations import Busy, Lease, Store, key_of, owner_of
 from skill_md.store.files import Changes
 from skill_md.store.trouble import Trouble
 from skill_md.store.turn_log import PLAN, Record
@@ -57,7 +57,7 @@ class Session:
                     turn = self._logged(await self._guarded(handle, State(), True))
                 else:
                     key = key_of(message.user.get("id"), *place)
-                    async with self._store.hold(key, message.id, self._arrived) as lease:
+                    async with self._store.hold(key, message.id, self._arrived, owner_of(message.user)) as lease:
                         self._lease = lease
                         turn = await self._held(lease, handle, is_final)
             except StoreDown as error:
@@ -120,6 +120,8 @@ class Session:
         state = Dialogue(catalog.skills, scope.conventions, scope.user).current(consent.under_code(state, catalog.code))
         for task in state.tasks:
             scope.redactor.learn(catalog.skills[task.skill].contract, task.values)
+        if state.result and (ended := catalog.skills.get(state.result.skill)):
+            scope.redactor.learn_codes(ended.contract, state.result.values)
         return state
 
     async def _guarded(self, handle: Handle, state: State, saw_question: bool) -> Handled:
@@ -218,7 +220,7 @@ class Session:
             llm_calls=turn.llm_calls,
             milliseconds=round((time.monotonic() - self._arrived) * 1000, 2),
             unmatched=handled.is_unmatched,
-            owner=key_of(message.user["id"]) if message.user else None,
+            owner=owner_of(message.user),
             conversation=key_of(message.user.get("id"), message.conversation) if is_chat else None,
             trouble=handled.trouble,
             text=message.text and (MASK if handled.heard is None else for_log(handled.heard)),

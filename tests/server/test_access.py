@@ -10,7 +10,7 @@ from skill_md.server.access import Gate
 from skill_md.server.running import listen
 
 GUARDED = ["/v1/skills", "/v1/skills/hours", "/openapi.json", "/metrics", "/page/project", "/page/findings"]
-POSTED = ["/v1/chat", "/v1/skills/hours", "/page/chat", "/page/skills/hours"]
+POSTED = ["/v1/chat", "/v1/forget", "/v1/skills/hours", "/page/chat", "/page/skills/hours"]
 
 
 @pytest.fixture
@@ -151,3 +151,33 @@ def test_a_bad_key_setting_is_named_and_no_key_is_quoted(monkeypatch, keys, name
     with pytest.raises(ProjectError, match=named) as raised:
         Gate(parse_config(f"server:\n  keys: {keys}\n", "config.yaml").server)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_key_whose_visitors_share_a_conversation_is_warned_of_once(keyed, caplog):
+    for body in ({"conversation": "c1"}, {"user": "ann"}):
+        keyed.post("/v1/chat", json={"text": "/hours"} | body, headers=key("app"))
+    for _ in range(2):
+        assert keyed.post("/v1/chat", json={"text": "/hours"}, headers=key("kiosk")).json()["status"] == "done"
+    assert caplog.text.count("requires_conversation") == caplog.text.count("server.keys.kiosk.requires_conv") == 1
+
+
+def test_a_key_may_require_a_conversation(serve):
+    http = serve(keys={"app": KEYS["app"] | {"requires_conversation": True}})
+
+    def chat(**body):
+        return http.post("/v1/chat", json={"text": "/hours"} | body, headers=key("app"))
+
+    refused = (chat(), chat(user="ann"), chat(conversation=None), chat(conversation=" "))
+    assert {*map(refusal, refused)} == {(400, "CONVERSATION_NEEDED")}
+    assert chat(conversation="c1").status_code == http.post("/v1/skills/hours", headers=key("app")).status_code == 200
+
+
+def test_only_an_operator_has_a_user_forgotten(keyed):
+    def forget(name, **body):
+        return keyed.post("/v1/forget", json=body, headers=key(name))
+
+    for name in ("portal", "app"):
+        keyed.post("/v1/chat", json={"text": "Lend me Emma", "user": 7}, headers=key(name))
+    assert refusal(forget("portal", user=7)) == (403, "NOT_OPERATOR")
+    assert refusal(forget("ops")) == refusal(forget("ops", user="")) == (400, "BAD_REQUEST")
+    assert forget("ops", user=7).json() == {"conversations": 2, "files": 0, "answers": 0, "turns": 2, "unattributed": 0}

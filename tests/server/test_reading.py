@@ -1,9 +1,13 @@
 """The catalog, OpenAPI, health and metrics."""
 
+import json
+
 import jsonschema
+import pytest
 from fastapi.openapi.models import OpenAPI
 from prometheus_client.parser import text_string_to_metric_families
 from served_project import BROKEN, KEYS, LOAN, eventually, key, refusal, skill
+from sqlalchemy import event
 
 
 def test_skills_come_with_their_schemas(http):
@@ -72,6 +76,31 @@ def test_a_store_that_is_down_shows_and_recovers(serve, tmp_path):
     (tmp_path / "data").unlink()
     eventually(lambda: http.get("/health").status_code == 200)
     assert http.post("/v1/chat", json={"text": "/hours"}).json()["status"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure"), [("query_only = ON", "query_only = OFF"), ("max_page_count = 40", "max_page_count = 9999")]
+)
+def test_a_read_only_or_full_store_is_down(serve, monkeypatch, fault, cure):
+    monkeypatch.setattr("skill_md.server.monitoring.PROBE_SECONDS", 0)
+    http, pragmas = serve(), [fault]
+    assert http.get("/health").status_code == 200
+    event.listen(http.engine.store.database._engine, "checkout", lambda to, *_: to.execute(f"PRAGMA {pragmas[-1]}"))
+    eventually(lambda: http.post("/v1/chat", json={"text": "/hours " + "x" * 20_000}).status_code == 503)
+    assert [http.get("/health").status_code for _ in range(3)] == [503] * 3
+    pragmas.append(cure)
+    assert http.get("/health").status_code == http.post("/v1/chat", json={"text": "/hours"}).status_code == 200
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+def test_a_read_only_postgres_is_down_before_any_message(serve, url):
+    def served(url):
+        store = json.dumps({"url": url.render_as_string(hide_password=False)})
+        return serve({"config.yaml": f"routing: {{encoder: none}}\nstore: {store}\n"})
+
+    assert served(url).get("/health").status_code == 200
+    standby = url.update_query_dict({"options": f"{url.query['options']} -cdefault_transaction_read_only=on"})
+    assert served(standby).get("/health").status_code == 503
 
 
 def test_metrics_count_turns_and_hold_nothing_that_was_typed(serve):

@@ -1,5 +1,7 @@
 import re
+import sqlite3
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -159,3 +161,29 @@ def test_the_usual_spellings_of_an_address(tmp_path):
     assert {read_url(tmp_path, kind + server) for kind in ("postgres", "PostgreSQL", "postgresql+asyncpg")} == {
         URL.create("postgresql+psycopg", "ann", "a@b", "127.0.0.1", database="shop")
     }
+
+
+@only_sqlite
+@pytest.mark.parametrize("endings", [[""], ["", "-wal", "-shm"]], ids=["alone", "with its sidecars"])
+@pytest.mark.parametrize("is_newcomer_first", [True, False])
+def test_processes_stay_together_when_the_file_is_moved(shop, endings, is_newcomer_first):
+    old = shop.process()
+    assert old.send("/quote 7")["status"] == "done"
+    for ending in endings:
+        (shop.root / f"store.db{ending}").rename(shop.root / f"moved.db{ending}")
+    asking, agreeing = (shop.process(), old) if is_newcomer_first else (old, None)
+    assert asking.send("/pay 20")["status"] == "confirm"
+    assert (agreeing or shop.process()).send("yes")["status"] == "done"
+    with closing(sqlite3.connect(shop.root / "moved.db")) as moved:
+        assert moved.execute("SELECT text FROM skill_md_turns").fetchall() == [("/quote 7",)]
+
+
+@only_sqlite
+def test_a_backup_that_is_moved_into_place_is_taken_up(shop):
+    replica = shop.replica()
+    replica.send_sync("/pay 20")
+    shop.sql(f"VACUUM INTO '{shop.root / 'copy.db'}'")
+    replica.send_sync("/quote 7", conversation="later")
+    (shop.root / "copy.db").replace(shop.url.database)
+    assert replica.send_sync("hello", conversation="other").status == "no_match"
+    assert shop.sql("SELECT text FROM skill_md_turns ORDER BY at") == [("/pay 20",), ("hello",)]

@@ -4,6 +4,7 @@ from skill_md.cli.app import app
 from skill_md.cli.commands import (  # noqa: F401 (importing a module adds its commands)
     checking,
     diffing,
+    forgetting,
     importing,
     inbox,
     offering,
