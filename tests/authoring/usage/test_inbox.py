@@ -120,6 +120,7 @@ def test_a_tests_row_expects_the_skills_first_question(project):
     [
         ("where is order 202611280000001001, sent on March 3", "where is order 123456789012345678, sent on March 3"),
         ("my name is Ida Voss, mail [email]", "my name is Alex Example, mail name@example.com"),
+        ("charge [card], SSN [id]", "charge 4242424242424242, SSN 000-12-3456"),
         ("send it to 12 Mill Lane", "send it to 1 Example Street"),
         ("我叫孟秋，电话[phone]", "我叫张三，电话13800138000"),
     ],
