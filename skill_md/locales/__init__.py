@@ -9,6 +9,7 @@ diff.toml are for their commands, and reports.toml for what frames a report or a
 sharing.toml is for `pack` and `install`, drafting.toml for `new`, usage.toml for `log`, `stats` and exported tools,
 web.toml for the server, and cli.toml for `init`, `list`, `show`, `route` and `eval`. starter.md is a new skill.
 A demo folder is the project that `init --lang` copies. A language with none gets the English demo.
+editor.toml is for the editor and its inbox, with the skills that it starts from.
 importing.toml has what `import` says, and the headings and encodings that it looks for.
 """
 

@@ -1,0 +1,42 @@
+"""What the editor's page sends."""
+
+from pydantic import Base64Bytes, Field
+
+from skill_md.authoring.inbox import suggestions
+from skill_md.server.editor.starts import Kind
+from skill_md.support.frozen import Frozen
+
+
+class EditedFile(Frozen):
+    file: str
+    text: str
+    version: str = ""
+    """Of the file when it was opened."""
+
+
+class Start(Frozen):
+    kind: Kind
+    name: str
+    calls: str = ""
+
+
+class Spreadsheet(Frozen):
+    file: str
+    base64: Base64Bytes
+    name: str = ""
+    is_kept: bool = False
+
+
+class Proposed(Frozen):
+    files: list[str]
+    title: str = ""
+
+
+class Period(Frozen):
+    days: int = Field(default=7, ge=1, le=36_500)
+
+
+class Suggested(Period):
+    kind: suggestions.Kind
+    text: str
+    skill: str | None = None
