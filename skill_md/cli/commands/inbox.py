@@ -19,7 +19,7 @@ def inbox(
     ] = None,
     config: ConfigPath = None,
     days: Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="How far back to look.")] = 7,
-    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many groups to list.")] = 20,
+    top: Annotated[int, typer.Option(min=1, max=2000, metavar="N", help="How many groups to list.")] = 20,
     trigger: Annotated[str | None, typer.Option(metavar="SKILL", help="Make the message a trigger.")] = None,
     not_for: Annotated[str | None, typer.Option(metavar="SKILL", help="Make it a Not for line.")] = None,
     off_topic: Annotated[bool, typer.Option("--off-topic", help="Make it an example of what no skill is for.")] = False,
