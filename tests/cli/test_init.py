@@ -94,7 +94,7 @@ def test_a_project_in_a_subfolder_gets_only_a_workflow_and_only_once(repository,
     workflow = yaml.load(path.read_text(), yaml.BaseLoader)
     job = workflow["jobs"]["review"]
     assert job["defaults"]["run"]["working-directory"] == SUBFOLDER
-    assert ([*workflow["on"]], workflow["permissions"]) == (["pull_request"], {"contents": "read"})
+    assert ([*workflow["on"]], workflow["permissions"]) == (["pull_request", "push"], {"contents": "read"})
     assert [step for step in job["steps"] if "${{" in step.get("run", "")] == []
     assert set(project.rglob("*")) == before
     path.write_text("mine")
@@ -177,3 +177,9 @@ def test_a_hook_needs_a_repository(tmp_path):
     done = skill_md(tmp_path, "init", "--pre-commit")
     assert (done.returncode, [*tmp_path.iterdir()]) == (2, [])
     assert "git init" in done.stderr
+
+
+def test_the_default_branch_fills_the_model_cache_and_is_not_diffed(project):
+    (text,) = scaffold_git.workflow(project, None).values()
+    assert "main" in yaml.safe_load(text)[True]["push"]["branches"]  # YAML reads `on` as true
+    assert ["pull_request" in steps(project)[name]["if"] for name in ("Test", "Diff")] == [False, True]

@@ -95,7 +95,7 @@ def test_a_failure_to_store_after_a_write_invites_no_retry(shop, monkeypatch):
 
 def test_a_store_that_comes_back_empty_is_set_up_again(shop):
     replica = shop.replica()
-    for table in ("conversations", "answers", "turns", "version"):
+    for table in ("conversations", "answers", "files", "turns", "version"):
         shop.sql(f"DROP TABLE skill_md_{table}")
     replica.send_sync("hello")
     assert replica.send_sync("/pay 20").status == "confirm"
