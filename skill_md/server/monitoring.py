@@ -1,24 +1,21 @@
 """Health, and Prometheus metrics. No label holds anything that a caller typed."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Sized
 from functools import partial
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
-from sqlalchemy import Connection
 
 from skill_md.contract.findings import first_errors
 from skill_md.errors import StoreDown
-from skill_md.store.schema import answers
+from skill_md.store.probe import PROBE_BYTES, PROBE_BYTES_AFTER_FAILURE, write_and_delete
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Turn
 
 BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 PROBE_SECONDS = 1
-PROBE_BYTES, PROBE_BYTES_AFTER_FAILURE = 1000, 256_000
 
 
 class Metrics:
@@ -73,15 +70,8 @@ class Health:
         failures = database.failures
         size = PROBE_BYTES if failures == self._failures else PROBE_BYTES_AFTER_FAILURE
         try:
-            await database.run(partial(_write_and_delete, size=size))
+            await database.run(partial(write_and_delete, size=size))
         except StoreDown:
             return False
         self._failures = failures
         return True
-
-
-def _write_and_delete(connection: Connection, size: int) -> None:
-    """Every message writes, so a store that can only be read is down. PostgreSQL would compress all but random text."""
-    key = secrets.token_hex(32)
-    connection.execute(answers.insert(), {"key": key, "turn": secrets.token_hex(size // 2), "saved_at": 0})
-    connection.execute(answers.delete().where(answers.c.key == key))

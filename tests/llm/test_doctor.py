@@ -13,6 +13,7 @@ from command_line import skill_md
 from llm_server import proposal
 from strict_llm import Ending, Refusal
 
+from skill_md.store.schema import answers
 from skill_md.testing import Failure, ToolCall
 
 HEALTHY = [proposal("weather", city="Oslo"), ToolCall("forecast", {"city": "Oslo"}), "Clear.", "One, two, three."]
@@ -147,10 +148,5 @@ def test_a_store_that_only_reads_fails(failures, tmp_path):
     files = config(store={"url": "store.db"})
     assert failures(files) == {}
     with closing(sqlite3.connect(tmp_path / "store.db")) as store:
-        for (table,) in store.execute(
-            "SELECT name FROM sqlite_master WHERE name LIKE '%version%' AND type = 'table'"
-        ).fetchall():
-            store.execute(
-                f"CREATE TRIGGER no_{table} BEFORE UPDATE ON {table} BEGIN SELECT RAISE(FAIL, 'read-only'); END"
-            )
+        store.execute(f"CREATE TRIGGER no_writes BEFORE INSERT ON {answers.name} BEGIN SELECT RAISE(FAIL, 'no'); END")
     assert failures(files) == {"store": "store.url"}

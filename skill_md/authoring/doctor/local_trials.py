@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from skill_md.authoring.doctor.trial import Trial, failed
 from skill_md.config import Config, Service, StoreConfig, expanded
 from skill_md.errors import ProjectError, StoreDown
 from skill_md.store.database import Database
-from skill_md.store.schema import REVISION, versions
+from skill_md.store.probe import PROBE_BYTES_AFTER_FAILURE, write_and_delete
 from skill_md.store.vault import KEY_VARIABLE, Vault
 from skill_md.understanding.routing.encoder import EncoderError, load_encoder
 
@@ -38,9 +39,7 @@ def _store(root: Path, config: StoreConfig) -> Trial:
         return failed("store", "setting", KEY_VARIABLE, error)
     try:
         with closing(Database(root, config)) as database:
-            # A write that changes nothing, since a read-only store still answers reads.
-            rewrite = versions.update().values(version_num=REVISION)
-            database.run_sync(lambda connection: connection.execute(rewrite).rowcount, briefly=True)
+            database.run_sync(partial(write_and_delete, size=PROBE_BYTES_AFTER_FAILURE), briefly=True)
     except ProjectError as error:
         return failed("store", "setting", "store.url", error)
     except StoreDown as error:

@@ -1,0 +1,16 @@
+"""Finds out whether the store takes a write, for `/health` and `doctor`."""
+
+import secrets
+
+from sqlalchemy import Connection
+
+from skill_md.store.schema import answers
+
+PROBE_BYTES, PROBE_BYTES_AFTER_FAILURE = 1000, 256_000
+
+
+def write_and_delete(connection: Connection, size: int) -> None:
+    """Every message writes, so a store that can only be read is down. PostgreSQL would compress all but random text."""
+    key = secrets.token_hex(32)
+    connection.execute(answers.insert(), {"key": key, "turn": secrets.token_hex(size // 2), "saved_at": 0})
+    connection.execute(answers.delete().where(answers.c.key == key))
