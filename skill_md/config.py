@@ -171,6 +171,8 @@ class Limits(Frozen):
     result_characters: PositiveInt = 8000
     runs_per_minute: PositiveInt | None = None
     response_bytes: PositiveInt = 1024 * 1024
+    result_bytes: PositiveInt = 10 * 1024 * 1024
+    import_seconds: Seconds = 30
     file_bytes: PositiveInt = 10 * 1024 * 1024
     files: PositiveInt = 20
     workers: PositiveInt = 8

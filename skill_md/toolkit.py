@@ -51,13 +51,17 @@ class ToolFacts:
     writes: bool = False
     idempotent: bool = False
     roles: tuple[str, ...] = ()
+    convert: bool = False
 
 
 def tool(
-    *, writes: bool = False, idempotent: bool = False, roles: Iterable[str] = ()
+    *, writes: bool = False, idempotent: bool = False, roles: Iterable[str] = (), convert: bool = False
 ) -> Callable[[Function], Function]:
-    """State facts about a tool that a SKILL.md cannot take back. A tool works without this."""
-    facts = ToolFacts(writes, idempotent, (roles,) if isinstance(roles, str) else tuple(roles))
+    """State facts about a tool that a SKILL.md cannot take back. A tool works without this.
+
+    With `convert`, each value arrives as its annotation says, such as an Enum, a Decimal or a pydantic model.
+    """
+    facts = ToolFacts(writes, idempotent, (roles,) if isinstance(roles, str) else tuple(roles), convert)
 
     def mark(function: Function) -> Function:
         vars(function)["_skill_md_facts"] = facts

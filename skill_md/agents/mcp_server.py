@@ -74,8 +74,8 @@ class McpServer:
             on_subscriptions_listen=ListenHandler(self._changes),
         )
 
-    async def serve(self, out: TextIO, tell: Callable[[Catalog], None]) -> None:
-        """Until stdin ends. `tell` gets each edited catalog."""
+    async def serve(self, lines: TextIO, out: TextIO, tell: Callable[[Catalog], None]) -> None:
+        """Until `lines` ends. `tell` gets each edited catalog."""
         loop = asyncio.get_running_loop()
 
         def edited(catalog: Catalog) -> None:
@@ -85,7 +85,7 @@ class McpServer:
         self._engine.watch(edited)
         options = self.server.create_initialization_options(NotificationOptions(tools_changed=True))
         try:
-            async with stdio_server(stdout=anyio.wrap_file(out)) as (reading, writing):
+            async with stdio_server(anyio.wrap_file(lines), anyio.wrap_file(out)) as (reading, writing):
                 await self.server.run(reading, writing, options)
         finally:
             await asyncio.gather(*self._runs)

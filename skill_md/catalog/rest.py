@@ -1,10 +1,11 @@
 """Tools with no Python: `itsm: GET /tickets/{ticket}`. The host is the config's, and values stay data."""
 
+import asyncio
 import json
 import logging
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     import httpx2
 
 MAX_REDIRECTS = 5
+# Less than the 5 s of many servers, which may close a connection just as a request is sent on it.
+IDLE_SECONDS = 4
 SEE_OTHER = 303  # the write was made, and its result is elsewhere
 IN_QUERY = ("GET", "DELETE")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -47,6 +50,8 @@ _BASES = {
 }
 _UNREADABLE = object()
 _calling: ContextVar[bool] = ContextVar("calling", default=False)
+_clients: dict[asyncio.AbstractEventLoop, tuple["httpx2.AsyncClient", object]] = {}
+log = logging.getLogger(__name__)
 
 
 def rest_tool(named: ToolRef, contract: Contract, config: Config, report: Report) -> RestTool:
@@ -93,25 +98,24 @@ class _Endpoint:
         import httpx2
 
         _calling.set(True)
-        # A client for each call, so that no cookie passes from one user to the next. The engine times the call.
-        async with httpx2.AsyncClient(verify=_trusted(), timeout=None) as client:
-            files = [part for name, value in values.items() for part in _files_in(name, value)]
-            request = self._request(client, to_jsonable_python(values, fallback=_name_of), files, key)
-            statuses: list[int] = []
-            try:
-                return await self._exchange(client, request, statuses)
-            except Exception as error:
-                # Only the service's refusal, or a connection that was never made, shows that nothing was written.
-                is_refused = isinstance(error, SkillError | httpx2.ConnectError) and SEE_OTHER not in statuses
-                if self.writes and not is_refused:
-                    raise SkillError(
-                        Base.OUTCOME_UNKNOWN, f"{self.method} {self.path}: {type(error).__name__}"
-                    ) from None
-                raise
+        client = await _client()
+        files = [part for name, value in values.items() for part in _files_in(name, value)]
+        request = self._request(client, to_jsonable_python(values, fallback=_name_of), files, key)
+        statuses: list[int] = []
+        try:
+            return await self._exchange(client, request, statuses)
+        except Exception as error:
+            # Only the service's refusal, or a connection that was never made, shows that nothing was written.
+            is_refused = isinstance(error, SkillError | httpx2.ConnectError) and SEE_OTHER not in statuses
+            if self.writes and not is_refused:
+                raise SkillError(Base.OUTCOME_UNKNOWN, f"{self.method} {self.path}: {type(error).__name__}") from None
+            raise
 
     async def _exchange(self, client: "httpx2.AsyncClient", first: "httpx2.Request", statuses: list[int]) -> Any:
         """Adds the status of each response to `statuses`."""
-        request = first
+        import httpx2
+
+        request, cookies = first, httpx2.Cookies()
         for _ in range(MAX_REDIRECTS + 1):
             response = await client.send(request, stream=True)
             statuses.append(response.status_code)
@@ -121,6 +125,8 @@ class _Endpoint:
             finally:
                 await response.aclose()
             request = response.next_request
+            cookies.extract_cookies(response)
+            cookies.set_cookie_header(request)
         raise self._unclear(Base.UNAVAILABLE, f"more than {MAX_REDIRECTS} redirects")
 
     def _request(
@@ -157,7 +163,14 @@ class _Endpoint:
         async for chunk in response.aiter_bytes():
             content += chunk
             if len(content) > self.max_bytes:
-                raise self._unclear(Base.INVALID_OUTPUT, f"the reply is over limits.response_bytes, {self.max_bytes}")
+                why = f"the reply is over limits.response_bytes, {self.max_bytes}"
+                is_json = content[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
+                # A 200 that is not JSON may be a login page, and `success` needs the body.
+                is_done = response.is_success and (is_json or response.status_code != 200) and not self.service.success
+                if not (self.writes and is_done):
+                    raise self._unclear(Base.INVALID_OUTPUT, why)
+                log.warning("%s %s has worked, but %s, and is left out", self.method, self.path, why)
+                return None
         try:
             text = content.decode(response.charset_encoding or "utf-8").removeprefix("\ufeff")
             return json.loads(text) if text.strip() else None
@@ -230,6 +243,32 @@ def _retry_after(header: str) -> dict[str, int]:
         seconds = int(header) if header.isdecimal() else parsedate_to_datetime(header).timestamp() - time.time()
         return {"retry_after": max(0, round(seconds))}
     return {}
+
+
+async def _client() -> "httpx2.AsyncClient":
+    """The one that all REST tools share. Its connections belong to an event loop, so each loop has its own."""
+    loop = asyncio.get_running_loop()
+    if loop not in _clients:
+        keeper = _kept_open(loop)
+        _clients[loop] = await anext(keeper), keeper
+    return _clients[loop][0]
+
+
+async def _kept_open(loop: asyncio.AbstractEventLoop) -> AsyncGenerator["httpx2.AsyncClient", None]:
+    """A loop closes its generators as it ends, and so the client. The engine times each call."""
+    from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+    import httpx2
+
+    # No cookie may pass from one user to the next, and no slow service may use up the connections.
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=IDLE_SECONDS)
+    client = httpx2.AsyncClient(verify=_trusted(), cookies=no_cookies, limits=limits, timeout=None)
+    try:
+        yield client
+    finally:
+        del _clients[loop]
+        await client.aclose()
 
 
 @cache

@@ -1,17 +1,15 @@
 """Finds the function that a contract names, and holds the contract against its signature."""
 
 import inspect
-import logging
-import re
 import symtable
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from skill_md.catalog.modules import PREFIX, Package
+from skill_md.catalog.importing import Importer
+from skill_md.catalog.modules import Package
 from skill_md.catalog.rest import rest_tool
 from skill_md.catalog.tools import Tool
 from skill_md.config import Config
@@ -19,14 +17,13 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, ToolRef
 from skill_md.contract.tools import endpoint_of
 
-log = logging.getLogger(__name__)
-
 
 class Toolbox:
     """Only the modules that a contract names are imported, each once."""
 
     def __init__(self, folders: Sequence[Path], config: Config) -> None:
         self._shared, self._config = Package(folders), config
+        self._importer = Importer(config.limits.import_seconds)
         self._beside: dict[Path, Package] = {}
         self._modules: dict[tuple[str, str], dict[str, Callable[..., Any]] | str] = {}
 
@@ -58,7 +55,8 @@ class Toolbox:
             return None
         key = package.name, module
         if key not in self._modules:
-            self._modules[key] = _import(package, module)
+            loaded = self._importer.load(package, module)
+            self._modules[key] = loaded if isinstance(loaded, str) else _tools_in(loaded)
         functions = self._modules[key]
         if isinstance(functions, str):
             report.add("tool-import", reference.line, word=reference.name, problem=functions)
@@ -69,22 +67,10 @@ class Toolbox:
         return None
 
 
-def _import(package: Package, name: str) -> dict[str, Callable[..., Any]] | str:
-    """A module's tools, or why it can't be imported."""
-    try:
-        return _tools_in(package.load(name))
-    except (Exception, SystemExit) as error:
-        log.debug("%s fails to load", name, exc_info=True)
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if any(Path(frame.filename).is_relative_to(f) for f in package.folders)]
-        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        return re.sub(rf"{PREFIX}\d+", "tools", f"{type(error).__name__}: {error}{place}")
-
-
 def _tools_in(module: ModuleType) -> dict[str, Callable[..., Any]]:
     # A decorator from elsewhere can hide where a function was defined, so the source is asked too.
     defined = set()
-    with suppress(OSError, TypeError):
+    with suppress(OSError, TypeError, SyntaxError):
         defined = {
             inner.get_name() for inner in symtable.symtable(inspect.getsource(module), "", "exec").get_children()
         }

@@ -3,10 +3,15 @@
 import inspect
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, get_type_hints
 
+from pydantic import ConfigDict, TypeAdapter
+
+from skill_md.catalog.defaults import Default, is_marker, with_constraints
 from skill_md.catalog.modules import Package
 from skill_md.locales import language_of, words
 from skill_md.toolkit import ToolFacts, facts_of
@@ -37,7 +42,48 @@ class Tool:
 
     @cached_property
     def arguments(self) -> dict[str, inspect.Parameter]:
-        """Those with a name of their own."""
+        """Those with a name of their own. In place of a marker such as `Field(…)` stands its default, or none."""
+        return self._written | {
+            name: self._written[name].replace(default=each.constant if each.is_stated else inspect.Parameter.empty)
+            for name, each in self.defaults.items()
+        }
+
+    @cached_property
+    def defaults(self) -> dict[str, Default]:
+        """Those that Python would not fill in rightly: a marker after the `=`, or inside `Annotated`."""
+        found = {}
+        for name, each in self._written.items():
+            if is_marker(each.default):
+                found[name] = Default(each.default)
+            elif each.default is each.empty:
+                extras = getattr(self.resolved(each.annotation, with_extras=True), "__metadata__", ())
+                if stated := [extra for extra in extras if is_marker(extra) and Default(extra).is_stated]:
+                    found[name] = Default(stated[-1])
+        return found
+
+    @cached_property
+    def converters(self) -> dict[str, TypeAdapter[Any]]:
+        """For `convert=True`. Each takes its value in a tuple, as a model alone would refuse the config."""
+        found: dict[str, TypeAdapter[Any]] = {}
+        for name, each in self._written.items() if self.facts.convert else ():
+            annotation = with_constraints(self.resolved(each.annotation, with_extras=True), each.default)
+            with suppress(Exception):  # pydantic can't build it, and `check` says that the value stays plain
+                found[name] = TypeAdapter(tuple[annotation], config=ConfigDict(arbitrary_types_allowed=True))  # type: ignore[valid-type]
+        return found
+
+    def resolved(self, annotation: Any, *, with_extras: bool = False) -> Any:
+        """One of its annotations, even a postponed one. Any where there is none, or it can't be worked out."""
+        if annotation is inspect.Parameter.empty:
+            return Any
+        # One at a time, so that a name imported only for type checkers doesn't hide the other arguments.
+        scope = getattr(inspect.unwrap(self.function), "__globals__", {})
+        try:
+            return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), scope, None, with_extras)["it"]
+        except Exception:
+            return Any
+
+    @cached_property
+    def _written(self) -> dict[str, inspect.Parameter]:
         every = inspect.signature(self.function).parameters
         return {name: each for name, each in every.items() if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
 

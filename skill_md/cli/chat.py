@@ -28,11 +28,11 @@ MAX_SUGGESTIONS = 5
 MAX_NAMED = 8
 
 
-def chat_in_json(engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None:
+def chat_in_json(engine: Engine, caller: Mapping[str, Any], lines: TextIO, out: TextIO) -> None:
     warn_of_losses(engine)
     engine.watch(partial(_tell_of_reload, language="en"))
     with asyncio.Runner() as runner:
-        for line in sys.stdin:
+        for line in lines:
             try:
                 fields = json.loads(line)
             except (ValueError, RecursionError):
@@ -44,18 +44,19 @@ def chat_in_json(engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None
 
 
 class Chat:
-    def __init__(self, engine: Engine, caller: Mapping[str, Any], out: TextIO) -> None:
-        self._engine, self._caller, self._out = engine, caller, out
+    def __init__(self, engine: Engine, caller: Mapping[str, Any], lines: TextIO, out: TextIO) -> None:
+        self._engine, self._caller, self._lines, self._out = engine, caller, lines, out
         self._language = engine.config.language
         self._last: Turn | None = None
         self._conversation = _new_conversation()
         self._runner = asyncio.Runner()
         self._terminal: Terminal | None = None
-        if sys.stdin.isatty() and sys.stderr.isatty():
+        if lines.isatty() and sys.stderr.isatty():
             from skill_md.cli import terminal
 
             commands = [*lookup(self._language, "chat", "terminal.commands"), *(skill.id for skill in self._skills)]
-            self._terminal = terminal.Terminal(engine.root / ".skill-md/history", [f"/{name}" for name in commands])
+            history = engine.root / ".skill-md/history"
+            self._terminal = terminal.Terminal(lines, history, [f"/{name}" for name in commands])
 
     @property
     def _skills(self) -> list[Skill]:
@@ -67,7 +68,7 @@ class Chat:
         if self._terminal:
             print(inert("\n".join(self._banner())), end="\n\n", file=sys.stderr)
         with self._runner:
-            for line in self._terminal.lines() if self._terminal else sys.stdin:
+            for line in self._terminal.lines() if self._terminal else self._lines:
                 if line.strip().lower() in ("/quit", "/exit", "exit"):
                     break
                 if line.strip():

@@ -1,4 +1,4 @@
-"""Keeps stdout for results, and sends the log to a file."""
+"""Keeps stdin and stdout from the tools, and sends the log to a file."""
 
 import io
 import logging
@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TextIO
+
+from skill_md.support.lasting import Lasting
 
 LOG_FILE = ".skill-md/skill-md.log"
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -35,10 +37,37 @@ def inert(text: str) -> str:
 def results() -> Iterator[TextIO]:
     """The real stdout. Whatever tools or their child processes print from here on goes to stderr."""
     sys.stdout.flush()
-    with os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace", buffering=1) as real:
+    with _copy_of(1) as real:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
+        with lasting_output():
+            yield real
+
+
+@contextmanager
+def lasting_output() -> Iterator[None]:
+    """A tool that closes stdout or stderr takes it from neither the command nor the other tools."""
+    before = sys.stdout, sys.stderr
+    with _copy_of(1) as out, _copy_of(2) as err:
+        sys.stdout, sys.stderr = shared = Lasting(out, 1), Lasting(err, 2)
+        try:
+            yield
+        finally:
+            sys.stdout, sys.stderr = before
+            shared[0].stream, shared[1].stream = before  # a tool's log handler may write until exit
+
+
+@contextmanager
+def messages() -> Iterator[TextIO]:
+    """The real stdin. To tools and their child processes it is empty from here on."""
+    with os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace", newline="\n") as real:
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
         yield real
+
+
+def _copy_of(number: int) -> TextIO:
+    return os.fdopen(os.dup(number), "w", encoding="utf-8", errors="replace", buffering=1)
 
 
 def start_log(root: Path, *, also_stderr: bool) -> None:

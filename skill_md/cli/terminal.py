@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Coroutine, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import FileHistory, InMemoryHistory
+from prompt_toolkit.input import create_input
 from prompt_toolkit.output import create_output
 from prompt_toolkit.patch_stdout import patch_stdout
 
@@ -19,7 +20,7 @@ SLOW_SECONDS = 0.3
 
 
 class Terminal:
-    def __init__(self, history: Path, commands: list[str]) -> None:
+    def __init__(self, keys: TextIO, history: Path, commands: list[str]) -> None:
         self._file = FileHistory(history) if os.access(history.parent, os.W_OK) else InMemoryHistory()
         self.hides_typing = False
         self._session: PromptSession[str] = PromptSession(
@@ -28,6 +29,7 @@ class Terminal:
             completer=WordCompleter(commands, sentence=True),
             complete_while_typing=False,
             reserve_space_for_menu=0,
+            input=create_input(keys),
             output=create_output(sys.stderr),
         )
 
@@ -49,7 +51,8 @@ class Terminal:
         self._file.store_string(line)
 
     def _hidden(self) -> str:
-        return PromptSession[str]([("bold", "> ")], is_password=True, output=self._session.output).prompt()
+        keys, screen = self._session.input, self._session.output
+        return PromptSession[str]([("bold", "> ")], is_password=True, input=keys, output=screen).prompt()
 
     async def with_spinner(self, work: Coroutine[Any, Any, Turn], until: asyncio.Event) -> Turn:
         spinner = asyncio.create_task(_spin(until))

@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 from urllib.error import URLError
 
+from pydantic import ValidationError
+
 from skill_md.catalog.tools import CONTEXT, Tool
 from skill_md.errors import CODE, Base, SkillError
 from skill_md.execution.output import fields_of
@@ -21,6 +23,7 @@ CUT_OFF = {
     "NetworkError",
     "RemoteProtocolError",
     "ClientConnectionError",
+    "CancelledError",  # another tool has cancelled every task of the loop
 }
 
 
@@ -35,6 +38,30 @@ def arguments_for(tool: Tool, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def bound(tool: Tool, arguments: Mapping[str, Any], context: Context) -> partial[Any]:
+    """Validators and default factories are the tool's own code, so they run with it, and not here."""
+    if tool.defaults or tool.facts.convert:
+        return partial(lambda: _with_arguments(tool, _as_declared(tool, arguments), context)())
+    return _with_arguments(tool, arguments, context)
+
+
+def _as_declared(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    values = dict(arguments)
+    for name, converter in tool.converters.items():
+        try:
+            if values.get(name) is not None:
+                (values[name],) = converter.validate_python((values[name],), by_name=True)
+        except ValidationError as invalid:  # its own text quotes the value, which may be a secret
+            first = invalid.errors()[0]
+            place = ".".join(map(str, (name, *first["loc"][1:])))
+            raise SkillError(Base.INVALID_PARAMS, f"{tool.name} can't take {place}: {first['msg']}") from None
+    if not hasattr(tool.function, "raw_function"):  # pydantic's validate_call fills in its own
+        for name, default in tool.defaults.items():
+            if name not in values and default.is_stated:
+                values[name] = default.value(values)
+    return values
+
+
+def _with_arguments(tool: Tool, arguments: Mapping[str, Any], context: Context) -> partial[Any]:
     by_name = {**arguments, **({CONTEXT: context} if CONTEXT in tool.arguments else {})}
     positional = ((name, each) for name, each in tool.arguments.items() if each.kind == each.POSITIONAL_ONLY)
     in_order = [by_name.pop(name, each.default) for name, each in positional]

@@ -39,13 +39,15 @@ class InProcess:
         while True:
             loop = self._loop = self._loop or BackgroundLoop("skill-md tools")
             claim = threading.Lock()  # whoever takes it decides whether this try runs
-            running, began = asyncio.wrap_future(loop.submit(_awaited(work, claim))), time.monotonic()
+            ends: list[Settled] = []
+            running, began = asyncio.wrap_future(loop.submit(settle(work, ends, claim))), time.monotonic()
             never_begins = False
             try:
                 await asyncio.wait([running], timeout=STALL_SECONDS)
                 if not (never_begins := claim.acquire(blocking=False)):
                     self._stalled = 0
-                    return await running
+                    await asyncio.wait([running])
+                    return ends[0]
             finally:
                 running.cancel()
                 # A call that timed out before it began never begins either.
@@ -63,10 +65,10 @@ def _settled(work: Callable[[], Any]) -> Settled:
         return None, error
 
 
-async def _awaited(work: Callable[[], Awaitable[Any]], claim: threading.Lock) -> Settled:
-    if not claim.acquire(blocking=False):
-        return None, None
-    try:
-        return await work(), None
-    except BaseException as error:
-        return None, error
+async def settle(work: Callable[[], Awaitable[Any]], ends: list[Settled], claim: threading.Lock) -> None:
+    """Adds how the work ended to `ends`. A task's own result is lost when the tool cancels every task."""
+    if claim.acquire(blocking=False):
+        try:
+            ends.append((await work(), None))
+        except BaseException as error:
+            ends.append((None, error))

@@ -8,7 +8,7 @@ from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Parameter
 from skill_md.contract.output import RESULT
 from skill_md.errors import Base, SkillError
-from skill_md.execution.output import as_json
+from skill_md.execution.output import as_json, too_large
 from skill_md.execution.scope import Scope
 from skill_md.execution.tool_calls import call_tool
 from skill_md.state import MAX_KEPT_CHARACTERS, Menu
@@ -29,6 +29,8 @@ async def look_up(skill: Skill, parameter: Parameter, given: Mapping[str, Any], 
     fields = await call_tool(skill, tool, arguments, scope, _refuse)
     labels, rows, item = dict[Any, str](), dict[Any, dict[str, Any]](), parameter.row
     try:
+        if too_large(fields, limit := scope.config.limits.result_bytes):
+            raise ValueError(f"they are over limits.result_bytes, {limit}")
         for row in _rows(as_json(fields), item.name):
             row = row if isinstance(row, dict) else {item.name: row}
             # A row of `orders` is one `order`.

@@ -1,9 +1,11 @@
-"""Holds what tools return to the Output section."""
+"""Holds what tools return to the Output section, and to a size."""
 
 import dataclasses
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel
@@ -44,6 +46,39 @@ def checked_output(contract: Contract, fields: Mapping[str, Any]) -> dict[str, A
         if field.choices and output.get(field.name) not in (None, *field.choices):
             raise SkillError(Base.INVALID_OUTPUT, f"{field.name} should be one of {', '.join(field.choices)}")
     return output
+
+
+def too_large(fields: Mapping[str, Any], limit: int) -> set[str]:
+    """The largest fields, which have to go for the rest to fit in about `limit` bytes of JSON."""
+    sizes = {}
+    for name, value in fields.items():
+        with suppress(TypeError, ValueError, RecursionError):  # the output check says what is not JSON
+            sizes[name] = _size(name, limit) + _size(value, limit)
+    excess, over = sum(sizes.values()) - limit, set()
+    for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if excess > 0:
+            over.add(name)
+            excess -= sizes[name]
+    return over
+
+
+def _size(value: Any, limit: int) -> int:
+    """It stops counting once past the limit, as encoding a huge value would hold up every other turn."""
+    if isinstance(value, str):
+        return 3 + len(value if len(value) > limit else value.encode(errors="replace"))
+    if value is None or isinstance(value, int | float):
+        return 1 + len(str(value))
+    if isinstance(value, bytes | bytearray):
+        return 3 + len(value)
+    if not isinstance(value, dict | list | tuple | set | frozenset):
+        return _size(_simpler(value), limit)
+    if 2 * len(value) > limit:
+        return 2 * len(value)
+    size = 3
+    for each in chain.from_iterable(value.items()) if isinstance(value, dict) else value:
+        if (size := size + _size(each, limit - size)) > limit:
+            break
+    return size
 
 
 def as_json(value: Any) -> Any:

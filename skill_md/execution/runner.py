@@ -1,6 +1,7 @@
 """Runs a skill: the rate limit, roles, the cache, its steps, the output check, a fallback, and the reply or error."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from skill_md.errors import Base, Failure, SkillError, failure
 from skill_md.execution.admission import admitted
 from skill_md.execution.failures import FAULTS, Failed, Paused, explained, rule_for
 from skill_md.execution.lookups import look_up
-from skill_md.execution.output import checked_output
+from skill_md.execution.output import checked_output, too_large
 from skill_md.execution.prompting.rounds import Rounds, llm_of
 from skill_md.execution.replies import listed
 from skill_md.execution.scope import Mode, Scope
@@ -110,7 +111,7 @@ async def _answer(
     before, trail = scope.writes.unrepeatable, (*outer, skill.id)
 
     async def run_step(target: Skill, given: Mapping[str, Any], within: Scope) -> dict[str, Any]:
-        return (await _nested(target, given, within, trail)).output or {}
+        return (await _nested(target, given, replace(within, feeds_step=True), trail)).output or {}
 
     chain = Chain(skill, values, scope, run_step, pause)
     rounds = Rounds(skill, values, scope, chain, pause) if skill.contract.prompt else None
@@ -161,7 +162,7 @@ async def _output(
         if rounds:
             llm_of(scope)  # before any step runs
             return await rounds.run(await chain.run() if contract.steps and not rounds.follows_up else {})
-        return checked_output(contract, await chain.run())
+        return checked_output(contract, _within_limit(skill, await chain.run(), scope))
 
     # An answer to one message is not for another.
     if not contract.settings.cache or skill.writes or scope.origin.request:
@@ -179,6 +180,20 @@ async def _output(
     return output
 
 
+def _within_limit(skill: Skill, fields: dict[str, Any], scope: Scope) -> dict[str, Any]:
+    """Too large a result fails a read. After a write, an error would invite the user to write again."""
+    limit, named = scope.config.limits.result_bytes, [each.name for each in skill.contract.output]
+    leaving = {name: fields[name] for name in named or fields if name in fields}
+    if scope.feeds_step or not (over := too_large(leaving, limit)):
+        return fields
+    why = f"the result is over limits.result_bytes, {limit}, with {', '.join(map(str, over)):.200}"
+    if not (scope.wrote or skill.confirms or skill.seems_to_write):
+        raise SkillError(Base.INVALID_OUTPUT, why)
+    scope.log.warning("%s: %s, which is left out", skill.id, why)
+    scope.writes.left_out += over
+    return {name: value for name, value in leaving.items() if name not in over}
+
+
 def _with_reply(answer: Outcome, scope: Scope) -> Outcome:
     contract, output = answer.skill.contract, answer.output or {}
     # A value that the tool only echoes keeps its row.
@@ -187,10 +202,11 @@ def _with_reply(answer: Outcome, scope: Scope) -> Outcome:
         for name, value in output.items()
         if name not in answer.values or value not in (None, answer.values[name])
     }
+    template, left_out = contract.reply.pick(scope.language), scope.writes.left_out
+    if left_out and not set(re.findall(r"\w+", template)).isdisjoint(left_out):
+        template = ""  # it would tell of a field as if that were empty
     try:
-        reply = render(
-            contract.reply.pick(scope.language), for_template(contract, {**answer.values, **returned}, scope.language)
-        )
+        reply = render(template, for_template(contract, {**answer.values, **returned}, scope.language))
     except TemplateError as error:
         if not scope.wrote:
             raise SkillError(Base.INTERNAL_ERROR, f"the Reply template failed: {error}") from None
@@ -200,4 +216,6 @@ def _with_reply(answer: Outcome, scope: Scope) -> Outcome:
     if not reply:
         is_prose = contract.prompt and not contract.output
         reply = output[RESULT] if is_prose else listed(contract, as_shown(contract, output), scope.language)
+    if left_out:
+        reply += "\n" + say(scope.language, "result_too_large")
     return replace(answer, reply=scope.redactor.for_user(reply))

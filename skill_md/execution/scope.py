@@ -30,7 +30,7 @@ class Runtime:
     def __init__(self, root: Path, config: Config, llm: LlmClient | None) -> None:
         self.root, self.config, self.llm = root, config, llm
         self.in_process = InProcess()
-        self.workers = Workers(config.limits.workers, config.limits.worker_megabytes)
+        self.workers = Workers(config.limits.workers, config.limits.worker_megabytes, config.limits.import_seconds)
         self.rate_limit = RateLimit(config.limits.runs_per_minute)
         self.forget()
 
@@ -77,6 +77,8 @@ class Writes:
     """How many have succeeded, counting as one those before a pause."""
     unrepeatable: int = 0
     """How many calls were made that must not be made again."""
+    left_out: list[str] = field(default_factory=list)
+    """The fields of its result that were too large to pass on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +105,8 @@ class Scope:
     # Each run has a copy with its own.
     consent: Consent = NONE
     writes: Writes = field(default_factory=Writes)
+    feeds_step: bool = False
+    """Whether its result goes to another skill's step, and not to the caller."""
     origin: Origin = field(default_factory=Origin)
     history: tuple[Entry, ...] = ()
     """The conversation before this turn, for a skill that the LLM runs."""

@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -20,8 +20,10 @@ from skill_md.catalog.modules import Package
 from skill_md.catalog.tools import Tool
 from skill_md.errors import Base, SkillError
 from skill_md.execution.calls import bound, coded, fields_or_raise
+from skill_md.execution.in_process import Settled, settle
 from skill_md.execution.output import as_json
 from skill_md.support.files import File
+from skill_md.support.lasting import Lasting
 from skill_md.toolkit import Context
 
 GRACE_SECONDS = 2
@@ -35,7 +37,8 @@ class Parent(logging.Handler):
         self._in, self._out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)  # a tool's print must not get into the pipe
-        sys.stdout = sys.stderr
+        aside = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+        sys.stdout, sys.stderr = Lasting(aside, 1), Lasting(aside, 2)
         self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._talking = threading.RLock()
         self._call: object = None
@@ -112,7 +115,8 @@ def main() -> None:
             with parent.serving() as request:
                 context = Context(**own, logger=logging.LoggerAdapter(logger), _request=request)
                 result = bound(tools[name], arguments, context)()
-                result = loop.run_until_complete(result) if inspect.isawaitable(result) else result
+                loop = asyncio.new_event_loop() if loop.is_closed() else loop
+                result = _awaited(result, loop) if inspect.isawaitable(result) else result
             parent.send("done", _portable(fields_or_raise(result)))
         except BaseException as error:
             failure, detail = coded(error, writes), "".join(traceback.format_exception(error))
@@ -121,6 +125,20 @@ def main() -> None:
             )
         finally:
             _die_in(0)
+
+
+def _awaited(work: Awaitable[Any], loop: asyncio.AbstractEventLoop) -> Any:
+    """`run_until_complete` would fail this call or the next, if the tool stops the loop."""
+    ends: list[Settled] = []
+    task = loop.create_task(settle(lambda: work, ends, threading.Lock()))
+    task.add_done_callback(lambda _: loop.stop())
+    while not task.done():
+        with suppress(SystemExit, KeyboardInterrupt):  # asyncio lets these out of any task, which keeps its copy
+            loop.run_forever()
+    result, error = ends[0] if ends else (None, asyncio.CancelledError())
+    if error:
+        raise error
+    return result
 
 
 def _confine(megabytes: int, lifeline: int) -> None:

@@ -17,7 +17,8 @@ from skill_md.errors import Base, SkillError
 from skill_md.support.background import in_thread
 from skill_md.toolkit import Context
 
-START_SECONDS = 60
+# For Python and the engine's own modules. The tool's get limits.import_seconds on top.
+START_SECONDS = 30
 _OWN_FIELDS = [field.name for field in fields(Context) if field.name not in ("logger", "_request")]
 
 
@@ -109,8 +110,8 @@ class Worker:
 
 
 class Workers:
-    def __init__(self, most: int, megabytes: int) -> None:
-        self._most, self._megabytes = most, megabytes
+    def __init__(self, most: int, megabytes: int, import_seconds: float) -> None:
+        self._most, self._megabytes, self._import_seconds = most, megabytes, import_seconds
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._free = asyncio.Semaphore(most)
@@ -130,7 +131,7 @@ class Workers:
             raise SkillError(Base.UNAVAILABLE, f"a worker can't start: {error}") from None
         try:
             if not worker.has(tool):  # a start is no part of the call's time
-                async with asyncio.timeout(START_SECONDS):
+                async with asyncio.timeout(START_SECONDS + self._import_seconds):
                     await asyncio.wrap_future(in_thread(lambda: worker.prepare(tool)))
             began = True
             async with asyncio.timeout(timeout):
@@ -143,7 +144,8 @@ class Workers:
             raise
         except TimeoutError:
             code = Base.OUTCOME_UNKNOWN if writes and began else Base.TIMEOUT
-            raise SkillError(code, f"no result in {timeout:g} s, so its worker was killed") from None
+            why = f"no result in {timeout:g} s" if began else f"the import of {tool.name} hangs"
+            raise SkillError(code, f"{why}, so its worker was killed") from None
         except Exception as error:
             code = Base.OUTCOME_UNKNOWN if writes and began else Base.INTERNAL_ERROR
             raise SkillError(code, f"its worker ended: {error!r}") from None

@@ -18,13 +18,14 @@ class BackgroundLoop:
     def __init__(self, name: str) -> None:
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(_ThreadEach())
+        self._is_open = True
         threading.Thread(target=self._serve, name=name, daemon=True).start()
 
     def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop.call_soon_threadsafe(self._stop)
 
     def retire(self) -> None:
         """Close once the work in hand is done."""
@@ -32,20 +33,24 @@ class BackgroundLoop:
         async def finish() -> None:
             while others := asyncio.all_tasks() - {asyncio.current_task()}:
                 await asyncio.wait(others)
-            self._loop.stop()
+            self._stop()
 
         self.submit(finish())
 
+    def _stop(self) -> None:
+        self._is_open = False
+        self._loop.stop()
+
     def _serve(self) -> None:
-        while True:
+        while self._is_open:  # the work on it may stop the loop too
             with suppress(SystemExit, KeyboardInterrupt):  # asyncio lets these out of any task, which keeps its copy
                 self._loop.run_forever()
-                break
         unfinished = asyncio.all_tasks(self._loop)
         for task in unfinished:
             task.cancel()
         if unfinished:
             self._loop.run_until_complete(asyncio.wait(unfinished))
+        self._loop.run_until_complete(self._loop.shutdown_asyncgens())
         self._loop.close()
 
 

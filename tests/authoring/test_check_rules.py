@@ -252,6 +252,34 @@ def test_types(check, kind, annotation, fits):
     assert [each.rule for each, _ in check(edits)] == ([] if fits else ["argument-type"])
 
 
+@pytest.mark.parametrize(
+    ("kind", "annotation", "helps"),
+    [
+        ("string", "enum.Enum('Size', {'S': 's'})", True),
+        ("number", "decimal.Decimal | None", True),
+        ("list[string]", "set[uuid.UUID]", True),
+        ("list[number]", "t.Sequence[decimal.Decimal]", True),
+        ("object", "pydantic.create_model('Party', size=int)", True),
+        ("boolean", "decimal.Decimal", False),
+        ("integer", "str", False),
+    ],
+)
+@pytest.mark.parametrize("converts", [False, True])
+def test_convert_is_suggested_where_it_helps(check, kind, annotation, helps, converts):
+    imports = "import decimal, enum, pydantic, skill_md, uuid, typing as t\nfrom typing"
+    edits = [(SEATS, "integer", kind), (TOOL, "guests: int", f"guests: {annotation}"), (TOOL, "from typing", imports)]
+    found = check([*edits, (TOOL, "def count(", f"@skill_md.tool(convert={converts})\ndef count(")])
+    expected = [] if helps and converts else [("argument-type", helps)]
+    assert [(each.rule, "convert=True" in each.fix) for each, _ in found] == expected
+
+
+def test_a_choice_that_a_converted_enum_lacks_is_reported(check):
+    room = "import enum, skill_md\nRoom = enum.Enum('Room', {'A': 'gardens', 'B': 'hall'})\n"
+    marked = f"{room}Literal = {{('garden', 'hall'): Room}}\n@skill_md.tool(convert=True)\ndef count("
+    found = check([(TOOL, "def count(", marked)])
+    assert [(each.rule, each.fix.split("?")[0]) for each, _ in found] == [("argument-choice", "Did you mean gardens")]
+
+
 def test_a_misspelt_code_is_reported_from_both_sides(check):
     found = check([(SEATS, "SOLD_OUT", "SOLD_OTU")])
     assert [(each.rule, each.fix.split("?")[0]) for each, _ in found] == [

@@ -159,3 +159,30 @@ def test_a_write_whose_result_cannot_be_fetched_is_not_repeated(call, serve, the
 
 def test_a_write_whose_reply_cannot_be_decoded_may_have_happened(call, serve):
     assert call(serve((201, b"not gzip", {"content-encoding": "gzip"})), "POST").error.code == "OUTCOME_UNKNOWN"
+
+
+def test_calls_share_a_connection_and_no_cookie(serve, desk, monkeypatch):
+    monkeypatch.setattr(Handler, "protocol_version", "HTTP/1.1")
+    monkeypatch.setattr("skill_md.catalog.rest.IDLE_SECONDS", 600)
+    connections, handle = [], Handler.handle
+    monkeypatch.setattr(Handler, "handle", lambda self: (connections.append(self), handle(self)))
+    server = serve((302, {}, {"location": "/c", "set-cookie": "who=ann"}), (200, {}))
+    skills = {name: f"## Tools\n- itsm: GET /{name}\n" for name in ("one", "two", "three")}
+    office = desk(skills, "", f"services:\n  itsm:\n    base_url: {server.url}\n")
+    assert [office.dispatcher.run_sync(name).status for name in skills] == ["done"] * 3
+    assert [headers["cookie"] for _, _, headers, _ in server.seen] == [None, "who=ann", None, None]
+    assert len(connections) == 2  # a redirect's body is not read, which ends its connection
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "settings", "code"),
+    [
+        (200, b'{"a": "', "", None),
+        (201, b"<html>", "", None),
+        (200, b"<html>", "", "OUTCOME_UNKNOWN"),
+        (200, b'{"a": "', "    success: code == 0\n", "OUTCOME_UNKNOWN"),
+    ],
+)
+def test_a_long_reply_does_not_fail_a_write_that_has_worked(serve, call, status, body, settings, code):
+    turn = call(serve((status, body + b"x" * 2**20)), "POST", settings=settings)
+    assert (turn.error and turn.error.code) == code

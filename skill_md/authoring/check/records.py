@@ -3,7 +3,7 @@
 import inspect
 
 from skill_md.authoring.check.rule import rule
-from skill_md.authoring.check.signatures import annotation_of, arguments_of, items_of, keys_of
+from skill_md.authoring.check.signatures import arguments_of, items_of, keys_of
 from skill_md.authoring.drafting.annotations import fields_of
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
@@ -47,7 +47,7 @@ def row_field(project: Project, report: Reporter) -> None:
 
 def _row_fields(skill: Skill, parameter: Parameter) -> list[str]:
     tool = skill.tool(parameter.lookup.tool if parameter.lookup else "")
-    returned = annotation_of(tool, inspect.signature(tool.function).return_annotation) if tool else None
+    returned = tool.resolved(inspect.signature(tool.function).return_annotation) if tool else None
     row, *others = items_of(returned) or [None]
     is_list = row is not returned  # a record that holds the rows says nothing of them
     return [*fields_of(row)] if is_list and not others else []

@@ -20,7 +20,8 @@ class CheckRule:
         found = []
 
         def report(file: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
-            message, fix = message_and_fix(language, "checks", f"rules.{self.id}", facts, among)
+            key = f"wordings.{facts['wording']}" if facts.get("wording") else f"rules.{self.id}"
+            message, fix = message_and_fix(language, "checks", key, facts, among)
             found.append(Finding(rule=self.id, level=self.level, file=file, line=line, message=message, fix=fix))
 
         self.search(project, report)

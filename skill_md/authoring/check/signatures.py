@@ -7,10 +7,13 @@ from collections import abc
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from types import NoneType, SimpleNamespace, UnionType
+from enum import Enum
+from pathlib import PurePath
+from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, NotRequired, Union, get_args, get_origin, get_type_hints, is_typeddict
+from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from skill_md.authoring.check.rule import rule
 from skill_md.authoring.project import Project
@@ -27,7 +30,13 @@ ARRIVES_AS: dict[str, type] = {
     "integer": int, "number": float, "boolean": bool, "date": date, "time": time, "datetime": datetime,
     "duration": timedelta, "object": dict, "file": File,
 }  # fmt: skip
-_JUDGED = (*ARRIVES_AS.values(), str, bytes, list, tuple, set, Decimal, NoneType)
+_LISTS = (list, abc.Sequence, abc.Iterable, abc.Collection)
+_JUDGED = (*ARRIVES_AS.values(), str, bytes, list, tuple, set, frozenset, NoneType)
+# What `convert=True` can make, and from which plain values.
+_MADE_FROM: dict[type, tuple[type, ...]] = {
+    Enum: (str, int, float), Decimal: (str, int, float), UUID: (str,), PurePath: (str,), BaseModel: (dict,),
+    date: (str,), time: (str,), timedelta: (str,),
+}  # fmt: skip
 
 
 class Key(NamedTuple):
@@ -45,6 +54,10 @@ class Argument(NamedTuple):
     parent: str = ""
     """The record that it is a field of."""
 
+    @property
+    def is_converted(self) -> bool:
+        return self.parameter.name in self.tool.converters or self.parent in self.tool.converters
+
     def report_to(self, report: Reporter, **facts: object) -> None:
         annotation = re.sub(rf"datetime\.|{PREFIX}\d+\.", "", inspect.formatannotation(self.annotation))
         names = {
@@ -60,9 +73,10 @@ def argument_type(project: Project, report: Reporter) -> None:
     for argument in _arguments(project):
         value_type = argument.parameter.type
         given = ARRIVES_AS.get(value_type.kind, str)
-        is_built = value_type.fields and any(map(_is_built_from_fields, items_of(argument.annotation)))
-        if is_built or not _accepts(argument.annotation, given, value_type.many):
-            argument.report_to(report, given=f"list[{given.__name__}]" if value_type.many else given.__name__)
+        if not _accepts(argument.annotation, given, value_type.many, converts=argument.is_converted):
+            would = not argument.tool.facts.convert and _accepts(argument.annotation, given, value_type.many, True)
+            name = f"list[{given.__name__}]" if value_type.many else given.__name__
+            argument.report_to(report, given=name, wording="convert" if would else "")
 
 
 @rule("argument-none", "warning")
@@ -84,6 +98,14 @@ def argument_choice(project: Project, report: Reporter) -> None:
             for choice in value_type.choices:
                 if choice.value not in allowed:
                     argument.report_to(report, word=choice.value, among=allowed)
+        elif converter := not argument.parent and argument.tool.converters.get(argument.parameter.name):
+            enums = [each for each in items_of(argument.annotation) if inspect.isclass(each) and issubclass(each, Enum)]
+            for choice in value_type.choices if enums and value_type.kind == "enum" else ():
+                try:
+                    converter.validate_python(([choice.value] if value_type.many else choice.value,))
+                except ValidationError as invalid:
+                    if invalid.errors()[0]["type"] == "enum":
+                        argument.report_to(report, word=choice.value, among=[str(each.value) for each in enums[0]])
 
 
 def _arguments(project: Project) -> Iterator[Argument]:
@@ -101,7 +123,7 @@ def _arguments(project: Project) -> Iterator[Argument]:
             names = dict.fromkeys(each.lookup.tool for each in parent.fields if each.lookup)
             for tool in filter(None, map(skill.tool, names)):
                 for field in (each for each in parent.fields if each.name in tool.arguments):
-                    annotation = annotation_of(tool, tool.arguments[field.name].annotation)
+                    annotation = tool.resolved(tool.arguments[field.name].annotation)
                     yield Argument(skill, tool, field, annotation, parent.name)
 
 
@@ -113,7 +135,7 @@ def arguments_of(skill: Skill) -> Iterator[Argument]:
         for parameter in skill.contract.parameters:
             replaced = steps and all(parameter.name in dict(step.arguments) for step in steps)
             if parameter.name in tool.arguments and not (replaced or parameter.name in own):
-                yield Argument(skill, tool, parameter, annotation_of(tool, tool.arguments[parameter.name].annotation))
+                yield Argument(skill, tool, parameter, tool.resolved(tool.arguments[parameter.name].annotation))
 
 
 def _runs_first(tool: Tool, skill: Skill) -> bool:
@@ -123,24 +145,13 @@ def _runs_first(tool: Tool, skill: Skill) -> bool:
     return any(tool is first for first in skill.chain[:1])
 
 
-def annotation_of(tool: Tool, written: Any) -> Any:
-    if written is inspect.Parameter.empty:
-        return Any
-    # One at a time, so that a name imported only for type checkers doesn't hide the other arguments.
-    scope = getattr(inspect.unwrap(tool.function), "__globals__", {})
-    try:
-        return get_type_hints(SimpleNamespace(__annotations__={"it": written}), scope)["it"]
-    except Exception:
-        return Any
-
-
 def options_of(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
 
 
 def items_of(annotation: Any) -> list[Any]:
     """What it may be, or what a list of it may hold, apart from None."""
-    lists = (list, tuple, abc.Sequence, abc.Iterable, abc.Collection)
+    lists = (*_LISTS, tuple)
     options = (each for each in options_of(annotation) if each is not NoneType)
     return [item for each in options for item in (get_args(each)[:1] or [Any] if get_origin(each) in lists else [each])]
 
@@ -159,24 +170,27 @@ def keys_of(annotation: Any) -> dict[str, Key]:
     return {name: Key(hint, name in required) for name, hint in hints.items()}
 
 
-def _is_built_from_fields(annotation: Any) -> bool:
-    """A tool gets plain dicts, which have no attributes."""
-    is_class = inspect.isclass(annotation) and not get_origin(annotation)
-    return is_class and (dataclasses.is_dataclass(annotation) or issubclass(annotation, BaseModel))
+def _made_from(wanted: Any) -> tuple[type, ...]:
+    if not inspect.isclass(wanted) or wanted is File:
+        return ()
+    if dataclasses.is_dataclass(wanted):
+        return (dict,)
+    return next((plain for kind, plain in _MADE_FROM.items() if issubclass(wanted, kind)), ())
 
 
-def _accepts(annotation: Any, given: type, many: bool = False) -> bool:
+def _accepts(annotation: Any, given: type, many: bool = False, converts: bool = False) -> bool:
     def fits(option: Any) -> bool:
         wanted, inner = get_origin(option) or option, get_args(option)
         if wanted is Literal:
             return not many and any(_accepts(type(value), given) for value in inner)
         if many and is_typeddict(wanted):
             return False
-        if wanted not in _JUDGED:
+        if many and (wanted in _LISTS or (converts and wanted in (tuple, set, frozenset))):
+            return not inner or _accepts(inner[0], given, converts=converts)
+        if wanted not in _JUDGED and not _made_from(wanted):
             return True
-        if many:
-            return wanted is list and (not inner or _accepts(inner[0], given))
-        return issubclass(given, wanted) or (given, wanted) == (int, float)
+        is_made = converts and given in _made_from(wanted)
+        return not many and (is_made or issubclass(given, wanted) or (given, wanted) == (int, float))
 
     return any(map(fits, options_of(annotation)))
 

@@ -9,7 +9,7 @@ from types import NoneType
 import docstring_parser
 
 from skill_md.authoring.check.portability import LONGEST
-from skill_md.authoring.check.signatures import annotation_of, options_of
+from skill_md.authoring.check.signatures import options_of
 from skill_md.authoring.check.tool_codes import codes_of
 from skill_md.authoring.drafting.annotations import Typed, fields_of, record_keys, typed
 from skill_md.authoring.drafting.drafts import Draft, NoDraft, Workspace
@@ -77,7 +77,7 @@ class _Writer:
         notes = [
             self._workspace.worded("function.inexact", name=name, kind=found.word, tool=self._tool.name)
             for name, found in self._types.items()
-            if not found.is_exact
+            if not (found.is_exact or name in self._tool.converters)
         ]
         if self._untyped:
             notes.append(self._workspace.worded("function.untyped", names=", ".join(self._untyped)))
@@ -100,7 +100,7 @@ class _Writer:
         yield "triggers", "".join(f"- {text}\n" for text in {each.lower(): each for each in triggers}.values())
         yield "parameters", self._table("parameter_columns", _COLUMNS, [*self._rows()])
         yield "tools", f"- {self._tool.name}\n"
-        fields = fields_of(annotation_of(self._tool, inspect.signature(self._tool.function).return_annotation))
+        fields = fields_of(self._tool.resolved(inspect.signature(self._tool.function).return_annotation))
         if all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in fields):  # or a field would be held back
             rows = [(name, "string" if each.word == "enum" else each.word) for name, each in fields.items()]
             yield "output", self._table("output_columns", ("name", "type"), rows)
@@ -111,7 +111,7 @@ class _Writer:
         yield "tests", self._table("test_columns", ("say", "expect"), rows)
 
     def _type(self, argument: inspect.Parameter) -> Typed:
-        found = typed(annotation_of(self._tool, argument.annotation))
+        found = typed(self._tool.resolved(argument.annotation))
         stated = getattr(self._documented.get(argument.name), "type_name", None)
         named = _BY_NAME.get(argument.name.lower().rpartition("_")[2])
         if not (found.kind or found.many):
@@ -122,7 +122,7 @@ class _Writer:
         return found._replace(kind=named) if named and found.kind == "string" else found
 
     def _is_required(self, argument: inspect.Parameter) -> bool:
-        may_be_none = NoneType in options_of(annotation_of(self._tool, argument.annotation))
+        may_be_none = NoneType in options_of(self._tool.resolved(argument.annotation))
         return argument.default is argument.empty and not may_be_none
 
     def _rows(self) -> Iterator[Sequence[str]]:
@@ -135,7 +135,7 @@ class _Writer:
     def _field_rows(self, argument: inspect.Parameter) -> list[Sequence[str]]:
         """Of a record. Unless each field can have a row, none gets one, and the argument takes any JSON."""
         rows: list[Sequence[str]] = []
-        for name, key in record_keys(annotation_of(self._tool, argument.annotation)).items():
+        for name, key in record_keys(self._tool.resolved(argument.annotation)).items():
             found, named = typed(key.annotation), _BY_NAME.get(name.lower().rpartition("_")[2])
             found = found._replace(kind=named) if named and found.kind == "string" else found
             required = self._workspace.worded("function.yes" if key.is_required else "function.no")

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from skill_md.authoring.call_graph import reached_from
 from skill_md.authoring.project import on_disk
 from skill_md.authoring.sharing.code import Code
 from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, refuse_excess, refuse_unportable
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME, printable
-from skill_md.catalog.skills import Skill
+from skill_md.catalog.skills import Catalog, Skill
 from skill_md.config import Config
+from skill_md.contract.model import skill_id
 from skill_md.contract.tools import endpoint_of
 
 SKILLS, TOOLS = "skills", "tools"
@@ -26,6 +28,7 @@ class Needs(BaseModel):
     services: list[str] = []
     tool_settings: dict[str, list[str]] = {}
     tool_folders: list[str] = []
+    handoff: str | None = None
 
 
 @dataclass
@@ -47,6 +50,18 @@ class Bundle:
 
 def services(skill: Skill) -> list[str]:
     return [endpoint[0] for tool in skill.contract.tools if (endpoint := endpoint_of(tool.name))]
+
+
+def needed_by(chosen: Sequence[Skill], catalog: Catalog, config: Config) -> list[Skill]:
+    """These skills and all that they lead to, with the handoff skill if one of them hands off."""
+    skills = reached_from(chosen, catalog, by_any_way=True)
+    desks = [each for each in catalog.targets(_handoff(skills, config) or "", "") if each not in skills]
+    return reached_from([*skills, *desks], catalog, by_any_way=True)
+
+
+def _handoff(skills: Sequence[Skill], config: Config) -> str | None:
+    hands_off = any(rule.handoff for skill in skills for rule in skill.contract.errors)
+    return skill_id(config.handoff) if config.handoff and hands_off else None
 
 
 def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[Path] = ()) -> Bundle:
@@ -83,6 +98,7 @@ def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[
             if module in code.settings or module in config.tool_settings
         },
         tool_folders=sorted(code.folder_names),
+        handoff=_handoff(skills, config),
     )
     return bundle
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_md.authoring.call_graph import fallbacks, reached_from
-from skill_md.authoring.sharing.bundle import Bundle, Needs, gather
+from skill_md.authoring.call_graph import fallbacks
+from skill_md.authoring.sharing.bundle import Bundle, Needs, gather, needed_by
 from skill_md.authoring.sharing.names import refuse_excess
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME
@@ -44,7 +44,7 @@ def make_pack(
     root: Path, config: Config, catalog: Catalog, skill: Skill, included: Sequence[Path], output: Path
 ) -> Pack:
     """`included` names files that go in although nothing leads to them, or although they look private."""
-    skills = reached_from([skill], catalog, by_any_way=True)
+    skills = needed_by([skill], catalog, config)
     for user, name in ((each, name) for each in skills for name, _ in fallbacks(each) if name not in catalog.skills):
         raise SharingError("skill_absent", skill=user.id, name=name)
     if lost := next((file for file in included if not file.is_file()), None):
@@ -63,7 +63,7 @@ def make_pack(
     manifest = {
         "format": FORMAT,
         "skills": [{"id": each.id, "version": each.contract.settings.version} for each in skills],
-        "needs": bundle.needs.model_dump(),
+        "needs": bundle.needs.model_dump(exclude_none=True),
     }
     content = _zipped({MANIFEST: f"{json.dumps(manifest, ensure_ascii=False, indent=2)}\n".encode(), **files})
     refuse_excess(len(files) + 1, len(content))

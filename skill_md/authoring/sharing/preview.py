@@ -72,6 +72,11 @@ def _needs(needs: Needs, root: Path, config: Config, language: str) -> Iterator[
         yield worded(language, "need.package", name=name), state(is_own or _is_installed(name))
     for name in needs.services:
         yield worded(language, "need.setting", name=f"services.{name}"), state(name in config.services)
+    if needs.handoff:  # a project's own handoff skill serves as well
+        yield (
+            worded(language, "need.setting", name=f"handoff: {config.handoff or needs.handoff}"),
+            state(config.handoff),
+        )
     for module, keys in needs.tool_settings.items():
         for key in keys or [""]:
             is_set = key in config.tool_settings.get(module, ()) if key else module in config.tool_settings

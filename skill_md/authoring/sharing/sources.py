@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skill_md.authoring.call_graph import reached_from
 from skill_md.authoring.project import name_in, on_disk
 from skill_md.authoring.sharing.archives import read_zip, unpack
-from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, files_in, gather
+from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, files_in, gather, needed_by
 from skill_md.authoring.sharing.names import is_litter
 from skill_md.authoring.sharing.packs import MANIFEST, read_manifest
 from skill_md.authoring.sharing.repositories import is_url, read_repository
@@ -53,7 +52,7 @@ class Source:
         if unknown:
             raise SharingError("unknown_skill", name=unknown[0], skills=", ".join(catalog.skills))
         chosen = [catalog.skills[skill_id(name)] for name in ids]
-        skills = reached_from(chosen, catalog, by_any_way=True) or catalog.loaded
+        skills = needed_by(chosen, catalog, config) or catalog.loaded
         tools = self.root / TOOLS
         bundle = gather(self.root, config, skills, [*files_in(tools)] if stated and tools.is_dir() else ())
         used = [(self.root / on_disk(skill.path)).parent for skill in skills]
@@ -78,7 +77,7 @@ class Source:
         config = Config()
         if stated:
             settings = {module: dict.fromkeys(keys) for module, keys in stated.tool_settings.items()}
-            config = Config(tools=(TOOLS, *stated.tool_folders), tool_settings=settings)
+            config = Config(tools=(TOOLS, *stated.tool_folders), tool_settings=settings, handoff=stated.handoff)
         elif (file := self.root / "config.yaml").is_file() and self._may_read(str(file)):
             with suppress(ProjectError):  # some other program's
                 config = read_project(file)[1]

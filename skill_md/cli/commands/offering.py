@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skill_md.cli.app import ConfigPath, Roles, command, project, tell
-from skill_md.cli.streams import results, start_log, typed
+from skill_md.cli.streams import messages, results, start_log, typed
 from skill_md.errors import ProjectError
 
 if TYPE_CHECKING:
@@ -46,12 +46,12 @@ def mcp(
     # The client's model does the routing, so no start waits for an encoder.
     settings = settings.model_copy(update={"routing": settings.routing.model_copy(update={"encoder": "none"})})
     start_log(root, also_stderr=True)
-    with results() as out:
+    with messages() as lines, results() as out:
         engine = Engine(root, settings)
         engine.warm_up()
         tell(*engine.notices)
         warn(engine.catalog)
-        asyncio.run(McpServer(engine, caller, elicit_only=elicit_only).serve(out, warn))
+        asyncio.run(McpServer(engine, caller, elicit_only=elicit_only).serve(lines, out, warn))
 
 
 def _out_of_reach(catalog: "Catalog", user: Mapping[str, Any]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from skill_md.cli.app import ConfigPath, command, project, tell
-from skill_md.cli.streams import start_log
+from skill_md.cli.streams import lasting_output, start_log
 from skill_md.errors import ProjectError
 
 
@@ -37,7 +37,7 @@ def serve(
 
     root, settings = project(context, config)
     gate = Gate(settings.server)
-    with listen(host, port, has_keys=gate.has_keys, edit=edit) as listener:
+    with listen(host, port, has_keys=gate.has_keys, edit=edit) as listener, lasting_output():
         start_log(root, also_stderr=True)
         engine = Engine(root, settings)
         engine.watch(tell_of_reload)

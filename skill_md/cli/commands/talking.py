@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from skill_md.cli.app import ConfigPath, Roles, SkillId, User, command, project
-from skill_md.cli.streams import inert, results, start_log, typed
+from skill_md.cli.streams import inert, messages, results, start_log, typed
 from skill_md.config import Provider
 from skill_md.errors import ProjectError
 
@@ -36,14 +36,14 @@ def chat(
         others = {} if settings.llm.provider == "none" else {"model": None, "base_url": None}
         settings = settings.model_copy(update={"llm": settings.llm.model_copy(update={"provider": llm, **others})})
     start_log(root, also_stderr=as_json)
-    with results() as out:
+    with messages() as lines, results() as out:
         engine = Engine(root, settings)
         engine.warm_up()
         caller = {"user": user, "roles": roles}
         if as_json:
-            chat_in_json(engine, caller, out)
+            chat_in_json(engine, caller, lines, out)
         else:
-            Chat(engine, caller, out).loop()
+            Chat(engine, caller, lines, out).loop()
 
 
 @command()

@@ -130,3 +130,22 @@ def test_only_a_pack_is_overwritten_and_a_missing_fallback_is_named(folder):
     assert (project / "tools/loans.py").read_text() == LENDING["tools/loans.py"]
     (project / "skills/开放时间/SKILL.md").unlink()
     assert "loan falls back on desk-hours" in skill_md(project, "pack", "renew").stderr
+
+
+def test_a_skill_that_hands_off_takes_the_handoff_skill_along(folder, target, install):
+    files = {
+        "config.yaml": "routing: {encoder: none}\nhandoff: desk\n",
+        "skills/pay/SKILL.md": "## Description\nPay.\n## Tools\n- till.go\n## Errors\n"
+        "| Code | Message | Action |\n|---|---|---|\n| REJECTED | No. | handoff |\n",
+        "skills/hours/SKILL.md": "## Description\nHours.\n## Reply\nAll day.\n",
+        "skills/desk/SKILL.md": "## Description\nFetch a person.\n## Tools\n- staff.go\n",
+        "tools/till.py": "def go(): ...\n",
+        "tools/staff.py": "def go(): ...\n",
+    }
+    project = folder("source", files)
+    assert packed(project, "hours")[1] == ["skills/hours/SKILL.md"]
+    needed = ["skills/desk/SKILL.md", "skills/pay/SKILL.md", "tools/staff.py", "tools/till.py"]
+    assert packed(project, "pay")[1] == needed
+    done = install(project / "out.zip", "--skill", "pay", "--yes")
+    assert done.added == needed
+    assert "missing  handoff: desk in config.yaml" in done.out
