@@ -21,65 +21,107 @@ from typing import Any
 from skill_md.catalog.modules import PREFIX, Package
 from skill_md.support.background import in_thread
 
-# How long a file gets that has hung before and was not saved since. Each edit imports it again.
-RETRY_SECONDS = 1.0
+# How long an import holds up the next. It is also all that a file gets that has hung and was not saved since.
+PATIENCE_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 Frames = list[tuple[FrameType, int]]
 _hung_files: set[tuple[str, int]] = set()
 
 
+class _Import:
+    """One module's import, on a thread of its own, whose id is in `threads` while it lasts."""
+
+    def __init__(self, package: Package, name: str, seconds: float, threads: set[int]) -> None:
+        self.name, self._thread, self._ends = name, 0, time.monotonic() + seconds
+
+        def work() -> ModuleType:
+            self._thread = threading.get_ident()
+            threads.add(self._thread)
+            try:
+                asyncio.set_event_loop(_top_level_loop())
+                return package.load(name)
+            finally:
+                threads.discard(self._thread)
+
+        self.loading = in_thread(work)
+
+    @property
+    def frames(self) -> Frames:
+        """Where it stands, from the outermost call."""
+        frame = sys._current_frames().get(self._thread)
+        return [*traceback.walk_stack(frame)][::-1] if frame else []
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() >= self._ends or _innermost_file(_own(self.frames)) in _hung_files
+
+    @property
+    def is_in_library(self) -> bool:
+        """Whether a library is being imported, which may fail if another thread starts on it too."""
+        frames = self.frames
+        return len(_top_levels(frames)) > len(_top_levels(_own(frames)))
+
+    def is_done_in(self, seconds: float) -> bool:
+        return bool(wait([self.loading], min(seconds, self._ends - time.monotonic())).done)
+
+    def stop(self) -> None:
+        """At its next line of Python. A busy loop would slow every turn from now on."""
+        if not self.loading.done():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(SystemExit))
+
+
 class Importer:
-    """Imports each module on a thread of its own, which is given up after `seconds`."""
+    """Imports modules in order, and gives each up after `seconds`."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._hung: dict[str | None, str] = {}
 
-    def load(self, package: Package, name: str) -> ModuleType | str:
-        """The module, or why it can't be imported."""
-        threads: list[int] = []
+    def load(self, modules: Iterable[tuple[Package, str]]) -> dict[tuple[Package, str], ModuleType | str]:
+        """Each module, or why it can't be imported. Those that hang are waited for together."""
+        ended, slow = {}, dict[tuple[Package, str], _Import]()
+        with _as_in_a_script() as threads:
+            for module in modules:
+                each, patience = _Import(*module, self._seconds, threads), PATIENCE_SECONDS / (1 + len(slow))
+                while not (each.is_done_in(patience) or each.is_overdue) and each.is_in_library:
+                    patience = PATIENCE_SECONDS
+                if each.loading.done() or (each.is_overdue and not slow):
+                    ended[module] = self._outcome(each)
+                else:
+                    slow[module] = each
+            for module, each in slow.items():
+                while not (each.is_done_in(PATIENCE_SECONDS) or each.is_overdue):
+                    pass
+                ended[module] = self._outcome(each)
+        return ended
 
-        def work() -> ModuleType:
-            threads.append(threading.get_ident())
-            asyncio.set_event_loop(_top_level_loop())
-            return package.load(name)
-
-        with _as_in_a_script(threads):
-            loading, ends = in_thread(work), time.monotonic() + self._seconds
-            while not wait([loading], min(RETRY_SECONDS, ends - time.monotonic())).done:
-                frames = _running_in(threads)
-                if frames and (time.monotonic() >= ends or _innermost_file(frames) in _hung_files):
-                    return self._give_up(threads[0], frames)
-                if time.monotonic() >= ends + RETRY_SECONDS:  # it waits for another thread's import
-                    return self._overdue([])
-        if not (error := loading.exception()):
-            return loading.result()
+    def _outcome(self, each: _Import) -> ModuleType | str:
+        frames = _own(each.frames)
+        if not each.loading.done():
+            why = f"its import outlasts limits.import_seconds, {self._seconds:g} s{_place(frames)}"
+            _hung_files.add(_innermost_file(frames))
+            _top_level_loop.cache_clear()  # it may be what runs for ever
+            for name in (frame.f_globals["__name__"] for frame in _top_levels(frames)):
+                self._hung[name] = why
+                sys.modules[name] = None  # type: ignore[assignment]  # its importers fail at once, and don't wait
+            each.stop()
+            return why
+        if not (error := each.loading.exception()):
+            # Python hands over that None to a thread that was waiting for the module.
+            return each.loading.result() or f"its import outlasts limits.import_seconds, {self._seconds:g} s"
         if isinstance(error, ImportError) and error.name in self._hung:
             return self._hung[error.name]
-        log.debug("%s fails to load", name, exc_info=error)
+        log.debug("%s fails to load", each.name, exc_info=error)
         place = _place(_own(traceback.walk_tb(error.__traceback__)))
         return re.sub(rf"{PREFIX}\d+", "tools", f"{type(error).__name__}: {error}{place}")
 
-    def _give_up(self, thread: int, frames: Frames) -> str:
-        _hung_files.add(_innermost_file(frames))
-        _top_level_loop.cache_clear()  # it may be what runs for ever
-        for name in (frame.f_globals["__name__"] for frame in _top_levels(frames)):
-            self._hung[name] = self._overdue(frames)
-            sys.modules[name] = None  # type: ignore[assignment]  # its importers fail at once, and don't wait for it
-        # It ends at its next line of Python. A busy loop would slow every turn from now on.
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
-        return self._overdue(frames)
-
-    def _overdue(self, frames: Frames) -> str:
-        return f"its import outlasts limits.import_seconds, {self._seconds:g} s{_place(frames)}"
-
 
 @contextmanager
-def _as_in_a_script(threads: list[int]) -> Iterator[None]:
-    """On these threads `signal.signal` works as on the main one, and `os._exit` ends only the import."""
+def _as_in_a_script() -> Iterator[set[int]]:
+    """On the threads put in this set, `signal.signal` works as on the main one, and `os._exit` ends only the import."""
     set_handler, leave, process = signal.signal, os._exit, os.getpid()
-    handlers = {}
+    handlers, threads = {}, set[int]()
 
     def is_importing() -> bool:
         return threading.get_ident() in threads and os.getpid() == process
@@ -95,10 +137,9 @@ def _as_in_a_script(threads: list[int]) -> Iterator[None]:
 
     signal.signal, os._exit = set_handler_later, leave_import  # type: ignore[assignment]
     try:
-        yield
+        yield threads
     finally:
         signal.signal, os._exit = set_handler, leave
-        threads.clear()  # a module may have kept either function, and a later thread may get the same id
     for number, handler in handlers.items():
         with suppress(ValueError, OSError, TypeError):  # an edit is not loaded by the main thread
             set_handler(number, handler)
@@ -108,11 +149,6 @@ def _as_in_a_script(threads: list[int]) -> Iterator[None]:
 def _top_level_loop() -> asyncio.AbstractEventLoop:
     """For `asyncio.get_event_loop()`, which makes one only on the main thread."""
     return asyncio.new_event_loop()
-
-
-def _running_in(threads: list[int]) -> Frames:
-    frame = sys._current_frames().get(threads[0]) if threads else None
-    return _own(traceback.walk_stack(frame))[::-1] if frame else []
 
 
 def _own(frames: Iterable[tuple[FrameType, int]]) -> Frames:

@@ -77,13 +77,17 @@ class Loader:
             where = self._tool_folders, self._config
             self._toolbox = DeclaredTools(*where, self._may_read) if self._may_read else Toolbox(*where)
             self._code = _digest(snapshot.code, self._config)
-        before, self._files = self._files, {}
+        before, self._files, unbound = self._files, {}, []
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
             file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old, parsed)
             if file is not old or (new_code and file.contract and file.contract.tools):
-                self._bind(file, Path(path).parent, self._toolbox)
+                unbound.append((file, Path(path).parent))
             self._files[path] = file
+        if isinstance(self._toolbox, Toolbox):
+            self._toolbox.prepare((file.contract, folder) for file, folder in unbound if file.contract)
+        for file, folder in unbound:
+            self._bind(file, folder, self._toolbox)
         return self._catalog()
 
     def _read(self, path: str, folder: Path, stamp: Stamp, old: _File | None, parsed: Parsed | None) -> _File:

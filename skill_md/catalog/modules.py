@@ -79,19 +79,27 @@ def _import(
     level: int = 0,
 ) -> Any:
     if level:
-        return builtins.__import__(name, globals, locals, fromlist, level)
+        return _import_whole(name, globals, locals, fromlist, level)
     top, dot, rest = name.partition(".")
     home = shared or own
     if any(folder.name == top for folder in home.folders):
-        return builtins.__import__(f"{home.name}{dot}{rest}", globals, locals, fromlist)
+        return _import_whole(f"{home.name}{dot}{rest}", globals, locals, fromlist)
     try:
         return builtins.__import__(name, globals, locals, fromlist)
     except ModuleNotFoundError as error:
         owner = next((place for place in (own, home) if place.has(top)), None)
         if error.name != top or owner is None:
             raise
-    module = builtins.__import__(f"{owner.name}.{name}", globals, locals, fromlist)
+    module = _import_whole(f"{owner.name}.{name}", globals, locals, fromlist)
     return module if fromlist else sys.modules[f"{owner.name}.{top}"]
+
+
+def _import_whole(name: str, globals: Any, locals: Any, fromlist: Any, level: int = 0) -> Any:
+    """A thread that has waited for another's import gets half a module if that one fails. It then tries by itself."""
+    module = builtins.__import__(name, globals, locals, fromlist, level)
+    if sys.modules.get(getattr(module, "__name__", name) if level else name) is None:
+        return builtins.__import__(name, globals, locals, fromlist, level)
+    return module
 
 
 def _unload(package: str) -> None:

@@ -2,7 +2,7 @@
 
 import inspect
 import symtable
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -25,7 +25,8 @@ class Toolbox:
         self._shared, self._config = Package(folders), config
         self._importer = Importer(config.limits.import_seconds)
         self._beside: dict[Path, Package] = {}
-        self._modules: dict[tuple[str, str], dict[str, Callable[..., Any]] | str] = {}
+        self._places: dict[tuple[str, Path], tuple[Package, str]] = {}
+        self._modules: dict[tuple[Package, str], dict[str, Callable[..., Any]] | str] = {}
 
     def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
         found = [
@@ -41,23 +42,34 @@ class Toolbox:
             (_check_steps if contract.steps else _check_signatures)(contract, by_name, report)
         return tools
 
+    def prepare(self, contracts: Iterable[tuple[Contract, Path]]) -> None:
+        """Import the modules of these contracts, each in its folder, so that those that hang share one wait."""
+        names = ((each.name, folder) for contract, folder in contracts for each in contract.tools)
+        self._import(self._module_of(name, folder) for name, folder in names if not endpoint_of(name))
+
+    def _import(self, modules: Iterable[tuple[Package, str]]) -> None:
+        if new := [each for each in dict.fromkeys(modules) if each not in self._modules and each[0].has(each[1])]:
+            for module, loaded in self._importer.load(new).items():
+                self._modules[module] = loaded if isinstance(loaded, str) else _tools_in(loaded)
+
+    def _module_of(self, tool: str, folder: Path) -> tuple[Package, str]:
+        if (tool, folder) not in self._places:
+            package, module = self._shared, tool.rpartition(".")[0]
+            if folder.joinpath(*module.split(".")).with_suffix(".py").is_file():
+                package = self._beside.get(folder) or self._beside.setdefault(folder, Package([folder], self._shared))
+            elif any(module.startswith(f"{each.name}.") for each in package.folders) and not package.has(module):
+                module = module.partition(".")[2]  # tools.shop.refund
+            self._places[tool, folder] = package, module
+        return self._places[tool, folder]
+
     def _find(self, reference: ToolRef, folder: Path, report: Report) -> Tool | None:
-        module, _, function = reference.name.rpartition(".")
-        package = self._shared
-        if folder.joinpath(*module.split(".")).with_suffix(".py").is_file():
-            package = self._beside.get(folder) or self._beside.setdefault(folder, Package([folder], self._shared))
-        elif not package.has(module) and any(module.startswith(f"{each.name}.") for each in package.folders):
-            module = module.partition(".")[2]  # tools.shop.refund
-        if not package.has(module):
+        (package, module), function = self._module_of(reference.name, folder), reference.name.rpartition(".")[2]
+        self._import([(package, module)])
+        if (functions := self._modules.get((package, module))) is None:
             files = (path for each in (*package.folders, folder) for path in each.glob("*.py"))
             others = (f"{path.stem}.{function}" for path in files)
             report.add("tool-missing", reference.line, word=reference.name, among=others)
             return None
-        key = package.name, module
-        if key not in self._modules:
-            loaded = self._importer.load(package, module)
-            self._modules[key] = loaded if isinstance(loaded, str) else _tools_in(loaded)
-        functions = self._modules[key]
         if isinstance(functions, str):
             report.add("tool-import", reference.line, word=reference.name, problem=functions)
         elif function not in functions:

@@ -63,6 +63,7 @@ def messages() -> Iterator[TextIO]:
     with os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace", newline="\n") as real:
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)
+        sys.stdin = Lasting(sys.stdin, 0)
         yield real
 
 

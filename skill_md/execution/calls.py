@@ -23,7 +23,6 @@ CUT_OFF = {
     "NetworkError",
     "RemoteProtocolError",
     "ClientConnectionError",
-    "CancelledError",  # another tool has cancelled every task of the loop
 }
 
 
@@ -92,6 +91,8 @@ def coded(error: BaseException, writes: bool) -> SkillError:
         # In a group, another task may have been sent.
         is_unsent = kinds & NEVER_SENT and not isinstance(error, BaseExceptionGroup)
         code = Base.OUTCOME_UNKNOWN if writes and not is_unsent else Base.UNAVAILABLE
+    elif writes and "CancelledError" in kinds:  # another tool has cancelled every task of the loop
+        code = Base.OUTCOME_UNKNOWN
     result = SkillError(Base.OUTCOME_UNKNOWN if writes and code == Base.TIMEOUT else code, **facts)
     result.__cause__ = error
     return result

@@ -38,7 +38,7 @@ class Parent(logging.Handler):
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)  # a tool's print must not get into the pipe
         aside = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
-        sys.stdout, sys.stderr = Lasting(aside, 1), Lasting(aside, 2)
+        sys.stdin, sys.stdout, sys.stderr = Lasting(sys.stdin, 0), Lasting(aside, 1), Lasting(aside, 2)
         self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._talking = threading.RLock()
         self._call: object = None

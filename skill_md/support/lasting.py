@@ -1,16 +1,20 @@
-"""An output stream that the code which shares it can't close."""
+"""A standard stream that the code which shares it can't close."""
 
+from collections.abc import Iterator
 from typing import IO, Any, Self
 
 
 class Lasting:
-    """Stands in for `sys.stdout` or `sys.stderr`. Scripts close them, or wrap their buffers in streams that do."""
+    """Stands in for one of `sys`'s streams. Scripts close them, or wrap their buffers in streams that do."""
 
     def __init__(self, stream: IO[Any], number: int) -> None:
         self.stream, self._number = stream, number
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.stream)
 
     def __enter__(self) -> Self:
         return self

@@ -57,6 +57,27 @@ def test_a_hang_is_waited_for_once_and_named_for_each_module_that_imports_it(sav
     assert len(probe.threads) == 1
 
 
+def test_slow_modules_are_waited_for_together(save, probe, monkeypatch):
+    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 0.05)
+    root = save(a="import db", b="import db", c=HANGS, db=HANGS, last="import probe; probe.gate.set()")
+    assert [*loader_of(root, 30).load().skills] == ["a", "b", "c", "db", "last"]
+
+
+def test_modules_that_wait_for_one_that_hangs_are_left_out_too(save, probe, monkeypatch):
+    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 0.05)
+    catalog = loader_of(save(a="import db", b="import db", db=HANGS, good="")).load()
+    assert ([*catalog.skills], [*problems(catalog)]) == (["good"], ["a", "b", "db"])
+
+
+@pytest.mark.parametrize("line", ["import db", "from db import probe", "from .db import probe", "import tools.db"])
+def test_no_module_gets_half_of_one_that_fails_slowly(save, probe, monkeypatch, line):
+    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 0.1)
+    root = save(a="import db", b=line, db=HANGS + "raise OSError('refused')", last="import probe; probe.gate.set()")
+    catalog = loader_of(root, 30).load()
+    assert [*catalog.skills] == ["last"]
+    assert "OSError: refused (db.py, line 4)" in problems(catalog)["b"]
+
+
 def test_a_busy_import_is_ended(save, probe):
     assert problems(loader_of(save(busy=HANGS.replace("probe.gate.wait()", "while True: pass"))).load())
     probe.threads[0].join(20)
@@ -74,11 +95,11 @@ def test_an_edit_that_hangs_keeps_the_last_version_until_it_is_mended(save, prob
 
 
 def test_a_known_hang_does_not_hold_up_later_loads_and_is_still_tried(save, probe, monkeypatch):
-    monkeypatch.setattr(importing, "RETRY_SECONDS", 0.2)
+    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 0.2)
     root = save(stuck=HANGS)
     loader_of(root).load()
     assert problems(loader_of(root, 10**6).load())
-    monkeypatch.setattr(importing, "RETRY_SECONDS", 20)
+    monkeypatch.setattr(importing, "PATIENCE_SECONDS", 20)
     probe.gate.set()
     assert not problems(loader_of(root, 30).load())
 

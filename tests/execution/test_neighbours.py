@@ -11,6 +11,7 @@ either_way = pytest.mark.parametrize("settings", ["", "isolate: yes"])
 RUDE = {
     "read": "return sys.stdin.read() + subprocess.run(['cat'], stdout=subprocess.PIPE, text=True).stdout",
     "close": "sys.stdin.close(); sys.stdout.close(); sys.stderr.close(); sys.stdout.buffer.close()",
+    "reread": "assert not [*sys.stdin]",
     "within": "with sys.stdout as out: out.write('a')",
     "wrap": "io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8').close()",
     "detach": "sys.stdout = io.TextIOWrapper(sys.stdout.detach(), encoding='utf-8', line_buffering=True)",
