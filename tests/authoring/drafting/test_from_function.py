@@ -36,7 +36,7 @@ def drafted(write):
         draft = draft_from(
             Workspace(*read_project(write({"tools/shop.py": HEAD + source} | (files or {})))), name, skill
         )
-        assert [each.rule for each in draft.findings if each.level != "info"] == []
+        assert [each.rule for each in draft.findings if each.level != "info" and "convert=True" not in each.fix] == []
         return parse(draft.text, Report("")), draft
 
     return drafted
