@@ -1,17 +1,15 @@
 """Finds the function that a contract names, and holds the contract against its signature."""
 
 import inspect
-import logging
-import re
 import symtable
-import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from skill_md.catalog.modules import PREFIX, Package
+from skill_md.catalog.importing import Importer
+from skill_md.catalog.modules import Package
 from skill_md.catalog.rest import rest_tool
 from skill_md.catalog.tools import Tool
 from skill_md.config import Config
@@ -19,16 +17,16 @@ from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, ToolRef
 from skill_md.contract.tools import endpoint_of
 
-log = logging.getLogger(__name__)
-
 
 class Toolbox:
     """Only the modules that a contract names are imported, each once."""
 
     def __init__(self, folders: Sequence[Path], config: Config) -> None:
         self._shared, self._config = Package(folders), config
+        self._importer = Importer(config.limits.import_seconds)
         self._beside: dict[Path, Package] = {}
-        self._modules: dict[tuple[str, str], dict[str, Callable[..., Any]] | str] = {}
+        self._places: dict[tuple[str, Path], tuple[Package, str]] = {}
+        self._modules: dict[tuple[Package, str], dict[str, Callable[..., Any]] | str] = {}
 
     def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
         found = [
@@ -44,22 +42,34 @@ class Toolbox:
             (_check_steps if contract.steps else _check_signatures)(contract, by_name, report)
         return tools
 
+    def prepare(self, contracts: Iterable[tuple[Contract, Path]]) -> None:
+        """Import the modules of these contracts, each in its folder, so that those that hang share one wait."""
+        names = ((each.name, folder) for contract, folder in contracts for each in contract.tools)
+        self._import(self._module_of(name, folder) for name, folder in names if not endpoint_of(name))
+
+    def _import(self, modules: Iterable[tuple[Package, str]]) -> None:
+        if new := [each for each in dict.fromkeys(modules) if each not in self._modules and each[0].has(each[1])]:
+            for module, loaded in self._importer.load(new).items():
+                self._modules[module] = loaded if isinstance(loaded, str) else _tools_in(loaded)
+
+    def _module_of(self, tool: str, folder: Path) -> tuple[Package, str]:
+        if (tool, folder) not in self._places:
+            package, module = self._shared, tool.rpartition(".")[0]
+            if folder.joinpath(*module.split(".")).with_suffix(".py").is_file():
+                package = self._beside.get(folder) or self._beside.setdefault(folder, Package([folder], self._shared))
+            elif any(module.startswith(f"{each.name}.") for each in package.folders) and not package.has(module):
+                module = module.partition(".")[2]  # tools.shop.refund
+            self._places[tool, folder] = package, module
+        return self._places[tool, folder]
+
     def _find(self, reference: ToolRef, folder: Path, report: Report) -> Tool | None:
-        module, _, function = reference.name.rpartition(".")
-        package = self._shared
-        if folder.joinpath(*module.split(".")).with_suffix(".py").is_file():
-            package = self._beside.get(folder) or self._beside.setdefault(folder, Package([folder], self._shared))
-        elif not package.has(module) and any(module.startswith(f"{each.name}.") for each in package.folders):
-            module = module.partition(".")[2]  # tools.shop.refund
-        if not package.has(module):
+        (package, module), function = self._module_of(reference.name, folder), reference.name.rpartition(".")[2]
+        self._import([(package, module)])
+        if (functions := self._modules.get((package, module))) is None:
             files = (path for each in (*package.folders, folder) for path in each.glob("*.py"))
             others = (f"{path.stem}.{function}" for path in files)
             report.add("tool-missing", reference.line, word=reference.name, among=others)
             return None
-        key = package.name, module
-        if key not in self._modules:
-            self._modules[key] = _import(package, module)
-        functions = self._modules[key]
         if isinstance(functions, str):
             report.add("tool-import", reference.line, word=reference.name, problem=functions)
         elif function not in functions:
@@ -69,22 +79,10 @@ class Toolbox:
         return None
 
 
-def _import(package: Package, name: str) -> dict[str, Callable[..., Any]] | str:
-    """A module's tools, or why it can't be imported."""
-    try:
-        return _tools_in(package.load(name))
-    except (Exception, SystemExit) as error:
-        log.debug("%s fails to load", name, exc_info=True)
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if any(Path(frame.filename).is_relative_to(f) for f in package.folders)]
-        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        return re.sub(rf"{PREFIX}\d+", "tools", f"{type(error).__name__}: {error}{place}")
-
-
 def _tools_in(module: ModuleType) -> dict[str, Callable[..., Any]]:
     # A decorator from elsewhere can hide where a function was defined, so the source is asked too.
     defined = set()
-    with suppress(OSError, TypeError):
+    with suppress(OSError, TypeError, SyntaxError):
         defined = {
             inner.get_name() for inner in symtable.symtable(inspect.getsource(module), "", "exec").get_children()
         }

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skill_md.cli.app import ConfigPath, command, project, tell
-from skill_md.cli.streams import start_log
+from skill_md.cli.streams import lasting_output, start_log
 from skill_md.errors import ProjectError
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ def serve(
             supervise(work, listener, workers, tell)
 
 
+@lasting_output()
 def _serve(
     root: Path,
     settings: "Config",
