@@ -204,6 +204,7 @@ def is_not_stalled(load: Load) -> bool:
         with ThreadPoolExecutor(1) as pool:
             long, times = pool.submit(load.send_long, (shape * LONG)[:LONG]), load.milliseconds(1)
             while not long.done():
+                time.sleep(0.05)  # turns with no pause would leave the long one no time
                 times += load.milliseconds(1)
         delays.append(max(times) - usual)
         print(f"Beside {LONG:,} characters of {shape!r}, which take {long.result():.1f} s: {delays[-1]:.0f} ms more")

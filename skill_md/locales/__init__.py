@@ -17,7 +17,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +122,11 @@ def phrases(name: str, key: str) -> regex.Pattern[str]:
 
 def language_of(text: str) -> str | None:
     """The language with the most words in the text, or None when it has no words."""
-    opening = text[:1000]
+    return _language_of(text[:1000])
+
+
+@lru_cache(maxsize=16)  # a turn asks before its conversation is opened, and again after
+def _language_of(opening: str) -> str | None:
     latin = " ".join(run for run in _NOT_WORDS.findall(opening) if _LATIN_WORD.fullmatch(run))
     prose = f"{_NOT_WORDS.sub(' ', opening)} {latin}"
     claims = {code: language.claim_to(prose) for code, language in BY_CODE.items()}

@@ -32,7 +32,7 @@ HEADERS = {
 }
 # Longer than a load balancer's usual minute, or it would send requests into connections that are closing.
 KEEP_ALIVE_SECONDS = 75
-SWITCH_SECONDS = 0.0005
+SWITCH_SECONDS = 0.001
 
 
 def listen(host: str, port: int, *, has_keys: bool, edit: bool) -> socket.socket:
