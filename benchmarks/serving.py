@@ -27,7 +27,7 @@ from benchmarks.routing_scale import ACTIONS, KINDS, PLACES, THINGS, TRIGGERS
 
 MIN_RATE, MAX_DELAY, MAX_GROWTH = 200, 1.5, 0.05
 MAX_STALL_MS, LONG = 100, 99_000
-SHAPES = ("12 ", "a ", "明天3点", "x@y.", "1.", "next friday at 5, ", "\n")
+SHAPES = ("12 ", "a ", "明天3点", "x@y.", "1-2 ", "next friday at 5, ", "\n")
 STRETCHES, QUICK_TURNS = 5, 200
 MESSAGE = "I need to {} the {} {} for {}, reference {number:08}"
 SKILL = """\

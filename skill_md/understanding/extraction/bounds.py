@@ -12,6 +12,8 @@ from skill_md.values.types import Mention
 
 # How far before a bound the word for what it bounds may stand.
 REACH = 24
+# Each bound is held against the whole message. One that comes after this many numbers is asked about.
+MAX_NUMBERS = 100
 
 
 class Bound(NamedTuple):
@@ -24,14 +26,12 @@ class Bound(NamedTuple):
 
 def find_bounds(utterance: Utterance) -> Iterator[Bound]:
     folded, numbers = utterance.folded, longest(utterance.of_kind("number"))
+    numbers = numbers[:MAX_NUMBERS]
     values = [_value(each, utterance) for each in numbers]
+    following = [*zip(numbers[1:], values[1:], strict=True), (None, None)]
     place = 0
     while place < len(numbers):
-        first, low, (last, high) = (
-            numbers[place],
-            values[place],
-            [*zip(numbers, values, strict=True), (None, None)][place + 1],
-        )
+        first, low, (last, high) = numbers[place], values[place], following[place]
         place += 1
         if low is None:
             continue
