@@ -22,7 +22,7 @@ def test_each_command_starts_and_ends_as_a_process(write):
         *("diff .", "docs", "list", "show fines", "log", "stats", "route fines", "eval", "test", "init demo"),
         "install skills/hours --yes -c demo",
         "import faq.csv",
-        "inbox",
+        *("inbox", "doctor", "forget ann"),
     ]
     assert {line.split()[0] for line in lines} | processes_elsewhere == set(get_command(app).commands)
     for line in lines:

@@ -11,7 +11,7 @@ from library_project import BORROW, LIBRARY, loans
 
 from skill_md.catalog.loader import Loader
 from skill_md.config import read_project
-from skill_md.llm.protocol import Entry, LlmError
+from skill_md.llm.protocol import Completion, Entry, LlmError
 from skill_md.turn.engine import Engine
 
 YESES = ["yes", "好的", "ok please"]
@@ -59,7 +59,7 @@ class RandomLlm:
         self.chance = chance
 
     async def complete(self, request, stream):
-        return Entry(role="assistant", text=self.answer(request))
+        return Completion(Entry(role="assistant", text=self.answer(request)), "stop")
 
     def answer(self, request):
         pick, message = self.chance.choice, json.loads(request.messages[0].text)["message"]
