@@ -4,7 +4,6 @@ import asyncio
 import gc
 import signal
 import socket
-import sys
 from pathlib import Path
 
 import uvicorn
@@ -32,7 +31,6 @@ HEADERS = {
 }
 # Longer than a load balancer's usual minute, or it would send requests into connections that are closing.
 KEEP_ALIVE_SECONDS = 75
-SWITCH_SECONDS = 0.001
 
 
 def listen(host: str, port: int, *, has_keys: bool, edit: bool) -> socket.socket:
@@ -91,8 +89,6 @@ class Server(uvicorn.Server):
         # uvicorn raises the signal again once it has stopped, which would make a clean stop look like a crash.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(self, "should_exit", True))
-        # While a thread reads a long message, a short turn waits this long each time that it wants the GIL back.
-        sys.setswitchinterval(SWITCH_SECONDS)
         # What is loaded stays, so the collector need not stop every turn to look at it.
         gc.freeze()
         self.run([listener])

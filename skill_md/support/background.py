@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,9 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 _home: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("home")
+SWITCH_SECONDS = 0.00001
+_counting = threading.Lock()
+_usual_intervals: list[float] = []  # one for each piece of work aside
 
 
 class BackgroundLoop:
@@ -66,7 +70,21 @@ async def aside(work: Coroutine[Any, Any, Result]) -> Result:
     """Await work that would keep this loop busy, while it runs on a thread and a loop of its own."""
     context = contextvars.copy_context()
     context.run(_home.set, asyncio.get_running_loop())
-    return await asyncio.wrap_future(context.run(in_thread, partial(asyncio.run, work)))
+    return await asyncio.wrap_future(context.run(in_thread, partial(_giving_way, work)))
+
+
+def _giving_way(work: Coroutine[Any, Any, Result]) -> Result:
+    """A short turn frees the GIL hundreds of times, and each time waits a whole switch interval to get it back."""
+    with _counting:
+        _usual_intervals.append(_usual_intervals[0] if _usual_intervals else sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        return asyncio.run(work)
+    finally:
+        with _counting:
+            usual = _usual_intervals.pop()
+            if not _usual_intervals:
+                sys.setswitchinterval(usual)
 
 
 async def at_home(work: Coroutine[Any, Any, Result]) -> Result:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from skill_md.catalog.skills import Catalog
@@ -13,6 +12,7 @@ from skill_md.llm.client import LlmClient, Usage
 from skill_md.locales import phrases
 from skill_md.policy.redaction import Redactor
 from skill_md.state import State, Task
+from skill_md.support.caching import cached_property
 from skill_md.understanding.commands import command_in
 from skill_md.understanding.extraction.extract import extract, single_spaced
 from skill_md.understanding.extraction.free_text import PASTED

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
 
+from skill_md.support.caching import cached_property
 from skill_md.values.choices import find_choices
 from skill_md.values.contacts import find_emails, find_urls
 from skill_md.values.dates import find_dates

@@ -1,5 +1,8 @@
 import asyncio
+import sys
 import threading
+
+import pytest
 
 from skill_md.support.background import aside, at_home
 
@@ -19,4 +22,6 @@ def test_work_aside_leaves_the_loop_free_and_comes_home_for_what_lives_there():
         away, home = await aside(work())
         assert away is not home is asyncio.get_running_loop() is await at_home(own_loop())
 
+    interval = sys.getswitchinterval()
     asyncio.run(main())
+    assert sys.getswitchinterval() == pytest.approx(interval, abs=1e-5)

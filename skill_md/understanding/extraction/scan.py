@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from skill_md.contract.cues import Cues, cues_of
 from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.reading import Extraction, Guesses
+from skill_md.support.caching import cached_property
 from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import words_around_marks
 from skill_md.understanding.extraction.spans import Span, find_spans
