@@ -29,7 +29,9 @@ def running(root, *options):
 
 def is_closed(http):
     try:
-        http.get("/health")
+        http.get("/health", timeout=1)
+    except httpx2.TimeoutException:  # asyncio may accept a connection just as it closes, and never answer it
+        return False
     except httpx2.TransportError:
         return True
     return False
