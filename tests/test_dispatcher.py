@@ -135,26 +135,23 @@ def test_a_closed_dispatcher_says_so(write):
 
 
 def test_a_slow_encoder_holds_up_no_other_turn(start, monkeypatch):
-    dispatcher, space_encoded = start(LIBRARY | SLOW), Space.encoded
+    dispatcher, encode = start(LIBRARY), Space._encode
+    assert dispatcher.send_sync("/hours").status == "done"
     began, may_end, seen = Event(), Event(), []
 
-    def encoded(space, gist):
-        seen.append(gist)
+    def slowly(space, texts):
+        seen.append(texts)
         began.set()
         assert may_end.wait(30)
-        return space_encoded(space, gist)
+        return encode(space, texts)
 
     async def chat():
-        waiting = asyncio.create_task(dispatcher.send("/slow", conversation="first"))
-        while not dispatcher._engine.store._held:
-            await asyncio.sleep(0.01)
-        routed = asyncio.create_task(dispatcher.send("How much do I owe in fines? 1000000001", conversation="second"))
+        routed = asyncio.create_task(dispatcher.send("How much do I owe in fines? 1000000001", conversation="first"))
         assert await asyncio.to_thread(began.wait, 30)
-        picked = await dispatcher.send("/fines 1000000001", conversation="third")
+        picked = await dispatcher.send("/fines my card is 1000000001", conversation="second")
         may_end.set()
-        waiting.cancel()
         return picked.reply, (await routed).reply
 
-    monkeypatch.setattr(Space, "encoded", encoded)
+    monkeypatch.setattr(Space, "_encode", slowly)
     assert asyncio.run(chat()) == ("You owe 1.5.", "You owe 1.5.")
     assert len(seen) == 1

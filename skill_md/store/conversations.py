@@ -93,10 +93,6 @@ class Store:
         self._sql = _Statements(database)
         self.vault = Vault(database.file, is_shared=database.is_postgres)
 
-    @property
-    def holds_several(self) -> bool:
-        return len(self._held) > 1
-
     @asynccontextmanager
     async def hold(
         self, key: str, message_id: str | None, arrived: float, owner: str | None = None

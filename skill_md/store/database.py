@@ -6,9 +6,9 @@ import socket
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,6 +52,7 @@ class Database:
         )
         self.now: ColumnElement[Any] = literal_column(f"({clock})", Double)
         """By the database's clock, which is the one that replicas agree on."""
+        self._kept: Connection | None = None
         self._is_open = False
         self.failures = 0
         """How many transactions the database has failed."""
@@ -92,7 +93,7 @@ class Database:
 
     def close(self) -> None:
         self._threads.shutdown()
-        self._engine.dispose()
+        self._disconnect()
 
     def _give_up(self) -> StoreDown:
         """A frozen server or proxy keeps its connections alive, and would keep their threads waiting for good."""
@@ -108,7 +109,7 @@ class Database:
                 self._leave(self._on_disk)
             if not self._is_open:
                 self._open()
-            with self._engine.connect() as connection:
+            with self._connection() as connection:
                 syncs = durably and self.file
                 if syncs:
                     connection.exec_driver_sql("PRAGMA synchronous = FULL")
@@ -123,22 +124,41 @@ class Database:
             self.failures += 1
             self._is_open = False
             if self.file:
-                self._engine.dispose()
+                self._disconnect()
             why = " ".join(str(getattr(error, "orig", None) or error).split())
             raise StoreDown(f"{self.file}: {why}" if self.file else why) from None
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        """SQLite's one connection stays out of the pool, since to take it and give it back adds a fifth to a query."""
+        if self.is_postgres:
+            with self._engine.connect() as connection:
+                yield connection
+            return
+        self._kept = self._kept or self._engine.connect()
+        try:
+            yield self._kept
+        finally:
+            self._kept.rollback()
+
+    def _disconnect(self) -> None:
+        if self._kept:
+            self._kept.close()
+        self._kept = None
+        self._engine.dispose()
 
     def _leave(self, moved: SqliteFile) -> None:
         log.warning("%s was moved, replaced or deleted, so the store is now whatever has that name", self.file)
         moved.unlink_sidecars()
-        with self._engine.connect() as connection:  # or the moved file would lack its latest turns
+        with self._connection() as connection:  # or the moved file would lack its latest turns
             connection.exec_driver_sql("PRAGMA wal_checkpoint")
-        self._engine.dispose()
+        self._disconnect()
         self._is_open = False
 
     def _open(self) -> None:
         if self._on_disk:
             self._on_disk.create()
-        with self._engine.connect() as connection:
+        with self._connection() as connection:
             has_tables = sqlalchemy.inspect(connection).has_table(versions.name)
             if not has_tables or connection.scalar(versions.select()) != REVISION:
                 connection.rollback()

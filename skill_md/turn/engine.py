@@ -7,6 +7,7 @@ import secrets
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -49,6 +50,9 @@ from skill_md.values.types import Conventions
 if TYPE_CHECKING:
     from skill_md.store.conversations import Store
 
+# One core is left to the loop, which would otherwise wait for its turn while it holds the GIL.
+ENCODING_THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)
+
 
 class Engine:
     """A loaded project. It lives on one event loop. No method raises for anything that a user sends or a tool does."""
@@ -67,6 +71,7 @@ class Engine:
             self.catalog = self._loader.load(parsed=self._warm_start.parsed)
         self._llm_routes = LlmRoutes()
         self.runtime = Runtime(root, config, self.llm)
+        self._encoding = ThreadPoolExecutor(ENCODING_THREADS, "skill-md encoder")
         self._swap = threading.Lock()
         self._watcher: Watcher | None = None
 
@@ -166,6 +171,7 @@ class Engine:
             return message
         with self._swap:
             catalog, router, routes = self.catalog, self.router, self._llm_routes
+        ahead = router.read_ahead(message.text.strip(), self._encoding)
 
         async def handle(scope: Scope, state: State, saw_question: bool, checkpoint: Checkpoint) -> Handled:
             situation = replace(
@@ -175,7 +181,7 @@ class Engine:
                 llm_routes=routes,
                 saw_question=saw_question,
                 is_shared=is_shared,
-                among_others=self.store.holds_several,
+                query=await ahead() if ahead else None,
             )
             try:
                 intake = Intake(scope.attached, self.config.limits, opens_paths=opens_paths)
@@ -300,6 +306,7 @@ class Engine:
         if self._watcher:
             self._watcher.stop()
         self.runtime.close()
+        self._encoding.shutdown(wait=False)
         if "store" in vars(self):
             await self.store.close()
         if self.llm:

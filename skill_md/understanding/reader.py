@@ -1,6 +1,5 @@
 """Reads one message: the stages in their order. The first that gives a reading wins, and the LLM comes last in each."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -92,10 +91,6 @@ OTHERWISE: tuple[Stage, ...] = (
 
 
 async def read(situation: Situation) -> Understood:
-    # The encoder frees the GIL, so other turns can go on meanwhile. A lone turn is quicker on one thread.
-    if situation.among_others and not (situation.state.task or situation.state.offer):
-        encoded = await asyncio.to_thread(situation.router.encoded, situation.utterance.text)
-        situation = replace(situation, encoded=encoded)
     if understood := await _first(WHILE_A_SKILL_RUNS if situation.state.task else OTHERWISE, situation):
         is_early = understood.reading.command is Command.YES and not situation.saw_question
         return understood._replace(reading=Reading(command=Command.AGAIN)) if is_early else understood

@@ -20,7 +20,7 @@ from skill_md.understanding.llm_routes import LlmRoutes
 from skill_md.understanding.local.reader import Act, LocalReader
 from skill_md.understanding.records import add_records
 from skill_md.understanding.routing.router import Router, Routing
-from skill_md.understanding.routing.similarity import Encoded
+from skill_md.understanding.routing.similarity import Query
 from skill_md.values.finding import Utterance
 from skill_md.values.naming import place_in
 from skill_md.values.text import fold
@@ -62,9 +62,8 @@ class Situation:
     """False when the message was sent before the open question, or names another turn."""
     is_shared: bool = False
     """Whether strangers may share the conversation."""
-    among_others: bool = False
-    """Whether other turns are open."""
-    encoded: Encoded | None = None
+    query: Query | None = None
+    """The router's, where that was worked out ahead."""
     record: Contract | None = None
     """Stands in for the running skill's contract, while the message is read as an answer about one of its lines."""
 
@@ -140,7 +139,7 @@ class Situation:
 
     @cached_property
     def routing(self) -> Routing:
-        return self.before_pasted_text or self.router.route(self.utterance.text, self.hidden, self.encoded)
+        return self.before_pasted_text or self.router.route(self.utterance.text, self.hidden, self.query)
 
     @cached_property
     def before_pasted_text(self) -> Routing | None:

@@ -85,10 +85,13 @@ def test_a_read_only_or_full_store_is_down(serve, monkeypatch, fault, cure):
     monkeypatch.setattr("skill_md.server.monitoring.PROBE_SECONDS", 0)
     http, pragmas = serve(), [fault]
     assert http.get("/health").status_code == 200
-    event.listen(http.engine.store.database._engine, "checkout", lambda to, *_: to.execute(f"PRAGMA {pragmas[-1]}"))
+    database = http.engine.store.database
+    database.run_sync(lambda on: on.exec_driver_sql(f"PRAGMA {fault}").close())
+    event.listen(database._engine, "connect", lambda to, *_: to.execute(f"PRAGMA {pragmas[-1]}"))
     eventually(lambda: http.post("/v1/chat", json={"text": "/hours " + "x" * 20_000}).status_code == 503)
     assert [http.get("/health").status_code for _ in range(3)] == [503] * 3
     pragmas.append(cure)
+    database.run_sync(lambda on: on.exec_driver_sql(f"PRAGMA {cure}").close())
     assert http.get("/health").status_code == http.post("/v1/chat", json={"text": "/hours"}).status_code == 200
 
 

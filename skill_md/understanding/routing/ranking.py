@@ -1,6 +1,7 @@
 """Scores skills for a message by kernel ridge regression, which has a closed form and so needs no training step."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cache as cache_of
 from itertools import chain
@@ -13,7 +14,7 @@ from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.examples import Example, counterexamples_of, examples_of, off_topic
 from skill_md.understanding.routing.networks import Floats
 from skill_md.understanding.routing.ngrams import Rows
-from skill_md.understanding.routing.similarity import Encoded, Query, Space
+from skill_md.understanding.routing.similarity import Ahead, Query, Space
 from skill_md.understanding.routing.vectors import VectorCache
 
 PENALTY = 0.05
@@ -120,13 +121,13 @@ class Ranker:
             sums = np.add.reduceat(self._space.vectors[self._own], self._starts[:count])
             self._centroids = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
 
-    def encoded(self, normalised: str) -> Encoded | None:
-        return self._space.encoded(normalised) if self._contracts else None
+    def read_ahead(self, normalised: str, threads: Executor) -> Ahead | None:
+        return self._space.read_ahead(normalised, threads) if self._contracts else None
 
-    def rank(self, normalised: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Ranking:
+    def rank(self, normalised: str, hidden: Collection[str] = (), known: Query | None = None) -> Ranking:
         if not self._contracts:
             return Ranking([], 0, 0, 0, 0)
-        query = self._space.read(normalised, ahead)
+        query = known if known and known.normalised == normalised else self._space.read(normalised)
         shown = np.ones(len(self._contracts), bool)
         shown[[self._places[skill] for skill in hidden if skill in self._places]] = False
         # A hidden skill stays in the regression, so that its messages don't fall to the skill next to it.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,8 +12,9 @@ from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.confidence import Calibration, chance, evidence, fitted
 from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.ranking import Ranked, Ranker, Ranking
-from skill_md.understanding.routing.similarity import Encoded
+from skill_md.understanding.routing.similarity import Ahead, Query
 from skill_md.understanding.routing.vectors import VectorCache
+from skill_md.values.text import tokens
 
 CANDIDATES = 5
 OFFERS = 3
@@ -87,19 +89,21 @@ class Router:
                 if example.is_trigger and example.wording not in denied:
                     self._by_trigger[example.wording].append((skill, example.written))
 
-    def encoded(self, text: str) -> Encoded | None:
-        """The part of `route` that frees the GIL, and so is worth doing `ahead` on another thread."""
-        return self._ranker.encoded(self._normalise(normalising.lead(text) or text))
+    def read_ahead(self, text: str, threads: Executor) -> Ahead | None:
+        """Begins on the query that `route` will want. A command, or a word or two, may well never be routed."""
+        normalised = self._normalise(normalising.lead(text) or text)
+        is_likely = not text.startswith("/") and len(tokens(normalised)) >= normalising.SHORTEST_REQUEST
+        return self._ranker.read_ahead(normalised, threads) if is_likely else None
 
-    def route(self, text: str, hidden: Collection[str] = (), ahead: Encoded | None = None) -> Routing:
+    def route(self, text: str, hidden: Collection[str] = (), known: Query | None = None) -> Routing:
         """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
-        if (lead := normalising.lead(text)) and (routing := self._route(lead, hidden, ahead)).choice:
+        if (lead := normalising.lead(text)) and (routing := self._route(lead, hidden, known)).choice:
             return routing
-        routing = self._route(text, hidden, ahead)
+        routing = self._route(text, hidden, known)
         # A request to do something goes to the skill that does it, not to a row about it.
         is_for_row = routing.candidates and routing.candidates[0].skill in self._rows and routing.confidence < 1
         if is_for_row and _is_request(self._normalise(text)):
-            doing = self._route(text, {*hidden, *self._rows}, ahead)
+            doing = self._route(text, {*hidden, *self._rows}, known)
             is_near = doing.candidates and doing.candidates[0].score >= WORTH_OFFERING * routing.candidates[0].score
             if doing.choice or is_near:
                 offered = (doing.candidates[0].skill, routing.candidates[0].skill)
@@ -121,9 +125,9 @@ class Router:
     def _normalise(self, text: str) -> str:
         return normalising.without_codes(normalising.normalise(text), self._codes)
 
-    def _route(self, text: str, hidden: Collection[str], ahead: Encoded | None) -> Routing:
+    def _route(self, text: str, hidden: Collection[str], known: Query | None) -> Routing:
         normalised = self._normalise(text)
-        whole = self._judge(normalised, hidden, ahead)
+        whole = self._judge(normalised, hidden, known)
         if not whole.candidates or self._triggered(normalised, hidden):
             return whole
         if normalising.is_value(normalised):
@@ -167,8 +171,8 @@ class Router:
         owners = self._by_trigger.get(normalising.wording(normalised), ())
         return [Match(skill, 1.0, trigger) for skill, trigger in owners if skill not in hidden]
 
-    def _judge(self, normalised: str, hidden: Collection[str], ahead: Encoded | None = None) -> Routing:
-        ranking = self._ranker.rank(normalised, hidden, ahead)
+    def _judge(self, normalised: str, hidden: Collection[str], known: Query | None = None) -> Routing:
+        ranking = self._ranker.rank(normalised, hidden, known)
         excluded = tuple(entry.contract.id for entry in ranking.ranked if entry.ruled_out)
         return replace(self._weigh(ranking, self._triggered(normalised, hidden)), excluded=excluded)
 

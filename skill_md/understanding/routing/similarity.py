@@ -1,6 +1,8 @@
 """How alike texts are, in meaning and in spelling."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass
 
@@ -22,6 +24,7 @@ SHARPNESS = 1.5
 class Query:
     """A user's message, ready to be compared with the examples."""
 
+    normalised: str
     vector: Floats
     words: int
     legibility: float
@@ -30,12 +33,8 @@ class Query:
     """Its n-gram cosine with every example."""
 
 
-@dataclass(frozen=True)
-class Encoded:
-    normalised: str
-    vector: Floats
-    legibility: float
-    meaning_share: float
+Ahead = Callable[[], Awaitable[Query]]
+"""Finishes a query that another thread has begun."""
 
 
 @dataclass(frozen=True)
@@ -79,15 +78,17 @@ class Space:
         space._encoder = encoder
         return space
 
-    def encoded(self, normalised: str) -> Encoded:
-        vectors, legibility, shares = self._encode([normalised])
-        return Encoded(normalised, vectors[0], float(legibility[0]), float(shares[0]))
+    def read(self, normalised: str) -> Query:
+        return _query(normalised, self._spelled(normalised), self._encode([normalised]))
 
-    def read(self, normalised: str, ahead: Encoded | None = None) -> Query:
-        encoded = ahead if ahead and ahead.normalised == normalised else self.encoded(normalised)
-        words = wording(normalised)
-        spelling = self._ngrams.compare(words)
-        return Query(encoded.vector, len(words.split()), encoded.legibility, encoded.meaning_share, spelling)
+    def read_ahead(self, normalised: str, threads: Executor) -> Ahead:
+        """The encoder frees the GIL, so it starts at once on another thread, and the rest is done meanwhile."""
+        encoding = threads.submit(self._encode, [normalised])
+
+        async def finish() -> Query:
+            return _query(normalised, self._spelled(normalised), await asyncio.wrap_future(encoding))
+
+        return finish
 
     def compare(self, query: Query, rows: Rows) -> Similarity:
         # Picking rows copies them, which costs more than a product with all of them unless they are few.
@@ -113,6 +114,10 @@ class Space:
             nearest.append((line * self._by_meaning[others] + spelling).max())
         return np.array(nearest)
 
+    def _spelled(self, normalised: str) -> tuple[int, Floats]:
+        words = wording(normalised)
+        return len(words.split()), self._ngrams.compare(words)
+
     def _encode(self, texts: Sequence[str], cache: VectorCache | None = None) -> tuple[Floats, Floats, Floats]:
         if self._encoder is None:
             nothing = np.zeros(len(texts), np.float32)
@@ -120,6 +125,11 @@ class Space:
         legibility = np.array([self._encoder.legibility(normalised) for normalised in texts], np.float32)
         vectors = cache.encode(self._encoder, texts) if cache else self._encoder.encode(texts)
         return vectors, legibility, MEANING[0] + (MEANING[1] - MEANING[0]) * legibility
+
+
+def _query(normalised: str, spelled: tuple[int, Floats], encoded: tuple[Floats, Floats, Floats]) -> Query:
+    (words, spelling), (vectors, legibility, shares) = spelled, encoded
+    return Query(normalised, vectors[0], words, float(legibility[0]), float(shares[0]), spelling)
 
 
 def _similarity(meaning: Floats, weight: Floats, spelling: Floats) -> Similarity:
