@@ -19,6 +19,7 @@ _NO_FILE = re.compile(r"(?i)^[a-z][\w+.-]+[:：]|^postgres(?:ql)?//|\b(?:host|db
 
 
 def read_url(root: Path, text: str) -> URL:
+    """The database that the setting names: `memory`, a file's path under `root`, or a URL."""
     text = text.strip()
     if text.lower() == MEMORY:
         return URL.create("sqlite")

@@ -6,39 +6,32 @@ so a process that stalls past its lease can change nothing. A lock would tie up 
 
 import asyncio
 import hashlib
-import logging
 import secrets
-import threading
 import time
-from collections import deque
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
 from skill_md.config import StoreConfig
 from skill_md.errors import StoreDown
-from skill_md.store import expiry, files, turn_log
+from skill_md.store import files, turn_log
 from skill_md.store.database import Database
 from skill_md.store.files import Changes
-from skill_md.store.schema import answers, conversations
+from skill_md.store.housekeeping import Housekeeper
+from skill_md.store.statements import Statements
 from skill_md.store.turn_log import Record
 from skill_md.store.vault import Vault
 
 LEASE_SECONDS = 6.0
-RENEW_SECONDS = 1.5
 WAIT_SECONDS = 60
-SWEEP_SECONDS = 300
-MAX_UNLOGGED = 10_000
-LOGGED_AT_ONCE = 500
-CHORE_SECONDS = 0.25
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.01, 0.2
 CLOCK_TICK = 0.002  # SQLite's clock counts milliseconds
-log = logging.getLogger(__name__)
-Work = Callable[[Connection], object]
+TAKEN_OVER = "another replica has taken over the conversation"
 
 
 class Busy(Exception):
@@ -46,6 +39,7 @@ class Busy(Exception):
 
 
 def key_of(*names: str | None) -> str:
+    """A row's key. It is a digest, since a user's id or a conversation's name may be a contact."""
     return hashlib.sha256(ascii(names).encode()).hexdigest()
 
 
@@ -56,11 +50,13 @@ def owner_of(user: Mapping[str, Any]) -> str | None:
 
 @dataclass
 class Lease:
+    """One turn's hold on a conversation, with what the conversation's row held when it was taken."""
+
     key: str
     owner: str | None = None
     holder: str = field(default_factory=lambda: secrets.token_hex(16))
     state: str | None = None
-    """Of a conversation that has expired, only its remnant."""
+    """The stored state, or only its remnant if the conversation has expired."""
     answer: str | None = None
     """The turn that this very message got before."""
     running: str | None = None
@@ -75,29 +71,33 @@ class Lease:
     """Whether a write may have been called."""
     is_finished: bool = False
 
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The values by which a statement changes the row only while this lease holds it."""
+        return {"own_key": self.key, "own_holder": self.holder}
+
 
 class Store:
-    """Lives on one event loop. Its methods raise StoreDown, and work again once the database does."""
+    """Keeps conversations, the answers to messages with an id, and the turn log.
+
+    It lives on one event loop. Its methods raise StoreDown, and work again once the database does.
+    """
 
     def __init__(self, database: Database, config: StoreConfig) -> None:
         self.database, self._config = database, config
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._held: dict[str, str] = {}
-        self._unsaved: dict[str, Work] = {}
-        self._unlogged: deque[Record] = deque()
-        # A thread, since the loop may be busy, or stand still between two messages.
-        self._keeper = threading.Thread(target=self._keep_house, name="skill-md housekeeping", daemon=True)
-        self._closing, self._saving = threading.Event(), threading.Lock()
-        self._flushing = threading.Lock()
-        self._renewed_at = self._swept_at = -float("inf")
-        self._sql = _Statements(database)
         self.vault = Vault(database.file, is_shared=database.is_postgres)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._sql = Statements(database, LEASE_SECONDS)
+        self._housekeeper = Housekeeper(database, self._sql, config)
 
     @asynccontextmanager
     async def hold(
         self, key: str, message_id: str | None, arrived: float, owner: str | None = None
     ) -> AsyncIterator[Lease]:
-        """`arrived` is when the message reached the engine, by `time.monotonic`."""
+        """Wait for a conversation's earlier turns, and hold it. Raises Busy if they take too long.
+
+        `arrived` is when the message reached the engine, by `time.monotonic`.
+        """
         lock = self._locks.setdefault(key, asyncio.Lock())
         lease = Lease(key, owner, is_overtaken=lock.locked())
         deadline = asyncio.get_running_loop().time() + WAIT_SECONDS
@@ -107,18 +107,19 @@ class Store:
         except TimeoutError:
             raise Busy from None
         try:
-            self._keep()
+            self._housekeeper.start()
             await self._acquire(lease, message_id, arrived, deadline)
-            self._held[key] = lease.holder
+            self._housekeeper.leases[key] = lease.holder
             yield lease
         finally:
-            if self._held.pop(key, None) and not (lease.is_finished or lease.answer):
-                self._save_later(key, partial(self._abandon, lease))
+            was_acquired = self._housekeeper.leases.pop(key, None)
+            if was_acquired and not (lease.is_finished or lease.answer):
+                self._housekeeper.save_later(key, partial(self._abandon, lease))
             lock.release()
 
     async def begin_write(self, lease: Lease, state: str, running: str) -> None:
-        """Spend the yes. Only once this has returned may the tool be called."""
-        values = _of(lease) | {"new_state": state, "new_running": running}
+        """Store the state in which the yes is spent. Only once this has returned may the tool be called."""
+        values = lease.parameters | {"new_state": state, "new_running": running}
 
         def begin(connection: Connection) -> bool:
             if is_held := bool(connection.execute(self._sql.begin_write, values).rowcount):
@@ -126,189 +127,105 @@ class Store:
             return is_held
 
         if not await self.database.run(begin, durably=True):
-            raise StoreDown("another replica has taken over the conversation")
+            raise StoreDown(TAKEN_OVER)
         lease.has_run = True
 
     async def finish(
         self, lease: Lease, state: str, remnant: str | None, turn: str, ids: set[str], record: Record
     ) -> None:
-        """Store the turn under its messages' ids. After a write it is kept until it can be, and nothing is raised."""
+        """Store the new state, the log's row, and the turn under its messages' ids, and free the conversation.
 
-        values = _of(lease) | {"new_state": state, "new_remnant": remnant}
+        After a write nothing is raised: what can't be stored now is stored once the database is back.
+        """
+        values = lease.parameters | {"new_state": state, "new_remnant": remnant}
 
         def save(connection: Connection) -> bool:
-            is_held = connection.execute(self._sql.finish, values).rowcount
+            is_held = bool(connection.execute(self._sql.finish, values).rowcount)
             if is_held:
                 lease.files.apply(connection, lease.key)
-            for each in ids if is_held else ():
-                connection.execute(
-                    self._sql.answer, {"key": key_of(lease.key, each), "turn": turn, "owner": lease.owner}
-                )
+                for message_id in ids:
+                    answer = {"key": key_of(lease.key, message_id), "turn": turn, "owner": lease.owner}
+                    connection.execute(self._sql.add_answer, answer)
             # The log is where to learn what became of a write that another replica has called unknown.
             if self._config.log_days and (is_held or lease.has_run):
                 turn_log.add(connection, [record])
-            return bool(is_held)
+            return is_held
 
         try:
             if not await self.database.run(save) and not lease.has_run:
-                raise StoreDown("another replica has taken over the conversation")
+                raise StoreDown(TAKEN_OVER)
         except StoreDown:
             if not lease.has_run:
                 raise
-            self._save_later(lease.key, save)
+            self._housekeeper.save_later(lease.key, save)
         lease.is_finished = True
 
     async def read_file(self, lease: Lease, sha256: str) -> bytes | None:
-        """Only one of the lease's own conversation."""
+        """The bytes of a file, if it belongs to the lease's own conversation."""
         return await self.database.run(partial(files.read, conversation=lease.key, sha256=sha256))
 
     async def keep_approval(self, key: str, user: Mapping[str, Any]) -> None:
         """Note the question of a direct run, so that one yes to it can be taken, on any replica."""
         values = {"key": key, "turn": "", "owner": owner_of(user)}
-        await self.database.run(lambda on: on.execute(self._sql.answer, values))
+        await self.database.run(lambda connection: connection.execute(self._sql.add_answer, values))
 
     async def take_approval(self, key: str) -> bool:
-        """Whether that question was put and has had no yes yet. From now on it has."""
-        return bool(await self.database.run(lambda on: on.execute(self._sql.take, {"own_key": key}).rowcount))
+        """Spend the yes to a direct run's question. False if it was never put, or has had its yes."""
+        statement, values = self._sql.take_approval, {"own_key": key}
+        return bool(await self.database.run(lambda connection: connection.execute(statement, values).rowcount))
 
     def log_later(self, record: Record) -> None:
-        """For a turn that has nothing else to store, and so need not wait."""
-        self._keep()
-        if self._config.log_days and len(self._unlogged) < MAX_UNLOGGED:
-            self._unlogged.append(record)
+        """Log a turn that has nothing else to store, and so need not wait for the database."""
+        self._housekeeper.start()
+        if self._config.log_days:
+            self._housekeeper.log_later(record)
 
-    def flush(self) -> None:
-        """Writes what was left for later. It blocks, so it is not for the loop's thread."""
-        with self._flushing:
-            self._catch_up()
+    async def flush(self) -> None:
+        """Write all that was left for later."""
+        await asyncio.to_thread(self._housekeeper.flush)
 
     async def close(self) -> None:
-        self._closing.set()
-        if self._keeper.is_alive():
-            await asyncio.to_thread(self._keeper.join)
+        await asyncio.to_thread(self._housekeeper.stop)
         await asyncio.to_thread(self.database.close)
 
     async def _acquire(self, lease: Lease, message_id: str | None, arrived: float, deadline: float) -> None:
-        def acquire(connection: Connection) -> bool:
-            if unsaved := self._unsaved.get(lease.key):
-                unsaved(connection)
-            waited = time.monotonic() - arrived
-            row = connection.execute(self._sql.acquire, _of(lease) | {"new_owner": lease.owner}).first()
-            # Two spans are compared, each on its own clock, since replicas need not agree on the time.
-            lease.is_overtaken |= not row or waited > row.idle + CLOCK_TICK
-            if row and message_id is not None:
-                lease.answer = connection.scalar(self._sql.answered, {"key": key_of(lease.key, message_id)})
-            if row and lease.answer:
-                connection.execute(self._sql.give_back, _of(lease))
-            elif row:
-                has_expired = row.idle >= self._config.conversation_minutes * 60
-                lease.state = row.remnant if has_expired else row.state
-                if has_expired:  # this turn makes it live again, so no sweep would take them
-                    files.drop_all(connection, lease.key)
-                lease.running, lease.follows_a_break = row.running, row.open_turns > 1
-            return row is not None
-
-        pause = 0.005
-        while not await self.database.run(acquire):
+        """Try for the lease until no other replica holds it."""
+        pause = FIRST_PAUSE_SECONDS
+        while not await self.database.run(partial(self._try_to_acquire, lease, message_id, arrived)):
             if asyncio.get_running_loop().time() > deadline:
                 raise Busy
-            await asyncio.sleep(pause := min(pause * 2, 0.2))
-        with self._saving:
-            self._unsaved.pop(lease.key, None)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        self._housekeeper.mark_saved(lease.key)
+
+    def _try_to_acquire(self, lease: Lease, message_id: str | None, arrived: float, connection: Connection) -> bool:
+        """Take the lease if it is free, and fill it in from the row."""
+        if unsaved := self._housekeeper.unsaved(lease.key):
+            unsaved(connection)
+        waited = time.monotonic() - arrived
+        row = connection.execute(self._sql.acquire, lease.parameters | {"new_owner": lease.owner}).first()
+        if row is None:
+            lease.is_overtaken = True
+            return False
+        # Two spans are compared, each on its own clock, since replicas need not agree on the time.
+        lease.is_overtaken |= waited > row.idle + CLOCK_TICK
+        if message_id is not None:
+            lease.answer = connection.scalar(self._sql.read_answer, {"key": key_of(lease.key, message_id)})
+        if lease.answer:
+            connection.execute(self._sql.give_back, lease.parameters)
+            return True
+        has_expired = row.idle >= self._config.conversation_minutes * 60
+        if has_expired:  # this turn makes it live again, so no sweep would take its files
+            files.drop_all(connection, lease.key)
+        lease.state = row.remnant if has_expired else row.state
+        lease.running = row.running
+        lease.follows_a_break = row.open_turns > 1
+        return True
 
     def _abandon(self, lease: Lease, connection: Connection) -> None:
-        """A write that was never called is taken back: its mark may be stored although `begin_write` failed."""
+        """Free the conversation of a turn that never finished.
+
+        The mark of a write that was never called is taken back, since it may be stored although `begin_write` failed.
+        """
         before = {} if lease.has_run else {"state": lease.state, "running": lease.running}
-        connection.execute(self._sql.abandon, _of(lease) | before)
-
-    def _save_later(self, key: str, work: Work) -> None:
-        with self._saving:
-            self._unsaved[key] = work
-
-    def _keep(self) -> None:
-        if not self._keeper.ident:
-            self._keeper.start()
-
-    def _keep_house(self) -> None:
-        """Each chore may be done twice, and is tried again until the database is back."""
-        is_last = False
-        while not is_last:
-            is_last = self._closing.wait(CHORE_SECONDS)
-            try:
-                self.flush()
-                if time.monotonic() - self._swept_at > SWEEP_SECONDS:
-                    sweep = partial(expiry.sweep, clock=self.database.now, config=self._config)
-                    self._swept_at = self._swept_at if self._do(sweep) else time.monotonic()
-            except StoreDown as error:
-                log.debug("The store is down: %s", error)
-            except Exception:
-                if not threading.main_thread().is_alive():  # Python is exiting, and nobody closed the store
-                    return
-                log.exception("The store's housekeeping failed")
-
-    def _catch_up(self) -> None:
-        self._renew()
-        for key, work in self._unsaved.copy().items():
-            self._do(work)
-            with self._saving:
-                if self._unsaved.get(key) is work:
-                    del self._unsaved[key]
-        for _ in range(0, len(self._unlogged), LOGGED_AT_ONCE):
-            records = [self._unlogged.popleft() for _ in range(min(LOGGED_AT_ONCE, len(self._unlogged)))]
-            try:
-                self._do(partial(turn_log.add, records=records))
-            except StoreDown:
-                self._unlogged.extendleft(records)
-                raise
-
-    def _do(self, chore: Work) -> object:
-        self._renew()
-        return self.database.run_sync(chore, briefly=True)
-
-    def _renew(self) -> None:
-        began = time.monotonic()
-        if began - self._renewed_at >= RENEW_SECONDS:
-            if held := self._held.copy():
-                values = {"keys": [*held], "holders": [*held.values()]}
-                self.database.run_sync(lambda connection: connection.execute(self._sql.renew, values), briefly=True)
-            self._renewed_at = began
-
-
-def _of(lease: Lease) -> dict[str, Any]:
-    return {"own_key": lease.key, "own_holder": lease.holder}
-
-
-class _Statements:
-    """Built once, since building one takes longer than running it."""
-
-    def __init__(self, database: Database) -> None:
-        now, row = database.now, conversations.c
-        until, holder = now + LEASE_SECONDS, bindparam("own_holder", type_=row.holder.type)
-        own = conversations.update().where(row.key == bindparam("own_key"), row.holder == holder)
-        owner = bindparam("new_owner", type_=row.owner.type)
-        self.acquire = (
-            database.insert(conversations)
-            .values(key=bindparam("own_key"), saved_at=now, holder=holder, held_until=until, open_turns=1, owner=owner)
-            .on_conflict_do_update(
-                index_elements=[row.key],
-                set_={"holder": holder, "held_until": until, "open_turns": row.open_turns + 1, "owner": owner},
-                where=row.held_until < now,
-            )
-            .returning(row.state, row.remnant, row.running, row.open_turns, (now - row.saved_at).label("idle"))
-        )
-        self.renew = (
-            conversations.update()
-            .where(row.key.in_(bindparam("keys", expanding=True)), row.holder.in_(bindparam("holders", expanding=True)))
-            .values(held_until=until)
-        )
-        saving = own.values(state=bindparam("new_state"), saved_at=now)
-        self.begin_write = saving.values(running=bindparam("new_running"), held_until=until)
-        self.finish = saving.values(
-            remnant=bindparam("new_remnant"), running=None, holder=None, held_until=0, open_turns=0
-        )
-        self.abandon = own.values(holder=None, held_until=0)
-        self.give_back = self.abandon.values(open_turns=row.open_turns - 1)
-        self.answered = select(answers.c.turn).where(answers.c.key == bindparam("key"))
-        is_recent = answers.c.saved_at > now - expiry.ANSWER_SECONDS
-        self.take = answers.delete().where(answers.c.key == bindparam("own_key"), is_recent)
-        self.answer = database.insert(answers).values(saved_at=now).on_conflict_do_nothing()
+        connection.execute(self._sql.abandon, lease.parameters | before)

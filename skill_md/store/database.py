@@ -33,6 +33,8 @@ _migrating = threading.Lock()  # Alembic keeps its connection in a global
 
 
 class Database:
+    """Runs transactions on threads of its own, and turns every failure of the database into StoreDown."""
+
     def __init__(self, root: Path, config: StoreConfig) -> None:
         url = read_url(root, expanded(config.url))
         self.is_postgres = url.get_backend_name() == "postgresql"
@@ -58,8 +60,9 @@ class Database:
         """How many transactions the database has failed."""
 
     async def run(self, work: Callable[[Connection], Result], *, durably: bool = False) -> Result:
-        """In one transaction. Every commit survives a killed process, and one made `durably` a power cut too.
+        """Do work in one transaction.
 
+        Every commit survives a killed process, and one made `durably` a power cut too.
         After StoreDown, the work may have been committed or not.
         """
         deadline = time.monotonic() + 2 * PATIENCE_SECONDS
@@ -77,7 +80,10 @@ class Database:
             raise self._give_up() from None
 
     def run_sync(self, work: Callable[[Connection], Result], *, briefly: bool = False) -> Result:
-        """As `run`. A reader may take its time, but work that locks rows is done `briefly`, under a turn's limits."""
+        """Do work in one transaction, and block until it is done.
+
+        A reader may take its time, but work that locks rows is done `briefly`, under a turn's limits.
+        """
 
         def at_leisure(connection: Connection) -> Result:
             if self.is_postgres:
@@ -96,7 +102,7 @@ class Database:
         self._disconnect()
 
     def _give_up(self) -> StoreDown:
-        """A frozen server or proxy keeps its connections alive, and would keep their threads waiting for good."""
+        """The error for a timeout. It also cuts the connections, which a frozen server would keep waiting for good."""
         if time.monotonic() - self._answered_at > 1.5 * PATIENCE_SECONDS:  # or else there is just too much to do
             for each in self._sockets.copy().values():
                 with suppress(OSError):
@@ -130,7 +136,7 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
-        """SQLite's one connection stays out of the pool, since to take it and give it back adds a fifth to a query."""
+        """A connection for one transaction. SQLite's only one is kept, since the pool adds a fifth to each query."""
         if self.is_postgres:
             with self._engine.connect() as connection:
                 yield connection
@@ -187,7 +193,7 @@ class Database:
 
 
 def _postgres(url: URL, sockets: dict[object, socket.socket]) -> sqlalchemy.Engine:
-    """Leaves nothing in a session, which a pooler such as PgBouncer hands to another client after each transaction."""
+    """An engine that sets nothing on a session, since PgBouncer hands that to another client after each transaction."""
     patience = PATIENCE_SECONDS * 1000
     options = {
         "connect_timeout": PATIENCE_SECONDS,

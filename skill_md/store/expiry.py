@@ -13,7 +13,7 @@ CONVERSATIONS_WITH_FILES_AT_ONCE = 10
 
 
 def sweep(connection: Connection, clock: ColumnElement[float], config: StoreConfig) -> bool:
-    """One short batch. Says whether more is left."""
+    """Delete one short batch of what has expired, and say whether more is left."""
     # As a number, since PostgreSQL uses no index to compare with a running clock.
     now, row = connection.execute(select(clock)).scalar_one(), conversations.c
     idle = (row.saved_at < now - config.conversation_minutes * 60) & (row.held_until < now)
@@ -33,7 +33,7 @@ def sweep(connection: Connection, clock: ColumnElement[float], config: StoreConf
 
 
 def _sweep_files(connection: Connection, idle: ColumnElement[bool]) -> bool:
-    """Those of conversations that have expired or are gone. Files are large, so the batch is small."""
+    """Delete the files of conversations that have expired or are gone. Files are large, so the batch is small."""
     is_alive = select(conversations.c.key).where(conversations.c.key == files.c.conversation, ~idle).exists()
     owners = select(files.c.conversation).where(~is_alive).distinct().limit(CONVERSATIONS_WITH_FILES_AT_ONCE)
     if expired := connection.scalars(owners).all():

@@ -10,7 +10,8 @@ PROBE_BYTES, PROBE_BYTES_AFTER_FAILURE = 1000, 256_000
 
 
 def write_and_delete(connection: Connection, size: int) -> None:
-    """Every message writes, so a store that can only be read is down. PostgreSQL would compress all but random text."""
+    """Write a row of this many bytes, and delete it. Every message writes, so a read-only store counts as down."""
     key = secrets.token_hex(32)
-    connection.execute(answers.insert(), {"key": key, "turn": secrets.token_hex(size // 2), "saved_at": 0})
+    filler = secrets.token_hex(size // 2)  # PostgreSQL would compress all but random text
+    connection.execute(answers.insert(), {"key": key, "turn": filler, "saved_at": 0})
     connection.execute(answers.delete().where(answers.c.key == key))

@@ -5,8 +5,9 @@ from pathlib import Path
 
 
 class SqliteFile:
-    """A connection follows its file wherever that goes, so it would part from those that are opened by the path later.
+    """Notices when the path no longer leads to the file that was opened.
 
+    A connection follows its file wherever that goes, so it would part from those that are opened by the path later.
     SQLite finds the write-ahead log and its index by the path too, and must never pair them with another file.
     """
 
@@ -16,7 +17,7 @@ class SqliteFile:
         self._inodes: dict[Path, int | None] = {}
 
     def create(self) -> None:
-        """Unless it is there."""
+        """Make an empty file if there is none, and delete the log and index that an earlier one left."""
         if self._path.exists():
             return
         self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -33,7 +34,7 @@ class SqliteFile:
         return _inode(self._path) != self._inodes[self._path]
 
     def unlink_sidecars(self) -> None:
-        """Those of the file that was opened. Its connections can still use them."""
+        """Unlink the log and index of the file that was opened. Its connections can still use them."""
         for each in self._sidecars:
             if _inode(each) == self._inodes[each]:
                 each.unlink(missing_ok=True)

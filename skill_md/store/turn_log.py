@@ -20,6 +20,8 @@ _ADD = {
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
+    """One row of the turn log."""
+
     trace_id: str
     at: float
     status: str
@@ -39,11 +41,11 @@ class Record:
     conversation: str | None = None
     """The conversation's key."""
     trouble: str | None = None
-    """Only where its status does not show it."""
+    """How the turn went badly, where its status does not show that."""
 
 
 def add(connection: Connection, records: Sequence[Record]) -> None:
-    """A record that is there already is left as it is, so a commit in doubt can be tried again."""
+    """Add rows to the log. One that is there already is left as it is, so a commit in doubt can be tried again."""
     if records:
         connection.execute(_ADD[connection.dialect.name], [*map(_row, records)])
 
@@ -54,6 +56,6 @@ def _row(record: Record) -> dict[str, Any]:
 
 
 def read(connection: Connection, query: Select[Any]) -> Iterator[Record]:
-    """`query` selects whole rows of `turns`."""
+    """The results of a query that selects whole rows of `turns`."""
     for row in connection.execute(query).mappings():
         yield Record(**dict(row) | {"details": json.loads(row["details"])})

@@ -24,7 +24,10 @@ class Vault:
     """Stores a line of JSON in the clear and, where that leaves anything out, the whole encrypted under it."""
 
     def __init__(self, file: Path | None, *, is_shared: bool) -> None:
-        """The key is the environment's, or else lies beside the SQLite `file`. Replicas can't make one of their own."""
+        """The key comes from the environment, or else from a file beside the SQLite `file`.
+
+        A store that replicas share has only the first, since each would make a different key.
+        """
         self._key = os.environ.get(KEY_VARIABLE, "").strip().encode()
         if 0 < len(self._key) < MIN_KEY_CHARACTERS:
             hint = "as from `openssl rand -hex 32`"
@@ -34,6 +37,7 @@ class Vault:
         self._key = self._key or secrets.token_hex(32).encode()
 
     def seal(self, whole: str, clear: str) -> str:
+        """The text to store for `whole`, of which only `clear` may be readable."""
         if whole == clear or not self.has_key:
             return whole
         return f"{clear}\n{self._cipher().encrypt(whole.encode()).decode()}"

@@ -1,6 +1,6 @@
 import pytest
 
-from skill_md.store import conversations, expiry
+from skill_md.store import expiry, housekeeping
 
 HOUR, DAY = 3600, 24 * 3600
 
@@ -57,7 +57,7 @@ def test_each_thing_is_kept_for_its_own_time(shop):
 
 
 def test_an_idle_replica_goes_on_sweeping_batch_by_batch(shop, monkeypatch):
-    monkeypatch.setattr(conversations, "SWEEP_SECONDS", 0.1)
+    monkeypatch.setattr(housekeeping, "SWEEP_SECONDS", 0.1)
     monkeypatch.setattr(expiry, "SWEPT_AT_ONCE", 2)
     replica = shop.replica()
     for number in range(5):

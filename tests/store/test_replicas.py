@@ -5,7 +5,7 @@ import pytest
 
 from skill_md.config import read_project
 from skill_md.errors import StoreDown
-from skill_md.store import conversations
+from skill_md.store import conversations, housekeeping
 from skill_md.store.conversations import Store
 from skill_md.store.database import Database
 
@@ -28,7 +28,7 @@ def test_a_conversation_belongs_to_its_user(shop):
 
 def test_a_turn_waits_for_the_one_before_it_however_slow_and_for_no_other(shop, monkeypatch):
     monkeypatch.setattr(conversations, "LEASE_SECONDS", 1.5)
-    monkeypatch.setattr(conversations, "RENEW_SECONDS", 0.1)
+    monkeypatch.setattr(housekeeping, "RENEW_SECONDS", 0.1)
     one, other = shop.replica(), shop.replica()
     slow = shop.stuck_in("quote 3", one.send_sync, "/buy 3")
     yes = shop.threads.submit(other.send_sync, "yes")
@@ -91,7 +91,7 @@ def test_a_paused_run_resumes_on_another_replica(shop, start, answer, calls):
 
 
 def test_a_stalled_writer_changes_nothing_but_the_log(shop, monkeypatch):
-    monkeypatch.setattr(conversations, "RENEW_SECONDS", 1e9)
+    monkeypatch.setattr(housekeeping, "RENEW_SECONDS", 1e9)
     one, other = shop.replica(), shop.replica()
     one.send_sync("/pay 20")
     stalled = shop.stuck_in("pay 20", one.send_sync, "yes", id="1")
@@ -107,7 +107,7 @@ def test_a_stalled_writer_changes_nothing_but_the_log(shop, monkeypatch):
 
 
 def test_a_stalled_turn_is_neither_stored_nor_shown(shop, monkeypatch):
-    monkeypatch.setattr(conversations, "RENEW_SECONDS", 1e9)
+    monkeypatch.setattr(housekeeping, "RENEW_SECONDS", 1e9)
     one, other = shop.replica(), shop.replica()
     stalled = shop.stuck_in("quote 3", one.send_sync, "/quote 3")
     shop.end_leases()
@@ -118,7 +118,7 @@ def test_a_stalled_turn_is_neither_stored_nor_shown(shop, monkeypatch):
 
 
 def test_a_stalled_holder_may_not_begin_a_write(shop, monkeypatch):
-    monkeypatch.setattr(conversations, "RENEW_SECONDS", 1e9)
+    monkeypatch.setattr(housekeeping, "RENEW_SECONDS", 1e9)
     root, config = read_project(shop.root)
     one, other = (Store(Database(root, config.store), config.store) for _ in range(2))
 
