@@ -19,13 +19,8 @@ class Approval:
         self._confirmed, self._store, self._scope = confirmed, store, scope
         self._spent: str | None = None
 
-    @property
-    def is_unused(self) -> bool:
-        """Whether a turn was sent as a yes, and no run has begun on it."""
-        return isinstance(self._confirmed, Turn) and not self._spent
-
     async def covers(self, asked: Answer) -> bool:
-        """Whether this question has a yes. That of a turn is spent by the answer."""
+        """Whether this question has a yes. A yes that was sent as a turn is spent by this."""
         if not isinstance(self._confirmed, Turn):
             return self._confirmed is True
         key = self._key(self._confirmed.trace_id, asked)
@@ -33,6 +28,14 @@ class Approval:
             return False
         self._spent = key
         return True
+
+    def is_final(self, turn: Turn) -> bool:
+        """Whether a repeat of the call is to get this turn: not if the yes has yet to count, or a retry may work."""
+        if turn.error and turn.error.retryable:
+            return False
+        if isinstance(self._confirmed, Turn) and (turn.asking or not self._spent):
+            return False
+        return not (self._confirmed and turn.status == Status.CONFIRM)
 
     async def settle(self, answer: Answer) -> None:
         """Keep a new question for its yes. A failure that invites another try gives the yes back."""

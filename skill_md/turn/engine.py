@@ -1,7 +1,6 @@
 """Holds a project, and starts its turns. Every entry point goes through here."""
 
 import asyncio
-import hashlib
 import os
 import secrets
 import threading
@@ -22,16 +21,16 @@ from skill_md.catalog.skills import Catalog
 from skill_md.catalog.watcher import Watcher
 from skill_md.config import MEMORY, Config, StoreConfig
 from skill_md.contract.model import Contract, Trigger, file_id, skill_id
-from skill_md.dialogue.answers import Status, failed
+from skill_md.dialogue.answers import failed
 from skill_md.errors import Base, StoreDown
 from skill_md.execution.attached import Attached
 from skill_md.execution.scope import Listener, Mode, Runtime, Scope
 from skill_md.llm.client import LlmClient, Usage
 from skill_md.locales import LANGUAGES, language_of, say
-from skill_md.policy.redaction import Redactor, without_secrets
+from skill_md.policy.redaction import Redactor
 from skill_md.state import State
 from skill_md.support.traces import TracedLog
-from skill_md.turn import handler
+from skill_md.turn import direct, handler
 from skill_md.turn.approvals import Approval
 from skill_md.turn.handler import Handled
 from skill_md.turn.model import Message, Turn, turn_of
@@ -55,7 +54,10 @@ ENCODING_THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)
 
 
 class Engine:
-    """A loaded project. It lives on one event loop. No method raises for anything that a user sends or a tool does."""
+    """A loaded project, which answers messages and runs skills.
+
+    It lives on one event loop. No method raises for anything that a user sends or a tool does.
+    """
 
     def __init__(self, root: Path, config: Config) -> None:
         self.root, self.config = root, config
@@ -90,7 +92,7 @@ class Engine:
 
     @cached_property
     def store(self) -> "Store":
-        """Only what holds conversations pays for SQLAlchemy's import."""
+        """The store, opened on first use, so that a command which holds no conversation never imports SQLAlchemy."""
         from skill_md.store.conversations import Store
         from skill_md.store.database import Database
         from skill_md.store.vault import NO_KEY
@@ -121,7 +123,9 @@ class Engine:
     def router_for(
         self, contracts: Sequence[Contract], previous: Router | None = None, not_for: tuple[Trigger, ...] | None = None
     ) -> Router:
-        cache, not_for = VectorCache(self.root / VECTORS), self.catalog.not_for if not_for is None else not_for
+        """A router over these contracts. `previous` lends its work on those that have not changed."""
+        not_for = self.catalog.not_for if not_for is None else not_for
+        cache = VectorCache(self.root / VECTORS)
         return Router(contracts, self.encoder, cache=cache, previous=previous, not_for=not_for)
 
     def watch(self, tell: Callable[[Catalog], None]) -> None:
@@ -130,13 +134,13 @@ class Engine:
         self._watcher = Watcher(self._loader, lambda snapshot: tell(self.reload(snapshot)))
 
     def catch_up(self) -> Catalog:
-        """The catalog with every saved edit that a watching engine would soon take up."""
+        """Take up every saved edit now, if the engine is watching, and return the catalog."""
         if self._watcher:
             self._watcher.catch_up()
         return self.catalog
 
     def reload(self, snapshot: Snapshot | None = None) -> Catalog:
-        """A file that no longer loads stays at its last good version."""
+        """Load the project again. A file that no longer loads stays at its last good version."""
         before = self._loader.seen
         catalog = self._loader.load(snapshot)
         router = self.router_for([skill.contract for skill in catalog.skills.values()], self.router, catalog.not_for)
@@ -183,12 +187,7 @@ class Engine:
                 is_shared=is_shared,
                 query=await ahead() if ahead else None,
             )
-            try:
-                intake = Intake(scope.attached, self.config.limits, opens_paths=opens_paths)
-                files = await asyncio.to_thread(intake.of_message, message.files) if message.files else []
-            except Unusable as unusable:
-                return handler.refused(unusable.message(scope.language), state, scope)
-            return await handler.chat(message.text, files, situation, scope, checkpoint)
+            return await handler.chat(message, situation, scope, checkpoint, opens_paths=opens_paths)
 
         scope = replace(self.scope(message, Mode.CHAT, catalog), progress=progress, stream=stream)
         return await Session(self.store, message, scope, arrived).turn((message.conversation,), handle, lambda _: True)
@@ -211,42 +210,34 @@ class Engine:
             return message
         if not isinstance(values, Mapping):
             return self.refuse("the values should be a mapping")
-        skill, scope = file_id(skill_id(skill)), replace(self.scope(message, Mode.DIRECT), progress=progress)
+        skill = file_id(skill_id(skill))
+        scope = replace(self.scope(message, Mode.DIRECT), progress=progress)
         known = scope.catalog.skills.get(skill)
         if known and known.contract.with_files and known.allows(scope.roles):
             try:
-                intake = Intake(scope.attached, self.config.limits, opens_paths=opens_paths)
-                values = await asyncio.to_thread(intake.of_call, known.contract, values)
+                values = await asyncio.to_thread(Intake(scope, opens_paths=opens_paths).of_call, known.contract, values)
             except Unusable as unusable:
-                return turn_of(failed(Base.INVALID_PARAMS, scope.language, unusable.message(scope.language)), scope)
-        if isinstance(confirmed, Turn) and not message.id:  # so that a repeat of the yes gets the same turn
-            given = sorted(map(ascii, (without_secrets(known.contract, values) if known else values).items()))
-            message = message.but(id=hashlib.sha256(ascii([confirmed.trace_id, given]).encode()).hexdigest())
+                return turn_of(failed(Base.INVALID_PARAMS, scope.language, str(unusable)), scope)
+        if isinstance(confirmed, Turn) and not message.id:
+            message = message.but(id=direct.id_of_yes(confirmed, known, values))
         if known and known.rows and "question" in values:
             values = dict(values)
             skill = self.router.row_for(str(values.pop("question") or ""), skill) or skill
         approval = Approval(confirmed, self.store, scope)
 
         def handle(scope: Scope, _: State, __: bool, checkpoint: Checkpoint) -> Awaitable[Handled]:
-            return handler.run(skill, values, approval, scope, checkpoint)
-
-        def is_final(turn: Turn) -> bool:
-            """Not a failure that invites another try, and not a yes that has yet to count."""
-            is_asked_again = (confirmed and turn.status == Status.CONFIRM) or (
-                isinstance(confirmed, Turn) and turn.asking
-            )
-            return not (approval.is_unused or is_asked_again or (turn.error and turn.error.retryable))
+            return direct.run(skill, values, approval, scope, checkpoint)
 
         # The call that brings the yes is not a repeat of the one that asked for it.
         place = ("run", skill, str(bool(confirmed)), message.id) if message.id else None
-        return await Session(self.store, message, scope, time.monotonic()).turn(place, handle, is_final)
+        return await Session(self.store, message, scope, time.monotonic()).turn(place, handle, approval.is_final)
 
     async def forget(self, user: str) -> dict[str, int]:
         """Delete a user's data, and count it. Unlike a turn, this raises ProjectError when it could not finish."""
         from skill_md.turn.forgetting import forget
 
         with suppress(StoreDown):  # which the deletion then reports
-            await asyncio.to_thread(self.store.flush)
+            await self.store.flush()
         counts = await forget(self.store.database, user)
         self.runtime.cache.forget(user)
         return counts
@@ -256,8 +247,10 @@ class Engine:
         config = self.config
         catalog = (catalog or self.catalog).for_user(message.user.get("id", message.conversation))
         now = message.now or datetime.now(config.timezone)
-        now = now.astimezone(config.timezone) if now.tzinfo and config.timezone else now
-        attached, zone = Attached(), now.tzinfo or config.timezone
+        if now.tzinfo and config.timezone:
+            now = now.astimezone(config.timezone)
+        zone = now.tzinfo or config.timezone
+        attached = Attached()
         conventions = Conventions(
             now.replace(tzinfo=None), config.date_order, config.limits.regex_ms, zone, files=attached.references
         )
@@ -279,7 +272,7 @@ class Engine:
         )
 
     def situation(self, text: str, scope: Scope) -> Situation:
-        """For reading a message as the first of a conversation."""
+        """What is needed to read a message as the first of a conversation."""
         return Situation(
             utterance=Utterance(text, scope.conventions),
             state=State(),
@@ -313,6 +306,7 @@ class Engine:
             await self.llm.close()
 
     def _message(self, fields: object) -> Message | Turn:
+        """The valid message, or else the turn that refuses it."""
         try:
             return Message.model_validate(fields)
         except ValidationError as invalid:

@@ -37,7 +37,7 @@ def _files(given: Any) -> Any:
 
 
 def _whole_characters(text: str) -> str:
-    """Half a character, from a cut emoji or a terminal in another encoding, can't be stored or sent on."""
+    """Replaces half a character, as from a cut emoji, since that can't be stored or sent on."""
     return text.encode("utf-8", "replace").decode()
 
 
@@ -51,7 +51,7 @@ class Message(Frozen):
     files: Annotated[
         tuple[Any, ...], BeforeValidator(_files), WithJsonSchema({"type": "array", "items": UPLOAD}), Field(repr=False)
     ] = ()
-    """As they were given. The engine takes them in."""
+    """The attachments, in the form that the caller gave them."""
     conversation: Annotated[
         str,
         StringConstraints(max_length=200),
@@ -63,11 +63,11 @@ class Message(Frozen):
     ] = ()
     now: datetime | None = None
     id: _Id = None
-    """A message that is sent again under the same one gets the same turn."""
+    """A message that is sent again under the same id gets the same turn."""
     reply_to: _Id = None
     """The `trace_id` of the turn that it answers. A yes to any but the latest is no yes."""
     language: Annotated[str, AfterValidator(language_code)] | None = None
-    """That of the reply. By default it follows the message's words."""
+    """The language of the reply. By default it follows the message's words."""
 
 
 class Candidate(Frozen):
@@ -76,7 +76,7 @@ class Candidate(Frozen):
     skill: str
     score: float
     question: str | None = Field(default=None, exclude_if=lambda question: not question)
-    """Of a row of the skill's Questions table."""
+    """The question of the nearest row, where the skill has a Questions table."""
 
 
 class Route(Frozen):
@@ -117,7 +117,7 @@ class Turn(Frozen):
     sensitive: bool = False
     """Whether the message may have held a secret, so that a client should neither show nor keep it."""
     language: str | None = None
-    """The one that the engine answered in."""
+    """The language that the engine answered in."""
 
 
 class Event(Frozen):

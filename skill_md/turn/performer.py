@@ -22,21 +22,23 @@ from skill_md.policy.consent import Consent
 from skill_md.policy.redaction import as_shown, without_secrets
 from skill_md.state import Menu, Origin, Plan, State, Task
 
+MAX_KEPT_ROWS = 100
+
 Checkpoint = Callable[[State, Task], Awaitable[None]]
-"""Is told the state to keep if the turn ends here, and the task that is about to run."""
+"""Stores the state to keep if the turn ends here, and the task that is about to run."""
 Answered = tuple[State, Answer]
 
 
 @dataclass(frozen=True)
 class Performer:
-    """For one message, once it has been read."""
+    """Performs the dialogue's actions for one message, once that has been read."""
 
     scope: Scope
     checkpoint: Checkpoint
     heard: str = ""
     """The message as a handoff may pass it on."""
     words: str = ""
-    """Those of the message that may name a row of a lookup."""
+    """The words of the message that may name a row of a lookup."""
     abilities: Sequence[str] = ()
     """The skills to name when nothing fits."""
     read_for: Callable[[str], Reading] | None = None
@@ -51,6 +53,7 @@ class Performer:
         return Speaker(self.scope.catalog.skills, self.scope.conventions, self.scope.language)
 
     async def carry_out(self, transition: Transition) -> Answered:
+        """Perform an action, and each that follows from it, until there is an answer."""
         state, action = transition
         if task := action.task:
             self.scope.redactor.learn(self.scope.catalog.skills[task.skill].contract, task.values)
@@ -116,13 +119,14 @@ class Performer:
         )
 
     async def _identify(self, state: State, task: Task) -> Answered:
+        """Start the skill that provides a value which the task lacks, such as who the customer is."""
         provider = self.scope.catalog.skills.get(task.awaits or "")
         if not (self.read_for and provider and provider.allows(self.scope.roles)):
             return state.but(tasks=state.tasks[:-1]), self.speaker.denied(task, Action(Do.DENY, task, "unidentified"))
         return await replace(self, words="").carry_out(self.dialogue.step(state, self.read_for(provider.id)))
 
     async def _send_on(self, state: State, task: Task, answer: Answer, skill: str) -> Answered:
-        """For the action `go to`. The user has not asked for this skill, so it writes only after a yes."""
+        """Start the skill that an error's `go to` names. Nobody asked for it, so it writes only after a yes."""
         target, contract = self.scope.catalog.skills.get(skill), self.scope.catalog.skills[task.skill].contract
         if self.scope.mode is not Mode.CHAT or task.origin.plan or not (target and target.allows(self.scope.roles)):
             return state, answer
@@ -141,15 +145,17 @@ class Performer:
         return state, onward.after(answer.reply)
 
     async def _run(self, state: State, task: Task, granted: Consent) -> Answered:
-        stale, scope = await self._before_run(state, task), self._scope_for(state, task, granted)
+        stale = await self._before_run(state, task)
+        scope = self._scope_for(state, task, granted)
         outcome = await runner.run(scope.catalog.skills[task.skill], task.values, scope, task.pause)
-        state = stale if scope.writes.has_tried or outcome.output is not None else state
+        if scope.writes.has_tried or outcome.output is not None:
+            state = stale
         is_open = outcome.output is not None or (outcome.error and outcome.error.retryable)
         state = self.dialogue.with_thread(state, task, (outcome.thread or task.origin.talk) if is_open else ())
         return await self._after_run(state, task, outcome, wrote=scope.wrote)
 
     async def _before_run(self, state: State, task: Task) -> State:
-        """The yes is spent before the call, whatever becomes of this turn."""
+        """Spend the yes before the call, whatever becomes of this turn. Returns the state as a write would leave it."""
         state = consent.after_write(state) if self.scope.catalog.skills[task.skill].writes else state
         await self.checkpoint(consent.void(state), task)
         return state
@@ -168,6 +174,7 @@ class Performer:
         )
 
     async def _after_run(self, state: State, task: Task, outcome: Outcome, *, wrote: bool) -> Answered:
+        """Go on from a run's outcome: ask again, put its question, report its error, or give its result."""
         scope, onward = self.scope, replace(self, words="")
         if outcome.ask and (again := self.dialogue.ask_again(state, task, outcome.ask, outcome.pause)):
             state, answer = await onward.carry_out(again)
@@ -188,7 +195,8 @@ class Performer:
 
     async def _after_success(self, state: State, ran: Task, outcome: Outcome, *, wrote: bool) -> Answered:
         scope, output = self.scope, outcome.output or {}
-        kept, provides = scope.redactor.masked(output), self.read_for and ran.skill in scope.catalog.provided
+        kept = scope.redactor.masked(output)
+        provides = self.read_for and ran.skill in scope.catalog.provided
         waiting = state.tasks
         if provides:
             fields = {name: output.get(name) for name in scope.catalog.provided[ran.skill]}
@@ -205,7 +213,7 @@ class Performer:
         return state, answer
 
     async def _hand_off(self, state: State, answer: Answer) -> Answered:
-        """Asking for a person is consent enough for the skill that fetches one."""
+        """Pass the conversation to a person. Asking for one is consent enough for the skill that fetches one."""
         scope, task, skills = self.scope, answer.task, self.scope.catalog.skills
         said = (*self._history(state), ("user", self.heard)) if scope.mode is Mode.CHAT else ()
         reply, error, handoff = say(scope.language, "handoff"), answer.error, Handoff()
@@ -226,7 +234,7 @@ class Performer:
         return state, replace(answer, status=Status.HANDOFF, reply=reply, error=error, transcript=said, handoff=handoff)
 
     def _history(self, state: State) -> tuple[Any, ...]:
-        """A secret may have been said before it was known for one."""
+        """The history, masked again, since a secret may have been said before it was known for one."""
         return tuple((role, self.scope.redactor.masked(text)) for role, text in state.history)
 
 
@@ -235,5 +243,5 @@ def _short(value: Any, limit: int, depth: int = 0) -> Any:
     if isinstance(value, dict) and depth in (0, 2):
         return {name: _short(item, limit, depth + 1) for name, item in value.items()}
     if isinstance(value, list) and depth == 1:
-        return [_short(item, limit, depth + 1) for item in value[:100]]
+        return [_short(item, limit, depth + 1) for item in value[:MAX_KEPT_ROWS]]
     return None if len(str(value)) > limit else value

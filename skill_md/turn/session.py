@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -22,17 +21,17 @@ from skill_md.policy.redaction import as_shown
 from skill_md.state import State, Task
 from skill_md.store.conversations import Busy, Lease, Store, key_of, owner_of
 from skill_md.store.files import Changes
-from skill_md.store.trouble import Trouble
-from skill_md.store.turn_log import PLAN, Record
+from skill_md.store.turn_log import Record
 from skill_md.turn.handler import Handled, language_for
+from skill_md.turn.log_rows import log_row
 from skill_md.turn.model import Message, Turn, turn_of
 from skill_md.turn.performer import Checkpoint
 
-MAX_LOGGED = 500
-LOOP_PASSES = 5  # from a socket to the engine
+# How many passes of the loop a message needs to get from its socket to the engine.
+LOOP_PASSES = 5
 
 Handle = Callable[[Scope, State, bool, Checkpoint], Awaitable[Handled]]
-"""Gets the turn's facts, the state, and whether the sender can have seen the open question."""
+"""Handles a turn, given its facts, the state, and whether the sender can have seen the open question."""
 
 
 class Session:
@@ -46,8 +45,9 @@ class Session:
         self._stored_files: set[str] = set()
 
     async def turn(self, place: tuple[str, ...] | None, handle: Handle, is_final: Callable[[Turn], bool]) -> Turn:
-        """`place` names the conversation, which belongs to its user. With none, there is only the log to keep.
+        """Have `handle` answer the message, and store the result.
 
+        `place` names the conversation, which belongs to its user. With none, there is only the log to keep.
         `is_final` says whether a repeat of the message's id is to get this turn.
         """
         log, message = self._scope.log, self._message
@@ -59,7 +59,7 @@ class Session:
                     key = key_of(message.user.get("id"), *place)
                     async with self._store.hold(key, message.id, self._arrived, owner_of(message.user)) as lease:
                         self._lease = lease
-                        turn = await self._held(lease, handle, is_final)
+                        turn = await self._in_conversation(lease, handle, is_final)
             except StoreDown as error:
                 log.error("The store is down: %s", error)
                 turn = self._unstored(Base.UNAVAILABLE)
@@ -72,40 +72,45 @@ class Session:
             facts["error"] = turn.error.code if turn.error and turn.status == Status.ERROR else None
         return turn
 
-    async def _held(self, lease: Lease, handle: Handle, is_final: Callable[[Turn], bool]) -> Turn:
+    async def _in_conversation(self, lease: Lease, handle: Handle, is_final: Callable[[Turn], bool]) -> Turn:
+        """Answer a repeat, report a write that never finished, or else handle the message."""
         if lease.answer:
             return Turn.model_validate_json(self._store.vault.open(lease.answer))
         message, state = self._message, self._opened(lease)
         self._scope.attached.add_waiting(state.files, partial(self._store.read_file, lease))
-        self._stored_files = {each["sha256"] for each in state.files}
+        self._stored_files = {file["sha256"] for file in state.files}
         if self._scope.mode is Mode.CHAT and not message.language:
             self._scope = replace(self._scope, language=language_for(message.text, state, self._scope))
         # Unless this turn ends by showing the values again, a yes after it is about something else.
         self._fallback = consent.void(state)
-        saw_question = message.reply_to == state.turn if message.reply_to else not lease.is_overtaken
-        ids = {message.id}
+
         if lease.running:
             running = json.loads(lease.running)
             handled = self._unfinished(running)
-            ids.add(running["id"])
-        else:
-            # A lost turn may have been a correction, so a yes after it can't stand for the old values.
-            is_current = saw_question and not lease.follows_a_break
-            handled = await self._guarded(handle, state if is_current else self._fallback, saw_question)
-        turn, state = self._turn(handled), (handled.state or self._fallback).but(turn=self._scope.log.trace_id)
+            return await self._finish(lease, handled, self._turn(handled), [message.id, running["id"]])
+        saw_question = message.reply_to == state.turn if message.reply_to else not lease.is_overtaken
+        # A lost turn may have been a correction, so a yes after it can't stand for the old values.
+        is_current = saw_question and not lease.follows_a_break
+        handled = await self._guarded(handle, state if is_current else self._fallback, saw_question)
+        turn = self._turn(handled)
+        return await self._finish(lease, handled, turn, [message.id] if is_final(turn) else [])
+
+    async def _finish(self, lease: Lease, handled: Handled, turn: Turn, message_ids: list[str | None]) -> Turn:
+        """Store what the turn has left. A message that comes again under one of the ids gets this turn."""
+        state = (handled.state or self._fallback).but(turn=self._scope.log.trace_id)
         state = self._with_files(state, lease, is_last=True)
-        kept = {each for each in ids if each} if lease.running or is_final(turn) else set()
+        ids = set(filter(None, message_ids))
         remnant = state.remnant()
         # A yes that came while this turn kept the loop busy must be noted as early, before the question is stored.
         for _ in range(LOOP_PASSES if turn.question else 0):
             await asyncio.sleep(0)
         await self._store.finish(
             lease,
-            self._sealed(state),
-            remnant.model_dump_json() if remnant else None,
-            self._sealed_turn(turn) if kept else "",
-            kept,
-            self._record(turn, handled),
+            state=self._sealed(state),
+            remnant=remnant.model_dump_json() if remnant else None,
+            turn=self._sealed_turn(turn) if ids else "",
+            ids=ids,
+            record=self._log_row(turn, handled),
         )
         return turn
 
@@ -152,16 +157,17 @@ class Session:
         if not attached.references:
             return state
         held = attached.held_by(state)
-        needed = {each["sha256"] for each in held}
-        added = {each: attached.contents[each] for each in needed - self._stored_files}
-        lease.files = Changes(added, self._stored_files - needed if is_last else frozenset())
-        return state.but(
-            files=held
-            if is_last
-            else tuple(e for e in attached.references if e["sha256"] in needed | self._stored_files)
-        )
+        needed = {file["sha256"] for file in held}
+        added = {sha256: attached.contents[sha256] for sha256 in needed - self._stored_files}
+        if is_last:
+            lease.files = Changes(added, dropped=self._stored_files - needed)
+            return state.but(files=held)
+        lease.files = Changes(added)
+        kept = needed | self._stored_files
+        return state.but(files=tuple(file for file in attached.references if file["sha256"] in kept))
 
     def _unfinished(self, running: dict[str, Any]) -> Handled:
+        """The answer that reports a write which an earlier turn began and never finished."""
         scope, language = self._scope, self._scope.language
         scope.log.error("The write of %s in turn %s never finished", running["skill"], running["trace"])
         skill = scope.catalog.skills.get(running["skill"])
@@ -170,7 +176,7 @@ class Session:
         return Handled(failed(Base.OUTCOME_UNKNOWN, language, reply, task))
 
     def _failure(self, base: Base, message: str = "") -> Answer:
-        """After a write, it must not invite another try."""
+        """The answer for a failed turn. After a write it is OUTCOME_UNKNOWN, so as not to invite another try."""
         has_run = self._lease and self._lease.has_run
         return failed(Base.OUTCOME_UNKNOWN if has_run else base, self._scope.language, message)
 
@@ -179,7 +185,7 @@ class Session:
 
     def _logged(self, handled: Handled) -> Turn:
         turn = self._turn(handled)
-        self._store.log_later(self._record(turn, handled))
+        self._store.log_later(self._log_row(turn, handled))
         return turn
 
     def _turn(self, handled: Handled) -> Turn:
@@ -187,12 +193,14 @@ class Session:
         return turn_of(handled.answer, self._scope).but(route=handled.route, sensitive=is_sensitive)
 
     def _sealed(self, state: State) -> str:
-        state = state if self._store.vault.has_key else state.but(last_secret=None)
+        """The state as it is stored, with its secrets encrypted."""
+        if not self._store.vault.has_key:
+            state = state.but(last_secret=None)
         clear, whole = self._scope.redactor.for_store(state), state.model_dump_json()
         return self._store.vault.seal(whole, whole if clear == state else clear.model_dump_json())
 
     def _sealed_turn(self, turn: Turn) -> str:
-        """A value that is no secret may look like one, or hold one."""
+        """The turn as it is stored. It is sealed if any value holds a secret, or looks like one."""
         shown = {"reply": turn.reply, "params": turn.params, "output": turn.output, "options": turn.options}
         clear = self._scope.redactor.masked(shown)
         whole = turn.model_dump_json()
@@ -200,42 +208,5 @@ class Session:
             whole, whole if clear == shown else turn.but(**clear, question=None).model_dump_json()
         )
 
-    def _record(self, turn: Turn, handled: Handled) -> Record:
-        scope, message, for_log = self._scope, self._message, self._scope.redactor.for_log
-        planned, is_chat = scope.tally.planned, scope.mode is Mode.CHAT
-        question = (task := handled.answer.task) and scope.catalog.skills[task.skill].contract.question
-
-        def short(value: object) -> object:
-            """A contact is masked before the cut, since half of one is not recognised."""
-            text = str(value)
-            return for_log(value) if len(text) <= MAX_LOGGED else f"{for_log(text[: MAX_LOGGED + 200])[:MAX_LOGGED]}…"
-
-        return Record(
-            trace_id=turn.trace_id,
-            at=time.time(),
-            status=turn.status,
-            skill=PLAN if planned else None if turn.told and turn.output is None else turn.skill,
-            version=None if planned else turn.version,
-            error=turn.error.code if turn.error else None,
-            llm_calls=turn.llm_calls,
-            milliseconds=round((time.monotonic() - self._arrived) * 1000, 2),
-            unmatched=handled.is_unmatched,
-            owner=owner_of(message.user),
-            conversation=key_of(message.user.get("id"), message.conversation) if is_chat else None,
-            trouble=handled.trouble,
-            text=message.text and (MASK if handled.heard is None else for_log(handled.heard)),
-            details={
-                "user": for_log(message.user.get("id", "")[:MAX_LOGGED]) or None,
-                "conversation": for_log(message.conversation) if is_chat else None,
-                "reply": short(turn.reply),
-                "params": {name: short(value) for name, value in turn.params.items()},
-                "sources": turn.sources,
-                "route": turn.route.model_dump(),
-                "calls": for_log(scope.log.calls),
-                "tokens": {"prompt": scope.usage.prompt_tokens, "answer": scope.usage.answer_tokens},
-                **({"planned": [*dict.fromkeys(planned)]} if planned else {}),
-                **({"passed": scope.tally.passed} if scope.tally.passed else {}),
-                **({"answers": self._fallback.turn} if handled.trouble is Trouble.PICKED else {}),
-                **({"question": question} if question else {}),
-            },
-        )
+    def _log_row(self, turn: Turn, handled: Handled) -> Record:
+        return log_row(self._message, turn, handled, self._scope, self._arrived, self._fallback.turn)

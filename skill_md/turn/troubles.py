@@ -8,6 +8,7 @@ from skill_md.store.trouble import Trouble
 
 
 def trouble_of(before: State, reading: Reading, answer: Answer, after: State) -> Trouble | None:
+    """What went wrong in a turn, for the inbox, judged by the states before and after it."""
     old, new = before.task, answer.task
     if before.offer and reading.skill in before.offer.skills:
         return Trouble.PICKED

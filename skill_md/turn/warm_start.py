@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pydantic
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class WarmStart:
-    """A file that is missing, damaged or another release's counts as empty."""
+    """Reads and writes that file. One that is missing, damaged or another release's counts as empty."""
 
     def __init__(self, root: Path) -> None:
         self._file = root / WARM_START
@@ -56,15 +56,18 @@ class WarmStart:
             return
         with suppress(OSError):  # a read-only project still runs
             self._file.parent.mkdir(exist_ok=True)
-            with NamedTemporaryFile(dir=self._file.parent, delete=False) as made:
-                made.write(_release())
-                pickle.dump((Parsed(used), router, encoder and encoder.identity), made, protocol=5)
-            Path(made.name).replace(self._file)
+            with TemporaryDirectory(dir=self._file.parent) as folder:  # so that a full disk leaves no half of it
+                draft = Path(folder, self._file.name)
+                with draft.open("wb") as file:
+                    file.write(_release())
+                    pickle.dump((Parsed(used), router, encoder and encoder.identity), file, protocol=5)
+                draft.chmod(0o600)
+                draft.replace(self._file)
 
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """While many lasting objects are made, the garbage collector would look at them all again and again."""
+    """Pause the garbage collector while many lasting objects are made, or it would scan them again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:
