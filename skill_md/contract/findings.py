@@ -35,6 +35,7 @@ _RULES: dict[Level, str] = {
         test-caller limit-unenforced question-incomplete question-duplicate questions-ignored file-foreign
         question-wrapped questions-unread go-to-missing default-verbatim default-order template-field
         template-field-list heading-unread tool-lost number-unread limits-differ output-sentence setting-remark
+        choices-unread
     """,
 }
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}

@@ -106,6 +106,8 @@ class Parameter(Frozen):
     """Of a record or a list of records."""
     inferred: tuple[str, ...] = Field(default=(), exclude=True)
     """The words of the description that became constraints."""
+    listed_choices: str = Field(default="", exclude=True)
+    """Those of the words that `choice_lists` took as its choices."""
     measure: Measure = Field(default=Measure(), exclude=True)
     """What a number measures, by the words above."""
     line: Line = 0

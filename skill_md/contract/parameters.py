@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from skill_md.contract.blocks import Fence, Heading, Text
+from skill_md.contract.choice_lists import choice_list_in
 from skill_md.contract.columns import NamedRow, read_rows
 from skill_md.contract.conditions import bare, checked_condition, condition_in
 from skill_md.contract.constraints import Inferred, infer, read_choices
@@ -196,7 +197,7 @@ def _is_worked_out(row: NamedRow, value_type: ValueType, names: set[str], report
     with suppress(TemplateError):
         if value_type.kind not in (*TEXTUAL, "object") or names_in(template) <= {*names, *CLOCK}:
             return True
-    if _refusal(value_type, template, "", report):
+    if why_refused(value_type, template, "", report):
         return True  # so that its slip is reported as a template's
     report.add("default-verbatim", row.line, word=template)
     return False
@@ -207,19 +208,19 @@ def _default(row: NamedRow, name: str, value_type: ValueType, inferred: Inferred
     if default is None and any(choice.value == plain(row.raw("default")) for choice in value_type.choices):
         default = plain(row.raw("default"))  # a choice named "none"
     if default is None and inferred.default:
-        if not _refusal(value_type, inferred.default, name, report):
+        if not why_refused(value_type, inferred.default, name, report):
             return inferred.default
         report.add("parameter-prose", row.line, text=inferred.words[0])
-    elif default and (why := _refusal(value_type, default, name, report)):
+    elif default and (why := why_refused(value_type, default, name, report)):
         report.add("default-invalid", row.line, word=default, why=why)
     return default
 
 
 def _example(row: NamedRow, name: str, value_type: ValueType, report: Report) -> str | None:
     example = "" if value_type.kind == "file" else unquoted(row.text("example"))  # no file can be typed
-    if not (example and (why := _refusal(value_type, example, name, report))):
+    if not (example and (why := why_refused(value_type, example, name, report))):
         return example or None
-    if (several := split_list(example)) and not _refusal(value_type, several[0], name, report):
+    if (several := split_list(example)) and not why_refused(value_type, several[0], name, report):
         return several[0]
     report.add("example-invalid", row.line, word=row.text("example"), why=why)
     return None
@@ -305,6 +306,10 @@ def _value_type(row: NamedRow, kind: Kind, many: bool, inferred: Inferred, repor
         inferred.words.clear()
     value_type = ValueType.model_validate({"kind": kind, "many": many} | implied | stated)
     if value_type.kind == "enum" and not value_type.choices:
+        lists = filter(None, map(choice_list_in, row.wording("description").texts))
+        if listed := next((each for each in lists if each.has_slashes), None):
+            inferred.take(listed.words)
+            return value_type.but(choices=listed.choices)
         report.add("values-missing", line)
     if value_type.minimum is not None and value_type.maximum is not None and value_type.minimum > value_type.maximum:
         report.add("range-invalid", line)
@@ -353,7 +358,8 @@ def _values(text: str, kind: Kind, line: int, report: Report) -> dict[str, Any]:
     return {}
 
 
-def _refusal(value_type: ValueType, text: str, name: str, report: Report) -> str | None:
+def why_refused(value_type: ValueType, text: str, name: str, report: Report) -> str | None:
+    """The sentence that says why a written value breaks its type, or None when it is valid."""
     try:
         validate(value_type, text, ANY_DAY)
     except BadValue as bad:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from skill_md.contract.choice_lists import with_listed_choices
 from skill_md.contract.conditions import read_rules, with_directions
 from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
@@ -115,6 +116,7 @@ def _read(
         _report_what_does_not_run(contract, document, report)
     if enforced and not report.failed:
         check_field_reads(contract, report)
+        contract = with_listed_choices(contract, report)
     if enforced and not report.failed and document.of("tests"):
         contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
     return None if report.failed else contract

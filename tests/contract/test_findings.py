@@ -30,6 +30,7 @@ BAD_ROWS = [
     ("pattern-in-words", "Name | 格式", "a | SO+10位数字"),
     ("number-unread", "Name | Type | Description", "a | number | 保留2位小数"),
     ("number-unread", "Name | Type | Description", "a | int | Seats, roughly ten"),
+    ("choices-unread", "Name | Description", "a | 小号、中号或大号"),
     ("range-invalid", "Name | Type | Values", "a | int | 20-1"),
     ("default-invalid", "Name | Type | Default", "a | int | many"),
     ("example-invalid", "Name | Description | Example", "a | 6 digits | 123"),
