@@ -33,6 +33,7 @@ def _lower(value: Any) -> Any:
 
 
 def language_code(code: str) -> str:
+    """The language of a code such as zh-CN. Raises ValueError for one that has no locale."""
     language = code.lower().replace("_", "-").partition("-")[0]
     if language not in LANGUAGES:
         raise ValueError(f"should be one of {', '.join(LANGUAGES)}")
@@ -54,7 +55,7 @@ def _condition(text: str) -> str:
 
 
 def expanded(text: str) -> str:
-    """With each ${NAME} taken from the environment."""
+    """The text with each ${NAME} taken from the environment. Raises ProjectError when one is not set."""
 
     def value(match: re.Match[str]) -> str:
         if not os.environ.get(match[1]):
@@ -84,12 +85,15 @@ def _names(value: Any) -> Any:
 
 
 def _encoder(name: str) -> str:
-    """The keywords may be in any case. A model's name or folder keeps its own."""
+    """The encoder's name, with a keyword in lower case. A model's name or folder keeps its case."""
     return name.lower() if name.lower() in ("english", "multilingual", "none") else name
 
 
 def _shares(value: Any) -> dict[str, float]:
-    given = value if isinstance(value, dict) else {value: "100"} if isinstance(value, str) else {}
+    """The percent of users that each version gets. A lone version gets them all."""
+    if isinstance(value, str):
+        value = {value: "100"}
+    given = value if isinstance(value, dict) else {}
     shares = {version.lower().removeprefix("v"): str(percent).removesuffix("%") for version, percent in given.items()}
     if not shares or not all(re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", version) for version in shares):
         raise ValueError("should be a version such as 1.2, or versions with their percent of users: {1.2: 90, 2.0: 10}")
@@ -99,7 +103,8 @@ def _shares(value: Any) -> dict[str, float]:
     return {version: float(percent) for version, percent in shares.items()}
 
 
-def _listed(value: Any) -> Any:
+def _as_text(value: Any) -> Any:
+    """A default as text, as a SKILL.md would give it. A list or a record becomes JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -108,7 +113,7 @@ def _seconds(value: Any) -> Any:
 
 
 def _typed(value: Any) -> Any:
-    """config.yaml is read as text, and a request's JSON needs its booleans and numbers."""
+    """A value with its booleans and numbers as such. config.yaml is read as text, and a request's JSON needs them."""
     if isinstance(value, dict):
         return {name: _typed(each) for name, each in value.items()}
     if isinstance(value, list):
@@ -123,8 +128,8 @@ def _request_fields(value: Any) -> Any:
     fields = json.loads(value) if isinstance(value, str) and value.startswith("{") else _typed(value)
     if not isinstance(fields, dict):
         raise ValueError("should hold `name: value` lines, as in {enable_thinking: false}")
-    if own := sorted(fields.keys() & {"model", "messages", "system", "tools", "stream"}):
-        raise ValueError(f"{own[0]} is the engine's to set")
+    if reserved := sorted(fields.keys() & {"model", "messages", "system", "tools", "stream"}):
+        raise ValueError(f"{reserved[0]} is the engine's to set")
     return fields
 
 
@@ -217,7 +222,7 @@ class Config(Frozen):
     timezone: ZoneInfo | None = None
     date_order: Annotated[Literal["mdy", "dmy"], BeforeValidator(_lower)] | None = None
     versions: dict[str, Annotated[dict[str, float], BeforeValidator(_shares)]] = Field(default_factory=dict)
-    defaults: dict[str, dict[str, Annotated[str, BeforeValidator(_listed)]]] = Field(default_factory=dict)
+    defaults: dict[str, dict[str, Annotated[str, BeforeValidator(_as_text)]]] = Field(default_factory=dict)
     tool_settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
     services: dict[str, Service] = Field(default_factory=dict)
     handoff: str | None = None
@@ -253,6 +258,7 @@ def read_project(path: Path) -> tuple[Path, Config]:
 
 
 def parse_config(text: str, file: str) -> Config:
+    """The settings in a config file's text. Raises ProjectError, with the line of each slip."""
     lines = text.replace("\u00a0", " ").replace("\u3000", "  ").expandtabs(2).split("\n")
     for number, line in enumerate(lines, 1):
         if line.startswith("```"):
@@ -272,6 +278,7 @@ def parse_config(text: str, file: str) -> Config:
 
 
 def _explain(error: ErrorDetails, top: YamlNode, file: str) -> str:
+    """One of pydantic's errors as a sentence, with its file and line."""
     keys = [key for key in error["loc"] if isinstance(key, str)]
     entry = top
     for key in keys:
@@ -294,16 +301,22 @@ def _explain(error: ErrorDetails, top: YamlNode, file: str) -> str:
         return f"{place}: {name} can't be {error['input']!r}: {why}."
     if "key" in name.lower() and keys[0] != "server":
         return f"{place}: {name} is not a setting. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY."
+    return f"{place}: {name} is not a setting. {_suggestion(name)}"
+
+
+def _suggestion(name: str) -> str:
+    """A sentence that names the setting that an unknown one may be meant as, or else them all."""
     known = setting_names()
     meant = [each for each in known if each.endswith(f".{name}")] or difflib.get_close_matches(name.lower(), known, 1)
     if not meant:
-        return f"{place}: {name} is not a setting. The settings are {', '.join(known)}."
+        return f"The settings are {', '.join(known)}."
     section, _, leaf = meant[0].rpartition(".")
     spelling = f"`{leaf}:`, indented under `{section}:`" if section else f"`{leaf}:`"
-    return f"{place}: {name} is not a setting. Did you mean {spelling}?"
+    return f"Did you mean {spelling}?"
 
 
 def setting_names() -> list[str]:
+    """The name of every setting and of every section of them, as in `llm` and `llm.model`."""
     names = []
     for name, value in Config():
         names += [name, *(f"{name}.{inner}" for inner, _ in value)] if isinstance(value, Frozen) else [name]

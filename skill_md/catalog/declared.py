@@ -44,6 +44,7 @@ class DeclaredTools:
 
 
 def tree_of(file: Path) -> ast.Module:
+    """The syntax tree of a Python file. It is empty when the file is too large or can't be parsed."""
     try:
         return ast.parse(file.read_bytes() if file.stat().st_size <= MAX_SOURCE_BYTES else "")
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
@@ -51,6 +52,7 @@ def tree_of(file: Path) -> ast.Module:
 
 
 def _facts_in(file: Path) -> dict[str, dict[str, Any]]:
+    """For each function in a file, the arguments of its `@tool(…)`."""
     tree = tree_of(file)
     aliases = {"tool", *(each.asname for each in ast.walk(tree) if isinstance(each, ast.alias) and each.name == "tool")}
     methods = {id(inner) for each in ast.walk(tree) if isinstance(each, ast.ClassDef) for inner in each.body}
@@ -69,7 +71,7 @@ def _facts_in(file: Path) -> dict[str, dict[str, Any]]:
 
 
 def _value(node: ast.expr) -> Any:
-    """What is computed stands as its own source, which is true as a flag and differs when it is edited."""
+    """The value of an argument. One that is computed stands as its source, which is true and differs once edited."""
     if isinstance(node, ast.List | ast.Tuple | ast.Set):
         return [str(_value(each)) for each in node.elts]
     if isinstance(node, ast.Constant):

@@ -14,31 +14,37 @@ _NOTHING = {"ellipsis", "PydanticUndefinedType", "UndefinedType", "_MISSING_TYPE
 
 @dataclass(frozen=True)
 class Default:
+    """The default inside a marker."""
+
     marker: Any
 
     @property
     def is_stated(self) -> bool:
-        return self._is_made or type(self.marker.default).__name__ not in _NOTHING
+        """Whether the marker has a default at all. `Field(gt=0)` has none."""
+        return self._has_factory or type(self.marker.default).__name__ not in _NOTHING
 
     @property
     def constant(self) -> Any:
-        """None where a factory makes it."""
-        return None if self._is_made else self.marker.default
+        """The default, or None where a factory makes it."""
+        return None if self._has_factory else self.marker.default
 
     def value(self, others: Mapping[str, Any]) -> Any:
-        """A new one for each call. pydantic lets a factory take the other arguments."""
-        if not self._is_made:
+        """A fresh default for one call. `others` are the other arguments, which pydantic lets a factory take."""
+        if not self._has_factory:
             return copy.deepcopy(self.constant) if isinstance(self.constant, list | dict | set) else self.constant
         takes_others = getattr(self.marker, "default_factory_takes_validated_data", False)
         return self.marker.default_factory(*[dict(others)] if takes_others else [])
 
     @property
-    def _is_made(self) -> bool:
+    def _has_factory(self) -> bool:
         return callable(self.marker.default_factory)
 
 
 def with_constraints(annotation: Any, default: Any) -> Any:
-    """With each `Field(…)` cut down to its constraints, such as `gt=0`. pydantic warns of the rest outside a model."""
+    """The annotation with each `Field(…)` cut down to its constraints, such as `gt=0`.
+
+    pydantic warns of the rest outside a model.
+    """
     kind, *extras = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
     extras += [default] if isinstance(default, FieldInfo) else []
     kept = [each for extra in extras for each in (extra.metadata if isinstance(extra, FieldInfo) else [extra])]

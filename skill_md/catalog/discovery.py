@@ -20,9 +20,9 @@ FOREIGN_NAME = re.compile(r"skills?\.(?:ya?ml|json)", re.IGNORECASE)
 def skill_files(
     folder: str, seen: set[tuple[int, int]], code: list[str], may_read: Callable[[str], bool] | None = None
 ) -> Iterator[str]:
-    """In path order, with the files that were probably meant as one, and the folders that can't be listed.
+    """Each SKILL.md under a folder in path order, with files probably meant as one and folders that can't be listed.
 
-    The Python files that it passes are added to `code`.
+    The Python files that it passes are added to `code`, and the folders to `seen`, so that links can't loop.
     Paths are strings here: pathlib would triple the time that a reload takes to walk 10,000 folders.
     """
     if may_read and not may_read(folder):
@@ -59,7 +59,9 @@ class Parsed:
     def __init__(self, known: Mapping[bytes, tuple[Contract | None, list[Finding]]] | None = None) -> None:
         self._known = known or {}
         self.used: dict[bytes, tuple[Contract | None, list[Finding]]] = {}
+        """The result for each text that it was given, by a hash of the text and its place."""
         self.anew = 0
+        """How many of them it had to parse."""
 
     def __call__(self, text: str, report: Report, folder: str, group: str) -> Contract | None:
         key = hashlib.sha256(ascii([text, report.file, report.language, folder, group]).encode()).digest()
@@ -76,6 +78,7 @@ class Parsed:
 def read_contract(
     path: Path, group: str, max_bytes: int, report: Report, parsed: Parsed | None = None
 ) -> Contract | None:
+    """The contract in a path that `skill_files` gave, or None with the reason in the report."""
     try:
         if path.is_dir():
             list(path.iterdir())  # for the reason why it can't be listed

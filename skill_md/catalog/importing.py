@@ -33,7 +33,9 @@ class _Import:
     """One module's import, on a thread of its own, whose id is in `threads` while it lasts."""
 
     def __init__(self, package: Package, name: str, seconds: float, threads: set[int]) -> None:
-        self.name, self._thread, self._ends = name, 0, time.monotonic() + seconds
+        self.name = name
+        self._thread = 0
+        self._deadline = time.monotonic() + seconds
 
         def work() -> ModuleType:
             self._thread = threading.get_ident()
@@ -48,25 +50,25 @@ class _Import:
 
     @property
     def frames(self) -> Frames:
-        """Where it stands, from the outermost call."""
+        """The stack of its thread, from the outermost call."""
         frame = sys._current_frames().get(self._thread)
         return [*traceback.walk_stack(frame)][::-1] if frame else []
 
     @property
     def is_overdue(self) -> bool:
-        return time.monotonic() >= self._ends or _innermost_file(_own(self.frames)) in _hung_files
+        return time.monotonic() >= self._deadline or _innermost_file(_in_project(self.frames)) in _hung_files
 
     @property
     def is_in_library(self) -> bool:
         """Whether a library is being imported, which may fail if another thread starts on it too."""
         frames = self.frames
-        return len(_top_levels(frames)) > len(_top_levels(_own(frames)))
+        return len(_top_levels(frames)) > len(_top_levels(_in_project(frames)))
 
     def is_done_in(self, seconds: float) -> bool:
-        return bool(wait([self.loading], min(seconds, self._ends - time.monotonic())).done)
+        return bool(wait([self.loading], min(seconds, self._deadline - time.monotonic())).done)
 
     def stop(self) -> None:
-        """At its next line of Python. A busy loop would slow every turn from now on."""
+        """End the thread at its next line of Python. A busy loop would slow every turn from now on."""
         if not self.loading.done():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(SystemExit))
 
@@ -80,40 +82,43 @@ class Importer:
 
     def load(self, modules: Iterable[tuple[Package, str]]) -> dict[tuple[Package, str], ModuleType | str]:
         """Each module, or why it can't be imported. Those that hang are waited for together."""
-        ended, slow = {}, dict[tuple[Package, str], _Import]()
+        ended = {}
+        slow: dict[tuple[Package, str], _Import] = {}
         with _as_in_a_script() as threads:
             for module in modules:
-                each, patience = _Import(*module, self._seconds, threads), PATIENCE_SECONDS / (1 + len(slow))
-                while not (each.is_done_in(patience) or each.is_overdue) and each.is_in_library:
+                attempt = _Import(*module, self._seconds, threads)
+                patience = PATIENCE_SECONDS / (1 + len(slow))
+                while not (attempt.is_done_in(patience) or attempt.is_overdue) and attempt.is_in_library:
                     patience = PATIENCE_SECONDS
-                if each.loading.done() or (each.is_overdue and not slow):
-                    ended[module] = self._outcome(each)
+                if attempt.loading.done() or (attempt.is_overdue and not slow):
+                    ended[module] = self._outcome(attempt)
                 else:
-                    slow[module] = each
-            for module, each in slow.items():
-                while not (each.is_done_in(PATIENCE_SECONDS) or each.is_overdue):
+                    slow[module] = attempt
+            for module, attempt in slow.items():
+                while not (attempt.is_done_in(PATIENCE_SECONDS) or attempt.is_overdue):
                     pass
-                ended[module] = self._outcome(each)
+                ended[module] = self._outcome(attempt)
         return ended
 
-    def _outcome(self, each: _Import) -> ModuleType | str:
-        frames = _own(each.frames)
-        if not each.loading.done():
+    def _outcome(self, attempt: _Import) -> ModuleType | str:
+        """The module, or why there is none. An import that is still running is given up."""
+        frames = _in_project(attempt.frames)
+        if not attempt.loading.done():
             why = f"its import outlasts limits.import_seconds, {self._seconds:g} s{_place(frames)}"
             _hung_files.add(_innermost_file(frames))
             _top_level_loop.cache_clear()  # it may be what runs for ever
             for name in (frame.f_globals["__name__"] for frame in _top_levels(frames)):
                 self._hung[name] = why
                 sys.modules[name] = None  # type: ignore[assignment]  # its importers fail at once, and don't wait
-            each.stop()
+            attempt.stop()
             return why
-        if not (error := each.loading.exception()):
+        if not (error := attempt.loading.exception()):
             # Python hands over that None to a thread that was waiting for the module.
-            return each.loading.result() or f"its import outlasts limits.import_seconds, {self._seconds:g} s"
+            return attempt.loading.result() or f"its import outlasts limits.import_seconds, {self._seconds:g} s"
         if isinstance(error, ImportError) and error.name in self._hung:
             return self._hung[error.name]
-        log.debug("%s fails to load", each.name, exc_info=error)
-        place = _place(_own(traceback.walk_tb(error.__traceback__)))
+        log.debug("%s fails to load", attempt.name, exc_info=error)
+        place = _place(_in_project(traceback.walk_tb(error.__traceback__)))
         return re.sub(rf"{PREFIX}\d+", "tools", f"{type(error).__name__}: {error}{place}")
 
 
@@ -147,11 +152,11 @@ def _as_in_a_script() -> Iterator[set[int]]:
 
 @cache
 def _top_level_loop() -> asyncio.AbstractEventLoop:
-    """For `asyncio.get_event_loop()`, which makes one only on the main thread."""
+    """The loop that `asyncio.get_event_loop()` gives at a module's top level. Only the main thread gets one itself."""
     return asyncio.new_event_loop()
 
 
-def _own(frames: Iterable[tuple[FrameType, int]]) -> Frames:
+def _in_project(frames: Iterable[tuple[FrameType, int]]) -> Frames:
     return [(frame, line) for frame, line in frames if str(frame.f_globals.get("__name__")).startswith(PREFIX)]
 
 
@@ -168,4 +173,5 @@ def _innermost_file(frames: Frames) -> tuple[str, int]:
 
 
 def _place(frames: Frames) -> str:
+    """The file and line of the innermost frame, in brackets, or ""."""
     return "".join(f" ({Path(frame.f_code.co_filename).name}, line {line})" for frame, line in frames[-1:])

@@ -23,7 +23,7 @@ class Linker:
         self.linked = [linked for skill in self._catalog.loaded if (linked := self._link(skill, ()))]
 
     def _without_dead_ends(self, skill: Skill, catalog: Catalog) -> Skill:
-        """With no skill of that name, "Go to settings" is something to tell the user."""
+        """The skill without each `go to` that names no skill. "Go to settings" is then something to tell the user."""
         errors = skill.contract.errors
         if not (dead := [rule for rule in errors if rule.goes_to and rule.goes_to not in catalog.skills]):
             return skill
@@ -31,12 +31,13 @@ class Linker:
         for rule in dead:
             report.add("go-to-missing", rule.line, word=rule.goes_to, among=catalog.skills)
         self.findings[skill.path] = report.findings
-        said = (
+        mended = (
             rule.but(goes_to=None, message=rule.as_prose or rule.message) if rule in dead else rule for rule in errors
         )
-        return replace(skill, contract=skill.contract.but(errors=tuple(said)))
+        return replace(skill, contract=skill.contract.but(errors=tuple(mended)))
 
     def _link(self, skill: Skill, trail: tuple[Skill, ...]) -> Skill | None:
+        """The skill with what it inherits from its steps, or None if it can't run. `trail` holds its callers."""
         if not (skill.contract.steps or skill.leads_to):
             return skill
         if skill.path not in self._done:
@@ -53,8 +54,9 @@ class Linker:
 
     def _way_back(self, skill: Skill, name: str) -> list[str]:
         """The skills by which `name` leads back to this one. A step's Sources and `go to` count as its caller's."""
-        ways, seen = [(each, [each.id]) for each in self._catalog.targets(name, "")], set()
-        for current, way in ways:
+        ways = [(each, [each.id]) for each in self._catalog.targets(name, "")]
+        seen = set()
+        for current, way in ways:  # breadth first, as the list grows
             if current.path == skill.path:
                 return way
             if current.path not in seen:
@@ -65,8 +67,11 @@ class Linker:
         return []
 
     def _check_providers(self, trail: tuple[Skill, ...], report: Report) -> None:
-        for parameter in (each for each in trail[-1].contract.parameters if each.provider):
-            name, field = parameter.provider or ("", "")
+        """Check that each skill that a Source of the trail's last skill names can run, and has that field."""
+        for parameter in trail[-1].contract.parameters:
+            if not parameter.provider:
+                continue
+            name, field = parameter.provider
             targets = self._catalog.targets(name, "")
             if len(trail) > MAX_DEPTH:
                 report.add("step-depth", parameter.line, limit=MAX_DEPTH)
@@ -84,10 +89,10 @@ class Linker:
             report.add("step-depth", skill.contract.steps[0].line, limit=MAX_DEPTH)
         digest = hashlib.sha256("".join(each.digest for each in called).encode()).hexdigest()[:16]
         facts = Inherited(
-            any(each.writes for each in called),
-            any(each.confirms or any(step.confirms for step in each.contract.steps) for each in called),
-            digest,
-            any(each.seems_to_write for each in called),
+            writes=any(each.writes for each in called),
+            confirms=any(each.confirms or any(step.confirms for step in each.contract.steps) for each in called),
+            digest=digest,
+            seems_to_write=any(each.seems_to_write for each in called),
         )
         linked = replace(skill, inherited=facts)
         if facts.writes:
@@ -134,7 +139,7 @@ def _check_arguments(step: Step, skill: Skill, target: Skill, report: Report) ->
 
 
 def _check_fields(step: Step, skill: Skill, target: Skill, report: Report) -> None:
-    """A misspelt field is empty, so `order.stauts != "shipped"` would always hold."""
+    """Report the fields that later steps read and this step's skill lacks. `order.stauts != "sent"` always holds."""
     fields = {f"{step.name}.{field.name}" for field in target.contract.output}
     for later in (each for each in skill.contract.steps if fields and step.name in each.reads):
         templates = [later.when and f"{{{{ {later.when} }}}}", *(text for _, text in later.arguments)]
@@ -144,6 +149,7 @@ def _check_fields(step: Step, skill: Skill, target: Skill, report: Report) -> No
 
 
 def check_writes(skill: Skill, writer: str, report: Report) -> None:
+    """Report the settings that a skill can't have because it writes. `writer` is the tool or skill that does."""
     settings = skill.contract.settings
     if settings.writes is False:
         report.add("writes-denied", skill.contract.line_of("writes"), word=writer)

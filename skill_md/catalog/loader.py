@@ -14,23 +14,27 @@ from skill_md.catalog.linking import Linker, check_writes
 from skill_md.catalog.overrides import check_overrides, with_defaults
 from skill_md.catalog.skills import HANDED_OVER, Catalog, Skill
 from skill_md.catalog.toolbox import Toolbox
+from skill_md.catalog.tools import Tool
 from skill_md.config import Config
 from skill_md.contract.findings import Finding, Report
 from skill_md.contract.model import Contract, ToolRef, skill_id
 
 Stamp = tuple[int, int, int] | None
+"""A file's time, size and inode, by which an edit shows. None when it can't be read."""
 
 
 @dataclass
 class _File:
+    """What is known of one SKILL.md between loads."""
+
     stamp: Stamp
     name: str
     contract: Contract | None
-    """None too when its group is not mounted."""
+    """None when it has an error, or its group is not mounted."""
     group: str
     read_findings: list[Finding]
     skill: Skill | None = None
-    """With its tools, unless they have an error."""
+    """The contract with its tools, unless they have an error."""
     findings: list[Finding] = field(default_factory=list)
     last_good: Skill | None = None
 
@@ -44,7 +48,7 @@ class Snapshot:
 
 
 class Loader:
-    """Each load reads only what changed since the last. `language` is that of the findings."""
+    """Loads a project, reading only what changed since its last load. `language` is that of the findings."""
 
     def __init__(
         self, root: Path, config: Config, language: str = "en", *, untrusted: Callable[[str], bool] | None = None
@@ -58,15 +62,16 @@ class Loader:
         self.seen: Snapshot | None = None
 
     def look(self) -> Snapshot:
+        """List the skill files and the Python files with their stamps, and read none."""
         seen: set[tuple[int, int]] = set()
         beside: list[str] = []
         folders = [folder for name in self._config.skill_folders if (folder := self._root / name).is_dir()]
         paths = [
             (path, folder) for folder in folders for path in skill_files(str(folder), seen, beside, self._may_read)
         ]
-        code = (
-            [] if self._may_read else [*beside, *(path for each in self._tool_folders for path in python_files(each))]
-        )
+        code: list[str] = []
+        if not self._may_read:  # a stranger's code is not imported, so it is not watched
+            code = beside + [path for folder in self._tool_folders for path in python_files(folder)]
         return Snapshot({path: (folder, _stamp(path)) for path, folder in paths}, {path: _stamp(path) for path in code})
 
     def load(self, snapshot: Snapshot | None = None, parsed: Parsed | None = None) -> Catalog:
@@ -77,7 +82,8 @@ class Loader:
             where = self._tool_folders, self._config
             self._toolbox = DeclaredTools(*where, self._may_read) if self._may_read else Toolbox(*where)
             self._code = _digest(snapshot.code, self._config)
-        before, self._files, unbound = self._files, {}, []
+        before, self._files = self._files, {}
+        unbound = []
         for path, (folder, stamp) in snapshot.skills.items():
             old = before.get(path)
             file = old if old and stamp and old.stamp == stamp else self._read(path, folder, stamp, old, parsed)
@@ -107,48 +113,48 @@ class Loader:
         )
 
     def _bind(self, file: _File, folder: Path, toolbox: Toolbox | DeclaredTools) -> None:
-        report, file.skill = Report(file.name, self._language), None
+        """Find the tools of a file's contract, and set its skill and findings."""
+        report = Report(file.name, self._language)
+        file.skill = None
         if file.contract:
             skill = Skill(file.contract, file.name, toolbox.tools_of(file.contract, folder, report))
             if skill.writes:
                 check_writes(skill, next((tool.name for tool in skill.tools if tool.facts.writes), ""), report)
-            for lost in (each for each in file.read_findings if each.rule == "tool-lost"):
-                if _would_write(lost, skill, folder, toolbox):
-                    report.add(
-                        "write-lost",
-                        lost.line,
-                        word=lost.facts["word"],
-                        meant=lost.facts["meant"],
-                        plain=lost.facts["plain"],
-                    )
+            for finding in file.read_findings:
+                if finding.rule == "tool-lost" and _would_write(finding, skill, folder, toolbox):
+                    report.add("write-lost", finding.line, among=(), **finding.facts)
             file.skill = None if report.failed else skill
-        raised = {each.line for each in report.findings if each.rule == "write-lost"}
-        read = (each for each in file.read_findings if each.line not in raised)
-        file.findings = sorted([*read, *report.findings], key=lambda finding: finding.line)
+        replaced = {each.line for each in report.findings if each.rule == "write-lost"}
+        kept = (each for each in file.read_findings if each.line not in replaced)
+        file.findings = sorted([*kept, *report.findings], key=lambda finding: finding.line)
 
     def _catalog(self) -> Catalog:
-        """A file whose edit has an error, of its own or against other skills, stays at its last good version."""
+        """Link the skills into a catalog.
+
+        A file whose edit has an error, of its own or against other skills, stays at its last good version.
+        """
         files = {file.name: file for file in self._files.values()}
         chosen = {name: skill for name, file in files.items() if (skill := file.skill or file.last_good)}
         pins = {skill_id(name): shares for name, shares in self._config.versions.items()}
-        kept: dict[str, list[Finding]] = {}
+        of_refused_edits: dict[str, list[Finding]] = {}
         while True:
             distinct, clashes = self._distinct(chosen, files)
             linker = Linker(Catalog(tuple(distinct), pins=pins), self._language)
-            against = linker.findings | clashes
-            failed = (name for name, found in against.items() if any(each.level == "error" for each in found))
+            link_findings = linker.findings | clashes
+            failed = (name for name, found in link_findings.items() if any(each.level == "error" for each in found))
             older = {name: good for name in failed if (good := files[name].last_good) and good is not chosen[name]}
             if not older:
                 break
-            kept |= {name: against[name] for name in older}
+            of_refused_edits |= {name: link_findings[name] for name in older}
             chosen |= older
         for skill in linker.linked:
             files[skill.path].last_good = chosen[skill.path]
-        catalog, against = Catalog(tuple(linker.linked), pins=pins, code=self._code), against | kept
+        catalog = Catalog(tuple(linker.linked), pins=pins, code=self._code)
+        link_findings |= of_refused_edits
         findings = [
             each
             for name, file in files.items()
-            for each in (*file.findings, *against.get(name, ()))
+            for each in (*file.findings, *link_findings.get(name, ()))
             if not (each.rule == "tool-unused-value" and _is_passed_on(each.facts["word"], file.contract, catalog))
         ]
         return replace(catalog, findings=(*self._check_config(catalog), *dict.fromkeys(findings)))
@@ -156,7 +162,10 @@ class Loader:
     def _distinct(
         self, chosen: dict[str, Skill], files: dict[str, _File]
     ) -> tuple[list[Skill], dict[str, list[Finding]]]:
-        """Of two files with one id and version, the one that ran before stays, else the first."""
+        """The skills without duplicates, and the findings of those left out.
+
+        Of two files with one id and version, the one that ran before stays, else the first.
+        """
         firsts: dict[tuple[str, tuple[int, ...]], Skill] = {}
         clashes = {}
         for skill in sorted(chosen.values(), key=lambda skill: files[skill.path].last_good is not skill):
@@ -193,10 +202,11 @@ def _would_write(lost: Finding, skill: Skill, folder: Path, toolbox: Toolbox | D
     named = tuple(ToolRef(name=name) for name in lost.facts["word"].split(", "))
     tools = toolbox.tools_of(skill.contract.but(tools=named, parameters=(), steps=()), folder, Report(""))
     by_name = skill.contract.settings.writes is not False
-    would, does = (
-        any(t.facts.writes or (by_name and t.is_named_like_a_write) for t in each) for each in (tools, skill.tools)
-    )
-    return would and not does
+
+    def writes(tool: Tool) -> bool:
+        return tool.facts.writes or (by_name and tool.is_named_like_a_write)
+
+    return any(map(writes, tools)) and not any(map(writes, skill.tools))
 
 
 def _is_passed_on(name: str, contract: Contract | None, catalog: Catalog) -> bool:
@@ -206,7 +216,7 @@ def _is_passed_on(name: str, contract: Contract | None, catalog: Catalog) -> boo
 
 
 def _digest(python_files: Iterable[str], config: Config) -> str:
-    """Of the files' bytes and not their places or dates, so that replicas agree on it."""
+    """A hash of the tools' code and the services. It leaves out the files' places and dates, so replicas agree."""
     parts = [repr(sorted((name, service.base_url) for name, service in config.services.items())).encode()]
     for path in python_files:
         with suppress(OSError):

@@ -29,7 +29,8 @@ class Package:
 
     def __init__(self, folders: Sequence[Path], shared: "Package | None" = None) -> None:
         self.folders, self._shared = folders, shared
-        self.name, self.home = f"{PREFIX}{next(_numbers)}", str(next(iter(folders), ""))
+        self.name = f"{PREFIX}{next(_numbers)}"
+        self.home = str(folders[0]) if folders else ""
         self._sources: dict[str, bytes] = {}
         spec = ModuleSpec(self.name, None, is_package=True)
         spec.submodule_search_locations = [str(folder) for folder in folders]
@@ -78,6 +79,7 @@ def _import(
     fromlist: Any = (),
     level: int = 0,
 ) -> Any:
+    """The `__import__` of a project's modules. It tries what is installed, then the package, then the shared one."""
     if level:
         return _import_whole(name, globals, locals, fromlist, level)
     top, dot, rest = name.partition(".")
@@ -95,7 +97,10 @@ def _import(
 
 
 def _import_whole(name: str, globals: Any, locals: Any, fromlist: Any, level: int = 0) -> Any:
-    """A thread that has waited for another's import gets half a module if that one fails. It then tries by itself."""
+    """Import a module, and never return half of one.
+
+    A thread that has waited for another's import gets half a module if that one fails. It then tries by itself.
+    """
     module = builtins.__import__(name, globals, locals, fromlist, level)
     if sys.modules.get(getattr(module, "__name__", name) if level else name) is None:
         return builtins.__import__(name, globals, locals, fromlist, level)
@@ -108,6 +113,8 @@ def _unload(package: str) -> None:
 
 
 class _Loader(SourceFileLoader):
+    """Compiles a module from the source that its package first saw, and gives it the package's `__import__`."""
+
     def get_code(self, fullname: str) -> CodeType:
         # Cached bytecode is dated to the second, so it can outlive a quick edit.
         sources = vars(sys.modules[self.name.partition(".")[0]])["__sources__"]

@@ -55,13 +55,15 @@ log = logging.getLogger(__name__)
 
 
 def rest_tool(named: ToolRef, contract: Contract, config: Config, report: Report) -> RestTool:
+    """The tool that calls an endpoint. A service that config.yaml lacks is reported."""
     name, method, path = endpoint_of(named.name) or ("", "", "")
     service = config.services.get(name)
     if not service:
         report.add("service-missing", named.line, word=name, among=config.services)
         service = Service(base_url="http://invalid")
     stated = [name for step in contract.steps if step.tool == named.name for name, _ in step.arguments]
-    codes, takes_files = frozenset(row.code for row in contract.errors), bool(contract.with_files and not stated)
+    codes = frozenset(row.code for row in contract.errors)
+    takes_files = bool(contract.with_files and not stated)
     endpoint = _Endpoint(service, method, path, codes, config.limits.response_bytes, takes_files)
 
     @tool(writes=endpoint.writes, idempotent=service.idempotent)
@@ -72,7 +74,6 @@ def rest_tool(named: ToolRef, contract: Contract, config: Config, report: Report
     # No file fits there.
     kept_back = contract.secrets | contract.with_files if method in IN_QUERY else frozenset()
     sent = [name for name in contract.by_name if name not in kept_back]
-    stated = [name for step in contract.steps if step.tool == named.name for name, _ in step.arguments]
     for fields in (each.fields for each in contract.parameters):
         if any(each.lookup and each.lookup.tool == named.name for each in fields):
             sent += [each.name for each in fields if not each.type.has_files]
@@ -85,7 +86,7 @@ class _Endpoint:
     method: str
     path: str
     codes: frozenset[str]
-    """Those that the skill has a row for."""
+    """The error codes that the skill has a row for."""
     max_bytes: int
     takes_files: bool
     """Whether its body is multipart even where the user has attached nothing."""
@@ -112,7 +113,7 @@ class _Endpoint:
             raise
 
     async def _exchange(self, client: "httpx2.AsyncClient", first: "httpx2.Request", statuses: list[int]) -> Any:
-        """Adds the status of each response to `statuses`."""
+        """Send a request, follow its redirects, and return the result. Each status is added to `statuses`."""
         import httpx2
 
         request, cookies = first, httpx2.Cookies()
@@ -154,11 +155,15 @@ class _Endpoint:
         return client.build_request(self.method, address + path + query, headers=headers)
 
     def _follows(self, first: "httpx2.Request", response: "httpx2.Response", following: "httpx2.Request") -> bool:
-        """Never to another host. After a 301 or 302, a write would go on as a GET and seem to have worked."""
+        """Whether to follow a redirect. None leads to another host.
+
+        After a 301 or 302, a write would go on as a GET and seem to have worked.
+        """
         here, there = ((url.scheme, url.host, url.port) for url in (first.url, following.url))
         return here == there and not (self.writes and response.status_code in (301, 302))
 
     async def _body(self, response: "httpx2.Response") -> Any:
+        """The JSON of a response: None when it is empty, and _UNREADABLE when it is something else."""
         content = bytearray()
         async for chunk in response.aiter_bytes():
             content += chunk
@@ -178,6 +183,7 @@ class _Endpoint:
             return _UNREADABLE
 
     def _result(self, response: "httpx2.Response", body: Any) -> Any:
+        """What the tool returns for a response. Raises SkillError for a failure."""
         status, fields = response.status_code, body if isinstance(body, dict) else {}
         detail = f"{self.method} {self.path} answered {status}"
         if 200 <= status < 300:
@@ -187,26 +193,31 @@ class _Endpoint:
                 return None if body is _UNREADABLE else body
         elif status not in _BASES and not 400 <= status < 500:
             raise self._unclear(Base.UNAVAILABLE, detail)
-        own = (str(fields.get(name)).upper() for name in ("error_code", "code", "error") if status < 500)
-        code = next((each for each in own if each in self.codes), _BASES.get(status, Base.REJECTED))
+        named_codes = (str(fields.get(name)).upper() for name in ("error_code", "code", "error") if status < 500)
+        code = next((each for each in named_codes if each in self.codes), _BASES.get(status, Base.REJECTED))
         raise SkillError(code, detail, **fields | _retry_after(response.headers.get("retry-after", "")))
 
     def _unclear(self, base: Base, detail: str) -> SkillError:
+        """The error for a reply that does not show what happened. A write may then have been made."""
         return SkillError(Base.OUTCOME_UNKNOWN if self.writes else base, detail)
 
 
 def _pairs(values: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return [(name, _text(each)) for name, v in values.items() for each in (v if isinstance(v, list) else [v])]
+    """The values as the fields of a query or a form. A list repeats its name."""
+    lists = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
+    return [(name, _text(item)) for name, items in lists.items() for item in items]
 
 
 def _files_in(name: str, value: Any) -> Iterator[tuple[str, File]]:
-    """Each with the name of its part: `photos` for every file of that list, or `lines[1].receipt`."""
+    """Each file in a value, with the name of its part: `photos` for every file of that list, or `lines[1].receipt`."""
     if isinstance(value, File):
         yield name, value
-    for place, each in enumerate(value) if isinstance(value, list) else ():
-        yield from _files_in(name if isinstance(each, File) else f"{name}[{place}]", each)
-    for key, each in value.items() if isinstance(value, dict) else ():
-        yield from _files_in(f"{name}.{key}", each)
+    elif isinstance(value, list):
+        for place, item in enumerate(value):
+            yield from _files_in(name if isinstance(item, File) else f"{name}[{place}]", item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _files_in(f"{name}.{key}", item)
 
 
 def _name_of(value: Any) -> str:
@@ -216,7 +227,7 @@ def _name_of(value: Any) -> str:
 
 
 def _parts(values: Mapping[str, Any], files: list[tuple[str, File]]) -> list[tuple[str, Any]]:
-    """Records go as one part of JSON, in which each file is its name."""
+    """The parts of a multipart body. Records go as one part of JSON, in which each file is its name."""
     are_records = {name for name, v in values.items() if isinstance(v, list) and any(isinstance(e, dict) for e in v)}
     others = {name: _text(v) if name in are_records else v for name, v in values.items() if name not in dict(files)}
     texts = [(name, (None, text.encode())) for name, text in _pairs(others)]
@@ -224,6 +235,7 @@ def _parts(values: Mapping[str, Any], files: list[tuple[str, File]]) -> list[tup
 
 
 def _segment(name: str, value: Any) -> str:
+    """A value escaped as one segment of a path."""
     text = "" if value is None else _text(_whole(value))
     if not text.strip("."):  # a server would take these as a step up the path, escaped or not
         raise SkillError(Base.INVALID_PARAMS, f"{name} can't stand in a path")
@@ -246,7 +258,7 @@ def _retry_after(header: str) -> dict[str, int]:
 
 
 async def _client() -> "httpx2.AsyncClient":
-    """The one that all REST tools share. Its connections belong to an event loop, so each loop has its own."""
+    """The client that all REST tools share. Its connections belong to an event loop, so each loop has its own."""
     loop = asyncio.get_running_loop()
     if loop not in _clients:
         keeper = _kept_open(loop)
@@ -255,7 +267,10 @@ async def _client() -> "httpx2.AsyncClient":
 
 
 async def _kept_open(loop: asyncio.AbstractEventLoop) -> AsyncGenerator["httpx2.AsyncClient", None]:
-    """A loop closes its generators as it ends, and so the client. The engine times each call."""
+    """Yield a client, and close it when the loop ends, as a loop closes its generators.
+
+    It has no timeout, since the engine times each call.
+    """
     from http.cookiejar import CookieJar, DefaultCookiePolicy
 
     import httpx2

@@ -19,7 +19,7 @@ from skill_md.contract.tools import endpoint_of
 
 
 class Toolbox:
-    """Only the modules that a contract names are imported, each once."""
+    """Supplies the tools of contracts. Only the modules that a contract names are imported, each once."""
 
     def __init__(self, folders: Sequence[Path], config: Config) -> None:
         self._shared, self._config = Package(folders), config
@@ -29,6 +29,7 @@ class Toolbox:
         self._modules: dict[tuple[Package, str], dict[str, Callable[..., Any]] | str] = {}
 
     def tools_of(self, contract: Contract, folder: Path, report: Report) -> tuple[Tool, ...]:
+        """The tools that a contract in this folder names. One that can't be had is reported and left out."""
         found = [
             rest_tool(named, contract, self._config, report)
             if endpoint_of(named.name)
@@ -39,7 +40,10 @@ class Toolbox:
         if len(tools) == len(found):
             by_name = {named.name: tool for named, tool in zip(contract.tools, tools, strict=True)}
             _check_lookups(contract, by_name, report)
-            (_check_steps if contract.steps else _check_signatures)(contract, by_name, report)
+            if contract.steps:
+                _check_steps(contract, by_name, report)
+            else:
+                _check_signatures(contract, by_name, report)
         return tools
 
     def prepare(self, contracts: Iterable[tuple[Contract, Path]]) -> None:
@@ -53,6 +57,7 @@ class Toolbox:
                 self._modules[module] = loaded if isinstance(loaded, str) else _tools_in(loaded)
 
     def _module_of(self, tool: str, folder: Path) -> tuple[Package, str]:
+        """The package and the module of a tool. A module beside the SKILL.md outranks one in the tool folders."""
         if (tool, folder) not in self._places:
             package, module = self._shared, tool.rpartition(".")[0]
             if folder.joinpath(*module.split(".")).with_suffix(".py").is_file():
@@ -63,7 +68,8 @@ class Toolbox:
         return self._places[tool, folder]
 
     def _find(self, reference: ToolRef, folder: Path, report: Report) -> Tool | None:
-        (package, module), function = self._module_of(reference.name, folder), reference.name.rpartition(".")[2]
+        package, module = self._module_of(reference.name, folder)
+        function = reference.name.rpartition(".")[2]
         self._import([(package, module)])
         if (functions := self._modules.get((package, module))) is None:
             files = (path for each in (*package.folders, folder) for path in each.glob("*.py"))
@@ -80,6 +86,7 @@ class Toolbox:
 
 
 def _tools_in(module: ModuleType) -> dict[str, Callable[..., Any]]:
+    """The public functions that a module defines itself, by name."""
     # A decorator from elsewhere can hide where a function was defined, so the source is asked too.
     defined = set()
     with suppress(OSError, TypeError, SyntaxError):
@@ -98,7 +105,8 @@ def _check_lookups(contract: Contract, tools: Mapping[str, Tool], report: Report
     for record in contract.records.values():
         _check_lookups(record, tools, report)
     for parameter in contract.parameters:
-        if tool := not parameter.fields and parameter.lookup and tools[parameter.lookup.tool]:
+        if parameter.lookup and not parameter.fields:
+            tool = tools[parameter.lookup.tool]
             if tool.facts.writes:
                 report.add("lookup-writes", parameter.line, word=tool.name)
             others = contract.by_name.keys() - {parameter.name}
@@ -107,6 +115,7 @@ def _check_lookups(contract: Contract, tools: Mapping[str, Tool], report: Report
 
 
 def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
+    """Report what the first tool needs and no parameter gives, and the parameters that nothing uses."""
     first = next((named for named in contract.tools if not named.only_looks_up), None)
     if not first or contract.prompt:  # the LLM gives what the parameters don't
         return
@@ -129,6 +138,7 @@ def _check_signatures(contract: Contract, tools: Mapping[str, Tool], report: Rep
 
 
 def _check_steps(contract: Contract, tools: Mapping[str, Tool], report: Report) -> None:
+    """Report the With values that a tool does not take, and what the first one needs and does not get."""
     first = next((step for step in contract.steps if step.tool or step.skill), None)
     for step, tool in ((step, tools[step.tool]) for step in contract.steps if step.tool):
         given = dict(step.arguments)

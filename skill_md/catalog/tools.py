@@ -37,6 +37,7 @@ class Tool:
 
     @property
     def name_words(self) -> list[str]:
+        """The words of its function's name: `createRefund` gives create and refund."""
         return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name.rpartition(".")[2]).lower().split("_")
 
     @property
@@ -46,7 +47,7 @@ class Tool:
 
     @cached_property
     def arguments(self) -> dict[str, inspect.Parameter]:
-        """Those with a name of their own. In place of a marker such as `Field(…)` stands its default, or none."""
+        """Its named arguments. In place of a marker such as `Field(…)` stands that marker's default, or none."""
         return self._written | {
             name: self._written[name].replace(default=each.constant if each.is_stated else inspect.Parameter.empty)
             for name, each in self.defaults.items()
@@ -54,7 +55,7 @@ class Tool:
 
     @cached_property
     def defaults(self) -> dict[str, Default]:
-        """Those that Python would not fill in rightly: a marker after the `=`, or inside `Annotated`."""
+        """The defaults that Python would not fill in rightly: a marker after the `=`, or inside `Annotated`."""
         found = {}
         for name, each in self._written.items():
             if is_marker(each.default):
@@ -67,7 +68,10 @@ class Tool:
 
     @cached_property
     def converters(self) -> dict[str, TypeAdapter[Any]]:
-        """For `convert=True`. Each takes its value in a tuple, as a model alone would refuse the config."""
+        """For a tool with `convert=True`, what turns each argument into its annotated type.
+
+        Each takes its value in a tuple, as a model alone would refuse the config.
+        """
         found: dict[str, TypeAdapter[Any]] = {}
         for name, each in self._written.items() if self.facts.convert else ():
             annotation = with_constraints(self.resolved(each.annotation, with_extras=True), each.default)
@@ -76,7 +80,7 @@ class Tool:
         return found
 
     def resolved(self, annotation: Any, *, with_extras: bool = False) -> Any:
-        """One of its annotations, even a postponed one. Any where there is none, or it can't be worked out."""
+        """The type in one of its annotations, even a postponed one. Any where there is none, or it can't be read."""
         if annotation is inspect.Parameter.empty:
             return Any
         # One at a time, so that a name imported only for type checkers doesn't hide the other arguments.
@@ -93,15 +97,19 @@ class Tool:
 
     @cached_property
     def needs(self) -> list[str]:
+        """The arguments that have no default."""
         return [name for name, each in self.arguments.items() if each.default is each.empty and name != CONTEXT]
 
     @cached_property
     def takes_everything(self) -> bool:
+        """Whether it has `**kwargs`."""
         return any(each.kind == each.VAR_KEYWORD for each in inspect.signature(self.function).parameters.values())
 
 
 @dataclass(frozen=True)
 class RestTool(Tool):
+    """A tool that calls an endpoint. It needs the values in its path, and takes the others."""
+
     in_path: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
     """What it sends in the query or the body."""
@@ -110,9 +118,8 @@ class RestTool(Tool):
     def arguments(self) -> dict[str, inspect.Parameter]:
         # A signature could not hold a name such as `from`.
         needed = inspect.Parameter("value", inspect.Parameter.KEYWORD_ONLY)
-        return dict.fromkeys((*self.others, CONTEXT), needed.replace(default=None)) | dict.fromkeys(
-            self.in_path, needed
-        )
+        optional = needed.replace(default=None)
+        return dict.fromkeys((*self.others, CONTEXT), optional) | dict.fromkeys(self.in_path, needed)
 
     @cached_property
     def takes_everything(self) -> bool:

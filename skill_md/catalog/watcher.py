@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
+    """Calls `apply` on a thread of its own whenever the project's files have changed and settled."""
+
     def __init__(self, loader: Loader, apply: Callable[[Snapshot], None]) -> None:
         self._loader, self._apply = loader, apply
         self._stopped, self._applying = threading.Event(), threading.Lock()
@@ -25,7 +27,7 @@ class Watcher:
         self._stopped.set()
 
     def catch_up(self) -> None:
-        """Returns once what is on disk has been applied."""
+        """Apply what is on disk now, and return once that is done."""
         with self._applying:
             if (snapshot := self._loader.look()) != self._loader.seen:
                 self._apply(snapshot)

@@ -30,6 +30,7 @@ def _pattern(choices: tuple[Choice, ...]) -> regex.Pattern[str]:
 
 
 def find_choices(choices: tuple[Choice, ...], folded: str) -> Iterator[Mention]:
+    """Each mention of a choice: by one of its spellings, its plural, or a long word with one slip."""
     for match in _pattern(choices).finditer(folded):
         yield Mention(*match.span(), "choice", spellings(choices)[match[1]])
     for word in re.finditer(rf"[a-z]{{{NEAR_SPELLING_LETTERS - 1},}}", folded):
@@ -49,7 +50,10 @@ def near_choices(choices: tuple[Choice, ...], word: str, letters: int) -> tuple[
 
 
 def _one_slip(typed: str, word: str) -> bool:
-    """A letter dropped, doubled or swapped with its neighbour. A changed letter too often makes another word."""
+    """Whether the typed word has one letter dropped, doubled or swapped with its neighbour.
+
+    A changed letter does not count, as it too often makes another word.
+    """
     if typed[:1] != word[:1] or abs(len(typed) - len(word)) > 1 or not word.isascii():
         return False
     at = next((index for index, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]), None)

@@ -28,7 +28,7 @@ def find_emails(narrowed: str) -> Iterator[Mention]:
 
 
 def find_urls(text: str) -> Iterator[Mention]:
-    """Takes the text as typed, where a full-width mark ends a link."""
+    """Each link in a text. The text must be as it was typed, since a full-width mark ends a link."""
     end = 0
     while match := _URL.search(text, end):
         link, is_clear = _with_chinese(match[0].partition("](")[0], text, match.start())
@@ -40,10 +40,11 @@ def find_urls(text: str) -> Iterator[Mention]:
 
 
 def _with_chinese(link: str, text: str, start: int) -> tuple[str, bool]:
-    """Chinese straight after a link is more of it, or the rest of the sentence. Also says whether that is clear."""
+    """The link with any Chinese after it that is more of it, and whether it is clear where the link ends."""
     if not (more := _IN_CHINESE.match(text, start + len(link))) or not HAN.match(more[0]):
         return link, True
-    is_open, is_prose = link[-1] in "/=#_-+", bool(phrases("speech", "after_link").search(more[0]))
+    is_open = link[-1] in "/=#_-+"
+    is_prose = bool(phrases("speech", "after_link").search(more[0]))
     if "://" not in more[0] and not is_prose and (is_open or re.search(r"[/.=][a-zA-Z0-9]|/", more[0])):
         return link + more[0], True
     is_site = link.count("/") <= 3 and link.endswith("/")
@@ -51,7 +52,7 @@ def _with_chinese(link: str, text: str, start: int) -> tuple[str, bool]:
 
 
 def _without_marks(link: str) -> str:
-    """Less the punctuation and Markdown that follow it."""
+    """The link without the punctuation and Markdown that follow it."""
     for _ in range(MAX_MARKS):
         link = link.rstrip(".,;:!?'*|~").removesuffix("__")
         if link[-1] in _PAIRS and link.count(link[-1]) > link.count(_PAIRS[link[-1]]):

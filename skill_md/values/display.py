@@ -14,6 +14,7 @@ from skill_md.values.validation import to_python
 
 
 def display(value_type: ValueType, value: Any, language: str) -> str:
+    """A valid value as users read it."""
     if value_type.many and isinstance(value, list):
         return say(language, "list.comma").join(display(value_type.item, item, language) for item in value)
     if value_type.fields:
@@ -37,7 +38,10 @@ def display(value_type: ValueType, value: Any, language: str) -> str:
 
 
 def labelled(value_type: ValueType, value: Any, language: str) -> Any:
-    """With its word on each choice in it, for the `label` filter. A file is its name, and has its other facts."""
+    """The value with each choice in it carrying its word, for the `label` filter.
+
+    A file becomes its name, which carries its other facts.
+    """
     if isinstance(value, list) and value_type.many:
         return [labelled(value_type.item, item, language) for item in value]
     if isinstance(value, dict) and (fields := dict(value_type.fields)):
@@ -51,6 +55,7 @@ def labelled(value_type: ValueType, value: Any, language: str) -> Any:
 
 
 def display_json(value: Any, language: str) -> str:
+    """A value of no known type as users read it. A list or an object stays JSON."""
     if isinstance(value, bool):
         return say(language, "value.yes" if value else "value.no")
     if isinstance(value, float):
@@ -59,23 +64,24 @@ def display_json(value: Any, language: str) -> str:
 
 
 def display_inline(value: Any, language: str) -> str:
-    """Any JSON on one line."""
+    """Any JSON value in words, on one line."""
     if isinstance(value, dict):
         present = ((name.replace("_", " "), item) for name, item in value.items() if item is not None)
         value = [say(language, "pair", label=label, value=display_inline(item, language)) for label, item in present]
     if isinstance(value, list):
-        return say(language, "list.comma").join(display_inline(item, language) for item in value) or say(
-            language, "value.none"
-        )
+        items = say(language, "list.comma").join(display_inline(item, language) for item in value)
+        return items or say(language, "value.none")
     return display_json(value, language)
 
 
 def choice_name(choice: Choice, language: str) -> str:
+    """The first of a choice's words that is in this language, or else its value."""
     names = (choice.value.replace("_", " "), *choice.synonyms)
     return next((name for name in names if language_of(name) == language), names[0])
 
 
 def explain(problem: Problem, value_type: ValueType, label: str, language: str) -> str:
+    """The sentence that tells a user why a value was refused."""
     facts = {name: display_json(fact, language) for name, fact in problem.facts.items()}
     if problem.reason == "unit":
         facts["unit"] = Unit(*problem.facts["unit"]).word(language)

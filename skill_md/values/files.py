@@ -15,7 +15,7 @@ _NO_ENDINGS = ("any", "all", "image", "images", "photo", "photos", "picture", "w
 
 
 def read_endings(text: str) -> tuple[str, ...] | None:
-    """From `PDF, .jpg or *.png`. None if it is no such list."""
+    """The file endings in a list such as `PDF, .jpg or *.png`. None if it is no such list."""
     words = [word for word in re.split(r"[\s,，、;；/|]+|或", text.lower()) if word not in ("", "or", "and")]
     endings = [match[1] for word in words if word not in _NO_ENDINGS and (match := _ENDING.fullmatch(word))]
     return tuple(dict.fromkeys(endings)) if len(endings) == len(words) else None
@@ -27,7 +27,10 @@ def has_ending(value_type: ValueType, name: str) -> bool:
 
 
 def valid_file(value_type: ValueType, raw: Any, conventions: Conventions) -> Reference:
-    """Only a file that this caller has attached. No text is one, whether it spells a path or a reference."""
+    """The reference, if it is to a file that this caller has attached. Raises BadValue.
+
+    No text is a file, whether it spells a path or a reference.
+    """
     if raw not in conventions.files:
         raise BadValue("file")
     if not has_ending(value_type, raw["name"]):

@@ -51,6 +51,7 @@ class Utterance:
         return self._looking[direction] if direction else self
 
     def mentions(self, value_type: ValueType) -> list[Mention]:
+        """The stretches of the text that could be a value of this type. They may overlap."""
         if value_type.kind == "enum":
             return list(find_choices(value_type.choices, self.folded))
         if value_type.kind in TEXTUAL or (value_type.kind == "phone" and value_type.pattern):
@@ -58,11 +59,11 @@ class Utterance:
             return shaped + self.of_kind(value_type.kind)
         worded = list(find_choices(value_type.choices, self.folded)) if value_type.choices else []
         named = [mention for mention in worded if not self.folded[mention.start].isdigit()]
-        return named + self.looking(value_type.direction).of_kind(
-            "number" if value_type.kind in NUMERIC else value_type.kind
-        )
+        kind = "number" if value_type.kind in NUMERIC else value_type.kind
+        return named + self.looking(value_type.direction).of_kind(kind)
 
     def of_kind(self, kind: str) -> list[Mention]:
+        """What one finder makes of the text. Each runs once."""
         if kind not in self._found:
             self._found[kind] = list(self._find(kind))
         return self._found[kind]

@@ -12,6 +12,7 @@ from skill_md.values.text import any_of
 
 @cache
 def rule(language: str, name: str) -> regex.Pattern[str]:
+    """One entry of a language's grammar, compiled."""
     return regex.compile(_expand(language, name))
 
 
@@ -30,6 +31,11 @@ def _distinct_grammars() -> list[str]:
 def meaning(language: str, name: str, word: str) -> Any:
     """What a word stands for in one of the grammar's tables."""
     return lookup(language, "speech", "grammar")[name].get(word)
+
+
+def parts_of(match: regex.Match[str]) -> dict[str, str]:
+    """The named groups that took part in a match."""
+    return {name: text for name, text in match.groupdict().items() if text is not None}
 
 
 def follows(pattern: regex.Pattern[str], text: str, position: int) -> regex.Match[str] | None:

@@ -17,7 +17,7 @@ ONE_DAY, ONE_WEEK = timedelta(days=1), timedelta(weeks=1)
 def find_moments(
     folded: str, days: Sequence[Mention], times: Sequence[Mention], conventions: Conventions
 ) -> Iterator[Mention]:
-    """A date next to a time, or a stretch of hours or minutes from now."""
+    """Each datetime in a text: a date next to a time, or a stretch of hours or minutes from now."""
     zone = find_zone(folded, times)
     for moment in _as_said(folded, days, times, conventions):
         local = [_local(each, zone, conventions.zone) for each in moment.readings]
@@ -27,7 +27,7 @@ def find_moments(
 
 
 def local_times(folded: str, times: Sequence[Mention], conventions: Conventions) -> Iterator[Mention]:
-    """Without its day, a time in another zone can't be converted."""
+    """The times, with no readings if the text names another zone. Without its day, a time can't be converted."""
     zone, now = find_zone(folded, times), conventions.now
     is_ours = not zone or _local(now, zone, conventions.zone) == now
     for time in times:
@@ -45,11 +45,12 @@ def days_of_times(
 
 
 def later(moment: datetime, length: timedelta, zone: tzinfo | None) -> datetime:
-    """Hours pass in UTC, whatever the clocks do meanwhile."""
+    """The time on the zone's clock after so long. Hours pass in UTC, whatever the clocks do meanwhile."""
     return _on_clock(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC) + length, zone)
 
 
 def _pairs(folded: str, days: Sequence[Mention], times: Sequence[Mention]) -> Iterator[tuple[Mention, Mention]]:
+    """Each date with the time that stands beside it."""
     taken = 0
     for first, last in pairwise(sorted([*days, *times], key=lambda mention: (mention.start, mention.end))):
         is_pair = first.kind != last.kind and first.start >= taken
@@ -61,28 +62,31 @@ def _pairs(folded: str, days: Sequence[Mention], times: Sequence[Mention]) -> It
 def _as_said(
     folded: str, days: Sequence[Mention], times: Sequence[Mention], conventions: Conventions
 ) -> Iterator[Mention]:
-    """Their readings are datetimes, on the clock of whatever zone was meant."""
-    pairs, following = [*_pairs(folded, days, times)], dict(pairwise(times))
-    with_own_day, before = {time for _, time in pairs}, Mention(0, 0, "datetime")
+    """Each date with its time, as datetimes on the clock of whatever zone was meant."""
+    pairs = [*_pairs(folded, days, times)]
+    following = dict(pairwise(times))
+    with_own_day = {time for _, time in pairs}
+    latest = Mention(0, 0, "datetime")
     for day, time in pairs:
         start, end = min(day.start, time.start), max(day.end, time.end)
         moments = [_at(each, clock) for each in _days(day, time, folded, conventions) for clock in time.readings]
-        if len(before.readings) == 1 and phrases("speech", "range").fullmatch(folded[before.end : start]):
-            moments = _after(before.readings[0], moments, folded[day.start : day.end])
-        yield (before := Mention(start, end, "datetime", tuple(moments)))
+        if len(latest.readings) == 1 and phrases("speech", "range").fullmatch(folded[latest.end : start]):
+            moments = _after(latest.readings[0], moments, folded[day.start : day.end])
+        latest = Mention(start, end, "datetime", tuple(moments))
+        yield latest
         if (last := following.get(time)) and last not in with_own_day:
-            yield from _end_of(before, last, folded)
+            yield from _end_of(latest, last, folded)
 
 
 def _after(start: datetime, ends: list[datetime], words: str) -> list[datetime]:
-    """The Thursday of "next Tuesday until Thursday" is the first after that Tuesday."""
+    """The ends of a range, with a bare weekday moved to the first after the start: "next Tuesday until Thursday"."""
     if not any(rule(language, "weekday").fullmatch(words) for language in languages_in(words)):
         return ends
     return [*dict.fromkeys(start + ((end - start) % ONE_WEEK or ONE_WEEK) for end in ends)]
 
 
 def _end_of(start: Mention, time: Mention, folded: str) -> Iterator[Mention]:
-    """A time that ends a range is on the day of its start, or else on the next."""
+    """The datetime of a bare time that ends a range. It is on the day of the start, or else on the next."""
     gap, is_next_day = phrases("speech", "next_day").subn(" ", folded[start.end : time.start])
     after = phrases("speech", "next_day").match(folded, time.end)
     if phrases("speech", "range").fullmatch(gap.replace("  ", " ")):
@@ -94,11 +98,13 @@ def _end_of(start: Mention, time: Mention, folded: str) -> Iterator[Mention]:
 
 
 def _days(day: Mention, time: Mention, folded: str, conventions: Conventions) -> list[date]:
+    """The days that a date may mean beside this time. They differ from its own only around midnight."""
     days, now = [*map(date.fromisoformat, day.readings)], conventions.now
     words = folded[min(day.start, time.start) : max(day.end, time.end)]
     if len(days) != 1 or len(time.readings) != 1 or not date.min < days[0] < date.max:
         return days
-    clock, is_small_hours = time.readings[0], "00:00" < f"{now:%H:%M}" < DAWN
+    clock = time.readings[0]
+    is_small_hours = "00:00" < f"{now:%H:%M}" < DAWN
     if clock < DAWN and phrases("speech", "night").search(words):
         is_under_way = is_small_hours and days[0] == now.date() and _at(days[0], clock) > now
         return days if is_under_way else [days[0] + ONE_DAY]
@@ -115,7 +121,7 @@ def _at(day: date, clock: str) -> datetime:
 
 
 def _local(moment: datetime, named: NamedZone | None, ours: tzinfo | None) -> datetime | None:
-    """None for a zone that is not known, and for a time that the clocks skip."""
+    """A moment of the named zone on our clock. None for a zone that is not known, or a time that the clocks skip."""
     if named and not named.zone:
         return None
     zone = named.zone if named else ours

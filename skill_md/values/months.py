@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from skill_md.values.dates import direction_at, read_year, whole_number
-from skill_md.values.grammar import languages_in, meaning, rule
+from skill_md.values.grammar import languages_in, meaning, parts_of, rule
 from skill_md.values.types import Conventions, Mention
 
 
@@ -21,7 +21,7 @@ def find_months(folded: str, conventions: Conventions) -> Iterator[Mention]:
 
 def _counts(language: str, match: regex.Match[str], conventions: Conventions) -> tuple[int, ...]:
     """The months that it could mean, counted from the year 0."""
-    parts, today = {name: text for name, text in match.groupdict().items() if text is not None}, conventions.now
+    parts, today = parts_of(match), conventions.now
     now = today.year * 12 + today.month - 1
     if "months_ahead" in parts:
         return (now + meaning(language, "shift", parts["months_ahead"]),)
@@ -39,6 +39,8 @@ def _counts(language: str, match: regex.Match[str], conventions: Conventions) ->
         shift = meaning(language, "shift", parts["which"])
         if shift == 0:
             return (today.year * 12 + month,)
-        return (now + 12 * shift if last == now else last if shift < 0 else coming,)
+        if last == now:  # in March, "last March" is a year ago
+            return (now + 12 * shift,)
+        return (last if shift < 0 else coming,)
     direction = direction_at(match.string, *match.span(), conventions)
     return tuple(dict.fromkeys({"past": [last], "future": [coming], "either": [last, coming]}[direction]))

@@ -21,6 +21,7 @@ _DIGIT_BY_DIGIT = re.compile(r"^[^点]*[一二两三四五六七八九]{2}|^[零
 
 
 def find_numbers(folded: str) -> Iterator[Mention]:
+    """Each number in a text, with its unit. A vague one has no readings."""
     for language in languages_in(folded):
         for match in rule(language, "amount").finditer(folded):
             (start, end), parts = match.span(), match.groupdict()
@@ -39,7 +40,7 @@ def as_number(value: Decimal) -> int | float:
 
 
 def as_money(mention: Mention, folded: str) -> Mention:
-    """No sum has three decimals, so the dot of 2.400 may be a thousands mark."""
+    """A number as a sum of money. No sum has three decimals, so 2.400 may also be 2400."""
     text = folded[mention.start : mention.end]
     if not (mention.readings and _DOTTED.fullmatch(text)):
         return mention
@@ -47,7 +48,7 @@ def as_money(mention: Mention, folded: str) -> Mention:
 
 
 def as_items(mention: Mention, folded: str) -> list[Mention]:
-    """In a list, the commas of 101,102,103 part its items. That of 1,200 is taken for a thousands mark."""
+    """A number as the items of a list, which the commas of 101,102,103 part. That of 1,200 is a thousands mark."""
     if mention.money or not is_comma_list(folded[mention.start : mention.end]):
         return [mention]
     items = _DIGITS.finditer(folded, mention.start, mention.end)
@@ -55,6 +56,7 @@ def as_items(mention: Mention, folded: str) -> list[Mention]:
 
 
 def is_comma_list(text: str) -> bool:
+    """Whether digits with commas are more likely several numbers than one."""
     is_run = re.fullmatch(rf"[1-9][0-9]{{0,{MAX_DIGITS - 1}}}(?:,[1-9][0-9]{{0,{MAX_DIGITS - 1}}})+", text)
     return bool(is_run and (text.count(",") > 1 or not _PLAIN.fullmatch(text)))
 
@@ -71,14 +73,15 @@ def _figures(language: str, parts: Mapping[str, Any]) -> list[Decimal]:
 
 
 def _amount(language: str, parts: Mapping[str, Any], value: Decimal) -> Decimal | None:
+    """A number with its sign, scale, half and small change, as in 3块5 and 2.5 million."""
     value += Decimal("0.5") if parts["half"] else 0
     if scale := parts.get("scale"):
         value *= meaning(language, "scale", scale) or meaning(language, "money_scale", scale)
     if coin := parts["coin"]:
         value /= meaning(language, "coin", coin)[1]
     for name, share in (("tenths", 10), ("hundredths", 100)):
-        if said := parts.get(name):
-            small = read_number(language, said)
+        if change := parts.get(name):
+            small = read_number(language, change)
             if small is None or small >= share:
                 return None
             value += small / share

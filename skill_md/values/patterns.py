@@ -22,6 +22,7 @@ class PatternError(Exception):
 
 
 def check_pattern(pattern: str) -> None:
+    """Raise PatternError unless an author's pattern compiles, both alone and for a search in a sentence."""
     if len(pattern) > MAX_LENGTH or _expansion(pattern) > MAX_EXPANSION:
         raise PatternError("it is too big to compile")
     try:
@@ -53,6 +54,7 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def _in_sentence(pattern: str) -> regex.Pattern[str]:
+    """A pattern for a whole value, compiled to find that value among other words."""
     flags = match[0] if (match := _FLAGS.match(pattern)) else ""
     body = re.sub(r"^(?:\^|\\A|\\b)|(?<!\\)(?:\$|\\[Zzb])$", "", pattern.removeprefix(flags))
     # A hyphen or point that joins more of the same makes it part of something longer.
@@ -69,6 +71,7 @@ def shape_of(value_type: ValueType) -> str | None:
 
 
 def fits(pattern: str, text: str, conventions: Conventions) -> bool:
+    """Whether the whole text matches. Raises BadValue when the pattern takes too long."""
     try:
         return bool(_compiled(pattern).fullmatch(text, timeout=conventions.regex_ms / 1000))
     except TimeoutError:
@@ -85,6 +88,7 @@ def is_distinctive(pattern: str) -> bool:
 
 
 def find_shaped(value_type: ValueType, narrowed: str, conventions: Conventions) -> Iterator[Mention]:
+    """Each stretch of a text that matches the type's pattern or length. Raises BadValue when that takes too long."""
     shape = shape_of(value_type)
     if not shape or not is_distinctive(shape):
         return

@@ -12,7 +12,10 @@ _DIGIT_GROUPS = re.compile(rf"{START}(?<![0-9][.,/:-])\+?\(?[0-9]++(?:(?:[ .-]|\
 _GROUP = re.compile(r"\+?\(?[0-9]+")
 # Ten digits as in North America or India, or a number that starts with a trunk zero.
 _NATIONAL = re.compile(r"[2-9][0-9]{9}|0[1-9][0-9]{8,10}")
+_AMERICAN_WITH_ONE = re.compile(r"1[ (.-]+[2-9](\D*\d){9}")
 MAX_GROUPS = 6
+
+# The rest are for lookalikes.
 _SPOKEN_DIGITS = str.maketrans("零〇一幺二三四五六七八九", "001123456789")
 _MANY_DIGITS = re.compile(r"\d(?:\D{0,3}\d){6}")
 _MOMENT = (
@@ -30,6 +33,7 @@ _DATED = re.compile(r"20\d\d[01]\d[0-3]\d")
 
 
 def find_phones(narrowed: str) -> Iterator[Mention]:
+    """Each valid phone number in a text."""
     for run in _DIGIT_GROUPS.finditer(narrowed):
         groups = list(_GROUP.finditer(narrowed, *run.span()))
         # A space may also separate a phone from the next number, but a row of short groups is one number.
@@ -52,11 +56,12 @@ def _separates(text: str, left: re.Match[str], right: re.Match[str]) -> bool:
 
 
 def phone_digits(text: str) -> str:
+    """A phone number without its spacing, or the (0) after a country code."""
     return re.sub(r"(?<=[0-9]) ?\(0\)|[ ().-]", "", text)
 
 
 def read_phone(text: str) -> str | None:
-    """Digits only, with + if one was typed. None when no phone has that number."""
+    """The digits of a phone number, with + if one was typed. None when no phone has that number."""
     phone = phone_digits(text)
     if not re.fullmatch(r"\+?[0-9]{7,15}", phone) or re.fullmatch(r"[0-9]+\.[0-9]+", text):
         return None
@@ -71,7 +76,7 @@ def read_phone(text: str) -> str | None:
         mobile = phonenumbers.number_type(phonenumbers.parse(phone, "CN")) == phonenumbers.PhoneNumberType.MOBILE
     except phonenumbers.NumberParseException:
         return None
-    return phone if mobile or _NATIONAL.fullmatch(phone) or re.fullmatch(r"1[ (.-]+[2-9](\D*\d){9}", text) else None
+    return phone if mobile or _NATIONAL.fullmatch(phone) or _AMERICAN_WITH_ONE.fullmatch(text) else None
 
 
 def spellings_of_phone(phone: str) -> str:
@@ -89,7 +94,8 @@ def _phones(number: re.Match[str]) -> list[tuple[int, int]]:
     """The phones in a run of digit groups. Dates, amounts and codes stay, unless they have the shape of one."""
     text, (start, end) = number.string, number.span()
     groups = list(_DIGITS.finditer(text, start, end))
-    sizes, before = [len(group[0]) for group in groups], text[max(start - 24, 0) : start]
+    sizes = [len(group[0]) for group in groups]
+    before = text[max(start - 24, 0) : start]
     if number["moment"] or sum(sizes) < 7:
         return []
     if max(sizes) <= 15 and ("+" in number[0] or _label().search(before)):
@@ -119,5 +125,6 @@ def _phones_within(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 @cache
 def _label() -> re.Pattern[str]:
+    """A pattern for a word such as "tel:" at the end of a text."""
     names = "|".join(map(re.escape, words("format", "types.phone")))
     return re.compile(rf"(?i)(?<![a-z])(?:{names})(?: [a-z]{{2}}\b|[^\W\da-z]{{1,2}})?[ :.#=-]{{0,3}}\Z")

@@ -21,12 +21,12 @@ _FOLDED = _NARROW | str.maketrans("，İ", "、i")
 
 
 def narrow(text: str) -> str:
-    """Full-width letters, digits and marks in their ASCII forms."""
+    """The text with its full-width letters, digits and marks in their ASCII forms."""
     return text.translate(_NARROW)
 
 
 def fold(text: str) -> str:
-    """Narrow, in lower case and in simplified characters."""
+    """The text narrowed, in lower case and in simplified characters."""
     text = text.translate(_FOLDED).lower()
     return text.translate(_simplified()) if HAN.search(text) else text
 

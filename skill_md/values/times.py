@@ -7,17 +7,18 @@ from itertools import pairwise
 import regex
 
 from skill_md.locales import phrases
-from skill_md.values.grammar import follows, languages_in, meaning, rule
+from skill_md.values.grammar import follows, languages_in, meaning, parts_of, rule
 from skill_md.values.numbers import read_number
 from skill_md.values.overlaps import longest
 from skill_md.values.types import Mention
 
 # With no am or pm, 8 to 12 are taken as said, and an earlier hour could be either.
 EARLIEST_PLAIN_HOUR = 8
-DAY = 24 * 60
+DAY = 24 * 60  # in minutes
 
 
 def find_times(folded: str) -> Iterator[Mention]:
+    """Each time of day in a text, as HH:MM. One that may be morning or afternoon has both readings."""
     found = longest(
         Mention(*match.span(), "time", _minutes(language, match))
         for language in languages_in(folded)
@@ -25,20 +26,23 @@ def find_times(folded: str) -> Iterator[Mention]:
     )
     minutes = {mention: mention.readings for mention in found}
     for first, last in pairwise(found):  # in "2 to 4pm", one end settles the other
-        if phrases("speech", "range").fullmatch(folded, first.end, last.start):
-            if len(minutes[first]) == 1 and minutes[last]:
-                later = [each for each in (*minutes[last], minutes[last][0] + 720) if minutes[first][0] < each < DAY]
-                if not (folded[last.start] == "0" or rule("en", "half_of_day").search(folded, last.start, last.end)):
-                    minutes[last] = (*later, *minutes[last])[:1]
-            elif len(minutes[last]) == 1 and (earlier := [each for each in minutes[first] if each < minutes[last][0]]):
-                minutes[first] = (earlier[-1],)
+        if not phrases("speech", "range").fullmatch(folded, first.end, last.start):
+            continue
+        starts, ends = minutes[first], minutes[last]
+        if len(starts) == 1 and ends:
+            is_settled = folded[last.start] == "0" or rule("en", "half_of_day").search(folded, last.start, last.end)
+            if not is_settled:
+                later = (end for end in (*ends, ends[0] + DAY // 2) if starts[0] < end < DAY)
+                minutes[last] = (next(later, ends[0]),)
+        elif len(ends) == 1 and (earlier := [start for start in starts if start < ends[0]]):
+            minutes[first] = (earlier[-1],)
     for mention in found:
         yield mention._replace(readings=tuple(f"{each // 60:02}:{each % 60:02}" for each in minutes[mention]))
 
 
 def _minutes(language: str, match: regex.Match[str]) -> tuple[int, ...]:
     """The minutes since midnight that the words could mean."""
-    parts = {name: text for name, text in match.groupdict().items() if text is not None}
+    parts = parts_of(match)
 
     def number(name: str) -> int | None:
         text = parts.get(name, "0")
@@ -55,8 +59,8 @@ def _minutes(language: str, match: regex.Match[str]) -> tuple[int, ...]:
         return ()
     if "period" in parts:
         earliest, latest = meaning(language, "period", parts["period"])
-        said = [hour] if hour > 12 else range(hour % 12, 36, 12)  # a night runs past 24
-        hours = [each for each in said if earliest <= each <= latest]
+        possible = [hour] if hour > 12 else range(hour % 12, 36, 12)  # a night runs past 24
+        hours = [each for each in possible if earliest <= each <= latest]
     elif 0 < hour < EARLIEST_PLAIN_HOUR and not parts["hour"].startswith("0"):
         hours = [hour, hour + 12]
     else:
@@ -65,6 +69,7 @@ def _minutes(language: str, match: regex.Match[str]) -> tuple[int, ...]:
 
 
 def find_durations(folded: str) -> Iterator[Mention]:
+    """Each length of time in a text, as a timedelta. A vague one has no readings."""
     for language in languages_in(folded):
         for match in rule(language, "duration").finditer(folded):
             counts = [read_number(language, count) for count in match.captures("count")]

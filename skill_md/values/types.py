@@ -31,6 +31,8 @@ class Choice(Frozen):
 
 
 class ValueType(Frozen):
+    """What a parameter's value must look like. With `many`, it is a list of such values."""
+
     kind: Kind = "string"
     many: bool = False
     choices: tuple[Choice, ...] = ()
@@ -43,15 +45,15 @@ class ValueType(Frozen):
     maximum: float | None = None
     # A dump feeds the contract's digest, which a stored request must still match after an upgrade.
     fields: tuple[tuple[str, "ValueType"], ...] = Field(default=(), exclude_if=lambda fields: not fields)
-    """Of a record, by name. An object with none takes any JSON."""
+    """The name and type of each field of a record. An object with none takes any JSON."""
     endings: tuple[str, ...] = Field(default=(), exclude_if=lambda endings: not endings)
-    """Of a file's name, with no dot. With none, any file will do."""
+    """The endings that a file's name may have, without the dot. With none, any file will do."""
     direction: Direction | None = Field(default=None, exclude=True)
     """Which way a date with no year, a weekday or a month is read. It changes no value that is held."""
 
     @property
     def item(self) -> "ValueType":
-        """Of a list, the type of one item."""
+        """The type of one item of a list."""
         return self.but(many=False)
 
     @property
@@ -59,6 +61,7 @@ class ValueType(Frozen):
         return self.kind == "file" or any(each.kind == "file" for _, each in self.fields)
 
     def at(self, path: Path) -> "ValueType":
+        """The type of the value that a path leads to."""
         if not path:
             return self
         return (self.item if isinstance(path[0], int) else dict(self.fields)[path[0]]).at(path[1:])
@@ -72,10 +75,10 @@ class Conventions:
     date_order: Literal["mdy", "dmy"] | None = None
     regex_ms: int = 100
     zone: tzinfo | None = None
-    """That of `now`. None is the machine's."""
+    """The zone of `now`. None is the machine's."""
     direction: Direction | None = None
     files: Sequence[Reference] = field(default=(), compare=False)
-    """Those that the caller has attached."""
+    """The files that the caller has attached."""
 
 
 class Mention(NamedTuple):
@@ -104,10 +107,13 @@ class Problem(Frozen):
 
 
 class BadValue(Exception):
+    """A value breaks its type. `problem` says how."""
+
     def __init__(self, reason: str, **facts: object) -> None:
         super().__init__(reason)
         self.problem = Problem(reason=reason, facts=facts)
 
     def inside(self, place: str | int) -> "BadValue":
+        """The same error, with the index or field that holds the bad value put before its path."""
         self.problem = self.problem.but(path=(place, *self.problem.path))
         return self

@@ -32,14 +32,15 @@ class Measure(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        """A bare "length" may be metres, nights or words, so it could be a count too."""
+        """Whether the number is surely no count. A bare "length" may be metres, nights or words, so it could be one."""
         return bool(self.units) or len(self.quantities) == 1
 
     def fit(self, word: str) -> Fit:
-        said = _units()[word]
+        """How a unit's word suits the parameter: as its own unit, another of the same quantity, or a foreign one."""
+        meanings = _units()[word]
         if not self.quantities:
             return "foreign" if self.counts and word not in words("units", "also_counters") else "unknown"
-        alike = [unit for unit in said if unit.quantity in self.quantities]
+        alike = [unit for unit in meanings if unit.quantity in self.quantities]
         if not alike:
             return "foreign"
         return "own" if not self.units or any(unit in self.units for unit in alike) else "other_unit"
@@ -58,18 +59,18 @@ def unit_in(folded: str) -> str:
 
 
 def measure_of(names: Iterable[str], descriptions: Iterable[str], *, is_integer: bool) -> Measure:
-    """`names` are a parameter's name, labels and aliases, which outrank the rest of its descriptions."""
-    short = [_plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name)) for name in names]
-    long = [_plain(text) for text in descriptions]
-    named = _quantities(short)
-    tallies = [text for text in short if phrases("units", "counts").search(text)]
+    """What a parameter measures or counts. `names` are its name, labels and aliases, which outrank `descriptions`."""
+    in_names = [_plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", name)) for name in names]
+    in_prose = [_plain(text) for text in descriptions]
+    named = _quantities(in_names)
+    tallies = [text for text in in_names if phrases("units", "counts").search(text)]
     if is_integer and not named:
-        tallies += [text for text in short if phrases("units", "plural").search(text)]
-    named = frozenset() if tallies else named or _quantities(long)
-    stated = (match[1] for text in (*short, *long) for match in _unit().finditer(text) if _is_stated(match))
+        tallies += [text for text in in_names if phrases("units", "plural").search(text)]
+    named = frozenset() if tallies else named or _quantities(in_prose)
+    stated = (match[1] for text in (*in_names, *in_prose) for match in _unit().finditer(text) if _is_stated(match))
     units = _meant(stated, named)
     if not (units or tallies):  # "Luggage, 1-20 kg" is in kg, but "Bags, at most 20 kg" is not
-        ends = ((text, figure.end()) for text in long for figure in phrases("units", "limit").finditer(text))
+        ends = ((text, figure.end()) for text in in_prose for figure in phrases("units", "limit").finditer(text))
         limits = _meant((unit[1] for text, end in ends if (unit := unit_after(text, end))), named)
         units = tuple(unit for unit in limits if unit.quantity in named or not named)
     if not units and named == {"age"}:
@@ -78,7 +79,7 @@ def measure_of(names: Iterable[str], descriptions: Iterable[str], *, is_integer:
         return Measure(frozenset(unit.quantity for unit in units) or named, units)
     # "Quantity" alone may be of pieces or of kilos.
     counts = any(not phrases("units", "any_amount").fullmatch(text) for text in tallies)
-    return Measure(counts=counts or any(map(phrases("units", "counter").search, long)))
+    return Measure(counts=counts or any(map(phrases("units", "counter").search, in_prose)))
 
 
 def _plain(text: str) -> str:
@@ -86,16 +87,17 @@ def _plain(text: str) -> str:
 
 
 def _is_stated(unit: regex.Match[str]) -> bool:
+    """Whether the words around a unit give it as the parameter's, as in "weight in kg" and 体重（公斤）."""
     leads = ["states_before"] if HAN.fullmatch(unit[1]) else ["states_before", "runs_into"]
     is_led = any(follows(phrases("units", lead), unit.string, unit.start()) for lead in leads)
     ends = ["names_after", "states_after"] if is_led else ["names_after"]
     return any(phrases("units", end).match(unit.string, unit.end()) for end in ends)
 
 
-def _meant(said: Iterable[str], named: frozenset[str]) -> tuple[Unit, ...]:
-    """Pounds are money for a price. With no such hint, a word has the first of its meanings."""
+def _meant(unit_words: Iterable[str], named: frozenset[str]) -> tuple[Unit, ...]:
+    """The units that some words mean. Pounds are money for a price, and with no hint a word has its first meaning."""
     meant: list[Unit] = []
-    for word in said:
+    for word in unit_words:
         fitting = [unit for unit in _units()[word] if unit.quantity in named]
         meant += fitting or ([] if word in words("units", "doubtful") else _units()[word][:1])
     return tuple(dict.fromkeys([unit for unit in meant if unit.quantity in named] or meant))
@@ -108,13 +110,16 @@ def _quantities(texts: Sequence[str]) -> frozenset[str]:
 
 @cache
 def _quantity_words() -> dict[str, re.Pattern[str]]:
-    said = {name: words("units", f"quantities.{name}") for name in lookup(DEFAULT_LANGUAGE, "units", "quantities")}
-    said["money"] += words("speech", "money")
-    return {name: re.compile(rf"(?<![a-z]){any_of(own)}s?(?![a-z])") for name, own in said.items()}
+    by_quantity = {
+        name: words("units", f"quantities.{name}") for name in lookup(DEFAULT_LANGUAGE, "units", "quantities")
+    }
+    by_quantity["money"] += words("speech", "money")
+    return {name: re.compile(rf"(?<![a-z]){any_of(names)}s?(?![a-z])") for name, names in by_quantity.items()}
 
 
 @cache
 def _units() -> dict[str, list[Unit]]:
+    """Each word for a unit, in any language, with the units that it may mean."""
     meanings: dict[str, list[Unit]] = {}
     for language in LANGUAGES:
         for quantity, units in lookup(language, "units", "units").items():

@@ -27,6 +27,8 @@ from skill_md.values.phones import phone_digits
 from skill_md.values.text import fold, narrow
 from skill_md.values.types import MAX_LINES, NUMERIC, TEXTUAL, BadValue, Conventions, ValueType
 
+# A whole value is surely meant as a choice, so a shorter word may have a slip than in a sentence.
+NEAR_ANSWER_LETTERS = 5
 _ISO = {
     "date": r"\d{4}-\d\d-\d\d",
     "time": r"\d\d:\d\d(:\d\d)?",
@@ -92,6 +94,7 @@ def each_file(name: str, value_type: ValueType, raw: Any, convert: Callable[[str
 
 
 def _inner(place: str | int, value_type: ValueType, raw: Any, conventions: Conventions) -> Any:
+    """Validate an item or a field, and add its place to any refusal."""
     try:
         return validate(value_type, raw, conventions)
     except BadValue as bad:
@@ -108,6 +111,7 @@ def _record(value_type: ValueType, raw: dict[str, Any], conventions: Conventions
 
 
 def _items(value_type: ValueType, raw: Any) -> list[Any]:
+    """The items of a list that is given as a list, as JSON, or as text with separators."""
     if isinstance(raw, str):
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(raw), list):
@@ -176,7 +180,8 @@ def _number(value_type: ValueType, raw: int | float | Decimal, conventions: Conv
         raise BadValue("integer")
     low, high = value_type.minimum, value_type.maximum
     if (low is not None and number < low) or (high is not None and number > high):
-        raise BadValue("at_most" if low is None else "at_least" if high is None else "range", low=low, high=high)
+        one_sided = "at_most" if low is None else "at_least"
+        raise BadValue(one_sided if None in (low, high) else "range", low=low, high=high)
     if value_type.choices and all(float(choice.value) != number for choice in value_type.choices):
         raise BadValue("enum")
     _shaped(value_type, str(number), conventions)
@@ -187,13 +192,14 @@ def _choice(value_type: ValueType, text: str) -> str:
     if any(choice.value == text for choice in value_type.choices):
         return text
     word = fold(text).strip()
-    meant = spellings(value_type.choices).get(word) or near_choices(value_type.choices, word, 5)
+    meant = spellings(value_type.choices).get(word) or near_choices(value_type.choices, word, NEAR_ANSWER_LETTERS)
     if len(meant) != 1:
         raise BadValue("enum")
     return meant[0]
 
 
 def _shaped(value_type: ValueType, text: str, conventions: Conventions) -> str:
+    """The first form of the text that has the type's pattern or length. Raises BadValue when none has."""
     shape = shape_of(value_type)
     if shape is None:
         return text

@@ -26,6 +26,7 @@ class NamedZone(NamedTuple):
 
 
 def find_zone(folded: str, times: Sequence[Mention]) -> NamedZone | None:
+    """The zone that a text with these times names, if any. Where it names two, which is meant is not known."""
     found = []
     for language in languages_in(folded) if times else ():
         after = (rule(language, "zone_after").match(folded, time.end) for time in times)
