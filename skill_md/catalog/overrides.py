@@ -5,7 +5,7 @@ from skill_md.config import Config
 from skill_md.contract.choice_lists import without_listed_choices
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, Parameter, skill_id
-from skill_md.contract.parameters import why_refused
+from skill_md.contract.parameter_types import why_refused
 from skill_md.contract.versions import release_of
 
 

@@ -1,7 +1,7 @@
 """Markdown -> a flat list of headings, lines of text, tables and fences, each with its line number."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -26,6 +26,7 @@ class Heading:
     level: int
     underlined: bool = False
     tight: bool = False
+    """It has no space after its # signs."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Text:
 class Fence:
     text: str
     line: int
-    """Of the opening mark."""
+    """The line of the opening mark."""
     closed: bool
 
 
@@ -53,7 +54,7 @@ Block = Heading | Text | Table | Fence
 
 
 def read_blocks(markdown: str, report: Report, *, pasted: bool = True) -> list[Block]:
-    """With `pasted`, rows with tabs are a table."""
+    """The blocks of a Markdown text, in order. With `pasted`, rows with tabs are a table."""
     return list(_flatten(_parser().parse(markdown, {"pasted": pasted}), markdown.split("\n"), report))
 
 
@@ -80,7 +81,7 @@ def _parser() -> MarkdownIt:
 
 
 def _tight_heading_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """`##描述`, with no space."""
+    """A markdown-it block rule for a heading with no space, such as `##描述`."""
     position = state.bMarks[start] + state.tShift[start]
     match = _TIGHT_HEADING.fullmatch(state.src, position, state.eMarks[start])
     if not match or state.src[state.bMarks[start] : position].strip():  # `- #123` is a bullet's text
@@ -105,38 +106,44 @@ def _flatten(tokens: list[Token], lines: list[str], report: Report) -> Iterator[
         elif token.type == "fence" and token.map:
             last = lines[token.map[1] - 1].strip("> \t") if token.map[1] > line else ""
             yield Fence(token.content, line, closed=last.startswith(token.markup) and not last.strip(token.markup[0]))
+        elif token.type == "tight_heading" and token.level:  # inside a list or a quote, it is text
+            yield Text(lines[line - 1].strip(), line)
         elif token.type == "tight_heading":
-            yield Text(lines[line - 1].strip(), line) if token.level else _tight(token, line)
+            yield Heading(token.content, line, len(token.markup), tight=True)
         elif token.type == "heading_open" and not token.level:
             *above, title = tokens[index + 1].content.split("\n")
             yield from _texts("\n".join(above), line, depth, bullet=False)
             yield Heading(title, line + len(above), int(token.tag[1]), underlined=token.markup in ("-", "="))
         elif token.type in ("paragraph_open", "heading_open"):
-            content = tokens[index + 1].content
-            if token.markup.startswith("#") and lines[line - 1].lstrip().startswith("#"):  # indented under a list
-                yield Heading(content, line, int(token.tag[1]))
-            else:
-                first_in_item = tokens[index - 1].type == "list_item_open"
-                wrapped = [row[:1].isspace() for row in lines[line - 1 : line + content.count("\n")]]
-                yield from _texts(content, line, depth, bullet=first_in_item, wrapped=wrapped)
+            yield from _paragraph(tokens, index, lines, line, depth)
 
 
-def _tight(token: Token, line: int) -> Heading:
-    return Heading(token.content, line, len(token.markup), tight=True)
+def _paragraph(tokens: list[Token], index: int, lines: list[str], line: int, depth: int) -> Sequence[Block]:
+    """The blocks of a paragraph, or of a heading inside a list or a quote."""
+    opening, content = tokens[index], tokens[index + 1].content
+    if opening.markup.startswith("#") and lines[line - 1].lstrip().startswith("#"):  # indented under a list
+        return [Heading(content, line, int(opening.tag[1]))]
+    is_bullet = tokens[index - 1].type == "list_item_open"
+    indented = [row[:1].isspace() for row in lines[line - 1 : line + content.count("\n")]]
+    return _texts(content, line, depth, bullet=is_bullet, indented=indented)
 
 
-def _texts(content: str, line: int, depth: int, *, bullet: bool, wrapped: list[bool] | None = None) -> list[Text]:
+def _texts(content: str, line: int, depth: int, *, bullet: bool, indented: Sequence[bool] = ()) -> list[Text]:
+    """Cut a paragraph into its lines and typed bullets. An indented line under a bullet is more of that bullet."""
     texts: list[tuple[list[str], int, bool]] = []
+    in_bullet = False
     for offset, row in enumerate(map(str.strip, content.split("\n")) if content else ()):
         if bullet and not offset:
-            texts.append(([row], offset, True))
+            in_bullet = True
         elif typed := _TYPED_BULLET.match(row):
-            texts.append(([row[typed.end() :]], offset, True))
-        elif offset and texts[-1][2] and wrapped and wrapped[offset]:
+            in_bullet, row = True, row[typed.end() :]
+        elif in_bullet and indented and indented[offset]:
             texts[-1][0].append(row)
+            continue
         else:
-            texts.append(([row], offset, False))
+            in_bullet = False
+        texts.append(([row], offset, in_bullet))
     return [
-        Text(" ".join(rows), line + offset, listed, max(depth, int(listed)), runs_on=offset > 0 and not listed)
-        for rows, offset, listed in texts
+        Text(" ".join(rows), line + offset, is_bullet, max(depth, int(is_bullet)), runs_on=offset > 0 and not is_bullet)
+        for rows, offset, is_bullet in texts
     ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import MISSPELT, Report, closest
 from skill_md.contract.model import Wording
 from skill_md.contract.sections import Section
 from skill_md.contract.table_rule import Row, Table
@@ -26,12 +26,15 @@ class NamedRow:
     """Column -> (heading, cell) for each time that the table has it."""
 
     def raw(self, column: str) -> str:
+        """The cell as it was typed, or "" where the table has no such column."""
         return next((cell for _, cell in self.cells.get(column, ())), "")
 
     def text(self, column: str) -> str:
+        """The cell without its Markdown. It is "" where the cell says "none" or the like."""
         return "" if is_blank(self.raw(column)) else plain(self.raw(column))
 
     def wording(self, column: str) -> Wording:
+        """The cells of a column that may be given once in each language."""
         return wording((heading, plain(cell)) for heading, cell in self.cells.get(column, ()) if not is_blank(cell))
 
 
@@ -66,6 +69,7 @@ def _named(row: Row, header: Header, section: Section, report: Report) -> NamedR
 
 
 def has_column(table: Table, columns: str, column: str) -> bool:
+    """Whether a table's first row names this column. `columns` names a table in format.toml."""
     return any(recognise(columns, cell) == column for cell in table.rows[0].cells)
 
 
@@ -75,21 +79,28 @@ def _header(row: Row, columns: str, report: Report) -> Header:
     for heading in row.cells:
         column = recognise(columns, heading)
         if column is None and term(heading) and not recognise("index_column", heading):
-            if meant := closest(term(heading), vocabulary(columns), 0.8):
-                column = vocabulary(columns)[meant]
-                report.add(
-                    "column-spelling", row.line, word=heading, meant=own_word(column, language_of(meant), columns)
-                )
-            else:
-                language = language_of(heading)
-                known = ", ".join(
-                    dict.fromkeys(own_word(each, language, columns) for each in vocabulary(columns).values())
-                )
-                report.add("column-unknown", row.line, word=heading, known=known)
-        # Description next to Notes is two descriptions, and both are read.
-        identity = column, column in BILINGUAL and (term(heading) if column == "description" else language_of(heading))
+            column = _misspelt_column(heading, row.line, columns, report)
+        identity = column, _variant(column, heading)
         if column and identity in seen:
             report.add("column-duplicate", row.line, word=heading)
         seen.add(identity)
         header.append((column, heading))
     return header
+
+
+def _misspelt_column(heading: str, line: int, columns: str, report: Report) -> str | None:
+    """The column that an unknown heading is a slip for, if any. The heading is reported either way."""
+    known = vocabulary(columns)
+    if meant := closest(term(heading), known, MISSPELT):
+        report.add("column-spelling", line, word=heading, meant=own_word(known[meant], language_of(meant), columns))
+        return known[meant]
+    names = dict.fromkeys(own_word(column, language_of(heading), columns) for column in known.values())
+    report.add("column-unknown", line, word=heading, known=", ".join(names))
+    return None
+
+
+def _variant(column: str | None, heading: str) -> str | None:
+    """What tells two columns of one kind apart, where a table may have both."""
+    if column == "description":  # Description next to Notes is two descriptions, and both are read
+        return term(heading)
+    return language_of(heading) if column in BILINGUAL else None

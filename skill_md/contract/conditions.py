@@ -40,12 +40,12 @@ _ACROSS_KINDS = (
 
 
 def bare(cell: str) -> str:
-    """Asterisks and underscores are an expression's own, so only backticks and escapes go."""
+    """A cell without its backticks and escapes. Asterisks and underscores stay, as an expression may need them."""
     return re.sub(r"\\([_*<>\[\]])", r"\1", re.sub(r"<br ?/?>", "\n", cell).replace("`", "")).strip()
 
 
 def condition_in(cell: str) -> str:
-    """As it would have been typed with a programmer's keyboard."""
+    """The condition in a cell, with plain quotes and signs, and without any braces around it."""
     text = "" if is_blank(cell) else re.sub("[‘’]", "'", re.sub("[“”]", '"', bare(cell)))
     text = _OUTSIDE_QUOTES.sub(lambda mark: mark[1] or _SIGNS.get(mark[0]) or narrow(mark[0]), text)
     return text[2:-2].strip() if text.startswith("{{") and text.endswith("}}") else text
@@ -70,7 +70,7 @@ def read_rules(sections: Sequence[Section], parameters: Mapping[str, Parameter],
 
 
 def with_directions(parameters: Sequence[Parameter], rules: Sequence[Rule]) -> list[Parameter]:
-    """A rule such as `day <= today` says which way a date is read."""
+    """The parameters, with each date that a rule such as `day <= today` confines read toward the past or the future."""
     tests = [test for rule in rules if rule.reads for test in demands_in(rule.check) if test.orders]
     directed = []
     for each in parameters:
@@ -84,28 +84,22 @@ def with_directions(parameters: Sequence[Parameter], rules: Sequence[Rule]) -> l
 def checked_condition(
     condition: str, line: int, parameters: Mapping[str, Parameter], report: Report, others: Sequence[str] = ()
 ) -> frozenset[str]:
-    """The parameters that it reads. A condition that could never hold, or never be worked out, is an error."""
+    """Check a condition, and return the parameters that it reads. It may also read the names in `others`.
+
+    A condition that could never hold, or never be worked out, is an error.
+    """
     try:
         reads = names_in_expression(condition)
-        for name in sorted(reads - {*parameters, *others}):
+        unknown = reads - {*parameters, *others}
+        for name in sorted(unknown):
             report.add("condition-name", line, word=name, among=parameters)
-        if reads <= {*parameters, *others}:
+        if not unknown:
             if reads.isdisjoint(parameters):
                 raise TemplateError("it names no parameter")
             reported = len(report.findings)
             check_comparisons(condition, line, parameters, report)
-            # No sample has the fields of a record, a file or a row.
-            with_fields = {name for name, _ in fields_in(f"{{{{ {condition} }}}}")} | (
-                reads if "attr" in condition else set()
-            )
-            has_samples = not any(
-                each.type.kind in ("object", "file") or (each.lookup and each.name in with_fields)
-                for each in parameters.values()
-                if each.name in reads
-            )
-            if has_samples and len(report.findings) == reported:
-                samples = {name: _sample(parameter) for name, parameter in parameters.items() if name in reads}
-                holds(condition, clock_of(ANY_DAY) | as_compared(parameters, samples), strict=True)
+            if len(report.findings) == reported:
+                _try_on_samples(condition, {name: each for name, each in parameters.items() if name in reads})
     except TemplateError as error:
         if not isinstance(error.__cause__, ArithmeticError | ValueError):  # which only the samples may have caused
             report.add("condition-invalid", line, word=condition, problem=error)
@@ -113,8 +107,22 @@ def checked_condition(
     return frozenset(reads & parameters.keys())
 
 
+def _try_on_samples(condition: str, read: Mapping[str, Parameter]) -> None:
+    """Work a condition out on a sample of each parameter that it reads. Raises TemplateError."""
+    with_fields = read.keys() if "attr" in condition else {name for name, _ in fields_in(f"{{{{ {condition} }}}}")}
+    # No sample has the fields of a record, a file or a row.
+    for name, parameter in read.items():
+        if parameter.type.kind in ("object", "file") or (parameter.lookup and name in with_fields):
+            return
+    samples = {name: _sample(parameter) for name, parameter in read.items()}
+    holds(condition, clock_of(ANY_DAY) | as_compared(read, samples), strict=True)
+
+
 def check_comparisons(condition: str, line: int, parameters: Mapping[str, Parameter], report: Report) -> None:
-    """Some are valid and never say what was meant: `kind == "Company"`, `start > "9:00"`, a time against a day."""
+    """Report the comparisons that are valid and never say what was meant.
+
+    Such are `kind == "Company"` for the choice `company`, `start > "9:00"`, and a time against a day.
+    """
     kinds = {"today": "date", "now": "datetime"} | {name: each.type.kind for name, each in parameters.items()}
     if has_lone_literal(condition):
         report.add("condition-lone", line, word=condition)
@@ -128,8 +136,8 @@ def check_comparisons(condition: str, line: int, parameters: Mapping[str, Parame
 
 
 def _respelled(test: Comparison, parameter: Parameter) -> str | None:
-    """How its literal should be written, where that differs."""
-    value_type, literal = parameter.type.model_copy(update={"many": False}), test.literal
+    """How a comparison's literal should be written, or None when it is right as it is."""
+    value_type, literal = parameter.type.item, test.literal
     if value_type.kind in ("string", "secret", "phone"):
         return None if isinstance(literal, str) else f'"{literal}"'
     if value_type.kind not in ("enum", "boolean", *_MOMENTS, *NUMERIC) or literal == "24:00":
@@ -139,7 +147,9 @@ def _respelled(test: Comparison, parameter: Parameter) -> str | None:
     except BadValue:
         first = value_type.choices[0].value if value_type.kind == "enum" and value_type.choices else literal
         meant = _SAMPLES[value_type.kind] if value_type.kind in (*_MOMENTS, "boolean") else first
-    return None if meant == literal else f'"{meant}"' if isinstance(meant, str) else str(meant).lower()
+    if meant == literal:
+        return None
+    return f'"{meant}"' if isinstance(meant, str) else str(meant).lower()
 
 
 def _sample(parameter: Parameter) -> Any:

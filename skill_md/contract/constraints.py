@@ -26,10 +26,13 @@ _SLASHED = regex.compile(
 
 @dataclass
 class Inferred:
+    """What one description says of its parameter."""
+
     constraints: dict[str, Any] = field(default_factory=dict)
     """Fields of a ValueType."""
     default: str | None = None
     words: list[str] = field(default_factory=list)
+    """The words that became a constraint or the default."""
     unenforced: list[str] = field(default_factory=list)
     """The limits that became no constraint."""
     unread: str = ""
@@ -41,7 +44,7 @@ class Inferred:
 
 
 def infer(description: str, kind: str, measure: Measure | None = None, *, many: bool = False) -> Inferred:
-    """Without a measure, a limit holds in whatever unit it is written."""
+    """Read the constraints and the default in a description. Without a measure, a limit holds in any unit."""
     text, inferred = narrow(description[:MAX_DESCRIPTION]), Inferred()
     if (default := _stated("default", text)) and (value := _default_in(default, kind)) is not None:
         inferred.default = value
@@ -61,10 +64,14 @@ def infer(description: str, kind: str, measure: Measure | None = None, *, many: 
 
 
 def _infer_sign(text: str, kind: str, measure: Measure | None, inferred: Inferred) -> None:
-    """A range has no open end, so "more than 0" holds only where there is a smallest step."""
+    """Read "positive" or "not negative". A range has no open end, so "more than 0" needs a smallest step."""
     if not (sign := _stated("sign", text)) or "minimum" in inferred.constraints:
         return
-    step = 1 if kind == "integer" else CENT if measure and "money" in measure.quantities else None
+    step: float | None = None
+    if kind == "integer":
+        step = 1
+    elif measure and "money" in measure.quantities:
+        step = CENT
     inferred.unenforced = [each for each in inferred.unenforced if not each.startswith(sign[0])]
     if sign["positive"] and step is None:
         inferred.unenforced.append(sign[0])
@@ -80,6 +87,7 @@ def _unread_clause(text: str, inferred: Inferred) -> str:
 
 
 def _stated(name: str, text: str) -> regex.Match[str] | None:
+    """The match of a phrase under `infer` in format.toml, if the text has it once and does not hedge it."""
     matches = list(phrases("format", f"infer.{name}").finditer(text))
     # "15 digits or 18 digits" is not one length, and "at least 6 digits" is no exact one.
     if len(matches) != 1 or phrases("format", "infer.hedge").match(text, 0, matches[0].start()):
@@ -116,6 +124,7 @@ def _infer_limits(text: str, kind: str, measure: Measure | None, many: bool, inf
 
 
 def _infer_choices(text: str, kind: str, inferred: Inferred) -> None:
+    """Read Latin choices with slashes between them. `choice_lists` sees to every other list."""
     if slashed := _SLASHED.search(text):
         an_example = phrases("format", "infer.example").search(text, 0, slashed.start(1))
         # "Street/city" at the very start names the value. A list of three, or one after a colon, gives its choices.
@@ -126,7 +135,7 @@ def _infer_choices(text: str, kind: str, inferred: Inferred) -> None:
 
 
 def read_choices(text: str) -> tuple[Choice, ...]:
-    """`standard (普通, regular), express (加急, fast)`."""
+    """The choices in a list such as `standard (普通, regular), express (加急, fast)`, each with its synonyms."""
     items = split_list(text.strip("[]"))
     if len(items) == 1:
         items = split_list(regex.sub(r"(?<=^\p{Han}+(?: +\p{Han}+)*) +(?=[\p{Han} ]+$)", "/", items[0]), "/|／｜")

@@ -30,7 +30,7 @@ def read_tests(sections: list[Section], contract: Contract, report: Report) -> t
 
 
 def _conversations(section: Section, report: Report) -> list[tuple[str, list[Block]]]:
-    """The title and the table of each. It has more tables than one where a blank line has split it."""
+    """The title and the tables of each conversation. It has several tables where a blank line has split one."""
     found: list[tuple[str, list[Block]]] = []
     title = ""
     for block, following in zip(section.blocks, [*section.blocks[1:], None], strict=False):
@@ -49,6 +49,7 @@ def _conversations(section: Section, report: Report) -> list[tuple[str, list[Blo
 
 
 def _expectations(section: Section, title: str, contract: Contract, report: Report) -> tuple[Expectation, ...]:
+    """The rows of one conversation. After any slip they keep only what the user says, and are not run."""
     drawing, slips = Report(report.file, report.language), Report(report.file, report.language)
     rows = list(read_rows(section, "test_columns", "say", drawing))
     if rows and not any("expect" in row.cells for row in rows):
@@ -85,6 +86,7 @@ def _expectation(row: NamedRow, title: str, contract: Contract, report: Report) 
 
 
 def _caller(row: NamedRow, report: Report) -> tuple[tuple[str, str], ...] | None:
+    """The attributes in a Caller cell: none for an anonymous caller, and None for an empty cell."""
     text = row.text("caller")
     if not text or recognise("no_caller", text):
         return () if text else None

@@ -14,6 +14,7 @@ from skill_md.values.text import HAN, any_of, fillers, fold, tokens, whole
 from skill_md.values.types import NUMERIC
 from skill_md.values.units import Measure, measure_of, unit_after, unit_in
 
+# The strengths of a cue, from the weakest.
 LABEL, NAME, ALIAS = 1, 2, 3
 
 
@@ -24,13 +25,16 @@ class Cue(NamedTuple):
 
 
 class Cues:
+    """Finds the cues of one parameter in a sentence, and says what its words tell of it."""
+
     def __init__(self, parameter: Parameter, anchors: list[str], units: list[str]) -> None:
+        """`anchors` are the words before its marks in the triggers, and `units` the units of the marked numbers."""
         self.parameter = parameter
         self.is_number = parameter.type.kind in NUMERIC
-        said = [*_label_words(parameter), *_name_words(parameter), *((word, ALIAS) for word in anchors)]
-        said += [(fold(alias), ALIAS) for alias in parameter.aliases]
+        cue_words = [*_label_words(parameter), *_name_words(parameter), *((word, ALIAS) for word in anchors)]
+        cue_words += [(fold(alias), ALIAS) for alias in parameter.aliases]
         self._strengths: dict[str, int] = {}
-        for word, strength in said:
+        for word, strength in cue_words:
             for form in _forms(word):
                 self._strengths[form] = max(strength, self._strengths.get(form, 0))
         names_money = self.is_number and any(word in self._strengths for word in words("speech", "money"))
@@ -40,26 +44,30 @@ class Cues:
         self.is_money = "money" in self.measure.quantities and (names_money or bool(self.measure.units))
         self.counts_people = parameter.type.kind == "integer" and "people" in self._strengths
         self.is_start, self.is_end = "begin" in self._strengths, "till" in self._strengths
-        own = fold(" ".join([*parameter.labels.texts, parameter.name.replace("_", " ")]))
+        naming = fold(" ".join([*parameter.labels.texts, parameter.name.replace("_", " ")]))
         sides = [
-            side for side in ("least", "most") if self.is_number and phrases("speech", f"{side}_labels").search(own)
+            side for side in ("least", "most") if self.is_number and phrases("speech", f"{side}_labels").search(naming)
         ]
         self.bound = sides[0] if len(sides) == 1 else None
         """Whether it is the "least" or the "most" of something."""
+        # Its cues without those for "least" or "most", so that min_price and max_price share "price".
         self.subject = {
-            word for word, _ in said if not any(phrases("speech", f"{s}_labels").search(word) for s in sides)
+            word for word, _ in cue_words if not any(phrases("speech", f"{s}_labels").search(word) for s in sides)
         }
         self.tokens = {token for form in self._strengths for token in tokens(form)}
         self._nouns = [form for form in self._strengths if not (form in fillers() or form in words("speech", "links"))]
         self._anywhere: dict[int, regex.Pattern[str]] = {}
 
     def before(self, folded: str, position: int, *, nouns_only: bool = False) -> Cue | None:
+        """The cue that leads up to a position, as "from" does in "from Paris"."""
         return self._cue(follows(self._noun_before if nouns_only else self._before, folded, position))
 
     def after(self, folded: str, position: int) -> Cue | None:
+        """The cue that follows a position, as "nights" does in "3 nights"."""
         return self._cue(self._after.match(folded, position))
 
     def anywhere(self, folded: str, strength: int) -> Iterator[tuple[int, int]]:
+        """The span of each noun in the text that is a cue of at least this strength."""
         if strength not in self._anywhere:
             strong = any_of(form for form in self._nouns if self._strengths[form] >= strength)
             self._anywhere[strength] = regex.compile(whole(strong))
@@ -91,6 +99,7 @@ def _leading(cues: Iterable[str]) -> regex.Pattern[str]:
 
 @lru_cache(maxsize=1024)
 def cues_of(contract: Contract) -> dict[str, Cues]:
+    """The cues of each of a contract's parameters, by name."""
     anchors: dict[str, list[str]] = {parameter.name: [] for parameter in contract.parameters}
     units: dict[str, list[str]] = {name: [] for name in anchors}
     for trigger in contract.triggers:
@@ -112,6 +121,7 @@ def own_words(contract: Contract) -> frozenset[str]:
 
 
 def _leads(word: str) -> bool:
+    """Whether a word can point at a value, as "from" can and "the" can't."""
     return word not in fillers() or any(word in group.split() for group in words("speech", "cue_groups"))
 
 
@@ -120,31 +130,31 @@ def _name_words(parameter: Parameter) -> Iterator[tuple[str, int]]:
     yield from ((name, ALIAS) for name in (fold(parameter.name), spaced))
     parts = [part for part in spaced.split() if part not in fillers() or _leads(part)]
     yield from ((part, NAME) for part in parts)
-    own = {form for word in (*parts, *map(fold, parameter.aliases)) for form in _forms(word)}
-    yield from ((word, NAME) for word in _akin(own))
+    forms = {form for word in (*parts, *map(fold, parameter.aliases)) for form in _forms(word)}
+    yield from ((word, NAME) for word in _synonyms(forms))
 
 
 def _label_words(parameter: Parameter) -> Iterator[tuple[str, int]]:
     for label in map(fold, parameter.labels.texts):
         parts = [word for word in re.findall(r"[a-z]{3,}", label) if word not in fillers()]
         parts += re.findall(r"(?=([\u3400-\u9fff]{2}))", label)
-        yield from ((word, LABEL) for word in (*parts, *_akin({form for part in parts for form in _forms(part)})))
+        yield from ((word, LABEL) for word in (*parts, *_synonyms({form for part in parts for form in _forms(part)})))
         if parameter.type.kind == "boolean":  # to name what it is about is to ask for that
             yield phrases("speech", "whether").sub("", label) or label, ALIAS
         else:
             yield label, NAME
 
 
-def _akin(own: set[str]) -> set[str]:
-    """The words that mean the same, in any language. Groups are joined by their first word."""
+def _synonyms(forms: set[str]) -> set[str]:
+    """The words that mean the same as these, in any language. Groups are joined by their first word."""
     groups = [group.split() for group in words("speech", "cue_groups")]
-    heads = {group[0] for group in groups if any(word in own and not _is_shared(word) for word in group)}
+    heads = {group[0] for group in groups if any(word in forms and not _is_shared(word) for word in group)}
     return {word for group in groups if group[0] in heads for word in group}
 
 
 @cache
 def _is_shared(word: str) -> bool:
-    """Like "from", which fits a start and an origin, and so says nothing of which is meant."""
+    """Whether a word is in groups of different meanings, like "from", which fits a start and an origin."""
     return len({group.split()[0] for group in words("speech", "cue_groups") if word in group.split()}) > 1
 
 

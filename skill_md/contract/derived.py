@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from skill_md.contract.parts import Parameter
+
 if TYPE_CHECKING:
-    from skill_md.contract.model import Contract, Parameter
+    from skill_md.contract.model import Contract
 
 
 class Template(NamedTuple):
@@ -14,7 +16,11 @@ class Template(NamedTuple):
     is_condition: bool = False
 
 
-def record_of(contract: "Contract", parent: "Parameter") -> "Contract":
+def record_of(contract: "Contract", parent: Parameter) -> "Contract":
+    """The contract that asks for the fields of one record, and runs nothing.
+
+    The skill's other parameters stay, so that conditions can read them. Each gets a Source, so none is asked for.
+    """
     taken = {parent.name, *(each.name for each in parent.fields)}
     given = {"source": parent.name, "required": False, "required_when": "", "lookup": None, "fields": ()}
     around = (
@@ -32,7 +38,7 @@ def record_of(contract: "Contract", parent: "Parameter") -> "Contract":
 
 
 def templates_of(contract: "Contract") -> Iterator[Template]:
-    """Those that may read its parameters. A condition comes in braces, as a template."""
+    """Every template that may read the contract's parameters. A condition comes in braces, as a template."""
     parameters = contract.by_path.values()
     wordings = [
         (contract.reply, 0),

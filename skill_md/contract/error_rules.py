@@ -23,6 +23,7 @@ _CLAUSE = re.compile(r"(?:[^,，;；。.!?！？()（）→]|\.(?=\w))+")
 
 
 def read_errors(sections: list[Section], report: Report) -> list[ErrorRule]:
+    """One rule for each code that the tables and bullets name."""
     rules: dict[str, ErrorRule] = {}
     for section in sections:
         found = [_bullet(text, report) for text in section.texts if not is_blank(text.text)]
@@ -48,7 +49,7 @@ def read_errors(sections: list[Section], report: Report) -> list[ErrorRule]:
 
 
 def _merged(first: ErrorRule, second: ErrorRule, report: Report) -> ErrorRule:
-    """A code may be given once in each language."""
+    """Two rules for one code as one. That is an error unless they are the same rule in two languages."""
     stated = second.model_dump(exclude_defaults=True, exclude={"message", "base"})
     differs = any(value != stated.get(name, value) for name, value in first.model_dump(exclude_defaults=True).items())
     bases = {first.base, second.base} - {base_of(first.code)}
@@ -66,6 +67,7 @@ def _together(first: Wording, second: Wording) -> Wording:
 
 
 def _bullet(text: Text, report: Report) -> ErrorRule | None:
+    """The rule in a bullet such as `TIMEOUT: retry 2, then tell the user "Try later"`."""
     sentence = plain(text.text)
     leading = _LEADING_CODE.match(sentence)
     named = _ANY_CODE.findall(sentence)
@@ -79,8 +81,8 @@ def _bullet(text: Text, report: Report) -> ErrorRule | None:
         rest = sentence[leading.end() :]
     elif not label and rest.startswith(code):
         rest = rest.removeprefix(code).lstrip(" ,，")
-    actions, said = _actions(rest)
-    message, unread = _message(said, code)
+    actions, prose = _actions(rest)
+    message, unread = _message(prose, code)
     if unread:
         report.add("action-unknown", text.line, word=unread)
     if "goes_to" in actions:
@@ -92,11 +94,11 @@ def _message(text: str, code: str) -> tuple[str, str]:
     """The words of a bullet that are for users, and the first clause that is neither for them nor understood."""
     handling, retry = phrases("format", "describes_handling"), phrases("format", "mentions_retry")
     for_developers = code in text or handling.search(text)
-    told = phrases("format", "tells_the_user").search(text)
-    if told and (for_developers or told.start() == 0):
-        quoted = _QUOTED.match(text, told.end())
-        message = quoted[1] if quoted else text[told.end() :]
-        rest = text[: told.start()] + (text[quoted.end() :] if quoted else "")
+    telling = phrases("format", "tells_the_user").search(text)
+    if telling and (for_developers or telling.start() == 0):
+        quoted = _QUOTED.match(text, telling.end())
+        message = quoted[1] if quoted else text[telling.end() :]
+        rest = text[: telling.start()] + (text[quoted.end() :] if quoted else "")
     elif for_developers:
         quoted = _QUOTED.search(text)
         message, rest = quoted[1] if quoted else "", text
@@ -111,10 +113,11 @@ def _message(text: str, code: str) -> tuple[str, str]:
 
 
 def _actions(text: str, but_for: str = "") -> tuple[dict[str, Any], str]:
-    """The clauses that are actions, and what is left of the text."""
+    """The fields of an ErrorRule that the text's actions give, and the text without those clauses."""
     actions: dict[str, Any] = {}
 
     def take(clause: re.Match[str]) -> str:
+        """Note a clause's action and leave a NUL in its place, by which the marks around it are removed."""
         match = phrases("format", "actions").fullmatch(narrow(clause[0][:200]).strip())
         groups: dict[str, Any] = match.groupdict() if match else {}
         found = {name: value for name, value in groups.items() if value is not None and name != but_for}

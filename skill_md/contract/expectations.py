@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from dataclasses import replace
 from typing import Any, get_args
 
 from skill_md.contract.expected import Ending
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, skill_id
 from skill_md.contract.output import strict_json
+from skill_md.contract.settings import ANY_DAY
 from skill_md.locales import phrases, words
 from skill_md.values.types import BadValue, Conventions, ValueType
 from skill_md.values.validation import validate
@@ -23,54 +24,54 @@ _VALUE = re.compile(rf"([^\W\d]\w*(?:\.\w+|\[\d+\])*) ?[=＝] ?({_QUOTED}|{_BRAC
 _WORDS = re.compile(rf"[ :：]*({_QUOTED})")
 _SUBJECT = re.compile(r"[ :：]*([A-Za-z0-9_][\w.-]*+(?:\[\d+\]\.\w++)?+)(?! ?[=＝]|\[)")
 _GAP = re.compile(r"[\s,，;；、:：。.]*")
-# Any day will do to tell whether a value is of its type.
-_ANY_DAY = Conventions(datetime(2000, 1, 5), "mdy")
+# Any day and any order will do to tell whether a value is of its type.
+_ANY_DAY = replace(ANY_DAY, date_order="mdy")
 
 
 def read_expect(cell: str, line: int, contract: Contract, report: Report) -> dict[str, Any]:
     """The fields of an Expectation that the cell gives."""
     values: dict[str, str | None] = {}
     quotes: list[str] = []
-    said: dict[str, str] = {}
+    keywords: dict[str, str] = {}
     for kind, name, text in _clauses(cell):
         if kind == "value" and name not in values:
             values[name] = None if text.lower() in words("format", "no_value") else _bare(text)
         elif kind == "words" and _bare(text).strip():
             quotes.append(_bare(text))
-        elif kind in (*get_args(Ending), "in") and kind not in said:
-            said[kind] = text
+        elif kind in (*get_args(Ending), "in") and kind not in keywords:
+            keywords[kind] = text
         else:
             report.add("test-expect", line, text=name or text)
             return {}
     # An error that the Errors section answers with a question is both.
-    endings = said.keys() - {"in"} - ({"error"} if "ask" in said else set())
+    endings = keywords.keys() - {"in"} - ({"error"} if "ask" in keywords else set())
     if len(endings) != 1:
         report.add("test-ending", line)
         return {}
-    if said.get("error") == "" and "ask" in said:
+    if keywords.get("error") == "" and "ask" in keywords:
         report.add("test-expect", line, text=cell)
-    ending, skill = endings.pop(), skill_id(said.get("in", ""))
+    ending, skill = endings.pop(), skill_id(keywords.get("in", ""))
     if ending == "elsewhere" and values and not skill:
         report.add("test-expect", line, text=next(iter(values)))
     elif skill in ("", contract.id):  # another skill's names are known only when the test runs
-        _check_names(said.get("ask", ""), values, line, contract, report)
+        _check_names(keywords.get("ask", ""), values, line, contract, report)
     return {
         "ending": ending,
         "skill": skill,
-        "asking": said.get("ask", ""),
-        "error": said.get("error", "").upper(),
+        "asking": keywords.get("ask", ""),
+        "error": keywords.get("error", "").upper(),
         "values": tuple(values.items()),
         "words": tuple(quotes),
     }
 
 
 def path_of(name: str) -> list[str]:
-    """`orders[0].status` -> orders, 0, status."""
+    """The steps of a name: `orders[0].status` gives orders, 0 and status."""
     return re.findall(r"\w+", name)
 
 
 def type_at(contract: Contract, path: list[str]) -> ValueType | None:
-    """Of a parameter or a part of one. `lines[0].amount` is a number, and `lines.amount` a list of them."""
+    """The type of a parameter or of a part of one. `lines[0].amount` is a number, and `lines.amount` a list of them."""
     value_type = contract.by_name[path[0]].type if path[0] in contract.by_name else None
     for step in path[1:]:
         if value_type and value_type.many and step.isdecimal():
@@ -83,7 +84,10 @@ def type_at(contract: Contract, path: list[str]) -> ValueType | None:
 
 
 def value_in(text: str, value_type: ValueType, conventions: Conventions) -> Any:
-    """A record's JSON may be as loose as under Output, and a list's items may be in quotes or not. Raises BadValue."""
+    """The valid value that a test writes as this text. Raises BadValue.
+
+    A record's JSON may be as loose as under Output, and a list's items may be in quotes or not.
+    """
     is_json = value_type.fields or (value_type.many and re.search("['“]", text) and text.startswith("["))
     return validate(value_type, strict_json(text) if is_json else text, conventions)
 
@@ -91,13 +95,11 @@ def value_in(text: str, value_type: ValueType, conventions: Conventions) -> Any:
 def _clauses(cell: str) -> Iterator[tuple[str, str, str]]:
     """(kind, name, text) for each clause, and then the kind "" for what is not understood."""
     at = 0
-    while (gap := _GAP.match(cell, at)) and (at := gap.end()) < len(cell):
+    while (gap := _GAP.match(cell, at)) and (at := gap.end()) < len(cell) <= MAX_CELL:
         kind, end = _keyword(cell, at)
         # 完成order_id=42 needs no space, and `confirm=yes` is a value.
-        value = None if kind and not re.match(" ?[=＝]", cell[end : end + 2]) else _VALUE.match(cell, at)
-        if len(cell) > MAX_CELL:
-            break
-        if value:
+        may_be_value = not kind or re.match(" ?[=＝]", cell[end : end + 2])
+        if may_be_value and (value := _VALUE.match(cell, at)):
             yield "value", value[1], value[2]
             at = value.end()
         elif kind in ("says", "") and (quote := _WORDS.match(cell, end)):
@@ -120,6 +122,7 @@ def _clauses(cell: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _keyword(cell: str, at: int) -> tuple[str, int]:
+    """The kind of the keyword at a position and where it ends, or "" and the position."""
     for kind in (*get_args(Ending), "says", "in"):
         if match := phrases("format", f"expect.{kind}").match(cell, at):
             return kind, match.end()
@@ -127,7 +130,7 @@ def _keyword(cell: str, at: int) -> tuple[str, int]:
 
 
 def _starts_a_clause(cell: str, subject: re.Match[str]) -> bool:
-    """In `ask says "why"` no parameter is named, and in `ask reply` one is."""
+    """Whether the word after a keyword opens the next clause, as in `ask says "why"` but not in `ask reply`."""
     kind, end = _keyword(cell, subject.start(1))
     return bool((kind == "says" and _WORDS.match(cell, end)) or (kind == "in" and _SUBJECT.match(cell, end)))
 

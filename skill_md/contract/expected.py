@@ -13,7 +13,7 @@ class Stub(Frozen):
     tool: str = ""
     """Empty for every tool that has no stub of its own."""
     result: str = "null"
-    """As JSON."""
+    """What it returns, as JSON."""
     error: str = ""
 
 
@@ -23,7 +23,7 @@ class Expectation(Frozen):
     say: str
     line: int
     title: str = ""
-    """Of its table."""
+    """The title of its table."""
     ending: Ending | None = None
     """None in every row of a table that has a slip, which can't be run."""
     skill: str = ""
@@ -31,7 +31,7 @@ class Expectation(Frozen):
     asking: str = ""
     error: str = ""
     values: tuple[tuple[str, str | None], ...] = ()
-    """As written, because `today` depends on the test's clock. None stands for no value."""
+    """Names with their values as written, because `today` depends on the test's clock. None stands for no value."""
     words: tuple[str, ...] = ()
     judge: str = ""
     """What the reply should be like, in plain language."""

@@ -41,6 +41,8 @@ _RULES: dict[Level, str] = {
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
 MAX_FINDINGS = 200
 MAX_QUOTE = 200
+MISSPELT = 0.8
+"""How alike an unknown word and a known one must be for the first to be read as the second."""
 JSON_KEYS = ("rule", "level", "file", "line", "message", "fix")
 
 
@@ -82,6 +84,10 @@ class Report:
         return any(finding.level == "error" for finding in self.findings)
 
     def add(self, rule: str, line: int, *, among: Iterable[str] = (), **facts: object) -> None:
+        """Report a rule once, with the facts that fill in its message. `among` holds words that the fix may suggest.
+
+        Past MAX_FINDINGS only one more error is kept, so that the file still fails.
+        """
         if len(self.findings) >= MAX_FINDINGS and (LEVELS[rule] != "error" or self.findings[-1].level == "error"):
             return
         texts = {name: str(fact) for name, fact in facts.items()}
@@ -110,10 +116,11 @@ def first_errors(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def closest(word: str, among: Iterable[str], similarity: float = 0.6) -> str | None:
+    """The known word that is most like this one, if any is alike enough."""
     return next(iter(difflib.get_close_matches(word[:MAX_QUOTE], list(among), 1, similarity)), None)
 
 
 def misspelling_of(word: str, among: Iterable[str]) -> str | None:
     """The known word that this one is a slip for. It is stricter than a suggestion, as the slip may be acted on."""
     alike = [known for known in among if known[:1] == word[:1] and abs(len(known) - len(word)) <= 1]
-    return closest(word, alike, 0.8) if alike else None
+    return closest(word, alike, MISSPELT) if alike else None

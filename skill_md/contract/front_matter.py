@@ -45,33 +45,51 @@ def split_front_matter(text: str, report: Report) -> tuple[dict[str, YamlNode], 
 
 
 def _mended(lines: list[str], report: Report) -> Iterator[str]:
+    """The same number of lines, as valid YAML where a slip's meaning is plain."""
     index = 0
     while index < len(lines):
-        match = _KEY.fullmatch(lines[index])
-        index += 1
-        if not match:
-            yield lines[index - 1]
-            continue
-        indent, key, colon, value = match.groups()
-        line, start = index, index
-        prose = recognise("sections", key) == "description" and not value.startswith(("|", ">"))
-        goes_on = _is_more_prose if prose and not indent else _is_indented
-        while (prose or (value and value[0] != "#")) and index < len(lines) and goes_on(lines[index], indent):
+        entry = _KEY.fullmatch(lines[index])
+        if not entry:
+            yield lines[index]
             index += 1
-        more = lines[start:index]
-        whole = " ".join(part.strip() for part in [value, *more]).strip()
-        if colon.strip() != ":" or (colon == ":" and value):
-            report.add("front-matter-text", line, word=key)
-        if value[:1] in "“‘" and whole[-1:] in "”’" and whole and not re.search("[“”‘’]", whole[1:-1]):
-            whole = whole[1:-1]
-        elif prose and whole[:1] not in "\"'" and " #" in f" {whole}":
-            report.add("front-matter-hash", line + next(n for n, row in enumerate([value, *more]) if "#" in row))
-        elif _is_valid(value, more) or any(map(_is_key, more)):
-            yield from [f"{indent}{key}: {value}", *more]
             continue
-        else:
-            report.add("front-matter-text", line, word=key)
-        yield from [f"{indent}{key}: {json.dumps(whole, ensure_ascii=False)}", *("" for _ in more)]
+        more = _continuation(entry, lines, index + 1)
+        yield from _mended_entry(entry, more, index + 1, report)
+        index += 1 + len(more)
+
+
+def _continuation(entry: re.Match[str], lines: list[str], start: int) -> list[str]:
+    """The lines from `start` on that go on with the value of a `key: value` line."""
+    indent, key, _, value = entry.groups()
+    is_prose = _is_prose(key, value)
+    if not is_prose and value[:1] in ("", "#"):
+        return []
+    goes_on = _is_more_prose if is_prose and not indent else _is_indented
+    end = start
+    while end < len(lines) and goes_on(lines[end], indent):
+        end += 1
+    return lines[start:end]
+
+
+def _mended_entry(entry: re.Match[str], more: list[str], line: int, report: Report) -> list[str]:
+    """A `key: value` line and its continuation, with the value in quotes if YAML would misread it."""
+    indent, key, colon, value = entry.groups()
+    whole = " ".join(part.strip() for part in [value, *more]).strip()
+    if colon.strip() != ":" or (colon == ":" and value):
+        report.add("front-matter-text", line, word=key)
+    if value[:1] in "“‘" and whole[-1:] in "”’" and whole and not re.search("[“”‘’]", whole[1:-1]):
+        whole = whole[1:-1]
+    elif _is_prose(key, value) and whole[:1] not in "\"'" and " #" in f" {whole}":
+        report.add("front-matter-hash", line + next(n for n, row in enumerate([value, *more]) if "#" in row))
+    elif _is_valid(value, more) or any(map(_is_key, more)):
+        return [f"{indent}{key}: {value}", *more]
+    else:
+        report.add("front-matter-text", line, word=key)
+    return [f"{indent}{key}: {json.dumps(whole, ensure_ascii=False)}", *("" for _ in more)]
+
+
+def _is_prose(key: str, value: str) -> bool:
+    return recognise("sections", key) == "description" and not value.startswith(("|", ">"))
 
 
 def _is_indented(line: str, indent: str) -> bool:
@@ -84,7 +102,7 @@ def _is_key(line: str) -> bool:
 
 
 def _is_more_prose(line: str, indent: str) -> bool:
-    """People go on with a description at the margin. A setting that lost its colon is no part of it."""
+    """Whether a line goes on with a description, as it may at the margin. A setting that lost its colon doesn't."""
     if _is_indented(line, indent):
         return True
     return not (line.startswith(("#", '"', "'")) or _is_key(line) or recognise("settings", line.split()[0]))

@@ -6,6 +6,7 @@ ROW = "#"
 
 
 def skill_id(name: str) -> str:
+    """A name in the one spelling that ids have: `Order_Status` is `order-status`."""
     return re.sub(r"[\s_]+", "-", name.strip().lower())
 
 

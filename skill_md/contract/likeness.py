@@ -10,11 +10,14 @@ from skill_md.locales import language_of, meanings
 from skill_md.values.text import HAN
 
 ALIKE = 0.72
-"""One character in four, or Replie for Reply."""
+"""How alike two headings must be in spelling. It allows one wrong character in four, or Replie for Reply."""
+# The tables of format.toml whose headings are notes, however much they resemble a section's.
 REAL_NOTES = ("notes", "remarks", "examples", "other_keys", "question_headings")
 
 
 class Likeness(NamedTuple):
+    """The kind of section that a heading resembles, and in what way."""
+
     kind: str
     heading: str
     """What to write, in the language of what was written."""
@@ -22,12 +25,13 @@ class Likeness(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        """Else only what stands under the heading tells it from a note."""
+        """Whether the heading alone shows what is meant. If not, only what stands under it tells it from a note."""
         return self.by in ("meaning", "sound")
 
 
 @lru_cache(maxsize=4096)
 def likeness_of(heading: str) -> Likeness | None:
+    """The section that an unknown heading resembles, if any."""
     word, known = term(heading), _headings()
     if kind := recognise("other_headings", heading):
         return Likeness(kind, own_word(kind, language_of(heading)), "meaning")
@@ -43,14 +47,14 @@ def likeness_of(heading: str) -> Likeness | None:
     else:
         return None
     kind, spelling = known[meant]
-    return Likeness(
-        kind, own_word(kind, language_of(spelling)) if meant in vocabulary("other_headings") else spelling, by
-    )
+    if meant in vocabulary("other_headings"):
+        spelling = own_word(kind, language_of(spelling))
+    return Likeness(kind, spelling, by)
 
 
 @cache
 def _headings() -> dict[str, tuple[str, str]]:
-    """Each term, with its kind and its spelling."""
+    """Every known heading by its term, with its kind and its spelling."""
     tables = (meanings("format", name) for name in ("other_headings", "settings", "sections"))
     return {term(word): (kind, word[:1].upper() + word[1:]) for table in tables for word, kind in table.items()}
 
@@ -61,7 +65,7 @@ def _may_be_misspelt(word: str, known: str) -> bool:
 
 
 def _is_part(known: str, word: str) -> bool:
-    """As in 依赖工具清单 and "Tools used"."""
+    """Whether a heading is a known one with a little added, as 依赖工具清单 and "Tools used" are."""
     shortest, most_added = (5, 7) if known.isascii() else (2, 4)
     is_at_an_end = word.startswith(known) or word.endswith(known)
     return is_at_an_end and len(known) >= shortest and len(word) - len(known) <= most_added
@@ -76,7 +80,7 @@ def _sound_alike(word: str, known: str) -> bool:
 
 @cache
 def _sounds(character: str) -> set[str]:
-    """Without tones, and without the differences that many accents lack: zh and z, ing and in, n and l."""
+    """A character's pinyin, without tones or the differences that many accents lack: zh/z, ing/in and n/l."""
     from pypinyin import Style, pinyin  # slow to import, and few files get this far
 
     readings = pinyin(character, style=Style.NORMAL, heteronym=True)[0]

@@ -25,6 +25,7 @@ class Limit(NamedTuple):
 
 
 def limits_in(text: str, measure: Measure | None, *, many: bool) -> Iterator[Limit]:
+    """Each limit in a description. `many` says that the parameter is a list."""
     folded = fold(text)
     leads = {lead.end(): lead for name in ("limit_open", "limit_before") for lead in _words(name).finditer(folded)}
     if not leads and not _words("limit_after").search(folded):  # spares most skills the number grammars
@@ -33,21 +34,20 @@ def limits_in(text: str, measure: Measure | None, *, many: bool) -> Iterator[Lim
         end, is_own = _what_is_limited(folded, number, measure, many)
         sign = -1 if folded.endswith(" -", 0, number.start) else 1  # in a message, that would be a dash
         lead = leads.get(number.start - (sign < 0))
-        if not (said := lead or _words("limit_after").match(folded, end)):
+        phrase = lead or _words("limit_after").match(folded, end)
+        if not phrase:
             continue
-        start, end = (lead.start(), end) if lead else (number.start, said.end())
-        # "Pets, 5 at most" is a limit, but "Groups of 5 or more" need not be.
-        follows_one = any(each.end() == start for each in _words("limit_after").finditer(folded, 0, start))
-        stands_alone = lead or follows_one or not folded[:start].rstrip(" ")[-1:].isalnum()
+        start, end = (lead.start(), end) if lead else (number.start, phrase.end())
+        stands_alone = lead or _opens_a_clause(folded, start)
         is_clear = stands_alone and _words("limit_end").match(folded, end) and not _is_hedged(folded, start)
-        bounds = [bound for bound in BOUNDS if is_own and is_clear and said.groupdict().get(bound)]
+        bounds = [bound for bound in BOUNDS if is_own and is_clear and phrase.groupdict().get(bound)]
         clause = _CLAUSE_END.search(folded, end)
         words = text[start : clause.start() if clause else end].strip(" ,;(")
         yield Limit(words, {bound: float(sign * figure) for bound in bounds for figure in number.readings})
 
 
 def range_at(span: regex.Match[str], measure: Measure | None) -> Limit:
-    """The range "1-20", which is not the parameter's in "Children, 2-12 years"."""
+    """The limit that a range such as "1-20" sets. In "Children, 2-12 years" it is not on the parameter's number."""
     unit = unit_after(fold(span.string), span.end())
     if (first := span.groupdict().get("unit")) and unit and first.strip().lower() != unit[1]:
         return Limit(span.string[span.start() : unit.end()], {})  # "5 days to 2 weeks"
@@ -71,11 +71,21 @@ def _what_is_limited(folded: str, number: Mention, measure: Measure | None, many
     return number.end, True
 
 
+def _opens_a_clause(folded: str, start: int) -> bool:
+    """Whether a figure starts a clause, as in "Pets, 5 at most". In "Groups of 5 or more" it need be no limit."""
+    follows_a_limit = any(each.end() == start for each in _words("limit_after").finditer(folded, 0, start))
+    return follows_a_limit or not folded[:start].rstrip(" ")[-1:].isalnum()
+
+
 def _is_hedged(folded: str, start: int) -> bool:
+    """Whether the words before a limit make it uncertain. An "and" that joins it to another limit does not."""
+    if follows(_words("limit_elsewhere"), folded, start):
+        return True
     hedge = follows(_words("hedge"), folded, start)
-    another = (_words(name).search(folded) for name in ("limit_before", "limit_open", "sign"))
-    joins = hedge and phrases("speech", "joins").fullmatch(hedge[0]) and any(m and m.start() < start for m in another)
-    return bool((hedge and not joins) or follows(_words("limit_elsewhere"), folded, start))
+    if not (hedge and phrases("speech", "joins").fullmatch(hedge[0])):
+        return bool(hedge)
+    others = (_words(name).search(folded) for name in ("limit_before", "limit_open", "sign"))
+    return not any(other and other.start() < start for other in others)
 
 
 def _words(name: str) -> regex.Pattern[str]:

@@ -24,6 +24,7 @@ _ERROR_CODE = re.compile(r"[A-Z]+\\?_[A-Z]+|TIMEOUT")
 
 
 def _table(columns: str, *needed: str) -> Callable[[Section], bool]:
+    """A test of whether a section has a table with these columns."""
     return lambda section: any(all(has_column(table, columns, each) for each in needed) for table in section.tables)
 
 
@@ -31,6 +32,7 @@ def _has_sayings(section: Section) -> bool:
     return any(text.bullet or not text.text.endswith(("。", ".")) or '"' in text.text for text in section.texts)
 
 
+# For a kind of section, whether a note holds what would stand in one.
 _HOLDS: dict[str, Callable[[Section], bool]] = {
     **dict.fromkeys(SAYINGS, _has_sayings),
     "parameters": _table("parameter_columns", "name"),
@@ -44,14 +46,17 @@ _HOLDS: dict[str, Callable[[Section], bool]] = {
 
 
 def with_meant_sections(document: Document, report: Report, *, guessing: bool) -> Document:
-    """Of a contract. Without `guessing`, all but the guards are only reported."""
+    """A contract's document, with each note that is plainly meant as a section read as that section.
+
+    Without `guessing`, only the guards are read so, and the others are reported.
+    """
     sections = [*document.sections]
     for index, section in enumerate(sections[:MAX_SPELLING_CHECKS]):
         like = likeness_of(section.heading.text) if section.kind == NOTES and not section.is_empty else None
         if not (like and _is_meant(section, like, document)):
             continue
         facts = {"word": plain(section.heading.text), "meant": like.heading}
-        if (guessing or like.kind in GUARDS) and _is_plain(section, like, document):
+        if (guessing or like.kind in GUARDS) and _is_safe_to_read(section, like, document):
             sections[index] = replace(section, kind=like.kind)
             if like.by != "meaning":
                 report.add("heading-spelling", section.line, **facts)
@@ -62,7 +67,7 @@ def with_meant_sections(document: Document, report: Report, *, guessing: bool) -
 
 
 def with_meant_sayings(document: Document, report: Report) -> Document:
-    """Of a free-form file, in which only the triggers and counterexamples are read."""
+    """A free-form document, with each heading that sounds like 触发示例 or 反例 read as that section."""
     sections = [*document.sections]
     for index, section in enumerate(sections[:MAX_SPELLING_CHECKS]):
         like = (
@@ -75,18 +80,22 @@ def with_meant_sayings(document: Document, report: Report) -> Document:
 
 
 def as_if_meant(document: Document) -> Document:
-    """With the ways to run that a file surely has under other headings. Free-form files use the vaguer ones too."""
+    """The document as it would be if each heading that surely means a section were one. Nothing is reported.
+
+    This tells a contract from a free-form file, so the vaguer headings, which those use too, stay notes.
+    """
 
     def meant(section: Section) -> Section:
         like = likeness_of(section.heading.text) if section.kind == NOTES else None
         is_vague = term(section.heading.text) in vocabulary("near_sections")
-        is_sure = like and like.is_sure and not is_vague and _is_plain(section, like, document)
+        is_sure = like and like.is_sure and not is_vague and _is_safe_to_read(section, like, document)
         return replace(section, kind=like.kind) if like and is_sure else section
 
     return replace(document, sections=[*map(meant, document.sections[:MAX_SPELLING_CHECKS])])
 
 
 def _is_meant(section: Section, like: Likeness, document: Document) -> bool:
+    """Whether a note was probably meant as the section that it resembles."""
     if like.by == "sound":
         return True
     if like.kind == "tools" and like.by != "part" and names_only_tools(section):
@@ -98,6 +107,7 @@ def _is_meant(section: Section, like: Likeness, document: Document) -> bool:
 
 
 def _is_given(like: Likeness, document: Document) -> bool:
+    """Whether the document has that section already, under its right heading."""
     rivals = document.of(like.kind) + (document.of("steps") if like.kind == "tools" else [])
     if like.kind in ONCE_A_LANGUAGE and like.by != "part":
         return any(each.heading.text.isascii() == like.heading.isascii() for each in rivals)
@@ -112,7 +122,7 @@ def _holds(section: Section, kind: str) -> bool:
 
 
 def _is_unmistakable(section: Section, like: Likeness) -> bool:
-    """Any prose could be a reply, a description or a group's name."""
+    """Whether what a note holds shows its kind. Any prose could be a reply, a description or a group's name."""
     if like.kind in SHOW_OR_CALL and like.kind not in _HOLDS:
         return "{{" in section.source
     if like.kind in SAYINGS:
@@ -120,7 +130,8 @@ def _is_unmistakable(section: Section, like: Likeness) -> bool:
     return like.kind in (*_HOLDS, "writes", "confirm", "enabled", "timeout") and _holds(section, like.kind)
 
 
-def _is_plain(section: Section, like: Likeness, document: Document) -> bool:
+def _is_safe_to_read(section: Section, like: Likeness, document: Document) -> bool:
+    """Whether a note can be read as that section with no risk of showing private text or calling a stray tool."""
     if like.by == "part" or not _holds(section, like.kind):
         return False
     if like.kind == "tools":
@@ -133,10 +144,14 @@ def _is_plain(section: Section, like: Likeness, document: Document) -> bool:
 
 
 def _reply_needs_a_tool(document: Document) -> bool:
-    """Then the file could not load without one, so no note that was private can become a call."""
+    """Whether the reply reads a name that only a tool can give, and the file lists no tool.
+
+    Then the file could not load without one, so no note that was private can become a call.
+    """
     if any(map(document.of, ("tools", "steps", "prompt", "output"))):
         return False
     given = {word for each in document.of("parameters") for word in re.findall(r"\w+", each.source.replace("\\_", "_"))}
     replies = " ".join(each.source for each in document.of("reply")).replace("\\_", "_")
-    own = re.findall(r"\{%-? *(?:for|set) +(\w+)", replies)
-    return not given.issuperset({*re.findall(r"(?:\{\{ *|\{%-? *for \w+ in )([^\W\d]\w*)", replies)} - {*own, "loop"})
+    local_names = re.findall(r"\{%-? *(?:for|set) +(\w+)", replies)
+    read = set(re.findall(r"(?:\{\{ *|\{%-? *for \w+ in )([^\W\d]\w*)", replies))
+    return bool(read - {*given, *local_names, "loop"})

@@ -28,40 +28,42 @@ _TELLING_COLUMNS = (
 
 
 def warn_if_almost_contract(document: Document, has_front_matter: bool, report: Report) -> None:
+    """Warn once of a free-form file that seems to be meant as a contract."""
     # Public skills use most of the format's headings for other things. Few list triggers or lack front matter.
-    likely = bool(document.of("triggers")) or not has_front_matter
+    is_ours = bool(document.of("triggers")) or not has_front_matter
     takes_values = any(section.tables for section in document.of("parameters"))
     for section in [document.preamble, *document.sections][:MAX_SPELLING_CHECKS]:
-        for line in _slips(section, likely, takes_values):
+        for line in _slips(section, is_ours, takes_values):
             report.add("almost-contract", max(line, 1), section=section.heading.text)
             return
 
 
-def _is_almost_tools_or_reply(section: Section, likely: bool, takes_values: bool) -> bool:
+def _is_almost_tools_or_reply(section: Section, is_ours: bool, takes_values: bool) -> bool:
     if section.kind == "tools":
         cells = (cell for table in section.tables for row in table.rows for cell in row.cells)
         starts = [*cells, *(fence.text for fence in section.fences), *(entry.text for entry in entries(section))]
         starts += [labelled(text.text)[1] for text in section.texts]
-        return any(map(tool_in, starts)) or (likely and not section.is_empty)
+        return any(map(tool_in, starts)) or (is_ours and not section.is_empty)
     if names_only_tools(section):
         bare = all(_BARE_TOOL.fullmatch(plain(entry.text)) for entry in entries(section))
-        return bare or likely or _is_near(section.heading.text)
+        return bare or is_ours or _is_near(section.heading.text)
     if _is_near(section.heading.text):
-        return likely or bool(mentioned_tools(section.heading.text))
-    like = likeness_of(section.heading.text) if likely else None
+        return is_ours or bool(mentioned_tools(section.heading.text))
+    like = likeness_of(section.heading.text) if is_ours else None
     if like and like.by != "part" and (like.kind == "reply" or (like.kind == "tools" and tools_anywhere(section))):
         return True
-    return (likely or takes_values) and any("{{" in text.text for text in section.texts)
+    return (is_ours or takes_values) and any("{{" in text.text for text in section.texts)
 
 
-def _slips(section: Section, likely: bool, takes_values: bool) -> Iterator[int]:
-    if _is_almost_tools_or_reply(section, likely, takes_values):
+def _slips(section: Section, is_ours: bool, takes_values: bool) -> Iterator[int]:
+    """The lines of a section at which its author may have tried to say how the skill runs."""
+    if _is_almost_tools_or_reply(section, is_ours, takes_values):
         yield section.line
-    if likely:
+    if is_ours:
         yield from (block.line for block in section.blocks[:MAX_SPELLING_CHECKS] if _is_near(_as_heading(block)))
     # A fence left open swallows the sections after it, and so does one around the whole file.
     for fence in section.fences:
-        if not fence.closed or (likely and len(section.blocks) == 1 and not section.line):
+        if not fence.closed or (is_ours and len(section.blocks) == 1 and not section.line):
             kinds = map(kind_of, re.findall(r"(?m)^## (.*)", fence.text))
             if any(kind in ("tools", "reply") for kind in kinds):
                 yield fence.line
@@ -75,6 +77,7 @@ def _as_heading(block: Block) -> str:
 
 
 def _is_near(heading: str) -> bool:
+    """Whether a heading is, or is a slip for, one that people put over a reply or tools."""
     return bool(misspelling_of(term(labelled(heading)[0] or heading), vocabulary("near_sections")))
 
 
@@ -89,13 +92,15 @@ def _would_be_headings(section: Section) -> Iterator[tuple[str, int]]:
     """The start of a heading such as `## Output: JSON`, subheadings, and lines that are all bold."""
     if section.kind == NOTES and section.heading.level > 1:
         yield labelled(section.heading.text)[0], section.line
-    for block in section.blocks if section.kind != "tests" and not recognise("examples", section.heading.text) else ():
+    if section.kind == "tests" or recognise("examples", section.heading.text):
+        return
+    for block in section.blocks:
         if isinstance(block, Heading) or (isinstance(block, Text) and _BOLD_LINE.fullmatch(block.text)):
             yield block.text, block.line
 
 
 def warn_of_lost_sections(document: Document, report: Report) -> None:
-    """Notes that hold what the contract lacks were probably meant as that section."""
+    """Warn of notes and subheadings that hold what the contract lacks, and so were probably meant as that section."""
     present = {section.kind for section in document.sections}
     reported = {finding.line for finding in report.findings if finding.rule == "heading-unread"}
     for section in [document.preamble, *document.sections]:
@@ -111,6 +116,7 @@ def warn_of_lost_sections(document: Document, report: Report) -> None:
 
 
 def _warn_of_telling_notes(section: Section, present: set[str], report: Report) -> None:
+    """Warn of a note whose tables or bullets show that it is meant as a section."""
     for kind, columns, needed in _TELLING_COLUMNS:
         for table in section.tables:
             if kind not in present and all(has_column(table, columns, column) for column in needed):

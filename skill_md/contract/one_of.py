@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import MISSPELT, Report, closest
 from skill_md.contract.model import OneOf, Parameter
 from skill_md.contract.sections import Section
 from skill_md.contract.vocabulary import is_blank, plain
@@ -39,12 +39,14 @@ def read_one_of(sections: list[Section], parameters: list[Parameter], report: Re
 
 
 def _passages(section: Section) -> list[tuple[str, int]]:
+    """A section's prose with its lines. A wrapped line, or a list of names after a colon, joins the text above."""
     passages: list[tuple[list[str], int]] = []
     for text in section.texts:
-        before = passages[-1][0][-1] if passages else ""
-        listed = text.bullet and passages and passages[-1][0][0].endswith((":", "：")) and len(text.text.split()) == 1
-        if listed or (text.runs_on and passages and before[-1:].isascii()):
-            passages[-1][0].append(plain(text.text))
+        above = passages[-1][0] if passages else []
+        is_listed = above and text.bullet and above[0].endswith((":", "：")) and len(text.text.split()) == 1
+        is_wrapped = above and text.runs_on and above[-1][-1:].isascii()
+        if is_listed or is_wrapped:
+            above.append(plain(text.text))
         else:
             passages.append(([plain(text.text)], text.line))
     return [(" ".join(rows), line) for rows, line in passages]
@@ -63,7 +65,7 @@ class _RuleReader:
         }
 
     def statements(self, sentence: str) -> list[str]:
-        """Cut at each comma that starts on other parameters: "a or b is required, and c is optional"."""
+        """Cut a sentence at each comma that starts on other parameters: "a or b is required, and c is optional"."""
         if phrases("format", "one_of.condition").search(fold(sentence)):
             return [sentence]
         statements = [""]
@@ -76,6 +78,7 @@ class _RuleReader:
         return statements
 
     def rule(self, statement: str, line: int) -> OneOf | None:
+        """The rule that a statement gives. One that is about the parameters and gives none is reported."""
         folded, places, text = fold(statement), self._places(statement), statement.strip(" ,，")
         at_least = phrases("format", "one_of.at_least").search(folded)
         exactly = not at_least and phrases("format", "one_of.exactly").search(folded)
@@ -113,6 +116,6 @@ class _RuleReader:
             if word[0] in self._names or word.start() in places.values():
                 continue
             ends_list = word.start() in joined and not re.match(" [a-z]", folded[word.end() :])
-            if "_" in word[0] or closest(word[0], unnamed, 0.8) or (ends_list and self._says_more(word[0])):
+            if "_" in word[0] or closest(word[0], unnamed, MISSPELT) or (ends_list and self._says_more(word[0])):
                 return word[0]
         return ""

@@ -11,14 +11,15 @@ CLOCK = ("today", "now")
 
 
 def clock_of(conventions: Conventions) -> dict[str, str]:
+    """The values of `today` and `now`."""
     return {"today": conventions.now.date().isoformat(), "now": conventions.now.isoformat(timespec="minutes")}
 
 
 def as_compared(parameters: Mapping[str, Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
-    """A duration is its minutes, since as text PT10H would sort before PT2H."""
-    lengths = (each for name in values if (each := parameters.get(name)) and each.type.kind == "duration")
-    return dict(values) | {
-        each.name: to_python(each.type, values[each.name]).total_seconds() / 60
-        for each in lengths
-        if not each.type.many
-    }
+    """The values as a condition sees them. A duration is its minutes, since as text PT10H sorts before PT2H."""
+    compared = dict(values)
+    for name, value in values.items():
+        parameter = parameters.get(name)
+        if parameter and parameter.type.kind == "duration" and not parameter.type.many:
+            compared[name] = to_python(parameter.type, value).total_seconds() / 60
+    return compared

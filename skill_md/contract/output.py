@@ -10,7 +10,7 @@ from skill_md.contract.columns import NamedRow, read_rows
 from skill_md.contract.constraints import read_choices
 from skill_md.contract.findings import Report
 from skill_md.contract.model import JsonType, OutputField, Wording
-from skill_md.contract.parameters import read_type
+from skill_md.contract.parameter_types import read_type
 from skill_md.contract.replies import checked_wording
 from skill_md.contract.sections import Section
 from skill_md.contract.vocabulary import is_blank, plain, split_list
@@ -29,6 +29,7 @@ _JSON_PIECE = re.compile(
 )
 _BARE_JSON = re.compile(r"(?m)(?:^|[:：] ?)`?(?=\{)")
 _WORDS = {"true": "true", "false": "false", "null": "null", "none": "null"}
+# A field's name, the path inside it, a bracket, and a remark: `items[].sku (string): the article`.
 _FIELD = re.compile(
     r"([A-Za-z_]\w*)((?:\[\]|\.\w+)*) ?(?:\(([^()]*)\))? ?(?:$|[:,—-] ?(.*)|(?=[\u3400-\u9fff]))", re.ASCII
 )
@@ -42,12 +43,13 @@ def json_type(value: Any) -> JsonType | None:
 
 
 def read_output(sections: list[Section], parameters: Set[str], report: Report) -> list[OutputField]:
+    """The fields that may leave the skill. One that is given two different types has none."""
     types: dict[str, set[JsonType]] = {}
     for section in sections:
-        before = len(types), len(report.findings)
+        reported = len(report.findings)
         for name, kind in _fields(section, report):
             types.setdefault(name, set()).update([kind] if kind else [])
-        if not types and before == (0, len(report.findings)) and not section.is_empty:
+        if not types and len(report.findings) == reported and not section.is_empty:
             report.add("output-unclear", section.blocks[0].line)
     fields = {
         name: OutputField(name=name, type=kinds.pop() if len(kinds) == 1 else None) for name, kinds in types.items()
@@ -65,7 +67,7 @@ def read_output(sections: list[Section], parameters: Set[str], report: Report) -
 
 
 def _warn_of_unread_fields(section: Section, fields: Set[str], report: Report) -> None:
-    """Beside a table or an example, a sentence adds no fields."""
+    """Warn of the fields that only a sentence names. Beside a table or an example, a sentence adds none."""
     reported = {finding.line for finding in report.findings}
     for block in section.texts if section.tables or section.fences else ():
         named = [name for name, _ in _prose(block, Report(""), alone=True)]
@@ -77,30 +79,27 @@ def _warn_of_unread_fields(section: Section, fields: Set[str], report: Report) -
 
 
 def _with_columns(field: OutputField, row: NamedRow, known: set[str], report: Report) -> OutputField | None:
-    """With its row's Description, Values and Tell. None where the Values can't be meant as its choices."""
+    """The field with its row's Description, Values and Tell. None where the Values can't be its choices."""
     if row.text("values"):
         choices = read_choices(row.text("values"))
         values = tuple(choice.value for choice in choices)
         if _typed(row.text("type")) not in (None, "string") or len(values) < 2 or not all(values):
             return None
         field = field.but(type="string", choices=values, words=ValueType(kind="enum", choices=choices))
-    cells = {text: meanings("format", "yes_no").get(fold(text).strip(" .。")) for text in row.wording("tell").texts}
-    own = Wording(versions=tuple(each for each in row.wording("tell").versions if not cells[each[1]]))
+    # A Tell cell holds yes, no, or a template for the answer.
+    tell = row.wording("tell")
+    answers = {text: meanings("format", "yes_no").get(fold(text).strip(" .。")) for text in tell.texts}
+    templates = Wording(versions=tuple((language, text) for language, text in tell.versions if not answers[text]))
     return field.but(
         description=row.wording("description"),
-        is_told=bool(cells) and "no" not in cells.values(),
-        tell=checked_wording(own, row.line, known, True, report),
+        is_told=bool(answers) and "no" not in answers.values(),
+        tell=checked_wording(templates, row.line, known, True, report),
     )
 
 
 def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | None]]:
-    examples = [(fence.text, fence.line + 1) for fence in section.fences]
-    in_tables = {row.line for table in section.tables for row in table.rows}
-    rows = enumerate(section.source.split("\n"), section.line + 1)
-    source = "\n".join("" if line in in_tables else row for line, row in rows)
-    last_brace = source.rfind("}") + 1
-    if not examples and (bare := _BARE_JSON.search(source, 0, last_brace)):
-        examples = [(source[bare.end() : last_brace], section.line + 1 + source.count("\n", 0, bare.end()))]
+    """The name and type of each field that a section's examples, tables and prose give."""
+    examples = [(fence.text, fence.line + 1) for fence in section.fences] or _unfenced_examples(section)
     for text, line in examples:
         yield from _example(text, line, report)
     for row in read_rows(section, "output_columns", "name", report):
@@ -117,8 +116,23 @@ def _fields(section: Section, report: Report) -> Iterator[tuple[str, JsonType | 
             yield from _prose(block, report, alone=alone)
 
 
+def _unfenced_examples(section: Section) -> list[tuple[str, int]]:
+    """The JSON that stands in a section with no fence around it, if any, and its line."""
+    in_tables = {row.line for table in section.tables for row in table.rows}
+    rows = enumerate(section.source.split("\n"), section.line + 1)
+    source = "\n".join("" if line in in_tables else row for line, row in rows)
+    end = source.rfind("}") + 1
+    opening = _BARE_JSON.search(source, 0, end)
+    if not opening:
+        return []
+    return [(source[opening.end() : end], section.line + 1 + source.count("\n", 0, opening.end()))]
+
+
 def _prose(block: Text, report: Report, *, alone: bool) -> Iterator[tuple[str, JsonType | None]]:
-    """Beside an example or a table, prose is a remark, unless it adds fields."""
+    """The fields that a bullet or a sentence names. `alone` says that the section has no example or table.
+
+    Beside one of those, prose is a remark, unless it adds fields.
+    """
     text = narrow(plain(re.sub(r"^(`\w+`) (?=\w)", r"\1: ", block.text)))
     # In "returns a and b, never c", c must stay inside the skill.
     if denial := phrases("format", "output_denial").search(text):
@@ -145,6 +159,7 @@ def _prose(block: Text, report: Report, *, alone: bool) -> Iterator[tuple[str, J
 
 
 def _typed(word: str) -> JsonType | None:
+    """The JSON type that a type word names, if it surely names one."""
     kind, many = read_type(word) or (None, False)
     if many:
         return "array"
@@ -154,6 +169,7 @@ def _typed(word: str) -> JsonType | None:
 
 
 def _example(text: str, line: int, report: Report) -> Iterator[tuple[str, JsonType | None]]:
+    """The fields of each JSON value in an example."""
     strict, decoder = strict_json(text), json.JSONDecoder()
     position = len(strict) - len(strict.lstrip())
     while position < len(strict):

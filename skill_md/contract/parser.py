@@ -12,7 +12,7 @@ from skill_md.contract.findings import Report
 from skill_md.contract.front_matter import split_front_matter
 from skill_md.contract.lost_tools import report_lost_tools
 from skill_md.contract.meant import as_if_meant, with_meant_sayings, with_meant_sections
-from skill_md.contract.model import Contract, ErrorRule, ToolRef, is_skill_id, skill_id
+from skill_md.contract.model import Contract, ErrorRule, Parameter, ToolRef, is_skill_id, skill_id
 from skill_md.contract.near_misses import report_misplaced_front_matter, warn_if_almost_contract, warn_of_lost_sections
 from skill_md.contract.one_of import read_one_of
 from skill_md.contract.output import read_output
@@ -34,6 +34,7 @@ from skill_md.contract.triggers import Purpose, read_purpose
 from skill_md.contract.vocabulary import bilingual, own_word, plain, recognise
 from skill_md.support.yaml_text import YamlNode
 
+MAX_OUTPUT_EXAMPLE = 400
 # Editors and web pages leave these behind, and none can be seen.
 _INVISIBLE = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff\ud800-\udfff]"
@@ -63,7 +64,10 @@ def parse(text: str, report: Report, folder: str = "skill", group: str = "") -> 
 def _read(
     front: dict[str, YamlNode], body: str, report: Report, folder: str, group: str, *, guessing: bool
 ) -> Contract | None:
-    """With `guessing`, rows with tabs and headings that resemble a section's are read too."""
+    """Read a file once, as a contract or as a free-form skill.
+
+    With `guessing`, rows with tabs and headings that resemble a section's are read too.
+    """
     outline = Outline(body, report, pasted=guessing)
     report.written_in = outline.language
     document = outline.strictly()
@@ -84,16 +88,8 @@ def _read(
         warn_of_unread_questions(document, is_ours, report)
         document = with_meant_sayings(document, report)
     purpose = read_purpose(front, document, report if enforced else unheard)
-    if not (report.failed or body.strip() or purpose.description):
-        report.add("file-empty", 1)
-    elif not (
-        report.failed
-        or purpose.description
-        or purpose.triggers
-        or question_sections(document)
-        or _only_denies(document)
-    ):
-        report.add("description-missing", 1)
+    if not report.failed:
+        _report_missing_purpose(purpose, body, document, report)
     name = front.get("name", YamlNode(None, 1))
     contract = Contract(
         id=_id(name, folder, report),
@@ -108,21 +104,37 @@ def _read(
             *settings.lines.items(),
             *(("confirmation", section.line) for section in document.of("confirmation")[:1]),
         ),
-        **(_terms(document, purpose, report) if enforced else {"prompt": body.strip()}),
+        **(_contract_fields(document, purpose, report) if enforced else {"prompt": body.strip()}),
     )
     if not report.failed and (enforced or "contract" not in settings.values):
         report_lost_tools(contract, document, report)
     if enforced:
-        _report_what_does_not_run(contract, document, report)
-    if enforced and not report.failed:
-        check_field_reads(contract, report)
-        contract = with_listed_choices(contract, report)
-    if enforced and not report.failed and document.of("tests"):
-        contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
+        contract = _finished(contract, document, report)
     return None if report.failed else contract
 
 
+def _finished(contract: Contract, document: Document, report: Report) -> Contract:
+    """Check a contract as a whole, and add the parts that can be read only against all the rest."""
+    _report_what_does_not_run(contract, document, report)
+    if not report.failed:
+        check_field_reads(contract, report)
+        contract = with_listed_choices(contract, report)
+    if not report.failed and document.of("tests"):
+        contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
+    return contract
+
+
+def _report_missing_purpose(purpose: Purpose, body: str, document: Document, report: Report) -> None:
+    if purpose.description:
+        return
+    if not body.strip():
+        report.add("file-empty", 1)
+    elif not (purpose.triggers or question_sections(document) or _only_denies(document)):
+        report.add("description-missing", 1)
+
+
 def _only_denies(document: Document) -> bool:
+    """Whether the file only lists what the whole assistant is not for."""
     return bool(document.sections) and all(
         section.kind == "not_for" and not section.is_empty for section in document.sections
     )
@@ -137,6 +149,7 @@ def _says_how_it_runs(document: Document) -> bool:
 
 
 def _id(name: YamlNode, folder: str, report: Report) -> str:
+    """The skill's id, from `name` or else from its folder without a suffix such as _v2."""
     written = name.value if name.value is not None else re.sub(r"(?i)_v\d+(\.\d+)*$", "", folder)
     identifier = skill_id(written) if isinstance(written, str) else ""
     if not is_skill_id(identifier):
@@ -146,11 +159,12 @@ def _id(name: YamlNode, folder: str, report: Report) -> str:
     return identifier
 
 
-def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, Any]:
-    """The parts that only a contract has."""
+def _contract_fields(document: Document, purpose: Purpose, report: Report) -> dict[str, Any]:
+    """The fields of a Contract that a free-form skill lacks."""
     parameters = read_parameters(document.of("parameters"), report)
     by_name = {parameter.name: parameter for parameter in parameters}
-    names, askable = set(by_name), {parameter.name for parameter in parameters if not parameter.source}
+    names = set(by_name)
+    askable = {parameter.name for parameter in parameters if not parameter.source}
     rules = [] if report.failed else read_rules(document.of("rules"), by_name, report)
     tools = read_tools(document.of("tools"), report)
     steps = read_steps(document.of("steps"), by_name, report)
@@ -160,15 +174,11 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     output = read_output(document.of("output"), names, report)
     known = names | {field.name for field in output}
     # Without Output, a tool's fields are unknown. After an error, so is part of the contract.
-    closed = bool(output or not (tools or steps)) and not (report.failed or document.of("prompt"))
-    for parameter in (each for parent in parameters for each in (*parent.fields, parent)):
-        if parameter.lookup and all(parameter.lookup.tool != tool.name for tool in tools):
-            tools.append(ToolRef(name=parameter.lookup.tool, only_looks_up=True, line=parameter.line))
-    before_run = not (report.failed or any(step.asks or step.confirms for step in steps))
-    for trigger in purpose.triggers if not report.failed else ():
-        for mark in trigger.marks:
-            if mark.parameter not in askable:
-                report.add("mark-unknown", trigger.line, word=mark.parameter, among=askable)
+    reply_closed = bool(output or not (tools or steps)) and not (report.failed or document.of("prompt"))
+    # A Confirmation that is shown part way may also read what the steps before it return.
+    confirmation_closed = not (report.failed or any(step.asks or step.confirms for step in steps))
+    if not report.failed:
+        _check_marks(purpose, askable, report)
     tables = _tables_of_questions(document, report)
     document = replace(document, sections=[each for each in document.sections if each not in tables])
     warn_of_lost_sections(document, report)
@@ -182,12 +192,12 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
         "parameters": tuple(with_directions(parameters, rules)),
         "one_of": tuple(read_one_of(document.of("parameters"), parameters, report)),
         "rules": tuple(rules),
-        "tools": tuple(tools),
+        "tools": _with_lookups(tools, parameters),
         "steps": tuple(steps),
         "output": tuple(output),
-        "output_example": " ".join(" ".join(each.source[:2000] for each in document.of("output")).split())[:400],
-        "reply": read_reply(document.of("reply"), known, closed, report),
-        "confirmation": read_reply(document.of("confirmation"), names, before_run, report),
+        "output_example": _output_example(document),
+        "reply": read_reply(document.of("reply"), known, reply_closed, report),
+        "confirmation": read_reply(document.of("confirmation"), names, confirmation_closed, report),
         "errors": tuple(
             _checked_rule(rule, names, askable, report) for rule in read_errors(document.of("errors"), report)
         ),
@@ -198,7 +208,30 @@ def _terms(document: Document, purpose: Purpose, report: Report) -> dict[str, An
     }
 
 
+def _check_marks(purpose: Purpose, askable: set[str], report: Report) -> None:
+    for trigger in purpose.triggers:
+        for mark in trigger.marks:
+            if mark.parameter not in askable:
+                report.add("mark-unknown", trigger.line, word=mark.parameter, among=askable)
+
+
+def _with_lookups(tools: list[ToolRef], parameters: list[Parameter]) -> tuple[ToolRef, ...]:
+    """The tools that run, and then those that only supply choices."""
+    by_name = {tool.name: tool for tool in tools}
+    for parameter in (each for parent in parameters for each in (*parent.fields, parent)):
+        if lookup := parameter.lookup:
+            by_name.setdefault(lookup.tool, ToolRef(name=lookup.tool, only_looks_up=True, line=parameter.line))
+    return tuple(by_name.values())
+
+
+def _output_example(document: Document) -> str:
+    """The start of the Output section, on one line."""
+    text = " ".join(section.source[: 5 * MAX_OUTPUT_EXAMPLE] for section in document.of("output"))
+    return " ".join(text.split())[:MAX_OUTPUT_EXAMPLE]
+
+
 def _tables_of_questions(document: Document, report: Report) -> list[Section]:
+    """The sections whose questions are answered. In a file that runs another way, they are reported instead."""
     tables = question_sections(document)
     if not runs_another_way(document):
         return tables

@@ -12,7 +12,7 @@ _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 
 
 def starts_pasted_table(line: str) -> bool:
-    """Only a header of known columns or a setting starts one, since prose may hold tabs too."""
+    """Whether a line is a header of known columns, or a setting. No other starts a table, as prose has tabs too."""
     cells = line.split("\t")[:50]
     if len(cells) < 2:
         return False
@@ -37,6 +37,7 @@ def pasted_rows(text: Callable[[int], str], start: int) -> Iterator[tuple[list[s
 
 
 def _whole_row(text: Callable[[int], str], line: int) -> tuple[str, int]:
+    """A row with the further lines of its quoted cells, and the last of those lines."""
     row = text(line)
     for last in range(line, line + MAX_CELL_LINES):
         if not _OPEN_CELL.search(row):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from skill_md.contract.columns import NamedRow, has_column, read_rows
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import MISSPELT, Report, closest
 from skill_md.contract.model import QuestionRow, Wording
 from skill_md.contract.replies import checked
 from skill_md.contract.sections import NOTES, Document, Section
@@ -22,12 +22,12 @@ OTHER_WAYS_TO_RUN = ("reply", "prompt", "tools", "steps")
 
 
 def question_sections(document: Document) -> list[Section]:
-    """The heading was once a note like any other, so only its table makes it a section."""
+    """The notes that are tables of questions. Their heading alone does not make them a section."""
     return [each for each in document.of(NOTES) if _kind(each) and any(map(_is_of_questions, each.tables))]
 
 
 def runs_another_way(document: Document) -> bool:
-    """Then its table of questions may be a private note."""
+    """Whether the file has a Reply, a Prompt, Tools or Steps. If so, its table of questions may be a private note."""
     return any(map(document.of, OTHER_WAYS_TO_RUN))
 
 
@@ -39,14 +39,19 @@ def is_for_questions(document: Document, is_agent_skill: bool) -> bool:
     if any(has_column(table, COLUMNS, "also") for section in sections for table in section.tables):
         return True
     rest = [each for each in document.of(NOTES) if each not in sections and not recognise("remarks", each.heading.text)]
-    opening = len(document.preamble.blocks) - (not (is_agent_skill or document.of("description")))
+    opening = len(document.preamble.blocks)
+    if not (is_agent_skill or document.of("description")):
+        opening -= 1  # the first block is the description
     if all(_kind(each) == "faq" for each in sections):
         return not (rest or opening > 0 or document.of("output"))
     return not (is_agent_skill and (rest or opening > 1 or document.of("output")))
 
 
 def warn_of_unread_questions(document: Document, is_likely: bool, report: Report) -> None:
-    """Of a free-form file. Unless it is likely to be meant for this engine, an FAQ is taken for its own business."""
+    """Warn once of a table of questions in a free-form file.
+
+    Unless the file is likely to be meant for this engine, an FAQ is taken for its own business.
+    """
     for section in [document.preamble, *document.sections]:
         for table in section.tables:
             is_meant = is_likely or _kind(section) == "questions" or has_column(table, COLUMNS, "also")
@@ -82,14 +87,17 @@ def _is_of_questions(table: Table) -> bool:
 
 
 def _is_header(row: Row) -> bool:
-    """A column may be misspelt, as in any other table."""
+    """Whether a row names a Question and an Answer column. Either may be misspelt, as in any other table."""
     known, header = vocabulary(COLUMNS), row.cells
-    meant = {recognise(COLUMNS, cell) or known.get(closest(term(cell), known, 0.8) or "") for cell in header}
+    meant = {recognise(COLUMNS, cell) or known.get(closest(term(cell), known, MISSPELT) or "") for cell in header}
     return meant >= {"question", "answer"}
 
 
 def _without_other_tables(section: Section, report: Report) -> Section:
-    """A table with no header goes on from the one above it, and a header that is repeated is no question."""
+    """The section with only its tables of questions. The rest is reported.
+
+    A table with no header goes on from the one above it, and a header that is repeated is no question.
+    """
     kept, is_ours = [], False
     ends = {table.rows[-1].line for table in section.tables}
     for text in (each for each in section.texts if each.line - 1 in ends):  # the rest of an answer, as pasted
@@ -106,7 +114,10 @@ def _without_other_tables(section: Section, report: Report) -> Section:
 
 
 def _answer(row: NamedRow, known: set[str], report: Report) -> Wording:
-    """It keeps its Markdown, as a Reply does. A <br> becomes a break last, so that findings stay on the row's line."""
+    """A row's answer, which keeps its Markdown as a Reply does.
+
+    A <br> becomes a break last, so that findings stay on the row's line.
+    """
     cells = ((heading, cell) for heading, cell in row.cells.get("answer", ()) if cell.strip(" -—–"))
     texts = ((heading, checked(cell, row.line, known, not report.failed, report)) for heading, cell in cells)
     return wording((heading, _BREAK.sub("\n", text).strip()) for heading, text in texts)

@@ -10,22 +10,23 @@ from skill_md.values.types import ValueType
 
 
 def with_fields(rows: Mapping[str, Parameter], report: Report) -> list[Parameter]:
+    """The parameters of a table, with each dotted row moved into its parent as a field."""
     fields: dict[str, list[Parameter]] = {}
     for name, row in rows.items():
-        parent, dot, own = name.partition(".")
+        parent, dot, field_name = name.partition(".")
         if not dot:
             continue
         if parent not in rows or not _may_have_fields(rows[parent]):
             report.add("field-parent", row.line, word=parent, name=name)
-        elif "." in own or row.source or row.type.kind in ("secret", "object"):
+        elif "." in field_name or row.source or row.type.kind in ("secret", "object"):
             report.add("field-invalid", row.line, word=name)
         else:
-            fields.setdefault(parent, []).append(row.but(name=own))
+            fields.setdefault(parent, []).append(row.but(name=field_name))
     return [_record(row, fields[name]) if name in fields else row for name, row in rows.items() if "." not in name]
 
 
 def check_field_reads(contract: Contract, report: Report) -> None:
-    """`address.ctiy` is always empty, and so is `lines.amount`, since a list has no fields of its own."""
+    """Report each `name.field` that is always empty: a misspelt `address.ctiy`, or `lines.amount` on a list."""
     known = {each.name: each for each in contract.parameters if each.fields or (each.lookup and each.type.many)}
     # A step or a tool's field of the same name may stand in its place.
     taken = {*(step.name for step in contract.steps), *(field.name for field in contract.output)}
@@ -47,7 +48,7 @@ def _may_have_fields(parent: Parameter) -> bool:
 
 
 def _record(parent: Parameter, fields: list[Parameter]) -> Parameter:
-    """Where the first field of a list has choices from a tool, the user picks the lines from those."""
+    """The parent with its fields. Where the first field of a list has a lookup, users pick the lines from its rows."""
     value_type = ValueType(
         kind="object", many=parent.type.many, fields=tuple((each.name, each.type) for each in fields)
     )

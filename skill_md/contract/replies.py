@@ -14,7 +14,7 @@ _SLIPPED_BRACES = re.compile(r"(?<![{$])\{ ?(\w+) ?\}(?!\})|｛｛ ?(\w+) ?｝�
 
 
 def read_reply(sections: list[Section], known: set[str], closed: bool, report: Report) -> Wording:
-    """`known` holds the names that a template may use. Unless `closed`, a tool may return others."""
+    """The template of a Reply or a Confirmation, in each language. `known` and `closed` are those of `checked`."""
     templates = []
     for section in sections:
         source, line = body_of(section)
@@ -29,7 +29,7 @@ def read_reply(sections: list[Section], known: set[str], closed: bool, report: R
 
 
 def _warn_of_stage_directions(section: Section, report: Report) -> None:
-    """A line that presents the template, or a subheading for each language, would be shown with it."""
+    """Warn of a line that presents the template, or a subheading for each language. Users would see either."""
     match section.blocks:
         case [Text() as opening, Fence() as fence] if "{{" in fence.text and "{{" not in opening.text:
             report.add("reply-verbatim", opening.line)
@@ -53,10 +53,16 @@ def body_of(section: Section) -> tuple[str, int]:
 
 
 def checked_wording(texts: Wording, line: int, known: set[str], closed: bool, report: Report) -> Wording:
+    """Check and mend the template of each language."""
     return Wording(versions=tuple((code, checked(text, line, known, closed, report)) for code, text in texts.versions))
 
 
 def checked(source: str, line: int, known: set[str], closed: bool, report: Report) -> str:
+    """Check a template, and return it with slips such as `{name}` mended.
+
+    `known` holds the names that it may use. With `closed` any other is an error, and without it a tool may return more.
+    """
+
     def line_at(position: int) -> int:
         return line + source.count("\n", 0, position)
 

@@ -50,7 +50,7 @@ def output_schema(contract: Contract) -> dict[str, Any]:
 def _object(
     parameters: Sequence[Parameter], language: str, with_files: bool, asked: Collection[str | None] = ()
 ) -> dict[str, Any]:
-    """Of a skill's parameters, or of a record's fields."""
+    """The schema of a skill's parameters, or of a record's fields. Those in `asked` are required too."""
     parameters = [each for each in parameters if with_files or each.type.kind != "file"]
     return {
         "type": "object",
@@ -65,22 +65,26 @@ def _object(
 
 
 def _property(parameter: Parameter, language: str, with_files: bool) -> dict[str, Any]:
-    value_type, default = parameter.type, None if parameter.is_worked_out else parameter.default
+    value_type = parameter.type
+    default = None if parameter.is_worked_out else parameter.default
     schema = _object(parameter.fields, language, with_files) if parameter.fields else _item(value_type)
     if value_type.many:
-        schema = {"type": "array", "items": schema, "minItems": 1} | (
-            {"maxItems": MAX_LINES} if parameter.fields else {}
-        )
+        schema = {"type": "array", "items": schema, "minItems": 1}
+        if parameter.fields:
+            schema["maxItems"] = MAX_LINES
     # "tomorrow" has no fixed value, and a secret's is not for callers.
     if value_type.kind not in (*_CLOCKED, "secret"):
         with suppress(BadValue):
-            schema |= {} if default is None else {"default": validate(value_type, default, ANY_DAY)}
-            schema |= {"examples": [validate(value_type, parameter.example, ANY_DAY)]} if parameter.example else {}
+            if default is not None:
+                schema["default"] = validate(value_type, default, ANY_DAY)
+            if parameter.example:
+                schema["examples"] = [validate(value_type, parameter.example, ANY_DAY)]
     description = _description(parameter, language)
     return {"title": parameter.label(language)} | schema | ({"description": description} if description else {})
 
 
 def _description(parameter: Parameter, language: str) -> str:
+    """The author's description, and a line for each rule that the schema's keywords can't hold."""
     value_type, words = parameter.type, lookup(language, "usage", "schema")
     meanings = [f"{each.value}: {', '.join(each.synonyms)}" for each in value_type.choices if each.synonyms]
     notes = [
@@ -93,10 +97,11 @@ def _description(parameter: Parameter, language: str) -> str:
         parameter.required_when and words["required_when"].format(condition=parameter.required_when),
         parameter.lookup and words["looked_up"],
         value_type.endings and words["endings"].format(endings=", ".join(f".{each}" for each in value_type.endings)),
-        words["worked_out"]
-        if parameter.is_worked_out
-        else value_type.kind in _CLOCKED and parameter.default and words["default"].format(value=parameter.default),
     ]
+    if parameter.is_worked_out:
+        notes.append(words["worked_out"])
+    elif value_type.kind in _CLOCKED and parameter.default:
+        notes.append(words["default"].format(value=parameter.default))
     return "\n".join(note for note in notes if note)
 
 
@@ -118,5 +123,5 @@ def _item(value_type: ValueType) -> dict[str, Any]:
 
 
 def _whole(number: float) -> int | float:
-    """A model that is shown 2.0 writes 2.0."""
+    """A whole number as an int, since a model that is shown 2.0 writes 2.0."""
     return int(number) if float(number).is_integer() else number

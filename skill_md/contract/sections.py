@@ -67,21 +67,35 @@ class Outline:
         self._kinds = {heading: kind_of(heading.text) for heading in self._headings}
         languages = Counter(language_of(heading.text) for heading in self._headings if self._kinds[heading])
         self.language = max(languages, key=languages.__getitem__, default=None)
-        levels = Counter(heading.level for heading in self._headings if self._kinds[heading] not in (None, "tests"))
-        first = next(iter(self._headings), None)
-        # A file whose sections are all # or all ### is read at that level, also under a title that is ##.
-        titles = [first] if first and not self._kinds[first] and all(h.level > 2 for h in self._headings[1:]) else []
-        has_h2 = any(h.level == 2 and not h.underlined for h in self._headings if h not in titles)
-        self._level = 2 if has_h2 or not levels else levels.most_common(1)[0][0]
-        is_title = first and (first.level == 1 or first.level == 2 < self._level)
-        self._title = first if first and is_title and not (self._level == 1 and self._kinds[first]) else None
+        self._level = self._section_level()
+        self._title = self._title_heading()
+
+    def _section_level(self) -> int:
+        """The level of the headings that open sections. It is 2, unless the file has them all at # or all at ###."""
+        headings = self._headings
+        levels = Counter(heading.level for heading in headings if self._kinds[heading] not in (None, "tests"))
+        if not levels:
+            return 2
+        if not self._kinds[headings[0]] and all(heading.level > 2 for heading in headings[1:]):
+            headings = headings[1:]  # a title may be ##
+        has_h2 = any(heading.level == 2 and not heading.underlined for heading in headings)
+        return 2 if has_h2 else levels.most_common(1)[0][0]
+
+    def _title_heading(self) -> Heading | None:
+        """The first heading, if it stands above the sections or is a # that names none."""
+        if not self._headings:
+            return None
+        first = self._headings[0]
+        if first.level == 1:
+            return None if self._level == 1 and self._kinds[first] else first
+        return first if first.level == 2 and self._level > 2 else None
 
     def strictly(self) -> Document:
-        """Only what is plainly a section. Other people's Markdown is read this way."""
+        """Cut only at the headings that plainly open a section. Other people's Markdown is read this way."""
         return self._cut({heading: self._kinds[heading] or NOTES for heading in self._headings if self._opens(heading)})
 
     def forgivingly(self, report: Report) -> Document:
-        """Also the headings that a contract's author must have meant as sections, each with a warning."""
+        """Cut also at the headings that a contract's author must have meant as sections, and warn of each."""
         present = {self._kinds[heading] for heading in self._headings if self._opens(heading)}
         starts: dict[Heading, str] = {}
         current = ""
@@ -92,9 +106,8 @@ class Outline:
             if self._opens(heading):
                 if not kind and heading.level < self._level and current == "reply":  # it ends the reply
                     report.add("text-ignored", heading.line, section=own_word(current, self.language))
-                current = starts[heading] = (
-                    kind or (count < MAX_SPELLING_CHECKS and _misspelt(heading, report)) or NOTES
-                )
+                meant = _misspelt(heading, report) if not kind and count < MAX_SPELLING_CHECKS else None
+                current = starts[heading] = kind or meant or NOTES
             elif kind and kind not in present and not _is_subheading(kind, current):
                 current = starts[heading] = kind
             if kind and heading in starts and heading.level != 2:
@@ -118,6 +131,7 @@ class Outline:
         return bool(self._kinds[heading]) or not (heading.underlined or (heading.tight and heading.level == 1))
 
     def _cut(self, starts: dict[Heading, str]) -> Document:
+        """The document whose sections start at these headings, each with its kind."""
         sections = [Section(NOTES, self._title or Heading("", 0, 0))]
         for block in self.blocks:
             if not isinstance(block, Heading):
@@ -157,6 +171,7 @@ def _title(sections: list[Section]) -> str:
 
 
 def kind_of(heading: str) -> str | None:
+    """The section or setting that a heading names, if any."""
     name = labelled(heading)[0] if _inline_value(heading) else heading
     return recognise("sections", name) or recognise("settings", name)
 
@@ -169,6 +184,7 @@ def _inline_value(heading: str) -> str:
 
 
 def _misspelt(heading: Heading, report: Report) -> str | None:
+    """The section or setting that a heading is a slip for, if any. The slip is reported."""
     known = vocabulary("sections") | vocabulary("settings")
     word = term(heading.text)
     meant = misspelling_of(word, known)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
-from skill_md.contract.findings import Report, closest
+from skill_md.contract.findings import MISSPELT, Report, closest
 from skill_md.contract.model import Settings, skill_id
 from skill_md.contract.sections import NOTES, Document, Section
 from skill_md.contract.vocabulary import (
@@ -32,7 +32,10 @@ GUARDS = ("writes", "confirm", "roles", "enabled")
 
 
 def yes_or_no(text: str) -> bool:
-    """It may be said twice, as in `✅ yes`. A remark, as in `yes (if no phone)`, makes it neither."""
+    """Whether a text says yes or no. Raises ValueError when it says neither.
+
+    It may say it twice, as in `✅ yes`. A remark, as in `yes (if no phone)`, makes it neither.
+    """
     word = re.sub(r"[\ufe0f.。!]", "", fold(plain(text[:200]))).strip()
     answers = {meanings("format", "yes_no").get(part.strip()) for part in re.findall(r"\w[\w' ]*|[^\s()/]", word)}
     answer = meanings("format", "yes_no").get(word) or (answers.pop() if len(answers) == 1 else None)
@@ -70,6 +73,7 @@ def _is_off(text: str) -> bool:
     return text == "0" or meanings("format", "yes_no").get(fold(text)) == "no"
 
 
+# For each setting, what reads its value. Each raises ValueError or BadValue on a text that is none.
 READERS: dict[str, Callable[[str], Any]] = {
     "version": _version,
     "priority": lambda text: int(narrow(text)),
@@ -95,7 +99,10 @@ def is_value_of(setting: str, text: str) -> bool:
 
 
 def before_remark(name: str, text: str) -> str:
-    """The answer in 是，需要用户确认. A no with a remark waives no confirmation, as the remark may be a condition."""
+    """The value of a setting without the remark after it: the 是 of 是，需要用户确认.
+
+    A no with a remark gives "" and so waives no confirmation, as the remark may be a condition.
+    """
     answer, *remark = re.split(r"[,，;；(（。]", text, maxsplit=1)
     if not (remark and name in ("writes", "confirm") and is_value_of(name, answer)) or is_value_of(name, text):
         return text
@@ -139,6 +146,7 @@ def _as_written(setting: str, report: Report) -> str:
 
 
 def _written(front: dict[str, YamlNode], document: Document, report: Report) -> Iterator[tuple[str, str, int]]:
+    """The name, text and line of each setting, wherever the file gives it."""
     yield from _in_front_matter(front, report)
     for section in [document.preamble, *document.of("meta")]:
         yield from _in_lines(section, report)
@@ -148,7 +156,10 @@ def _written(front: dict[str, YamlNode], document: Document, report: Report) -> 
 
 
 def _guards_in_prose(document: Document) -> Iterator[tuple[str, int]]:
-    """A line such as 是否需要确认：是 in the description or in notes. Only a yes counts, which can do no harm."""
+    """The guards that a line such as 是否需要确认：是 sets in the description or in notes, each with its line.
+
+    Only a yes counts, which can do no harm.
+    """
     notes = (each for each in document.of(NOTES) if not recognise("examples", each.heading.text))
     for section in [*document.of("description"), *notes]:
         for key, value, line in _pairs(section):
@@ -156,7 +167,8 @@ def _guards_in_prose(document: Document) -> Iterator[tuple[str, int]]:
             is_named = " " in key.strip() if key.isascii() else len(term(key)) > 2
             if is_named and (name := recognise("settings", key)) in ("writes", "confirm"):
                 answer = before_remark(name, value)
-                yield from [(name, line)] if is_value_of(name, answer) and yes_or_no(unquoted(answer)) else []
+                if is_value_of(name, answer) and yes_or_no(unquoted(answer)):
+                    yield name, line
 
 
 def _in_front_matter(front: dict[str, YamlNode], report: Report) -> Iterator[tuple[str, str, int]]:
@@ -174,6 +186,7 @@ def _in_front_matter(front: dict[str, YamlNode], report: Report) -> Iterator[tup
 
 
 def _pairs(section: Section) -> list[tuple[str, str, int]]:
+    """The key, value and line of each `key: value` line and each table row in a section."""
     pairs = [(*labelled(plain(text.text)), text.line) for text in section.texts]
     for table in section.tables:
         has_header = table.headed and not recognise("settings", "".join(table.rows[0].cells[:1]))
@@ -209,7 +222,7 @@ def _in_own_section(section: Section, report: Report) -> Iterator[tuple[str, str
 
 def _report_if_misspelt(key: str, line: int, report: Report) -> bool:
     word = term(key)
-    if meant := closest(word, (known for known in vocabulary("settings") if known[0] in word[:2]), 0.8):
+    if meant := closest(word, (known for known in vocabulary("settings") if known[0] in word[:2]), MISSPELT):
         name = vocabulary("settings")[meant]
         report.add(
             "setting-misspelt" if name in GUARDS else "setting-unknown",

@@ -41,25 +41,34 @@ def read_steps(sections: list[Section], parameters: Mapping[str, Parameter], rep
             step = _step(row, len(steps) + 1, report)
             if step and (step.name in parameters or steps.setdefault(step.name, step) is not step):
                 report.add("step-name", row.line, word=step.name)
-    for position, step in enumerate(listed := list(steps.values())):
+    listed = list(steps.values())
+    _check_names(listed, parameters, report)
+    return listed
+
+
+def _check_names(listed: list[Step], parameters: Mapping[str, Parameter], report: Report) -> None:
+    """Report what a step reads or asks for that has no value there, and the comparisons that can't be meant."""
+    askable = [name for name, parameter in parameters.items() if not parameter.source]
+    for position, step in enumerate(listed):
         later = {each.name for each in listed[position:]}
         earlier = {each.name for each in listed[:position]}
         has_output = any(each.tool or each.skill for each in listed[:position])
-        for name in sorted(step.reads & later if has_output else step.reads - {*parameters, *CLOCK}):
+        # Once something has run, an unknown name may be a field that it returned.
+        unset = step.reads & later if has_output else step.reads - {*parameters, *CLOCK}
+        for name in sorted(unset):
             report.add("step-reads", step.line, word=name, among={*parameters, *earlier})
-        askable = [name for name, parameter in parameters.items() if not parameter.source]
         if step.asks and step.asks not in askable:
             report.add("action-parameter", step.line, word=step.asks, among=askable)
         if step.when:
             check_comparisons(step.when, step.line, parameters, report)
-    return listed
 
 
 def _step(row: NamedRow, number: int, report: Report) -> Step | None:
     line, run = row.line, narrow(row.text("run"))
     name = narrow(row.text("name")).replace("-", "_").replace(" ", "_")
     question = phrases("format", "step_question").fullmatch(run)
-    tool, skill = tool_in(run), None if question else _SKILL.fullmatch(run)
+    tool = tool_in(run)
+    skill = None if question else _SKILL.fullmatch(run)
     versions = read_range(skill[2]) if skill and skill[2] else ""
     has_more = tool and not re.fullmatch(r" ?(\(.*\))?", after_tool(run))
     if has_more or not (tool or question or (skill and versions is not None)):
@@ -97,6 +106,7 @@ def _step(row: NamedRow, number: int, report: Report) -> Step | None:
 
 
 def _arguments(row: NamedRow, report: Report) -> list[tuple[str, str]]:
+    """The name and template of each `name=value` in the With cell."""
     text = "" if is_blank(row.raw("with")) else bare(row.raw("with"))
     starts = [match for match in _PIECE.finditer(text) if match["name"]]
     bounds = pairwise([*(match.start() for match in starts), len(text)])
@@ -110,6 +120,6 @@ def _arguments(row: NamedRow, report: Report) -> list[tuple[str, str]]:
 
 
 def _as_template(value: str) -> str:
-    """Quotes keep "42" text."""
+    """A value as a template. One in quotes becomes a string literal, so that "42" stays text."""
     text = unquoted(value)
     return f"{{{{ {json.dumps(text, ensure_ascii=False)} }}}}" if text != value and "{" not in text else text

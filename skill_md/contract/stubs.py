@@ -17,7 +17,7 @@ _JSON_START = re.compile(r"""[{\[｛"“'\d-]|(?:true|false)$""")
 
 
 def read_stubs(cell: str, line: int, report: Report) -> tuple[Stub, ...]:
-    """The cell is read as typed, since Markdown's escapes are JSON's too."""
+    """The stubs in a cell. It is read as typed, since Markdown's escapes are JSON's too."""
     if is_blank(cell) and not re.search(r"[{\[\"“\d]", cell):
         return ()
     unnamed, *named = _TOOL.split(cell)
@@ -32,8 +32,8 @@ def read_stubs(cell: str, line: int, report: Report) -> tuple[Stub, ...]:
 
 
 def _stub(tool: str, text: str) -> Stub | None:
-    said = phrases("format", "expect.error").match(text)
-    if said and CODE.fullmatch(code := text[said.end() :].strip(" :：").upper()):
+    keyword = phrases("format", "expect.error").match(text)
+    if keyword and CODE.fullmatch(code := text[keyword.end() :].strip(" :：").upper()):
         return Stub(tool=tool, error=code)
     if CODE.fullmatch(text) and not text[0].isdecimal():
         return Stub(tool=tool, error=text)

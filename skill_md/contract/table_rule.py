@@ -29,6 +29,7 @@ class Table:
     headed: bool
     """Whether a delimiter row follows the first row. Without one, these may be more rows of the table above."""
     well_drawn: bool
+    """Whether other Markdown tools would show it as a table too."""
     pasted_to: int = 0
     """The last line of a table that is drawn with tabs."""
 
@@ -38,6 +39,8 @@ class Table:
 
 
 def table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The block rule for a table that is drawn with pipes."""
+
     def text(line: int) -> str:
         return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]].strip() if line < end else ""
 
@@ -69,6 +72,8 @@ def table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def pasted_table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The block rule for rows with tabs, as they are pasted from a spreadsheet."""
+
     def text(line: int) -> str:
         return state.src[state.bMarks[line] : state.eMarks[line]] if line < end else ""
 
@@ -79,7 +84,8 @@ def pasted_table_rule(state: StateBlock, start: int, end: int, silent: bool) -> 
         return False
     if not silent:
         state.line = rows[-1][2] + 1
-        table = Table([Row(cells, line + 1) for cells, line, _ in rows], True, False, pasted_to=state.line)
+        numbered = [Row(cells, line + 1) for cells, line, _ in rows]
+        table = Table(numbered, headed=True, well_drawn=False, pasted_to=state.line)
         token = state.push("table", "", 0)
         token.map, token.meta = [start, state.line], {"table": table}
     return True

@@ -23,6 +23,7 @@ _ANOTHER_TOOL = re.compile(rf"(?:\([^()]*\))? ?(?:[,、;+/&]|and|then|->|→|和
 
 
 def tool_in(bullet: str) -> str | None:
+    """The tool that a text starts with, as `module.function` or `service: METHOD /path`."""
     text = narrow(plain(bullet))
     if rest := _REST.match(text):
         path = _PLACEHOLDER.sub(r"{\1\2}", rest[3]).rstrip(".")
@@ -33,6 +34,7 @@ def tool_in(bullet: str) -> str | None:
 
 
 def after_tool(bullet: str) -> str:
+    """The text that follows the tool at its start."""
     text = narrow(plain(bullet))
     match = _REST.match(text) or _TOOL.match(text)
     return text[match.end() :] if match else text
@@ -48,12 +50,15 @@ def entries(section: Section) -> list[Text]:
     """The lines that should each name a tool. What is indented under a bullet is a remark on it."""
     texts = [text for text in section.texts if not is_blank(text.text)]
     has_bullets = any(text.bullet for text in texts)
-    return [
-        text
-        for text in texts
-        if (text.bullet and text.depth == 1) or (not text.bullet and text.depth <= 1 and tool_in(text.text))
-        or not (has_bullets or text.text.endswith((":", "：")))
-    ]  # fmt: skip
+
+    def is_entry(text: Text) -> bool:
+        if text.bullet:
+            return text.depth == 1
+        if text.depth <= 1 and tool_in(text.text):
+            return True
+        return not has_bullets and not text.text.endswith((":", "："))
+
+    return [text for text in texts if is_entry(text)]
 
 
 def names_only_tools(section: Section) -> bool:
@@ -88,7 +93,7 @@ def read_tools(sections: list[Section], report: Report) -> list[ToolRef]:
 
 
 def tools_anywhere(section: Section) -> list[str]:
-    """Those that a section names in any way: in a bullet, a sentence, a cell or a fence."""
+    """The tools that a section names in any way: in a bullet, a sentence, a cell or a fence."""
     texts = [text.text for text in section.texts]
     texts += [cell for table in section.tables for row in table.rows for cell in row.cells]
     texts += [row for fence in section.fences for row in fence.text.split("\n")]

@@ -28,6 +28,7 @@ class Purpose:
 
 
 def read_purpose(front: dict[str, YamlNode], document: Document, report: Report) -> Purpose:
+    """Gather the description, triggers and counterexamples from front matter, sections and quoted phrases."""
     given = {recognise("sections", key.removeprefix("metadata.")): entry for key, entry in reversed(front.items())}
     descriptions = _descriptions(given.get("description"), document)
     by_language: dict[str, list[str]] = {}
@@ -57,7 +58,7 @@ def _distinct(triggers: Iterable[Trigger]) -> tuple[Trigger, ...]:
 
 
 def _descriptions(entry: YamlNode | None, document: Document) -> list[tuple[str, int]]:
-    """Each with its line: from front matter and from sections, or else the text under the title."""
+    """Each description with its line: from front matter and from sections, or else the text under the title."""
     found = [(text.strip(), entry.line) for text in _texts(entry)] if entry else []
     found += [(_prose(section.texts), section.line + 1) for section in document.of("description")]
     if any(text for text, _ in found):
@@ -107,17 +108,9 @@ def _sayings(blocks: list[Block], section: Section, report: Report) -> Iterator[
         if isinstance(block, Heading) or (isinstance(block, Text) and _introduces(block, following)):
             wanted = usual and not _denies(block.text)
         elif isinstance(block, Text):
-            label, rest = labelled(block.text)
-            named = bool(label) and recognise("sections", label) in SAYINGS
-            quotes = ["".join(groups) for groups in _QUOTE.findall(block.text)]
-            if quotes and (named or _only_quotes(block, len(quotes), has_bullets)):
-                denied = _denies(_QUOTE.split(block.text, maxsplit=1)[0])
-                yield from ((quote, block.line, wanted and not denied) for quote in quotes)
-            elif named or not (block.bullet or has_bullets):
-                items = split_list(rest.lstrip("* ").rstrip("。") if named else block.text, "、；")
-                yield from ((item, block.line, wanted and not (named and _denies(label))) for item in items)
-            elif block.bullet or block.runs_on:
-                yield re.sub(r"^\[[ x]\] ", "", block.text), block.line, wanted
+            if found := _sayings_in(block, has_bullets):
+                texts, is_denied = found
+                yield from ((text, block.line, wanted and not is_denied) for text in texts)
             else:
                 report.add("text-ignored", block.line, section=section.heading.text)
         elif isinstance(block, Fence):
@@ -125,6 +118,22 @@ def _sayings(blocks: list[Block], section: Section, report: Report) -> Iterator[
                 yield row.strip().removeprefix("- "), line, wanted
         elif isinstance(block, Table):
             report.add("text-ignored", block.line, section=section.heading.text)
+
+
+def _sayings_in(text: Text, has_bullets: bool) -> tuple[list[str], bool] | None:
+    """The sayings on one line, and whether its own words deny them. None for prose beside a list."""
+    label, rest = labelled(text.text)
+    is_labelled = bool(label) and recognise("sections", label) in SAYINGS
+    quotes = ["".join(groups) for groups in _QUOTE.findall(text.text)]
+    if quotes and (is_labelled or _only_quotes(text, len(quotes), has_bullets)):
+        return quotes, _denies(_QUOTE.split(text.text, maxsplit=1)[0])
+    if is_labelled:
+        return split_list(rest.lstrip("* ").rstrip("。"), "、；"), _denies(label)
+    if not (text.bullet or has_bullets):
+        return split_list(text.text, "、；"), False
+    if text.bullet or text.runs_on:
+        return [re.sub(r"^\[[ x]\] ", "", text.text)], False
+    return None
 
 
 def _introduces(text: Text, following: Block | None) -> bool:
@@ -162,6 +171,7 @@ def _quoted(description: str) -> Iterator[tuple[str, bool]]:
 
 
 def _trigger(markdown: str, line: int) -> Trigger:
+    """A trigger from its Markdown, in which `[Paris](city)` marks a value."""
     names = iter([plain(mark[2]) for mark in _MARK.finditer(markdown)])
     # Control characters hold each mark's place while the Markdown around it is removed.
     held = unquoted(plain(_MARK.sub(lambda mark: f"\1{mark[1]}\1", markdown)))

@@ -17,7 +17,7 @@ _BOUND = re.compile(r"(>=|<=|==|!=|>|<)v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})")
 
 
 def release_of(version: str) -> Release:
-    """A form that sorts: 1.10 comes after 1.9, and 1.2 is 1.2.0."""
+    """A version in a form that sorts: 1.10 comes after 1.9, and 1.2 is 1.2.0."""
     return (*map(int, version.split(".")), 0, 0)[:3]
 
 

@@ -53,6 +53,7 @@ def _term(text: str) -> str:
 
 @cache
 def vocabulary(name: str) -> dict[str, str]:
+    """One table of format.toml, in all languages: the meaning of each term."""
     return {term(word): meaning for word, meaning in meanings("format", name).items()}
 
 
@@ -86,7 +87,7 @@ def wording(texts: Iterable[tuple[str, str]]) -> Wording:
     given = [(heading, text) for heading, text in texts if text]
     languages = [language_of(re.sub(r"\{[{%].*?[%}]\}", " ", text[:1000])) for _, text in given]
     if len(given) > 1 and (None in languages or len(set(languages)) < len(given)):
-        languages = [language_of(heading) or own for (heading, _), own in zip(given, languages, strict=True)]
+        languages = [language_of(heading) or detected for (heading, _), detected in zip(given, languages, strict=True)]
     versions: dict[str, str] = {}
     for language, (_, text) in zip(languages, given, strict=True):
         versions.setdefault(language or DEFAULT_LANGUAGE, text)
@@ -114,5 +115,7 @@ def split_list(text: str, separators: str = ",，、;；\n") -> list[str]:
 
 
 def unquoted(text: str) -> str:
+    """The text without the quotes around all of it."""
     match = re.fullmatch(r"[\"“「『]([^\"“”「」]*)[\"”」』]|['‘]([^'‘’]*)['’]", text.strip())
-    return (match[1] or match[2] or "" if match else text).strip()
+    inner = "".join(match.groups("")) if match else text
+    return inner.strip()
