@@ -27,7 +27,8 @@ _SLASHED = regex.compile(rf"{_ITEM}(?: ?/ ?{_ITEM})+")
 class ChoiceList(NamedTuple):
     words: str
     choices: tuple[Choice, ...]
-    has_slashes: bool
+    is_readable: bool
+    """Whether it has slashes between bare choices, with no word of its sentence stuck to them."""
     is_unmistakable: bool
     """Whether it can only be meant as all the values that the parameter takes."""
 
@@ -48,8 +49,9 @@ def choice_list_in(description: str) -> ChoiceList | None:
             continue
         has_slashes = bool(_SLASHED.fullmatch(words) and HAN.search(words))
         is_bare = len(set(values)) == len(values) and not any(_has("more_than_choice", value) for value in values)
+        is_readable = has_slashes and is_bare
         is_closed = not _has("other_choices", before + after)
-        return ChoiceList(words, choices, has_slashes, has_slashes and is_labelled and is_bare and is_closed)
+        return ChoiceList(words, choices, is_readable, is_unmistakable=is_readable and is_labelled and is_closed)
     return None
 
 

@@ -62,7 +62,7 @@ def read_value_type(row: NamedRow, kind: Kind, many: bool, inferred: Inferred, r
     value_type = ValueType.model_validate({"kind": kind, "many": many} | implied | stated)
     if value_type.kind == "enum" and not value_type.choices:
         lists = filter(None, map(choice_list_in, row.wording("description").texts))
-        if listed := next((each for each in lists if each.has_slashes), None):
+        if listed := next((each for each in lists if each.is_readable), None):
             inferred.take(listed.words)
             return value_type.but(choices=listed.choices)
         report.add("values-missing", line)

@@ -17,6 +17,7 @@ BAD_ROWS = [
     ("type-unknown", "Name | Type", "a | string(18)"),
     ("required-unclear", "Name | Required", "a | 是（二选一）"),
     ("values-missing", "Name | Type", "a | enum"),
+    ("values-missing", "Name | Type | Description", "a | enum | 请填小号/中号/大号"),
     ("values-invalid", "Name | Values", "a | red, blue, ..."),
     ("values-invalid", "Name | Values", "a | any"),
     ("values-invalid", "Name | Type | Values", "a | date | red, blue"),
