@@ -2,7 +2,6 @@
 
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config
-from skill_md.contract.choice_lists import without_listed_choices
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Contract, Parameter, skill_id
 from skill_md.contract.parameter_types import why_refused
@@ -21,10 +20,7 @@ def with_defaults(contract: Contract, config: Config, report: Report) -> Contrac
 
 
 def _with_default(parameter: Parameter, default: str, report: Report) -> Parameter:
-    why = why_refused(parameter.type, default, parameter.name, report)
-    if why and parameter.listed_choices:
-        return _with_default(without_listed_choices(parameter, report), default, report)
-    if why:
+    if why := why_refused(parameter.type, default, parameter.name, report):
         report.add("config-default", parameter.line, word=default, why=why)
     return parameter.but(default=default, is_worked_out=False)
 

@@ -1,20 +1,17 @@
 """The lists of choices in a description that `constraints` leaves alone: 小号/中号/大号 and "small, medium or large".
 
-A Chinese list with slashes is enforced where its label says that it is one of choices. Any other gets a warning.
-This runs on a finished contract, because such a list once had no effect, and must not stop a file from loading now.
+An enum takes its choices from such a list with slashes. On a string the list only gets a warning, since to enforce it
+would change what a released file accepts.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import regex
 
 from skill_md.contract.constraints import MAX_DESCRIPTION, read_choices
-from skill_md.contract.derived import templates_of
-from skill_md.contract.expressions import comparisons_in
 from skill_md.contract.findings import Report
-from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.model import Parameter
 from skill_md.locales import phrases
 from skill_md.values.choices import spellings
 from skill_md.values.text import HAN, fold, narrow
@@ -29,8 +26,6 @@ class ChoiceList(NamedTuple):
     choices: tuple[Choice, ...]
     is_readable: bool
     """Whether it has slashes between bare choices, with no word of its sentence stuck to them."""
-    is_unmistakable: bool
-    """Whether it can only be meant as all the values that the parameter takes."""
 
 
 def choice_list_in(description: str) -> ChoiceList | None:
@@ -49,42 +44,20 @@ def choice_list_in(description: str) -> ChoiceList | None:
             continue
         has_slashes = bool(_SLASHED.fullmatch(words) and HAN.search(words))
         is_bare = len(set(values)) == len(values) and not any(_has("more_than_choice", value) for value in values)
-        is_readable = has_slashes and is_bare
-        is_closed = not _has("other_choices", before + after)
-        return ChoiceList(words, choices, is_readable, is_unmistakable=is_readable and is_labelled and is_closed)
+        return ChoiceList(words, choices, is_readable=has_slashes and is_bare)
     return None
 
 
-def with_listed_choices(contract: Contract, report: Report) -> Contract:
-    """The contract with each unmistakable list as its parameter's choices. The other lists are reported."""
-    parameters = tuple(_with_choices(parameter, contract, report) for parameter in contract.parameters)
-    return contract if parameters == contract.parameters else contract.but(parameters=parameters)
-
-
-def without_listed_choices(parameter: Parameter, report: Report) -> Parameter:
-    """The parameter as a string again, for when config.yaml gives it a default that its list lacks."""
-    report.add("choices-unread", parameter.line, text=parameter.listed_choices)
-    inferred = tuple(words for words in parameter.inferred if words != parameter.listed_choices)
-    return parameter.but(type=ValueType(many=parameter.type.many), inferred=inferred, listed_choices="")
-
-
-def _with_choices(parameter: Parameter, contract: Contract, report: Report) -> Parameter:
-    if parameter.fields:
-        fields = tuple(_with_choices(field, contract, report) for field in parameter.fields)
-        types = tuple((field.name, field.type) for field in fields)
-        return parameter.but(fields=fields, type=parameter.type.but(fields=types))
-    if not (_takes_any_string(parameter) or _has_inferred_choices(parameter)):  # a column outranks the description
-        return parameter
-    for listed in filter(None, map(choice_list_in, parameter.description.texts)):
-        if _takes_any_string(parameter) and listed.is_unmistakable and _suits(listed, parameter, contract):
-            parameter = parameter.but(
-                type=parameter.type.but(kind="enum", choices=listed.choices),
-                inferred=(*parameter.inferred, listed.words),
-                listed_choices=listed.words,
-            )
-        elif not all(fold(choice.value) in spellings(parameter.type.choices) for choice in listed.choices):
-            report.add("choices-unread", parameter.line, text=listed.words)
-    return parameter
+def report_unread_choices(parameters: Iterable[Parameter], report: Report) -> None:
+    """Warn of each list in a description that is not what its parameter enforces."""
+    for parameter in parameters:
+        report_unread_choices(parameter.fields, report)
+        if not (_takes_any_string(parameter) or _has_inferred_choices(parameter)):  # a column outranks the description
+            continue
+        enforced = spellings(parameter.type.choices)
+        for listed in filter(None, map(choice_list_in, parameter.description.texts)):
+            if not all(fold(choice.value) in enforced for choice in listed.choices):
+                report.add("choices-unread", parameter.line, text=listed.words)
 
 
 def _takes_any_string(parameter: Parameter) -> bool:
@@ -94,24 +67,6 @@ def _takes_any_string(parameter: Parameter) -> bool:
 def _has_inferred_choices(parameter: Parameter) -> bool:
     choices = parameter.type.choices
     return bool(choices) and any(read_choices(words) == choices for words in parameter.inferred)
-
-
-def _suits(listed: ChoiceList, parameter: Parameter, contract: Contract) -> bool:
-    """Whether the list has every value that the rest of the file gives the parameter. A Source may give any."""
-    values = {choice.value for choice in listed.choices}
-    return not parameter.source and all(value in values for value in _values_written(parameter, contract))
-
-
-def _values_written(parameter: Parameter, contract: Contract) -> Iterator[object]:
-    """The values that its default, its example, the triggers and the conditions name for a parameter."""
-    for text in filter(None, (parameter.default, parameter.example)):
-        yield from re.split(" ?[,，、] ?", text) if parameter.type.many else [text]
-    for trigger in contract.triggers:
-        yield from (trigger.text[mark.start : mark.end] for mark in trigger.marks if mark.parameter == parameter.name)
-    for template in templates_of(contract):
-        if template.is_condition:
-            tests = comparisons_in(template.text.removeprefix("{{").removesuffix("}}"))
-            yield from (test.literal for test in tests if test.name == parameter.name and not test.other)
 
 
 def _has(name: str, text: str) -> bool:

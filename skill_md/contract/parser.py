@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from skill_md.contract.choice_lists import with_listed_choices
+from skill_md.contract.choice_lists import report_unread_choices
 from skill_md.contract.conditions import read_rules, with_directions
 from skill_md.contract.conversations import read_tests
 from skill_md.contract.error_rules import read_errors
@@ -118,7 +118,7 @@ def _finished(contract: Contract, document: Document, report: Report) -> Contrac
     _report_what_does_not_run(contract, document, report)
     if not report.failed:
         check_field_reads(contract, report)
-        contract = with_listed_choices(contract, report)
+        report_unread_choices(contract.parameters, report)
     if not report.failed and document.of("tests"):
         contract = contract.model_copy(update={"tests": read_tests(document.of("tests"), contract, report)})
     return contract

@@ -102,8 +102,6 @@ class Parameter(Frozen):
     """The parameters inside it, if it is a record or a list of records."""
     inferred: tuple[str, ...] = Field(default=(), exclude=True)
     """The words of the description that became constraints."""
-    listed_choices: str = Field(default="", exclude=True)
-    """Those of the words that `choice_lists` took as its choices."""
     measure: Measure = Field(default=Measure(), exclude=True)
     """What its number measures, going by its name, labels and description."""
     line: Line = 0

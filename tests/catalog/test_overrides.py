@@ -78,16 +78,3 @@ def test_the_configs_default_replaces_the_files_and_yields_to_the_caller(start):
 )
 def test_a_slip_is_reported(write, text, rule):
     assert Loader(*read_project(write(configured(text)))).load().findings[-1].rule == rule
-
-
-@pytest.mark.parametrize(("default", "kind", "rules"), [("中号", "enum", []), ("均码", "string", ["choices-unread"])])
-def test_a_chinese_list_in_a_description_gives_way_to_the_configs_default(tmp_path, default, kind, rules):
-    (tmp_path / "skills/shirt").mkdir(parents=True)
-    text = (
-        "## 描述\n衬衫\n## 参数\n| 参数名 | 说明 |\n|---|---|\n| size | 尺码：小号/中号/大号 |\n## 回复\n{{ size }}\n"
-    )
-    (tmp_path / "skills/shirt/SKILL.md").write_text(text, "utf-8")
-    (tmp_path / "config.yaml").write_text(f"defaults: {{shirt: {{size: {default}}}}}", "utf-8")
-    catalog = Loader(*read_project(tmp_path)).load()
-    (size,) = catalog.skills["shirt"].contract.parameters
-    assert (size.default, size.type.kind, [each.rule for each in catalog.findings]) == (default, kind, rules)
