@@ -15,6 +15,7 @@ from skill_md.errors import ProjectError
 
 if TYPE_CHECKING:
     from skill_md.config import Config
+    from skill_md.server.access import Gate
 
 
 @command()
@@ -38,9 +39,10 @@ def serve(
     root, settings = project(context, config)
     if workers > 1 and edit:
         raise ProjectError("--edit works in one process only. Leave out --workers.")
-    with listen(host, port, has_keys=Gate(settings.server).has_keys, edit=edit) as listener:
+    gate = Gate(settings.server)  # each worker process gets a copy
+    with listen(host, port, has_keys=gate.has_keys, edit=edit) as listener:
         editing = (config or context.obj or Path()).absolute() if edit else None
-        work = partial(_serve, root, settings, listener, editing, is_alone=workers == 1)
+        work = partial(_serve, root, settings, gate, listener, editing, is_alone=workers == 1)
         if workers == 1:
             work(tell)
         else:
@@ -51,6 +53,7 @@ def serve(
 def _serve(
     root: Path,
     settings: "Config",
+    gate: "Gate",
     listener: socket.socket,
     editing: Path | None,
     on_ready: Callable[[str], None],
@@ -60,7 +63,6 @@ def _serve(
     from skill_md.catalog.skills import Catalog
     from skill_md.cli.views import left_out, warn_of_losses
     from skill_md.locales import say
-    from skill_md.server.access import Gate
     from skill_md.server.running import Server, address_of
     from skill_md.turn.engine import Engine
 
@@ -73,6 +75,6 @@ def _serve(
     if not (is_alone or engine.store.database.file or engine.store.database.is_postgres):
         raise ProjectError("Workers can't share a store in memory. Set store.url to a file or to PostgreSQL.")
     warn_of_losses(engine)
-    server = Server(engine, Gate(settings.server), editing)
+    server = Server(engine, gate, editing)
     on_ready(f"Serving {len(engine.catalog.skills)} skills at {address_of(listener)}")
     server.run_until_signalled(listener)
