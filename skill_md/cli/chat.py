@@ -28,28 +28,29 @@ MAX_SUGGESTIONS = 5
 MAX_NAMED = 8
 
 
-def chat_in_json(engine: Engine, caller: Mapping[str, Any], lines: TextIO, out: TextIO) -> None:
+def chat_in_json(engine: Engine, runner: asyncio.Runner, caller: Mapping[str, Any], lines: TextIO, out: TextIO) -> None:
+    """Answer each line of JSON with a turn on one line. A message's own fields override those of `caller`."""
     warn_of_losses(engine)
     engine.watch(partial(_tell_of_reload, language="en"))
-    with asyncio.Runner() as runner:
-        for line in lines:
-            try:
-                fields = json.loads(line)
-            except (ValueError, RecursionError):
-                turn = engine.refuse("the line is not JSON")
-            else:
-                turn = runner.run(engine.send({**caller, **fields} if isinstance(fields, dict) else fields, _aside))
-            print(turn.model_dump_json(), file=out)
-        runner.run(engine.close())
+    for line in lines:
+        try:
+            fields = json.loads(line)
+        except (ValueError, RecursionError):
+            turn = engine.refuse("the line is not JSON")
+        else:
+            turn = runner.run(engine.send({**caller, **fields} if isinstance(fields, dict) else fields, _aside))
+        print(turn.model_dump_json(), file=out)
 
 
 class Chat:
-    def __init__(self, engine: Engine, caller: Mapping[str, Any], lines: TextIO, out: TextIO) -> None:
+    def __init__(
+        self, engine: Engine, runner: asyncio.Runner, caller: Mapping[str, Any], lines: TextIO, out: TextIO
+    ) -> None:
         self._engine, self._caller, self._lines, self._out = engine, caller, lines, out
         self._language = engine.config.language
         self._last: Turn | None = None
         self._conversation = _new_conversation()
-        self._runner = asyncio.Runner()
+        self._runner = runner
         self._terminal: Terminal | None = None
         if lines.isatty() and sys.stderr.isatty():
             from skill_md.cli import terminal
@@ -67,15 +68,15 @@ class Chat:
         self._engine.watch(lambda catalog: _tell_of_reload(catalog, self._language))
         if self._terminal:
             print(inert("\n".join(self._banner())), end="\n\n", file=sys.stderr)
-        with self._runner:
-            for line in self._terminal.lines() if self._terminal else self._lines:
-                if line.strip().lower() in ("/quit", "/exit", "exit"):
-                    break
-                if line.strip():
-                    print(inert(self._command(line.strip().lower()) or self._reply(line)), file=self._out)
-                if line.strip() and self._terminal:
-                    print(file=sys.stderr)
-            self._runner.run(self._engine.close())
+        for line in self._terminal.lines() if self._terminal else self._lines:
+            lowered = line.strip().lower()
+            if lowered in ("/quit", "/exit", "exit"):
+                break
+            if not lowered:
+                continue
+            print(inert(self._command(lowered) or self._reply(line)), file=self._out)
+            if self._terminal:
+                print(file=sys.stderr)
 
     def _reply(self, line: str) -> str:
         text, paths = self._with_files(line) if self._terminal else (line, [])

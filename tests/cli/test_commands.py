@@ -9,6 +9,7 @@ from library_project import BORROW, DESK, LIBRARY, loans
 from typer.main import get_command
 
 from skill_md.cli import app
+from skill_md.turn.engine import Engine
 
 BROKEN = LIBRARY | {"skills/borrow/SKILL.md": BORROW.replace("desk.lend", "desk.lned")}
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -28,6 +29,20 @@ def test_each_command_starts_and_ends_as_a_process(write):
     for line in lines:
         done = skill_md_process(project, *line.split())
         assert done.returncode == 0, (line, done.stdout, done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("line", "code"), [("eval", 0), ("route fines", 0), ("inbox", 0), ("chat", 0), ("run hours", 0), ("run nothing", 2)]
+)
+def test_a_command_closes_its_engine_however_it_ends(write, monkeypatch, line, code):
+    closed, close = [], Engine.close
+
+    async def close_and_note(engine):
+        await close(engine)
+        closed.append(engine)
+
+    monkeypatch.setattr(Engine, "close", close_and_note)
+    assert (skill_md(write(LIBRARY), *line.split()).returncode, len(closed)) == (code, 1)
 
 
 def test_json_chat_answers_each_line_and_keeps_stdout_clean(write):

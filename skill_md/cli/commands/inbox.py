@@ -34,9 +34,9 @@ def inbox(
     from skill_md.authoring.inbox.personal import impersonal
     from skill_md.authoring.project import on_disk
     from skill_md.authoring.usage.turns import from_log, traced
+    from skill_md.cli.engines import open_engine
     from skill_md.cli.inbox_views import effect_text, groups_text
     from skill_md.contract.model import skill_id
-    from skill_md.turn.engine import Engine
 
     named: dict[suggestions.Kind, str | bool | None] = {
         "trigger": trigger,
@@ -47,8 +47,7 @@ def inbox(
     wanted = {kind: skill for kind, skill in named.items() if skill}
     if len(wanted) != bool(trace or text):
         raise ProjectError("Give a trace or --text, with one of --trigger, --not-for, --off-topic and --test.")
-    with results() as out:
-        engine = Engine(*project(context, config))
+    with results() as out, open_engine(*project(context, config)) as (engine, _):
         root, store, language = engine.root, engine.config.store, lang or engine.config.language
         if not wanted:
             found = from_log(root, store, lambda on: troubles.troubled(on, days, store.conversation_minutes))

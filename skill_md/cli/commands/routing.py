@@ -18,12 +18,11 @@ def route(
     form: Format = "text",
 ) -> None:
     """Show where a message would go, and why. Nothing runs."""
+    from skill_md.cli.engines import open_engine
     from skill_md.cli.routing_views import route_json, route_text
     from skill_md.cli.views import warn_of_losses
-    from skill_md.turn.engine import Engine
 
-    with results() as out:
-        engine = Engine(*project(context, config))
+    with results() as out, open_engine(*project(context, config)) as (engine, _):
         language = engine.config.language
         routing = engine.router.route(typed(text))
         warn_of_losses(engine, language)
@@ -42,21 +41,18 @@ def evaluate_routing(
     form: Format = "text",
 ) -> None:
     """Measure routing on labelled messages. No tool runs. Exits 1 when a row can't be judged."""
-    import asyncio
-
     from skill_md.authoring.test.cases import read_cases
     from skill_md.authoring.test.evaluation import cross_validate, evaluate, summary
+    from skill_md.cli.engines import open_engine
     from skill_md.cli.routing_views import evaluation_text
     from skill_md.cli.views import warn_of_losses
-    from skill_md.turn.engine import Engine
 
     labelled = read_cases(cases) if cases else None
-    with results() as out:
-        engine = Engine(*project(context, config))
+    with results() as out, open_engine(*project(context, config)) as (engine, runner):
         language = engine.config.language
         engine.warm_up()
         warn_of_losses(engine, language)
-        figures = summary(asyncio.run(evaluate(engine, labelled)) if labelled else [*cross_validate(engine)])
+        figures = summary(runner.run(evaluate(engine, labelled)) if labelled else [*cross_validate(engine)])
         as_json = json.dumps(figures, ensure_ascii=False, indent=2)
         print(as_json if form == "json" else inert(evaluation_text(figures, language)), file=out)
     raise typer.Exit(bool(figures["errors"]))

@@ -28,7 +28,7 @@ def chat(
     # Saves a tenth of the start. Not for a server, which would then hold on to many large requests.
     gc.set_threshold(10_000)
     from skill_md.cli.chat import Chat, chat_in_json
-    from skill_md.turn.engine import Engine
+    from skill_md.cli.engines import open_engine
 
     root, settings = project(context, config)
     if llm and llm != settings.llm.provider:
@@ -36,14 +36,13 @@ def chat(
         others = {} if settings.llm.provider == "none" else {"model": None, "base_url": None}
         settings = settings.model_copy(update={"llm": settings.llm.model_copy(update={"provider": llm, **others})})
     start_log(root, also_stderr=as_json)
-    with messages() as lines, results() as out:
-        engine = Engine(root, settings)
+    with messages() as lines, results() as out, open_engine(root, settings) as (engine, runner):
         engine.warm_up()
         caller = {"user": user, "roles": roles}
         if as_json:
-            chat_in_json(engine, caller, lines, out)
+            chat_in_json(engine, runner, caller, lines, out)
         else:
-            Chat(engine, caller, lines, out).loop()
+            Chat(engine, runner, caller, lines, out).loop()
 
 
 @command()
@@ -58,11 +57,9 @@ def run(
     roles: Roles = None,
 ) -> None:
     """Run one skill on the given values."""
-    import asyncio
-
+    from skill_md.cli.engines import open_engine
     from skill_md.cli.paths import with_paths
     from skill_md.cli.views import pick_skill
-    from skill_md.turn.engine import Engine
 
     values: dict[str, str] = {}
     for pair in pairs or ():
@@ -72,8 +69,7 @@ def run(
         values[name] = value
     root, settings = project(context, config)
     start_log(root, also_stderr=True)
-    with results() as out, asyncio.Runner() as runner:
-        engine = Engine(root, settings)
+    with results() as out, open_engine(root, settings) as (engine, runner):
         caller = {"user": user, "roles": roles, "now": datetime.now(settings.timezone)}  # so both runs mean one day
         contract = pick_skill(engine.catalog, typed(skill)).contract
         skill, given = contract.id, with_paths(contract, values)
@@ -82,7 +78,6 @@ def run(
             print(inert(turn.question.text), file=sys.stderr)
             typer.confirm("Go ahead?", abort=True, err=True)
             turn = runner.run(engine.run(skill, given, caller, turn, None, opens_paths=True))
-        runner.run(engine.close())
         if as_json or turn.status == "done":
             print(turn.model_dump_json() if as_json else inert(turn.reply), file=out)
     if turn.status == "confirm":
