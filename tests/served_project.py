@@ -55,6 +55,38 @@ PROJECT = LIBRARY | {
 }
 BROKEN = {"skills/broken/SKILL.md": skill("Do what has no tool", "nowhere.nothing")}
 ADVICE = {"skills/advice/SKILL.md": "# Advice\n## Description\nRecommend a book.\n## Prompt\nRecommend one book.\n"}
+STAMP = """\
+---
+description: Stamp a book.
+writes: yes
+confirm: no
+---
+## Parameters
+| Name | Type | Required |
+|---|---|---|
+| before | string | no |
+| after | string | no |
+## Steps
+| Step | Run | With | When |
+|---|---|---|---|
+| check | trouble.meet | code={{ before }} | before |
+| stamp | trouble.stamp | | |
+| file | trouble.meet | code={{ after }} | after |
+"""
+TROUBLE = """\
+from skill_md import SkillError, tool
+
+
+def meet(code):
+    raise RuntimeError("the disk is on fire") if code == "CRASH" else SkillError(code)
+
+
+@tool(writes=True)
+def stamp():
+    return {}
+"""
+STAMPING = {"skills/stamp/SKILL.md": STAMP, "tools/trouble.py": TROUBLE}
+"""A write, with a step that fails with a given code before or after it."""
 LOAN = {"card": "1000000001", "title": "Emma"}
 
 KEYS = {

@@ -7,7 +7,7 @@ import pytest
 from browsing import needs_browser, press, say
 from library_project import BORROW, HOURS, loans
 from playwright.sync_api import expect
-from served_project import ADVICE, KEYS, secret, skill
+from served_project import ADVICE, KEYS, STAMPING, secret, skill
 
 pytestmark = needs_browser
 DOUBT = "this may have gone through"
@@ -209,6 +209,16 @@ def test_an_unknown_outcome_is_not_called_a_failure(http, visit):
         page.get_by_label("Code").fill(code)
         press(page, "Run")
         expect(page.locator(".result .badge")).to_have_text([badge])
+
+
+def test_a_write_that_took_effect_is_not_called_a_failure(serve, visit):
+    page = visit(serve(STAMPING), "#/skills/stamp")
+    page.locator("[name=after]").fill("CRASH")
+    press(page, "Run")
+    expect(page.locator(".result .badge")).to_have_text(["Change made, don't repeat"])
+    page.locator("[name=before]").fill("CRASH")
+    press(page, "Run")
+    expect(page.locator(".result .badge")).to_have_text(["Failed"])
 
 
 def test_a_chinese_page_speaks_chinese_until_a_sentence_is_english(serve, visit):

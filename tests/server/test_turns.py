@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from command_line import skill_md
 from library_project import loans
-from served_project import ADVICE, LOAN, events, eventually, refusal, skill
+from served_project import ADVICE, LOAN, STAMP, STAMPING, events, eventually, refusal, skill
 
 from skill_md.errors import Base
 
@@ -204,3 +204,19 @@ def test_a_turn_outlives_its_client_and_is_there_for_the_retry(http, tmp_path):
     (tmp_path / "release").touch()
     eventually(lambda: "skill_md_open_turns 0.0" in http.get("/metrics").text)
     assert (say(http, **message)["status"], (tmp_path / "began").read_text()) == ("done", "x")
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_page_is_told_whether_a_failed_run_had_written(serve, language):
+    worded = STAMP + "## Errors\n| Code | Message |\n|---|---|\n| INTERNAL_ERROR | The stamp jammed. |\n"
+    http = serve(STAMPING | {"skills/worded/SKILL.md": worded})
+
+    def effect(skill, **params):
+        answer = http.post(f"/page/skills/{skill}", json={"params": params, "language": language}).json()
+        return answer["turn"]["status"], answer["effect"]
+
+    assert effect("stamp") == ("done", None)
+    for code in ("CRASH", "INVALID_OUTPUT", "UNAVAILABLE", "TIMEOUT"):
+        assert effect("stamp", before=code) == ("error", None)
+        assert effect("stamp", after=code) == ("error", "wrote")
+    assert effect("worded", after="CRASH") == ("error", "unknown")

@@ -1,7 +1,7 @@
 // The conversation. It lives in this tab's memory only.
 
 import { answerButton, button, doubt, el, fill, freshId, problem, rendered, working } from "./dom.js";
-import { explanation, statusBadge } from "./explanation.js";
+import { explanation, statusBadges } from "./explanation.js";
 import { chip, readFiles } from "./files.js";
 import { session, t, turn } from "./server.js";
 
@@ -147,7 +147,7 @@ function bubble(exchange) {
     const buttons = answers(exchange, isBusy() || exchange !== lastAnswered());
     const options = buttons.length > 0 && el(".options", buttons);
     const why = button(".quiet", t("chat.explain"), () => (explain(exchange), beside.scrollIntoView({ block: "nearest" })));
-    fill(exchange.node, el(".bubble", rendered(".prose", answer.html), options), el(".meta", statusBadge(answer.turn), why));
+    fill(exchange.node, el(".bubble", rendered(".prose", answer.html), options), el(".meta", statusBadges(answer), why));
   } else {
     drawOpen(exchange);
   }

@@ -3,16 +3,18 @@
 import { badge, el } from "./dom.js";
 import { session, t } from "./server.js";
 
-const TONES = { done: "good", ask: "info", clarify: "info", confirm: "warning", handoff: "accepted", error: "error", unreached: "error", unknown: "warning" };
+const TONES = { done: "good", ask: "info", clarify: "info", confirm: "warning", handoff: "accepted", error: "error", unreached: "error", unknown: "warning", wrote: "warning" };
 const WAITS = { value: "ask", confirmation: "confirm", change: "ask", skill: "clarify" };
 
-/** What came of a turn and, after a detour, what is still open. */
-export function statusBadge({ status, error, handoff, question }) {
+/** The badges for what came of an answer's turn and, after a detour, for what is still open. */
+export function statusBadges({ turn: { status, error, handoff, question }, effect }) {
+  // "Failed" invites a second try, so a turn that has written, or may have, gets a warning in its place.
   const isUnknown = error?.base === "OUTCOME_UNKNOWN" || handoff?.reached === null;
-  const isSettled = !(status === "error" && isUnknown) && handoff?.reached !== null;
-  const own = handoff?.reached === false ? "unreached" : status;
-  const open = !Object.values(WAITS).includes(status) && WAITS[question?.kind];
-  return [isUnknown && "unknown", isSettled && own, open].filter(Boolean).map((name) => badge(TONES[name], t(`status.${name}`)));
+  const warning = isUnknown ? "unknown" : effect;
+  const isReplaced = (status === "error" && warning) || handoff?.reached === null;
+  const outcome = handoff?.reached === false ? "unreached" : status;
+  const stillOpen = !Object.values(WAITS).includes(status) && WAITS[question?.kind];
+  return [warning, !isReplaced && outcome, stillOpen].filter(Boolean).map((name) => badge(TONES[name], t(`status.${name}`)));
 }
 
 const titleOf = (id) => session.project.skills.find((skill) => skill.id === id)?.title ?? id;
@@ -22,7 +24,7 @@ function handoffInWords({ skill, reached }) {
   return t(`explain.${outcome}`, { skill: titleOf(skill) });
 }
 
-export function explanation({ turn, values, output, asking }) {
+export function explanation({ turn, values, output, asking, effect }) {
   const { by, confidence, candidates, excluded = [] } = turn.route;
   const part = (heading, ...content) => el("section", el("h3", heading), content);
   const candidate = ({ skill, score }) =>
@@ -38,7 +40,7 @@ export function explanation({ turn, values, output, asking }) {
     ".reasons",
     el(
       "section",
-      el(".badges", statusBadge(turn), turn.version && badge("", `${turn.skill} v${turn.version}`)),
+      el(".badges", statusBadges({ turn, effect }), turn.version && badge("", `${turn.skill} v${turn.version}`)),
       (turn.skill ? by : !turn.handoff) && el("p", t(`why.by.${turn.skill ? by : "nobody"}`, { skill: titleOf(turn.skill) })),
       turn.handoff && el("p", handoffInWords(turn.handoff)),
       excluded.filter((skill) => skill !== turn.skill).map((skill) => el("p", t("explain.excluded", { skill: titleOf(skill) }))),

@@ -2,7 +2,7 @@
 
 import { group } from "./controls.js";
 import { answerButton, button, doubt, el, fill, freshId, problem, rendered, working } from "./dom.js";
-import { statusBadge } from "./explanation.js";
+import { statusBadges } from "./explanation.js";
 import { checkTotal, Upload } from "./files.js";
 import { t, turn } from "./server.js";
 
@@ -48,7 +48,7 @@ export function skillForm(skill, { fields, rules }) {
     for (const [path, why] of Object.entries({ ...(isAtField && { [asking]: reply }), ...answer.problems })) mark(controlAt(path)?.node, why);
     asked?.node.classList.add("refused");
     // To a run, a question is a failure. Here someone can answer it.
-    const outcome = statusBadge(asked ? { status: "ask" } : answer.turn);
+    const outcome = statusBadges(asked ? { turn: { status: "ask" } } : answer);
     const said = isAtField ? el("p", t("form.mend")) : rendered(".prose", answer.html);
     fill(result, outcome, said, actions.length > 0 && el(".options", actions));
     if (status === "done") controls.forgetSecrets();
