@@ -37,18 +37,22 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Fil
 
 
 def _is_project_of(file: Path, folder: Path, asked: bool) -> bool:
-    """Other tools have a config.yaml and skills too. Theirs has keys that skill-md refuses."""
+    """Whether `folder` is the skill-md project that the SKILL.md `file` belongs to.
+
+    Other tools have a config.yaml and skills too, but theirs has keys that skill-md refuses. Where there is no config
+    or a broken one, it counts only if the user has `asked`, or it has the dispatcher.py that `init` writes.
+    """
     starter = folder / "dispatcher.py"
-    meant = asked or (starter.is_file() and b"skill_md" in starter.read_bytes())
+    is_meant = asked or (starter.is_file() and b"skill_md" in starter.read_bytes())
     if not (folder / "config.yaml").is_file():
-        return meant and file.is_relative_to(folder / "skills")
+        return is_meant and file.is_relative_to(folder / "skills")
     from skill_md.config import read_project
     from skill_md.errors import ProjectError
 
     try:
         return any(file.is_relative_to(folder / name) for name in read_project(folder)[1].skills)
     except ProjectError:
-        return meant and folder != file.parent  # collecting it shows the error
+        return is_meant and folder != file.parent  # collecting it shows the error
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
@@ -63,6 +67,8 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: p
 
 
 class SkillFile(pytest.File):
+    """A SKILL.md, whose items are its Tests rows, triggers and Not for lines."""
+
     def __init__(self, *, project: Path, **node: Any) -> None:
         super().__init__(**node)
         self._project = project
@@ -73,21 +79,23 @@ class SkillFile(pytest.File):
 
         bench, cases = self._loaded()
         file = printable(str(self.path.relative_to(self._project)))
-        own = [case for case in cases if case.file == file]
-        for case, label in zip(own, labels(own), strict=True):
+        in_file = [case for case in cases if case.file == file]
+        for case, label in zip(in_file, labels(in_file), strict=True):
             # These would read as parts of a test's id.
             name = label.replace("::", ": ").replace("[", "(").replace("]", ")")
             yield SkillTest.from_parent(self, name=name, bench=bench, case=case)
 
     def _loaded(self) -> "tuple[Bench, list[TestCase]]":
+        """Return the project's bench and all its cases. A project is loaded once, for all of its files."""
         from skill_md.authoring.test.bench import Bench, Setup
         from skill_md.authoring.test.suite import collect
         from skill_md.config import read_project
         from skill_md.errors import ProjectError
 
-        projects, given = self.config.stash.setdefault(_PROJECTS, {}), self.config.option
+        projects = self.config.stash.setdefault(_PROJECTS, {})
         if self._project not in projects:
-            setup = Setup(now=given.skill_md_now, allow_writes=given.skill_md_allow_writes, llm=given.skill_md_llm)
+            option = self.config.option
+            setup = Setup(now=option.skill_md_now, allow_writes=option.skill_md_allow_writes, llm=option.skill_md_llm)
             try:
                 bench = Bench(*read_project(self._project), setup)
             except ProjectError as error:
@@ -97,6 +105,8 @@ class SkillFile(pytest.File):
 
 
 class SkillTest(pytest.Item):
+    """One case of a SKILL.md, run as `skill-md test` runs it."""
+
     def __init__(self, *, bench: "Bench", case: "TestCase", **node: Any) -> None:
         super().__init__(**node)
         self._bench, self._case = bench, case

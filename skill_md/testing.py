@@ -15,12 +15,13 @@ from skill_md.llm.protocol import wire_name
 
 __all__ = ["Failure", "ScriptedLlm", "ToolCall"]
 
-_PIECE = 8
+_PIECE_CHARACTERS = 8
+_SHUTDOWN_POLL_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """The model calls a tool, which is named as in the SKILL.md."""
+    """An entry of a script at which the model calls a tool, which is named as in the SKILL.md."""
 
     name: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -28,40 +29,46 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Failure:
-    """The model refuses, is cut off at its token limit, or never answers."""
+    """An entry of a script at which the model refuses, is cut off at its token limit, or never answers."""
 
     kind: Literal["refusal", "cut", "silence"]
 
 
 class ScriptedLlm:
-    """Answers each request with the next entry of its script. The last one repeats.
+    """A stand-in for an LLM, which answers each request with the next entry of its script. The last one repeats.
 
     An entry is a text, a dict (sent as JSON text), a ToolCall or a list of them, a Failure, an HTTP status, or the
-    bytes of a whole body.
+    bytes of a whole body. It listens from the start, so call `close` when you are done, or use it in a `with` block.
     """
 
     def __init__(self, *script: object) -> None:
         self.script = list(script)
+        """The entries that are left. A test may replace them at any time."""
         self.requests: list[dict[str, Any]] = []
         """The JSON body of each request so far."""
         self._server = _Server(self)
         self._dispatchers: list[Dispatcher] = []
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        """The `base_url` for anthropic. That for openai is this and `/v1`."""
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        """The `base_url` for anthropic. For openai, add `/v1`."""
+        threading.Thread(target=self._server.serve_forever, args=[_SHUTDOWN_POLL_SECONDS], daemon=True).start()
 
     def dispatcher(
         self, config: str | os.PathLike[str] = ".", provider: Literal["anthropic", "openai"] = "anthropic"
     ) -> Dispatcher:
-        """The project, with this as its LLM and with its conversations in memory. Its tools are the real ones."""
+        """Open a project with this as its LLM and with its conversations in memory. Its tools are the real ones.
+
+        `config` is the project's config file or folder, and `provider` picks the SDK and the protocol.
+        """
         root, settings = read_project(Path(config))
-        address = self.url + "/v1" * (provider == "openai")
+        address = f"{self.url}/v1" if provider == "openai" else self.url
         llm = settings.llm.model_copy(update={"provider": provider, "base_url": address, "model": "scripted"})
         changed = settings.model_copy(update={"llm": llm, "store": StoreConfig(url=MEMORY)})
-        self._dispatchers.append(Dispatcher._of(root, changed))
-        return self._dispatchers[-1]
+        dispatcher = Dispatcher._of(root, changed)
+        self._dispatchers.append(dispatcher)
+        return dispatcher
 
     def close(self) -> None:
+        """Stop listening, and close every dispatcher that `dispatcher` has opened."""
         for dispatcher in self._dispatchers:
             dispatcher.close()
         self._server.closing.set()
@@ -78,7 +85,8 @@ class ScriptedLlm:
 class _Server(ThreadingHTTPServer):
     def __init__(self, llm: ScriptedLlm) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.llm, self.closing = llm, threading.Event()
+        self.llm = llm
+        self.closing = threading.Event()
         self.headers: list[Any] = []
 
 
@@ -86,10 +94,11 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
 
     def do_POST(self) -> None:
-        llm, request = self.server.llm, json.loads(self.rfile.read(int(self.headers["content-length"])))
+        llm = self.server.llm
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         llm.requests.append(request)
         self.server.headers.append(self.headers)
-        entry = llm.script.pop(0) if len(llm.script) > 1 else next(iter(llm.script), 500)
+        entry = _next_entry(llm.script)
         if entry == Failure("silence"):
             self.server.closing.wait()
         elif isinstance(entry, int):
@@ -98,7 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(entry, bytes):
             self._send(entry)
         else:
-            answer = (_Anthropic if self.path.endswith("/messages") else _OpenAi)(entry, len(llm.requests))
+            protocol = _Anthropic if self.path.endswith("/messages") else _OpenAi
+            answer = protocol(entry, len(llm.requests))
             if request.get("stream"):
                 self._send("".join(answer.events()).encode(), "text/event-stream")
             else:
@@ -112,18 +122,32 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        pass
+        """Keep requests off stderr."""
+
+
+def _next_entry(script: list[object]) -> object:
+    if not script:
+        return 500
+    return script.pop(0) if len(script) > 1 else script[0]
 
 
 class _Answer:
+    """An entry of the script as a model's answer. Each subclass words it `whole`, or as a stream of `events`."""
+
     def __init__(self, entry: object, number: int) -> None:
-        self.text = json.dumps(entry) if isinstance(entry, dict) else entry if isinstance(entry, str) else ""
-        self.pieces = [self.text[start : start + _PIECE] for start in range(0, len(self.text), _PIECE)]
-        calls = [each for each in (entry if isinstance(entry, list) else [entry]) if isinstance(each, ToolCall)]
+        if isinstance(entry, dict):
+            entry = json.dumps(entry)
+        self.text = entry if isinstance(entry, str) else ""
+        starts = range(0, len(self.text), _PIECE_CHARACTERS)
+        self.pieces = [self.text[start : start + _PIECE_CHARACTERS] for start in starts]
+        parts = entry if isinstance(entry, list) else [entry]
+        calls = [part for part in parts if isinstance(part, ToolCall)]
         self.calls = [
             (f"call_{number}_{n}", wire_name(call.name), dict(call.arguments)) for n, call in enumerate(calls)
         ]
-        self.ending: str = entry.kind if isinstance(entry, Failure) else "calls" if calls else "whole"
+        self.ending = "calls" if calls else "whole"
+        if isinstance(entry, Failure):
+            self.ending = entry.kind
 
 
 class _Anthropic(_Answer):
@@ -148,11 +172,7 @@ class _Anthropic(_Answer):
         yield event("message_start", message=message | {"content": [], "stop_reason": None})
         for index, block in enumerate(message["content"]):
             empty: dict[str, Any] = {"input": {}} if self.calls else {"text": ""}
-            yield event(
-                "content_block_start",
-                index=index,
-                content_block=block | empty,
-            )
+            yield event("content_block_start", index=index, content_block=block | empty)
             if self.calls:
                 delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
                 yield event("content_block_delta", index=index, delta=delta)
