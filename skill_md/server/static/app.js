@@ -26,7 +26,8 @@ async function start() {
     await loadProject();
     if (interrupted && interrupted !== session.project.key) return speakAs({});
     fill(document.body, el(".frame", sideBar(), stage));
-    interrupted ? markCurrent() : show();
+    if (interrupted) markCurrent();
+    else show();
     interrupted = null;
   } catch (error) {
     if (error.code === "KEY_NEEDED") return;
@@ -51,9 +52,11 @@ function useKey(key) {
   session.key = key;
   sessionStorage.setItem("key", key);
   session.findings = null;
-  interrupted ? start() : speakAs({});
+  if (interrupted) start();
+  else speakAs({});
 }
 
+/** Starts the page afresh, with a new conversation, for this user and these roles. */
 function speakAs(caller) {
   interrupted = null;
   session.caller = caller;
@@ -66,7 +69,10 @@ function signIn(complaint) {
   session.key = "";
   sessionStorage.removeItem("key");
   const key = el("input", { type: "password", required: true, autocomplete: "off", pattern: " *[!-~]+ *" });
-  const onsubmit = (event) => (event.preventDefault(), useKey(key.value.trim()));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    useKey(key.value.trim());
+  };
   const form = el(
     "form.panel",
     { onsubmit },
@@ -114,6 +120,7 @@ function sideBar() {
   );
 }
 
+/** Opens the dialog in which whoever may speak for users chooses one, and the roles. */
 function askCaller() {
   const { user: before = "", roles: held = [] } = session.caller;
   const user = el("input", { value: typeof before === "string" ? before : JSON.stringify(before) });
@@ -122,9 +129,11 @@ function askCaller() {
   const field = (name, input) => el("label.field", el("span", t(`caller.${name}`)), input, el("small", t(`caller.${name}_hint`)));
   const onsubmit = async (event) => {
     event.preventDefault();
-    const [named, listed] = [user.value.trim(), roles.value.split(/[,，、]/).map((role) => role.trim()).filter(Boolean)];
+    const named = user.value.trim();
+    const listed = roles.value.split(/[,，、]/).map((role) => role.trim()).filter(Boolean);
     try {
       const caller = { ...(named && { user: named.startsWith("{") ? JSON.parse(named) : named }) };
+      // The server refuses roles that the key does not have.
       await call(`project?${new URLSearchParams(listed.map((role) => ["role", role]))}`);
       speakAs(listed.length ? { ...caller, roles: listed } : caller);
     } catch (error) {
@@ -160,20 +169,27 @@ function markCurrent() {
   }
 }
 
+/** Draws the view that the address names, as in #/skills/refund. Any other address is the chat. */
 function show() {
-  const [, view, encoded = ""] = (shownHash = location.hash).split("/");
+  shownHash = location.hash;
+  const [, view, encoded = ""] = shownHash.split("/");
+  // Unlike decodeURIComponent, this does not throw for a malformed address.
   const name = new URLSearchParams(`name=${encoded}`).get("name");
-  const views = { skills: name ? skillView : listView, editor: session.project.can_edit && editorView, inbox: session.project.can_edit && inboxView };
-  const chosen = (Object.hasOwn(views, view) && views[view]) || chatView;
+  const views = new Map([["skills", name ? skillView : listView]]);
+  if (session.project.can_edit) views.set("editor", editorView).set("inbox", inboxView);
+  const chosen = views.get(view) ?? chatView;
   fill(stage, chosen(name));
   stage.scrollTop = 0;
   stage.firstChild.dispatchEvent(new Event("shown"));
   markCurrent();
 }
 
-addEventListener("hashchange", async () => {
+addEventListener("hashchange", () => {
   if (!stage.isConnected || location.hash === shownHash) return;
-  if (!mayLeaveEditor()) return void (location.hash = shownHash);
+  if (!mayLeaveEditor()) {
+    location.hash = shownHash;
+    return;
+  }
   show();
   loadProject().catch(console.warn);
 });

@@ -25,17 +25,17 @@ function control(field) {
   const { kind, many, choices } = field;
   if (field.fields?.length) return many ? lines(field) : record(field);
   if (kind === "file") return files(field);
-  return many && choices.length ? boxes(field) : typed(field);
+  return many && choices.length ? boxes(field) : single(field);
 }
 
 function caption({ label, required, is_looked_up }, tag = "span") {
   return el(tag, label, !required && !is_looked_up && el("em", t("terms.optional")));
 }
 
-function hint(field, own) {
+function hint(field, extra) {
   const hints = [
     field.hint,
-    own,
+    extra,
     field.is_looked_up && t("form.looked_up"),
     field.is_worked_out && t("form.worked_out"),
     field.default && t("form.default", { value: field.default }),
@@ -48,6 +48,7 @@ function record(field) {
   return { node: el("fieldset.record", caption(field, "legend"), hint(field), nodes), read, find };
 }
 
+/** A control for a list of records, to which lines can be added. */
 function lines(field) {
   let rows = [];
   const list = el("");
@@ -57,20 +58,30 @@ function lines(field) {
   }
   function add() {
     const row = { ...group(field.fields), title: el("span") };
-    const remove = button(".quiet", t("form.remove"), () => ((rows = rows.filter((each) => each !== row)), draw(), edited(list)));
+    const remove = button(".quiet", t("form.remove"), () => {
+      rows = rows.filter((each) => each !== row);
+      draw();
+      edited(list);
+    });
     row.node = el("fieldset.record", el("legend", row.title, remove), row.nodes);
     rows.push(row);
     draw();
     return row;
   }
   if (field.required) add();
-  const more = button(".add", t("form.add"), () => (add().node.querySelector("input, select, textarea")?.focus(), edited(list)));
+  const more = button(".add", t("form.add"), () => {
+    add().node.querySelector("input, select, textarea")?.focus();
+    edited(list);
+  });
   return {
     node: el(".field", { role: "group", ariaLabel: field.label }, caption(field), hint(field), list, more),
     // A blank line goes, so that the server's numbers are those on the screen.
     read() {
       const filled = rows.filter((row) => !isEmpty(row.read()));
-      if (filled.length && filled.length < rows.length) (rows = filled), draw();
+      if (filled.length && filled.length < rows.length) {
+        rows = filled;
+        draw();
+      }
       return filled.map((row) => row.read());
     },
     write: (value, label) => (rows.find((row) => isEmpty(row.read())) ?? add()).find([field.fields[0].name]).write(value, label),
@@ -83,10 +94,15 @@ function files(field) {
   let held = [];
   const chips = el(".chips");
   const endings = field.endings.map((ending) => `.${ending}`);
-  const draw = (complaint) =>
-    fill(chips, held.map((file) => chip(file, () => ((held = held.filter((each) => each !== file)), draw(), edited(chips)))), complaint && problem(complaint));
+  const draw = (complaint) => fill(chips, held.map((file) => chip(file, () => remove(file))), complaint && problem(complaint));
+  function remove(file) {
+    held = held.filter((each) => each !== file);
+    draw();
+    edited(chips);
+  }
   async function onchange() {
-    const [chosen, kept] = [[...input.files], field.many ? held : []];
+    const chosen = [...input.files];
+    const kept = field.many ? held : [];
     input.value = "";
     try {
       held = [...kept, ...(await readFiles(chosen, kept))];
@@ -114,19 +130,25 @@ function boxes(field) {
   };
 }
 
-function typed(field) {
-  const { name, kind, many, choices, required: ariaRequired } = field;
+function inputFor(field, hasLines) {
+  const { name, kind, choices, required: ariaRequired } = field;
+  if (choices.length) return el("select", { name, ariaRequired }, el("option"), choices.map(([value, label]) => el("option", { value }, label)));
+  const shared = { name, ariaRequired, placeholder: field.example ? t("form.example", { value: field.example }) : "" };
+  if (hasLines || kind === "text" || kind === "object") return el("textarea", { ...shared, rows: 3 });
+  const autocomplete = kind === "secret" ? "new-password" : "off";
+  return el("input", { ...shared, type: TYPES[kind] ?? "text", inputMode: KEYBOARDS[kind] ?? "", autocomplete });
+}
+
+/** A control with one input. Several values go in it one on each line. */
+function single(field) {
+  const { kind, many, choices } = field;
   const isSecret = kind === "secret";
   const hasLines = many && !isSecret && kind !== "object";
-  const shared = { name, ariaRequired, placeholder: field.example ? t("form.example", { value: field.example }) : "" };
-  const input = choices.length
-    ? el("select", { name, ariaRequired }, el("option"), choices.map(([value, label]) => el("option", { value }, label)))
-    : hasLines || kind === "text" || kind === "object"
-      ? el("textarea", { ...shared, rows: 3 })
-      : el("input", { ...shared, type: TYPES[kind] ?? "text", inputMode: KEYBOARDS[kind] ?? "", autocomplete: isSecret ? "new-password" : "off" });
+  const input = inputFor(field, hasLines);
   const read = () => (hasLines ? input.value.split("\n").filter((line) => line.trim()) : input.value);
   // The field holds a row's id, which says nothing by itself.
-  const [labels, picked] = [new Map(), el("small.picked")];
+  const labels = new Map();
+  const picked = el("small.picked");
   input.oninput = () => fill(picked, [read()].flat().map((value) => labels.get(value)).filter(Boolean).join(" · "));
   return {
     node: el("label.field", caption(field), input, picked, hint(field, hasLines && t("form.lines"))),

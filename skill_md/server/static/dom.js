@@ -1,6 +1,6 @@
 // Text reaches the page only as text. The one exception is HTML that the server has rendered and escaped.
 
-const YES_WAITS = 600; // milliseconds
+const YES_DELAY_MS = 600;
 const policy = window.trustedTypes?.createPolicy("rendered", { createHTML: (html) => html });
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
@@ -18,6 +18,7 @@ export function fill(element, ...children) {
   element.replaceChildren(...present(children));
 }
 
+/** An element with HTML that the server has rendered. Never give it anything else. */
 export function rendered(name, html) {
   return el(name, { innerHTML: policy ? policy.createHTML(html) : html });
 }
@@ -29,11 +30,16 @@ export const problem = (text) => el("p.problem", { role: "alert" }, text);
 export const working = (text) => el("p.working", el("i"), text);
 export const doubt = (text) => el("p.working.doubt", { role: "alert" }, el("i"), text);
 
-/** It may appear under a pointer that is in the middle of a double click. A finger's taps aren't counted, so a yes also waits. */
+/**
+ * A button that answers a question. It may appear under a pointer that is in the middle of a double click, so it ignores
+ * the second click. A finger's taps aren't counted, so a yes is also disabled for a moment.
+ */
 export function answerButton(label, onclick, { isYes = false, disabled = false } = {}) {
-  const node = button(isYes ? ".primary" : "", label, (event) => void (event.detail > 1 || onclick(event)));
+  const node = button(isYes ? ".primary" : "", label, (event) => {
+    if (event.detail <= 1) onclick(event);
+  });
   node.disabled = disabled || isYes;
-  if (isYes && !disabled) setTimeout(() => (node.disabled = false), YES_WAITS);
+  if (isYes && !disabled) setTimeout(() => (node.disabled = false), YES_DELAY_MS);
   return node;
 }
 

@@ -9,7 +9,7 @@ const KINDS = ["answer", "faq", "tool", "rest"];
 const MAX_PREVIEW = 5000;
 const failing = (title) => (error) => dialog(title, problem(error.message));
 
-/** `offer` opens a draft that is not saved yet. */
+/** Fills `view` with the list of files and the actions. `offer` opens a draft that is not saved yet. */
 export async function homeView(view, offer) {
   const actions = el(
     ".actions",
@@ -23,7 +23,9 @@ export async function homeView(view, offer) {
 
 async function start(offer) {
   const choices = await call("editor/new");
-  const [name, calls, more] = [el("input", { required: true, maxLength: 80 }), el("select"), el("div")];
+  const name = el("input", { required: true, maxLength: 80 });
+  const calls = el("select");
+  const more = el("div");
   let kind = KINDS[0];
   const choose = (chosen) => {
     kind = chosen;
@@ -41,19 +43,21 @@ async function start(offer) {
 }
 
 async function importSheet() {
-  const [chooser, name] = [el("input", { type: "file", required: true, accept: ".xlsx,.xlsm,.csv,.tsv,.txt" }), el("input")];
+  const chooser = el("input", { type: "file", required: true, accept: ".xlsx,.xlsm,.csv,.tsv,.txt" });
+  const name = el("input");
   const title = t("editor.import.title");
   const content = [field(t("editor.import.file"), chooser, t("editor.import.help")), field(t("editor.new.name"), name, t("editor.import.name_hint"))];
   let sheet;
   const preview = await dialog(title, content, t("editor.import.preview"), async () => {
     const upload = await read(chooser.files[0]);
-    return call("editor/import", (sheet = { file: upload.name, base64: upload.base64, name: name.value.trim() }));
+    sheet = { file: upload.name, base64: upload.base64, name: name.value.trim() };
+    return call("editor/import", sheet);
   });
   if (!preview) return;
   const shown = ({ file, text }) => [el("h3", el("code", file)), el("pre", text.slice(0, MAX_PREVIEW), text.length > MAX_PREVIEW && "…")];
-  const told = [el("ul.remarks", preview.remarks.map((each) => el("li", each))), preview.files.map(shown)];
+  const summary = [el("ul.remarks", preview.remarks.map((each) => el("li", each))), preview.files.map(shown)];
   const keep = () => call("editor/import", { ...sheet, is_kept: true });
-  if (await dialog(title, told, preview.files.length > 0 && t("editor.import.keep"), keep)) dispatchEvent(new Event("saved"));
+  if (await dialog(title, summary, preview.files.length > 0 && t("editor.import.keep"), keep)) dispatchEvent(new Event("saved"));
 }
 
 export async function propose() {

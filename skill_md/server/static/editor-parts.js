@@ -10,10 +10,14 @@ export const pending = () => working(t("editor.checking"));
 export const fileLink = (file) => el("a", { href: editorLink(file) }, el("code", file));
 export const field = (label, input, hint) => el("label.field", el("span", label), input, hint && el("small", hint));
 
-/** Resolves to what `act` gives once the form is sent, and to nothing if it is closed. A failure keeps it open. */
+/**
+ * Opens a dialog, whose button has this `label`. Resolves to what `act` gives once that is pressed, and to nothing if
+ * the dialog is closed. A failure of `act` keeps it open.
+ */
 export function dialog(title, content, label, act = () => true) {
   return new Promise((resolve) => {
-    const [complaint, submit] = [el("div"), label && el("button.primary", label)];
+    const complaint = el("div");
+    const submit = label && el("button.primary", label);
     async function onsubmit(event) {
       event.preventDefault();
       submit.disabled = true;
@@ -26,7 +30,11 @@ export function dialog(title, content, label, act = () => true) {
       submit.disabled = false;
     }
     const actions = el(".actions", button("", t("editor.close"), () => box.close()), submit);
-    const box = el("dialog.panel.wide", { onclose: () => (box.remove(), resolve()) }, el("form", { onsubmit }, el("h2", title), content, complaint, actions));
+    function onclose() {
+      box.remove();
+      resolve();
+    }
+    const box = el("dialog.panel.wide", { onclose }, el("form", { onsubmit }, el("h2", title), content, complaint, actions));
     document.body.append(box);
     box.showModal();
   });

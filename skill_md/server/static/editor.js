@@ -9,13 +9,14 @@ import { editorLink, entry } from "./skills.js";
 import * as trial from "./chat.js?draft";
 
 const PAUSE_MS = 350;
-const NEW = "new";
+const MAX_NUMBERED_LINES = 20_000;
+const NEW = "new"; // the version of a file that is yet to be written
 /** The open file. It outlives its view, so a change of language loses no typing. */
 let open = null;
 /** A draft that is about to be opened in place of the file on disk. */
 let offered = null;
 const isEdited = () => Boolean(open) && open.text !== open.saved;
-const sent = ({ file, text, version }) => ({ file, text, version });
+const snapshot = ({ file, text, version }) => ({ file, text, version });
 
 export function mayLeaveEditor() {
   if (isEdited() && !confirm(t("editor.leave"))) return false;
@@ -48,19 +49,27 @@ async function showFile(view, file) {
   }
   const draft = open;
   const area = el("textarea", { value: draft.text, spellcheck: false, wrap: "off", ariaLabel: t("editor.text") });
-  const [gutter, state, live, notice] = [el(".gutter", { ariaHidden: true }), el("span", { role: "status" }), el(".live"), el(".notice")];
-  const [found, changed, tested, tabs, pane] = [el("section.found"), el("section.changed"), el("section.tested"), el(".switch"), el(".pane")];
+  const gutter = el(".gutter", { ariaHidden: true });
+  const state = el("span", { role: "status" }); // saved or not
+  const live = el(".live"); // what runs of the saved file
+  const notice = el(".notice"); // a failure, or a conflict
+  const found = el("section.found");
+  const changed = el("section.changed");
+  const tested = el("section.tested");
+  const tabs = el(".switch");
+  const pane = el(".pane");
   const saveButton = button(".primary", t("editor.save"), () => save());
   const proposeButton = button("", t("editor.propose.title"), propose);
   const complain = (error) => fill(notice, problem(error.message));
   let findings = [];
   let timer, isSaving;
-  trial.line.turn = (message, listeners) => turn("editor/chat", { ...message, draft: sent(draft) }, listeners);
+  trial.transport.turn = (message, listeners) => turn("editor/chat", { ...message, draft: snapshot(draft) }, listeners);
 
   function drawState() {
-    const own = findings.filter((each) => each.file === file);
-    const levels = new Map(own.toSorted((a, b) => (a.level === "error") - (b.level === "error")).map((each) => [each.line, each.level]));
-    fill(gutter, el("div", draft.text.split("\n", 20000).map((_, index) => el(`div.${levels.get(index + 1) ?? "line"}`, index + 1))));
+    const inFile = findings.filter((each) => each.file === file);
+    // Errors come last, so that they win a line with several findings.
+    const levels = new Map(inFile.toSorted((a, b) => (a.level === "error") - (b.level === "error")).map((each) => [each.line, each.level]));
+    fill(gutter, el("div", draft.text.split("\n", MAX_NUMBERED_LINES).map((_, index) => el(`div.${levels.get(index + 1) ?? "line"}`, index + 1))));
     gutter.scrollTop = area.scrollTop;
     fill(state, isEdited() ? badge("warning", t("editor.unsaved")) : badge("good", t("editor.saved")));
     saveButton.disabled = isSaving || !isEdited();
@@ -79,7 +88,7 @@ async function showFile(view, file) {
     area.scrollTop = (line - 5) * parseFloat(getComputedStyle(area).lineHeight);
   }
 
-  /** As if typed, so that Ctrl+Z takes it back. */
+  /** Replaces the text as if it were typed, so that Ctrl+Z takes it back. */
   function replaceText(text) {
     area.focus();
     area.select();
@@ -88,7 +97,7 @@ async function showFile(view, file) {
   }
 
   async function fix(rule) {
-    const asked = sent(draft);
+    const asked = snapshot(draft);
     const mended = (await call("editor/check", asked)).mends[rule];
     if (mended && asked.text === draft.text) replaceText(mended);
   }
@@ -99,13 +108,13 @@ async function showFile(view, file) {
   ];
   const entries = (all) => all.map((each) => entry(each, place(each)));
 
-  /** One request at a time, and another if the text has moved on. */
+  /** Returns a function that has the server review the draft, one request at a time, and again if the text has moved on. */
   function reviewer(path, section, heading, draw) {
     let isBusy = false;
     fill(section, el("h3", heading), pending());
     return async function review() {
       if (isBusy) return;
-      const asked = sent(draft);
+      const asked = snapshot(draft);
       section.ariaBusy = isBusy = true;
       const content = await call(`editor/${path}`, asked).then(draw, (error) => problem(error.message));
       section.ariaBusy = isBusy = false;
@@ -134,10 +143,10 @@ async function showFile(view, file) {
     if (tab === "tests") test();
   }
 
-  /** The text is checked first, since a quick Ctrl+S comes before the findings. */
+  /** Saves the text. It is checked first, since a quick Ctrl+S comes before the findings. */
   async function save() {
     if (saveButton.disabled) return;
-    const asked = sent(draft);
+    const asked = snapshot(draft);
     saveButton.disabled = isSaving = true;
     try {
       const { stops } = await call("editor/check", asked);
@@ -149,14 +158,20 @@ async function showFile(view, file) {
         dispatchEvent(new Event("saved"));
       }
     } catch (error) {
-      await (error.code === "FILE_CHANGED" ? onDisk(file).then((theirs) => showConflict(error, theirs), complain) : complain(error));
+      if (error.code === "FILE_CHANGED") await onDisk(file).then((theirs) => showConflict(error, theirs), complain);
+      else complain(error);
     }
     isSaving = false;
     drawState();
   }
 
   function showConflict(error, theirs) {
-    const settle = (then) => () => (Object.assign(draft, { version: theirs.version, saved: theirs.text }), fill(notice), drawState(), then());
+    const settle = (then) => () => {
+      Object.assign(draft, { version: theirs.version, saved: theirs.text });
+      fill(notice);
+      drawState();
+      then();
+    };
     const ways = [button("", t("editor.keep_mine"), settle(save)), button("", t("editor.reload"), settle(() => replaceText(theirs.text)))];
     fill(notice, problem([error.message, " ", t("editor.conflict")]), el(".actions", ways), conflict(theirs.text, draft.text));
     drawLive().catch(complain);
@@ -167,11 +182,17 @@ async function showFile(view, file) {
     drawState();
     tested.ariaBusy = true; // its results are of an earlier text
     clearTimeout(timer);
-    timer = setTimeout(() => (check(), diff()), PAUSE_MS);
+    timer = setTimeout(() => {
+      check();
+      diff();
+    }, PAUSE_MS);
   };
   area.onscroll = () => (gutter.scrollTop = area.scrollTop);
   view.onkeydown = (event) => {
-    if ((event.ctrlKey || event.metaKey) && event.key === "s") event.preventDefault(), save();
+    if ((event.ctrlKey || event.metaKey) && event.key === "s") {
+      event.preventDefault();
+      save();
+    }
   };
   const bar = el("header.bar", el("h1", { title: file }, el("code", file)), state, proposeButton, saveButton);
   fill(view, bar, el("section.draft", live, notice, el(".text", gutter, area)), el("aside.beside", found, tabs, pane));

@@ -19,9 +19,10 @@ export function statusBadges({ turn: { status, error, handoff, question }, effec
 
 const titleOf = (id) => session.project.skills.find((skill) => skill.id === id)?.title ?? id;
 
-function handoffInWords({ skill, reached }) {
-  const outcome = !skill ? "nobody" : reached ? "reached" : reached === null ? "unsure" : "unreached";
-  return t(`explain.${outcome}`, { skill: titleOf(skill) });
+function handoffOutcome({ skill, reached }) {
+  if (!skill) return "nobody";
+  if (reached === null) return "unsure";
+  return reached ? "reached" : "unreached";
 }
 
 export function explanation({ turn, values, output, asking, effect }) {
@@ -42,7 +43,7 @@ export function explanation({ turn, values, output, asking, effect }) {
       "section",
       el(".badges", statusBadges({ turn, effect }), turn.version && badge("", `${turn.skill} v${turn.version}`)),
       (turn.skill ? by : !turn.handoff) && el("p", t(`why.by.${turn.skill ? by : "nobody"}`, { skill: titleOf(turn.skill) })),
-      turn.handoff && el("p", handoffInWords(turn.handoff)),
+      turn.handoff && el("p", t(`explain.${handoffOutcome(turn.handoff)}`, { skill: titleOf(turn.handoff.skill) })),
       excluded.filter((skill) => skill !== turn.skill).map((skill) => el("p", t("explain.excluded", { skill: titleOf(skill) }))),
       turn.error && el("p.problem", t("why.error", turn.error)),
     ),

@@ -10,7 +10,10 @@ export function sizeInWords(size) {
   return `${Math.round((size / factor) * 10) / 10} ${unit}`;
 }
 
-/** A server that refuses a large body hangs up, which a browser reports as no connection. So the page checks first. */
+/**
+ * Throws an Error if these files are too many or too large for one request. The page checks first, since a server that
+ * refuses a large body hangs up, which a browser reports as no connection.
+ */
 export function checkTotal(files) {
   const { count, total_bytes } = session.project.uploads;
   if (files.length > count) throw new Error(t("input.too_many_files", { limit: count }));
@@ -18,7 +21,7 @@ export function checkTotal(files) {
   if (encoded > total_bytes) throw new Error(t("too_much", { limit: sizeInWords(total_bytes) }));
 }
 
-/** Throws an Error that says why, where the server would refuse them beside those `held`. */
+/** Reads the chosen files as uploads. Throws an Error that says why if the server would refuse them beside those `held`. */
 export function readFiles(chosen, held = []) {
   const { file_bytes } = session.project.uploads;
   for (const { name, size } of chosen) {

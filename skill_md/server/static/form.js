@@ -6,7 +6,10 @@ import { statusBadges } from "./explanation.js";
 import { checkTotal, Upload } from "./files.js";
 import { t, turn } from "./server.js";
 
-const uploadsIn = (value) => (value instanceof Upload ? [value] : typeof value === "object" ? Object.values(value).flatMap(uploadsIn) : []);
+function uploadsIn(value) {
+  if (value instanceof Upload) return [value];
+  return typeof value === "object" ? Object.values(value).flatMap(uploadsIn) : [];
+}
 
 // A form that waits for its outcome is kept, so that whoever comes back to it can't run it a second time unawares.
 const running = new Map();
@@ -37,20 +40,25 @@ export function skillForm(skill, { fields, rules }) {
     const { status, asking, reply } = answer.turn;
     const asked = asking && controlAt(asking);
     const confirm = () => run({ params, confirmed: answer.question, id: freshId() });
-    // Where several may be picked, the others stay on offer.
-    const choose = ({ value, label }) =>
-      answerButton(label, ({ target }) => (asked.write(value, label), unmark(asked.node), asked.takesSeveral ? (target.disabled = true) : fill(result)));
-    const actions =
-      status === "confirm"
-        ? [answerButton(t("answer.yes.0"), confirm, { isYes: true }), answerButton(t("answer.no.0"), () => fill(result))]
-        : asked ? answer.choices.map(choose) : [];
+    const choice = ({ value, label }) =>
+      answerButton(label, ({ target }) => {
+        asked.write(value, label);
+        unmark(asked.node);
+        // Where several may be picked, the others stay on offer.
+        if (asked.takesSeveral) target.disabled = true;
+        else fill(result);
+      });
+    let actions = [];
+    if (status === "confirm") actions = [answerButton(t("answer.yes.0"), confirm, { isYes: true }), answerButton(t("answer.no.0"), () => fill(result))];
+    else if (asked) actions = answer.choices.map(choice);
     const isAtField = asked && !actions.length;
-    for (const [path, why] of Object.entries({ ...(isAtField && { [asking]: reply }), ...answer.problems })) mark(controlAt(path)?.node, why);
+    const problems = isAtField ? { [asking]: reply, ...answer.problems } : answer.problems;
+    for (const [path, why] of Object.entries(problems ?? {})) mark(controlAt(path)?.node, why);
     asked?.node.classList.add("refused");
     // To a run, a question is a failure. Here someone can answer it.
     const outcome = statusBadges(asked ? { turn: { status: "ask" } } : answer);
-    const said = isAtField ? el("p", t("form.mend")) : rendered(".prose", answer.html);
-    fill(result, outcome, said, actions.length > 0 && el(".options", actions));
+    const message = isAtField ? el("p", t("form.mend")) : rendered(".prose", answer.html);
+    fill(result, outcome, message, actions.length > 0 && el(".options", actions));
     if (status === "done") controls.forgetSecrets();
   }
 
@@ -66,7 +74,10 @@ export function skillForm(skill, { fields, rules }) {
     }
   };
   // A yes is for the values that were shown, so an edit takes the question back.
-  const oninput = ({ target }) => (fill(result), unmark(target.closest(".refused")));
+  const oninput = ({ target }) => {
+    fill(result);
+    unmark(target.closest(".refused"));
+  };
   const notes = (fields.length ? rules : [t("form.nothing")]).map((text) => el("p.faint", text));
   const form = el("form.panel.run", { onsubmit, oninput, autocomplete: "off" }, el("h2", t("form.title")), notes, inputs, result);
   return form;

@@ -10,9 +10,14 @@ const PAUSE_MS = 350;
 let days = 7;
 
 export function inboxView() {
-  const [view, list] = [el(".sheet.inbox"), el("div")];
+  const view = el(".sheet.inbox");
+  const list = el("div");
+  function choose(period) {
+    days = period;
+    load();
+  }
   function load() {
-    const period = (each) => el("button", { type: "button", ariaPressed: each === days, onclick: () => ((days = each), load()) }, t("inbox.days", { days: each }));
+    const period = (each) => el("button", { type: "button", ariaPressed: each === days, onclick: () => choose(each) }, t("inbox.days", { days: each }));
     fill(view, el("header.top", el(".title", el("h1", t("nav.inbox")), el(".actions", el(".switch", PERIODS.map(period)))), el("p.faint", t("inbox.help"))), list);
     fill(list, pending());
     const asked = days;
@@ -29,10 +34,13 @@ function group({ kind, skill, count, messages }, skills) {
 }
 
 function row(message, skills) {
-  const [talk, outcome] = [el(".exchanges"), el("div", { role: "status" })];
+  const talk = el(".exchanges");
+  const outcome = el("div", { role: "status" });
   const exchanges = (turns) => turns.map(({ text, reply }) => [el(".said", text), el("p.bubble.plain", reply)]);
-  const ontoggle = ({ target }) =>
-    void (target.open && call(`editor/conversation?trace=${message.trace_id}`).then((turns) => fill(talk, exchanges(turns)), (error) => fill(talk, problem(error.message))));
+  async function ontoggle({ target }) {
+    if (!target.open) return;
+    fill(talk, await call(`editor/conversation?trace=${message.trace_id}`).then(exchanges, (error) => problem(error.message)));
+  }
   const when = new Date(message.at * 1000).toLocaleString(document.documentElement.lang, { dateStyle: "medium", timeStyle: "short" });
   async function make(kind) {
     const file = await suggest(kind, message, skills);
@@ -47,7 +55,7 @@ function row(message, skills) {
   );
 }
 
-/** Resolves to the file that it saved. Only words whose replay is on the screen can be saved. */
+/** Opens the dialog for an edit, and resolves to the file that it saved. Only words whose replay is on the screen can be saved. */
 function suggest(kind, message, skills) {
   const text = el("input", { value: message.impersonal, required: true });
   const skill = el("select", skills.map(({ id, title }) => el("option", { value: id, selected: id === message.suggested }, title)));
@@ -59,15 +67,16 @@ function suggest(kind, message, skills) {
     allowSave();
     fill(result, pending());
     clearTimeout(timer);
-    const own = (timer = setTimeout(async () => {
+    const thisTimer = setTimeout(async () => {
       const answer = await call("editor/replay", { kind, text: text.value, skill: kind === "off_topic" ? null : skill.value, days }).catch((error) => error);
-      if (own !== timer) return;
+      if (thisTimer !== timer) return; // a later replay has begun
       ({ edited } = answer);
       fill(result, edited ? effect(answer) : problem(answer.message));
       allowSave();
-    }, pause));
+    }, pause);
+    timer = thisTimer;
   }
-  text.oninput = skill.onchange = () => void replay(PAUSE_MS);
+  text.oninput = skill.onchange = () => replay(PAUSE_MS);
   async function save() {
     const { file } = edited;
     await call("editor/file", edited, "PUT").catch((error) => {

@@ -3,7 +3,8 @@
 // In milliseconds. A quiet stream has a comment every 15 s, and the server keeps an id for 24 hours.
 const SILENCE = 20_000;
 const ID_KEPT = 23 * 3_600_000;
-const [FIRST_PAUSE, LONGEST_PAUSE] = [500, 8_000];
+const FIRST_PAUSE = 500;
+const LONGEST_PAUSE = 8_000;
 const SLOWEST_UPLOAD = 100; // bytes in a millisecond
 
 export const session = {
@@ -13,7 +14,7 @@ export const session = {
   words: {},
   project: null,
   findings: null,
-  doubts: 0,
+  doubts: 0, // how many turns have lost their answer and are being asked for again
 };
 
 export class Refused extends Error {
@@ -23,6 +24,7 @@ export class Refused extends Error {
   }
 }
 
+/** Returns the words at a path such as "chat.send", in the page's language, with `facts` in their braces. */
 export function t(path, facts = {}) {
   const words = path.split(".").reduce((table, key) => table?.[key], session.words) ?? path;
   return words.replace(/\{(\w+)\}/g, (_, name) => facts[name]);
@@ -42,6 +44,7 @@ async function request(path, { method, body, headers = {}, signal }) {
   throw new Refused(error?.base && error);
 }
 
+/** Calls a route under /page, and resolves to its JSON. Throws a Refused. */
 export async function call(path, body, method = body ? "POST" : "GET") {
   return (await request(path, { method, body })).json();
 }
@@ -56,7 +59,9 @@ export function visible(path) {
  * A turn whose answer is lost may have run. `listeners.doubt` hears of that, and its id is sent until the outcome is known.
  */
 export async function turn(path, fields, listeners) {
-  const [body, key, began] = [{ ...fields, ...session.caller }, session.key, Date.now()];
+  const body = { ...fields, ...session.caller };
+  const { key } = session;
+  const began = Date.now();
   try {
     return await attempt(path, body, listeners);
   } catch (error) {
@@ -64,28 +69,35 @@ export async function turn(path, fields, listeners) {
   }
   session.doubts += 1;
   try {
-    for (let pause = FIRST_PAUSE, trace; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
+    let lastTrace;
+    for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
       listeners.doubt?.();
       await new Promise((resolve) => setTimeout(resolve, pause));
       // Under another key, or once the server has forgotten the id, a repeat would be a new request.
       if (session.key !== key || Date.now() - began > ID_KEPT) throw new Refused({ code: "UNKNOWN", message: t("unknown") });
-      // That a repeat was turned away says nothing of the first try. A turn that comes twice is the stored one.
       const answer = await attempt(path, body, listeners).catch(() => null);
-      if (answer && (answer.turn.skill || !answer.turn.error?.retryable || answer.turn.trace_id === trace)) return answer;
-      trace = answer?.turn.trace_id;
+      if (answer && isOutcome(answer.turn, lastTrace)) return answer;
+      lastTrace = answer?.turn.trace_id;
     }
   } finally {
     session.doubts -= 1;
   }
 }
 
+/** Whether a repeat's turn settles the first try. One that was turned away says nothing, but one that comes twice is the stored one. */
+const isOutcome = ({ skill, error, trace_id }, lastTrace) => skill || !error?.retryable || trace_id === lastTrace;
+
+/** Sends a turn once and reads its events. It gives up, as if offline, when the server falls silent. */
 async function attempt(path, body, listeners) {
-  const line = new AbortController();
+  const aborter = new AbortController();
   let watch;
-  const allow = (time) => (clearTimeout(watch), (watch = setTimeout(() => line.abort(), time)));
+  function allow(time) {
+    clearTimeout(watch);
+    watch = setTimeout(() => aborter.abort(), time);
+  }
   allow(SILENCE + JSON.stringify(body).length / SLOWEST_UPLOAD);
   try {
-    const response = await request(path, { method: "POST", body, headers: { Accept: "text/event-stream" }, signal: line.signal });
+    const response = await request(path, { method: "POST", body, headers: { Accept: "text/event-stream" }, signal: aborter.signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let rest = ""; ; ) {
       allow(SILENCE);
@@ -103,4 +115,6 @@ async function attempt(path, body, listeners) {
   }
 }
 
-addEventListener("beforeunload", (event) => void (session.doubts && event.preventDefault()));
+addEventListener("beforeunload", (event) => {
+  if (session.doubts) event.preventDefault();
+});

@@ -7,9 +7,11 @@ import { session, t, visible } from "./server.js";
 const LEVELS = ["error", "warning", "info"];
 const MAX_TILES = 300;
 const MAX_FINDINGS = 200;
+// Findings arrive late, so the view that is shown puts here how to draw them.
 let redraw = () => {};
 addEventListener("findings", () => redraw());
 
+/** Returns [heading, skills] for each group, with the ungrouped skills last. */
 export function byGroup(skills) {
   const groups = [...new Set(skills.map((skill) => skill.group))].sort((a, b) => !a - !b || a.localeCompare(b));
   const named = (group) => group || (groups.length > 1 ? t("catalog.ungrouped") : "");
@@ -87,7 +89,9 @@ export function skillView(id) {
     );
     const top = el("header.top", el(".title", el("h1", skill.title), el("code", skill.id), actions), el("p.plain", skill.description), traits(skill));
     fill(view, top, el(".columns", el(".card", findings, rendered("", card)), form ? skillForm(skill, form) : el("p.panel.run.faint", t("form.chat_only"))));
-    if (view.isConnected) (redraw = () => fill(findings, findingsSection(findingsOf(skill.file))))();
+    if (!view.isConnected) return;
+    redraw = () => fill(findings, findingsSection(findingsOf(skill.file)));
+    redraw();
   };
   const fail = (error) => fill(view, problem(error.code === "NOT_FOUND" ? t("skills.missing") : error.message));
   visible(`skills/${encodeURIComponent(id)}`).then(draw, fail);
