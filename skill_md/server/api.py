@@ -16,7 +16,8 @@ from skill_md.errors import ProjectError
 from skill_md.server.access import Client, Gate
 from skill_md.server.monitoring import Health
 from skill_md.server.openapi import document
-from skill_md.server.refusals import Refusal, language_asked, read_object, validated
+from skill_md.server.refusals import Refusal
+from skill_md.server.requests import language_asked, read_object, validated
 from skill_md.server.turns import Forget, Turns
 from skill_md.turn.engine import Engine
 
@@ -27,10 +28,11 @@ def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
     router, health = APIRouter(), Health(engine)
 
     def seen_by(request: Request) -> tuple[dict[str, Skill], str]:
-        return visible(engine.catalog, gate.admit(request), request), language_asked(request, engine.config.language)
+        skills = visible_skills(engine.catalog, gate.admit(request), request)
+        return skills, language_asked(request, engine.config.language)
 
     async def listing(request: Request, shape: Callable[[list[dict[str, Any]]], object]) -> Response:
-        """The schemas of thousands of skills would hold up every turn."""
+        """Describe the caller's skills on a thread, since the schemas of thousands would hold up every turn."""
         skills, language = seen_by(request)
         return await to_thread(lambda: JSONResponse(shape([described(each, language) for each in skills.values()])))
 
@@ -49,14 +51,14 @@ def routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
     @router.get("/v1/skills/{name}")
     async def skill(request: Request, name: str) -> Response:
         skills, language = seen_by(request)
-        return JSONResponse(described(named(skills, name), language))
+        return JSONResponse(described(skill_named(skills, name), language))
 
     @router.get("/openapi.json")
     async def openapi(request: Request) -> Response:
         return await listing(request, lambda skills: document(skills, gate.has_keys))
 
     @router.api_route("/health", methods=["GET", "HEAD"])
-    async def report(request: Request) -> Response:
+    async def health_report(request: Request) -> Response:
         is_stranger = gate.has_keys and "authorization" not in request.headers
         report = await health.report(in_full=not is_stranger and gate.admit(request).is_operator)
         return JSONResponse(report, 503 if report["status"] == "down" else 200)
@@ -87,19 +89,21 @@ def _operator_routes(engine: Engine, gate: Gate, turns: Turns) -> APIRouter:
     return router
 
 
-def visible(catalog: Catalog, client: Client, request: Request) -> dict[str, Skill]:
+def visible_skills(catalog: Catalog, client: Client, request: Request) -> dict[str, Skill]:
+    """Return the skills that the client's roles allow, by id. A `role` in the query narrows the roles."""
     stated = request.query_params.getlist("role")
     hidden = catalog.hidden_from(client.roles_for([role for role in stated if role] if stated else None))
     return {name: skill for name, skill in sorted(catalog.skills.items()) if name not in hidden}
 
 
-def named(skills: dict[str, Skill], name: str) -> Skill:
+def skill_named(skills: dict[str, Skill], name: str) -> Skill:
     if skill_id(name) not in skills:
         raise Refusal("NOT_FOUND")
     return skills[skill_id(name)]
 
 
 def summary(skill: Skill, language: str) -> dict[str, Any]:
+    """Return what a listing says of a skill."""
     contract = skill.contract
     return {
         "id": skill.id,
@@ -114,5 +118,6 @@ def summary(skill: Skill, language: str) -> dict[str, Any]:
 
 
 def described(skill: Skill, language: str) -> dict[str, Any]:
+    """Return a skill's summary with the schemas of its input and its output."""
     schemas = {"input_schema": input_schema(skill.contract, language), "output_schema": output_schema(skill.contract)}
     return summary(skill, language) | schemas

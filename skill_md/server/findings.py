@@ -21,17 +21,20 @@ class Findings:
         self._latest: dict[str, tuple[Catalog, tuple[Finding, ...]]] = {}
 
     def about(self, catalog: Catalog, visible: Collection[str], language: str, is_operator: bool) -> list[Finding]:
-        """Nobody knows the roles of a file that does not load, so only an operator hears of it."""
+        """Return the findings that a caller may read, who can see the skills whose ids are `visible`."""
         hidden = catalog.skills.keys() - visible
-        owners = {skill.path: skill.id for skill in catalog.loaded}
-        names = [*hidden, *(path for path, owner in owners.items() if owner in hidden)]
-        mention = re.compile(rf"(?a)(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])")
-        return [
-            each
-            for each in self._all(catalog, language)
-            if owners.get(each.file) in visible or (is_operator and owners.get(each.file) not in hidden)
-            if not (hidden and mention.search(f"{each.message} {each.fix}"))
-        ]
+        skill_of_file = {skill.path: skill.id for skill in catalog.loaded}
+        hidden_names = [*hidden, *(path for path, skill in skill_of_file.items() if skill in hidden)]
+        mention = re.compile(rf"(?a)(?<![\w-])(?:{'|'.join(map(re.escape, hidden_names))})(?![\w-])")
+
+        def may_read(finding: Finding) -> bool:
+            if hidden and mention.search(f"{finding.message} {finding.fix}"):
+                return False
+            skill = skill_of_file.get(finding.file)
+            # Nobody knows the roles of a file that does not load, so only an operator hears of it.
+            return skill in visible or (is_operator and skill not in hidden)
+
+        return [finding for finding in self._all(catalog, language) if may_read(finding)]
 
     def _all(self, catalog: Catalog, language: str) -> tuple[Finding, ...]:
         root, config = self._engine.root, self._engine.config

@@ -18,6 +18,7 @@ from skill_md.values.validation import validate
 
 
 def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None:
+    """Return the fields and rules of a skill's form, or None for a skill that runs only in a chat."""
     contract = skill.contract.user_supplied
     must_be_provided = any(each.required and each.provider and not each.attribute for each in skill.contract.parameters)
     if must_be_provided or needs_conversation(skill, catalog) or (contract.prompt and not contract.parameters):
@@ -26,7 +27,7 @@ def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None
         rule.model_copy(update={"names": tuple(contract.by_name[name].label(language) for name in rule.names)})
         for rule in contract.one_of
     )
-    question = [_question(contract, language)] if contract.questions else []
+    question = [_question_field(contract, language)] if contract.questions else []
     return {
         "fields": [*question, *(_field(each, language) for each in contract.parameters)],
         "rules": [terms.one_of(rule, language) for rule in labelled],
@@ -34,14 +35,21 @@ def form(skill: Skill, catalog: Catalog, language: str) -> dict[str, Any] | None
 
 
 def choices(turn: Turn, asked: Parameter | None, language: str) -> tuple[str, list[dict[str, str]]]:
-    """Of a run that lacks a value: its reply less the rows that it lists, and each choice with its word."""
+    """Turn the options of a run that lacks a value into buttons.
+
+    Returns its reply less the rows that list them, and each option's `value` and `label`.
+    """
+    if not asked or turn.question:
+        return turn.reply, []
     reply, offered = turn.reply, []
-    for option in turn.options if asked and not turn.question else ():
-        assert asked
+    for option in turn.options:
         value = option if isinstance(option, str) else display_json(option, language)
         before, is_listed, rest = reply.partition(f"\n- {option}: ")
-        label, *after = rest.split("\n") if is_listed else [display(asked.row.type, option, language)]
-        reply = "\n".join([before, *after])
+        if is_listed:
+            label, *after = rest.split("\n")
+            reply = "\n".join([before, *after])
+        else:
+            label = display(asked.row.type, option, language)
         offered.append({"value": value, "label": label})
     return reply, offered
 
@@ -49,7 +57,10 @@ def choices(turn: Turn, asked: Parameter | None, language: str) -> tuple[str, li
 def problems(
     contract: Contract, given: Mapping[str, Any], conventions: Conventions, language: str, at: str = ""
 ) -> Iterator[tuple[str, str]]:
-    """Each path whose value is bad or lacking, and why. A run names only the first."""
+    """Yield each path whose value is bad or lacking, and why, where a run names only the first.
+
+    `at` is the path of the record that `given` fills.
+    """
     for name, parameter in contract.user_supplied.by_name.items():
         value = given.get(name)
         if value is None:
@@ -67,7 +78,8 @@ def problems(
                 yield at + name, refusal(contract, name, bad.problem, conventions, language)
 
 
-def _question(contract: Contract, language: str) -> dict[str, Any]:
+def _question_field(contract: Contract, language: str) -> dict[str, Any]:
+    """Return the field in which a skill with a Questions table takes its question."""
     example = contract.questions[0].question.pick(language)
     label = lookup(language, "web", "page.form.question")
     return {"name": "question", "label": label, "kind": "string", "required": True, "choices": [], "example": example}
@@ -76,10 +88,11 @@ def _question(contract: Contract, language: str) -> dict[str, Any]:
 def _field(parameter: Parameter, language: str) -> dict[str, Any]:
     kind, label = parameter.type.kind, parameter.label(language)
     description = parameter.description.pick(language)
-    choices = [(each.value, choice_name(each, language)) for each in parameter.type.choices]
+    options = [(each.value, choice_name(each, language)) for each in parameter.type.choices]
     if kind == "boolean":
-        choices = [(word, say(language, f"value.{word}")) for word in ("yes", "no")]
+        options = [(word, say(language, f"value.{word}")) for word in ("yes", "no")]
     default = None if kind == "secret" or parameter.is_worked_out else parameter.default
+    example = None if kind == "secret" else parameter.example
     return {
         "name": parameter.name,
         "label": label[:1].upper() + label[1:],
@@ -87,19 +100,18 @@ def _field(parameter: Parameter, language: str) -> dict[str, Any]:
         "kind": kind,
         "many": parameter.type.many,
         "required": parameter.must_be_given,
-        "choices": choices,
+        "choices": options,
         "is_looked_up": bool(parameter.lookup and parameter.required),
         "is_worked_out": parameter.is_worked_out,
         "default": default and _in_words(parameter.type, default, language),
-        "example": None
-        if kind == "secret"
-        else parameter.example and _in_words(parameter.type, parameter.example, language),
+        "example": example and _in_words(parameter.type, example, language),
         "endings": parameter.type.endings,
         "fields": [_field(each, language) for each in parameter.fields],
     }
 
 
 def _in_words(value_type: ValueType, written: str, language: str) -> str:
+    """Return a default or an example as a user would say it, such as "1 hour" for PT1H."""
     with suppress(BadValue):
         if value_type.choices or value_type.kind in ("boolean", "duration"):
             return display(value_type, validate(value_type, written, ANY_DAY), language)

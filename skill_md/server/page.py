@@ -4,6 +4,7 @@ import asyncio
 import json
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -13,10 +14,11 @@ from skill_md.execution.scope import Mode
 from skill_md.locales import LANGUAGES, lookup
 from skill_md.server import forms, views, welcome
 from skill_md.server.access import Gate
-from skill_md.server.api import named, visible
+from skill_md.server.api import skill_named, visible_skills
 from skill_md.server.findings import Findings
-from skill_md.server.refusals import Refusal, language_asked
-from skill_md.server.turns import Run, Turns, Wording
+from skill_md.server.refusals import Refusal
+from skill_md.server.requests import language_asked
+from skill_md.server.turns import Run, Turns
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Message, Turn
 
@@ -24,6 +26,7 @@ MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".s
 
 
 def file_routes(gate: Gate) -> APIRouter:
+    """Return the routes for the page's HTML, scripts and styles, which are read once and need no key."""
     router = APIRouter()
     paths = [*Path(__file__).with_name("static").iterdir(), Path(reports.__file__).with_name("page.css")]
     files = {path.name: (path.read_bytes(), MEDIA[path.suffix]) for path in paths if path.suffix in MEDIA}
@@ -37,47 +40,40 @@ def file_routes(gate: Gate) -> APIRouter:
         gate.admit_anyone(request)
         if name not in files:
             raise Refusal("NOT_FOUND")
-        return Response(files[name][0], media_type=files[name][1])
+        content, media_type = files[name]
+        return Response(content, media_type=media_type)
 
     return router
 
 
 def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRouter:
+    """Return the routes under /page, which give the page its data and may change in any release."""
     router, findings = APIRouter(), Findings(engine)
 
     def language_of(request: Request) -> str:
         return language_asked(request, engine.config.language)
 
-    def shown(request: Request) -> Wording:
-        return lambda turn: json.dumps(views.shown(turn, engine.catalog, language_of(request)))
-
     @router.get("/page/words")
     async def words(request: Request) -> Response:
         gate.admit_anyone(request)
         language = language_of(request)
-        borrowed = {name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")}
-        borrowed |= {"why": lookup(language, "chat", "why"), "answer": lookup(language, "chat", "confirm")}
-        borrowed |= lookup(language, "editor", "page")
-        borrowed["input"] = lookup(language, "chat", "input")
-        borrowed["too_much"] = lookup(language, "web", "refusal.UPLOAD_TOO_LARGE")
         return JSONResponse(
             {
                 "language": language,
                 "languages": {each: lookup(each, "web", "name") for each in LANGUAGES},
                 "needs_key": gate.has_keys,
-                "words": lookup(language, "web", "page") | borrowed,
+                "words": _words(language),
             }
         )
 
     @router.get("/page/project")
     async def project(request: Request) -> Response:
         client, language = gate.admit(request), language_of(request)
-        allowed = visible(engine.catalog, client, request)
-        skills, examples = allowed.values(), await asyncio.to_thread(welcome.examples, engine, allowed, language)
-        limits, total_bytes = (
-            engine.config.limits,
-            max(engine.config.server.upload_bytes, engine.config.server.body_bytes),
-        )
+        allowed = visible_skills(engine.catalog, client, request)
+        skills = allowed.values()
+        examples = await asyncio.to_thread(welcome.examples, engine, allowed, language)
+        limits = engine.config.limits
+        total_bytes = max(engine.config.server.upload_bytes, engine.config.server.body_bytes)
         return JSONResponse(
             {
                 "name": engine.root.name.encode(errors="replace").decode(),
@@ -92,33 +88,48 @@ def routes(engine: Engine, gate: Gate, turns: Turns, *, can_edit: bool) -> APIRo
         )
 
     @router.get("/page/findings")
-    async def listed(request: Request) -> Response:
+    async def list_findings(request: Request) -> Response:
         client, catalog = gate.admit(request), engine.catalog
-        skills = visible(catalog, client, request)
+        skills = visible_skills(catalog, client, request)
         found = await asyncio.to_thread(findings.about, catalog, skills, language_of(request), client.is_operator)
         return JSONResponse([each.as_json() for each in found])
 
     @router.get("/page/skills/{name}")
     async def card(request: Request, name: str) -> Response:
         catalog, language = engine.catalog, language_of(request)
-        skills = visible(catalog, gate.admit(request), request)
-        skill = named(skills, name)
+        skills = visible_skills(catalog, gate.admit(request), request)
+        skill = skill_named(skills, name)
         described = {"skill": views.listed(skill, language), "card": views.card(skill, skills.values(), language)}
         return JSONResponse(described | {"form": forms.form(skill, catalog, language)})
 
     @router.post("/page/skills/{name}")
     async def run(request: Request, name: str) -> Response:
-        language, conventions = language_of(request), engine.scope(Message(text=""), Mode.DIRECT).conventions
+        language = language_of(request)
+        conventions = engine.scope(Message(text=""), Mode.DIRECT).conventions
 
-        def worded(run: Run, turn: Turn) -> str:
+        def serialize(run: Run, turn: Turn) -> str:
             contract = views.contract_of(turn, engine.catalog) if turn.asking else None
             problems = dict(forms.problems(contract, run.params, conventions, language)) if contract else {}
             return json.dumps(views.shown(turn, engine.catalog, language) | {"problems": problems})
 
-        return await turns.run(request, name, lambda run: partial(worded, run))
+        return await turns.run(request, name, lambda run: partial(serialize, run))
 
     @router.post("/page/chat")
     async def chat(request: Request) -> Response:
-        return await turns.chat(request, shown(request))
+        language = language_of(request)
+        return await turns.chat(request, lambda turn: json.dumps(views.shown(turn, engine.catalog, language)))
 
     return router
+
+
+def _words(language: str) -> dict[str, Any]:
+    """Return all the words that the page's scripts look up: its own, and those that it shares with other tables."""
+    return {
+        **lookup(language, "web", "page"),
+        **lookup(language, "editor", "page"),
+        **{name: lookup(language, "reports", name) for name in ("catalog", "level", "terms", "report")},
+        "why": lookup(language, "chat", "why"),
+        "answer": lookup(language, "chat", "confirm"),
+        "input": lookup(language, "chat", "input"),
+        "too_much": lookup(language, "web", "refusal.UPLOAD_TOO_LARGE"),
+    }

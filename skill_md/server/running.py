@@ -14,16 +14,17 @@ from skill_md.errors import ProjectError
 from skill_md.server import api, page
 from skill_md.server.access import Gate, is_loopback
 from skill_md.server.editor.routes import Editor
-from skill_md.server.refusals import Refusal, language_asked
+from skill_md.server.refusals import Refusal
+from skill_md.server.requests import language_asked
 from skill_md.server.turns import Turns, response
 from skill_md.turn.engine import Engine
 
-POLICY = (
+CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types rendered"
 )
 HEADERS = {
-    "Content-Security-Policy": POLICY,
+    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -31,12 +32,15 @@ HEADERS = {
 }
 # Longer than a load balancer's usual minute, or it would send requests into connections that are closing.
 KEEP_ALIVE_SECONDS = 75
+# After `shutdown_seconds`, the time to tell the clients of stopped turns what became of them.
+LAST_ANSWER_SECONDS = 2
 
 
 def listen(host: str, port: int, *, has_keys: bool, edit: bool) -> socket.socket:
+    """Open the listening socket. Raises ProjectError if others could reach it with no key, or reach the editor."""
     try:
         choices = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        family, _, _, _, address = min(choices, key=lambda choice: choice[0] != socket.AF_INET)
+        family, _, _, _, address = min(choices, key=lambda choice: choice[0] != socket.AF_INET)  # IPv4 first
         if not is_loopback(str(address[0])):
             if edit:
                 raise ProjectError("--edit works on loopback only. Leave out --host.")
@@ -66,7 +70,7 @@ class Server(uvicorn.Server):
         app.include_router(api.routes(engine, gate, self._turns))
         app.include_router(page.file_routes(gate))
         app.include_router(page.routes(engine, gate, self._turns, can_edit=editing is not None))
-        self._editor = editing and Editor(engine, gate, editing)
+        self._editor = Editor(engine, gate, editing) if editing else None
         if self._editor:
             app.include_router(self._editor.router)
         for kind in (Refusal, HTTPException, Exception):
@@ -81,7 +85,7 @@ class Server(uvicorn.Server):
             server_header=False,
             headers=[*HEADERS.items()],
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=round(engine.config.server.shutdown_seconds) + 2,
+            timeout_graceful_shutdown=round(engine.config.server.shutdown_seconds) + LAST_ANSWER_SECONDS,
         )
         super().__init__(config)
 
@@ -94,6 +98,7 @@ class Server(uvicorn.Server):
         self.run([listener])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Take no more requests, let the open turns end, and close the engine. A second Ctrl-C stops the turns."""
         finishing = asyncio.create_task(self._turns.finish())
         await super().shutdown(sockets)
         while not (finishing.done() or self.force_exit):  # turns whose clients have left
@@ -104,11 +109,14 @@ class Server(uvicorn.Server):
         await self._engine.close()
 
     async def _refuse(self, request: Request, error: Exception) -> Response:
-        headers = None
-        if isinstance(error, HTTPException):
-            headers, error = error.headers, Refusal("WRONG_METHOD" if error.status_code == 405 else "NOT_FOUND")
-        refusal = error if isinstance(error, Refusal) else Refusal("INTERNAL_ERROR")
+        """Answer any exception of a route in the shape of a turn."""
+        if isinstance(error, HTTPException):  # from the router, which found no route
+            refusal = Refusal("WRONG_METHOD" if error.status_code == 405 else "NOT_FOUND")
+            headers = error.headers or {}
+        else:
+            refusal = error if isinstance(error, Refusal) else Refusal("INTERNAL_ERROR")
+            headers = {}
         self._turns.metrics.refusals.labels(refusal.code).inc()
         answer = response(refusal.turn(language_asked(request, self._engine.config.language)), refusal.status)
-        answer.headers.update(headers or {})
+        answer.headers.update(headers)
         return answer

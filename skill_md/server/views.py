@@ -20,14 +20,17 @@ from skill_md.server.api import summary
 from skill_md.turn.model import Turn
 from skill_md.values.display import display, display_json
 
-MAX_SHOWN = 200
-MAX_MARKDOWN = 20_000
+MAX_VALUE_CHARACTERS = 200
+MAX_MARKDOWN_CHARACTERS = 20_000
 _MARKUP = re.compile(r"(?m)\*\*|`|^\s*(?:#+ |\|)")
 _ITEM = re.compile(r"(?P<indent> *)(?:[-•] |(?P<number>[1-9][0-9]{0,2})(?:\. |、(?![0-9])))(?P<text>.+)")
 
 
 class _Prose(mistune.HTMLRenderer):
-    """An LLM or a tool may have been told what to write, so no address hides behind words or loads by itself."""
+    """Renders links and images as text with their addresses.
+
+    An LLM or a tool may have been told what to write, so no address hides behind words or loads by itself.
+    """
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
         return text if text == escape(url) else f"{text} ({escape(url)})"
@@ -40,27 +43,33 @@ _markdown = mistune.create_markdown(renderer=_Prose(escape=True), hard_wrap=True
 
 
 def card(skill: Skill, visible: Iterable[Skill], language: str) -> str:
-    """The sections of its page in the static catalog."""
-    related = sorted([skill, *(each for each in visible if each is not skill and skill.id in each.uses)], key=_id)
+    """Return the HTML of a skill's card: the sections of its page in the static catalog."""
+    users = [other for other in visible if other is not skill and skill.id in other.uses]  # the card lists them
+    related = sorted([skill, *users], key=lambda each: each.id)
     cards = [html for path, html in pages(related, language).items() if path != INDEX]
-    return cards[[*map(_id, related)].index(skill.id)].partition("</header>")[2].rpartition("</main>")[0]
+    page = next(html for each, html in zip(related, cards, strict=True) if each is skill)
+    return page.partition("</header>")[2].rpartition("</main>")[0]
 
 
 def listed(skill: Skill, language: str) -> dict[str, Any]:
+    """Return what the page's lists say of a skill."""
     return summary(skill, language) | {"file": skill.path}
 
 
 def contract_of(turn: Turn, catalog: Catalog) -> Contract | None:
+    """Return the contract of the version that took a turn, if it is still loaded."""
     versions = catalog.versions.get(turn.skill or "", [])
     return next((each.contract for each in versions if each.contract.settings.version == turn.version), None)
 
 
 def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
+    """Return a turn with all that the page draws of it: its reply as HTML, its buttons, and its values in words."""
     contract = contract_of(turn, catalog)
-    parameters, question = contract.by_name if contract else {}, turn.question
-    asked = _at(turn.asking or "", parameters)
+    parameters = contract.by_name if contract else {}
+    question = turn.question
+    asked = _parameter_at(turn.asking or "", parameters)
     reply, choices = forms.choices(turn, asked, language)
-    reply, waiting = _less_options(turn) if question else (reply, "")
+    reply, waiting = _split_at_question(turn) if question else (reply, "")
     return {
         "turn": turn.model_dump(mode="json"),
         "html": _html(reply, contract if turn.status == "done" else None) + _plain(waiting),
@@ -69,7 +78,7 @@ def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
         "values": [
             {
                 "label": parameters[name].label(language) if name in parameters else name,
-                "value": _in_words(parameters.get(name), value, language)[:MAX_SHOWN],
+                "value": _in_words(parameters.get(name), value, language)[:MAX_VALUE_CHARACTERS],
                 "source": turn.sources.get(name, "user"),
             }
             for name, value in turn.params.items()
@@ -102,12 +111,8 @@ def _effect(turn: Turn, catalog: Catalog) -> Literal["wrote", "unknown"] | None:
     return "unknown" if is_by_author and skill and skill.writes else None
 
 
-def _id(skill: Skill) -> str:
-    return skill.id
-
-
-def _at(path: str, parameters: Mapping[str, Parameter]) -> Parameter | None:
-    """The parameter, or the field, that a path such as `lines[1].amount` leads to."""
+def _parameter_at(path: str, parameters: Mapping[str, Parameter]) -> Parameter | None:
+    """Return the parameter, or the field, that a path such as `lines[1].amount` leads to."""
     name, _, field = re.sub(r"\[\d+\]", "", path).partition(".")
     parent = parameters.get(name)
     return next((each for each in parent.fields if each.name == field), None) if parent and field else parent
@@ -120,8 +125,8 @@ def _in_words(parameter: Parameter | None, value: Any, language: str) -> str:
     return display_json(value, language)
 
 
-def _less_options(turn: Turn) -> tuple[str, str]:
-    """What a reply says before its question, which may be Markdown, and the question less what becomes buttons."""
+def _split_at_question(turn: Turn) -> tuple[str, str]:
+    """Split a reply into what precedes its question, which may be Markdown, and the question less its options."""
     assert turn.question
     text = turn.question.text
     lead, found, rest = turn.reply.rpartition(text if text in turn.reply else text.partition("\n")[0])
@@ -132,30 +137,38 @@ def _less_options(turn: Turn) -> tuple[str, str]:
 
 
 def _html(reply: str, contract: Contract | None) -> str:
-    """Only an LLM's prose, or a template that uses Markdown, is Markdown. Elsewhere a user's * must stay a *."""
-    wordings = (contract.reply, *(row.answer for row in contract.questions)) if contract else ()
-    is_markdown = (contract and contract.prompt) or any(
-        _MARKUP.search(text) for each in wordings for text in each.texts
-    )
-    if is_markdown and len(reply) <= MAX_MARKDOWN:
+    """Render a reply, as Markdown only if an LLM wrote it or its template uses that. Elsewhere a * stays a *."""
+    if contract and _uses_markdown(contract) and len(reply) <= MAX_MARKDOWN_CHARACTERS:
         return str(_markdown(reply))
     return _plain(reply)
 
 
+def _uses_markdown(contract: Contract) -> bool:
+    templates = (contract.reply, *(row.answer for row in contract.questions))
+    return bool(contract.prompt) or any(_MARKUP.search(text) for template in templates for text in template.texts)
+
+
 def _plain(text: str) -> str:
-    """Its lists become lists, under their own numbers. Nothing else in it is markup."""
+    """Render plain text as HTML. Its lists become lists, under their own numbers, and nothing else is markup."""
 
     def list_of(line: str) -> tuple[str, str] | None:
-        item = _ITEM.fullmatch(line) if "\n" in text else None
-        return item and ("ol" if item["number"] else "ul", ' class="inner"' if item["indent"] else "")
-
-    def entry(item: re.Match[str]) -> str:
-        return (f'<li value="{item["number"]}">' if item["number"] else "<li>") + f"{escape(item['text'])}</li>"
+        """Return the tag and the attributes of the list that a line is an item of."""
+        item = _ITEM.fullmatch(line)
+        if not item or "\n" not in text:
+            return None
+        return "ol" if item["number"] else "ul", ' class="inner"' if item["indent"] else ""
 
     html = ""
-    for kind, lines in groupby(text.split("\n"), list_of):
-        if kind:
-            html += f"<{''.join(kind)}>{''.join(map(entry, filter(None, map(_ITEM.fullmatch, lines))))}</{kind[0]}>"
+    for in_list, lines in groupby(text.split("\n"), list_of):
+        if in_list:
+            tag, attributes = in_list
+            items = "".join(_list_item(item) for line in lines if (item := _ITEM.fullmatch(line)))
+            html += f"<{tag}{attributes}>{items}</{tag}>"
         elif paragraph := "\n".join(lines).strip("\n"):
             html += f'<p class="plain">{escape(paragraph)}</p>'
     return html
+
+
+def _list_item(item: re.Match[str]) -> str:
+    number = f' value="{item["number"]}"' if item["number"] else ""
+    return f"<li{number}>{escape(item['text'])}</li>"

@@ -19,18 +19,24 @@ def examples(engine: Engine, allowed: Mapping[str, Skill], language: str) -> lis
 
 
 def _example(engine: Engine, skill: Skill, allowed: Mapping[str, Skill], language: str) -> dict[str, Any] | None:
-    contract, parts = skill.contract, _with_steps(engine, skill)
-    if any(each.id not in allowed or (each.contract.prompt and not engine.llm) for each in parts):
+    """Return a message that starts the skill, and the user's attributes that it `needs`. None if it can't run."""
+    parts = _with_steps(engine, skill)
+    if any(part.id not in allowed or (part.contract.prompt and not engine.llm) for part in parts):
         return None
     sourced = [each for part in parts for each in part.contract.parameters if each.source and each.required]
     needs = [each.attribute for each in sourced if not (each.provider and each.provider[0] in allowed)]
-    texts = [*(each.text for each in contract.triggers), *(t for row in contract.questions[:1] for t in row.wordings)]
-    fitting = (t for t in texts if language_of(t) == language and file_id(engine.router.choose(t) or "") == skill.id)
-    text = next(fitting, None)
-    return {"title": contract.name(language), "text": text, "needs": needs} if text and all(needs) else None
+    if not all(needs):  # a value comes only from a skill that the caller may not use
+        return None
+    contract = skill.contract
+    first_question = contract.questions[0].wordings if contract.questions else ()
+    for text in [*(trigger.text for trigger in contract.triggers), *first_question]:
+        if language_of(text) == language and file_id(engine.router.choose(text) or "") == skill.id:
+            return {"title": contract.name(language), "text": text, "needs": needs}
+    return None
 
 
 def _with_steps(engine: Engine, skill: Skill) -> list[Skill]:
+    """Return the skill, and every skill that its steps run, however deep."""
     parts = [skill]
     for part in parts:
         parts += [each for each in map(engine.catalog.target_of, part.contract.steps) if each and each not in parts]

@@ -44,6 +44,7 @@ def supervise(serve: Serve, listener: socket.socket, count: int, tell: Callable[
 
 
 def _start(serve: Serve, workers: list[BaseProcess]) -> str:
+    """Start a worker, add it to `workers`, and return its line once it is ready. Raises its ProjectError."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
     with ours:
@@ -52,12 +53,12 @@ def _start(serve: Serve, workers: list[BaseProcess]) -> str:
             worker.start()
         workers.append(worker)
         try:
-            word = ours.recv()
+            first_message = ours.recv()
         except EOFError:
             raise ProjectError("A worker ended before it could serve.") from None
-    if isinstance(word, ProjectError):
-        raise word
-    return str(word)
+    if isinstance(first_message, ProjectError):
+        raise first_message
+    return str(first_message)
 
 
 def _work(serve: Serve, supervisor: Connection) -> None:
@@ -72,5 +73,6 @@ def _work(serve: Serve, supervisor: Connection) -> None:
 
 
 def _stop_with_supervisor() -> None:
+    """Stop this worker when its supervisor has gone, even if that was killed."""
     cast("BaseProcess", multiprocessing.parent_process()).join()
     os.kill(os.getpid(), signal.SIGTERM)

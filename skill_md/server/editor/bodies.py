@@ -1,4 +1,4 @@
-"""What the editor's page sends."""
+"""The bodies of the requests that the editor's page sends."""
 
 from pydantic import Base64Bytes, Field
 
@@ -11,13 +11,14 @@ class EditedFile(Frozen):
     file: str
     text: str
     version: str = ""
-    """Of the file when it was opened."""
+    """The file's version when it was opened."""
 
 
 class Start(Frozen):
     kind: Kind
     name: str
     calls: str = ""
+    """The tool or the service that the new skill calls."""
 
 
 class Spreadsheet(Frozen):
@@ -25,6 +26,7 @@ class Spreadsheet(Frozen):
     base64: Base64Bytes
     name: str = ""
     is_kept: bool = False
+    """Whether to write the skills, and not only show them."""
 
 
 class Proposed(Frozen):

@@ -20,7 +20,7 @@ from skill_md.authoring.project import LINE_END, Project, name_in
 from skill_md.authoring.reports.outline import grade
 from skill_md.catalog.discovery import printable
 from skill_md.catalog.loader import Loader, Snapshot
-from skill_md.catalog.skills import Catalog
+from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.findings import Finding, first_errors
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
@@ -33,6 +33,8 @@ CHANGE_KEYS = ("rule", "level", "skill", "file", "line", "message", "fix", "sour
 
 
 class Drafts:
+    """Reviews the unsaved text of a file. `project` is the config file or folder that is edited."""
+
     def __init__(self, engine: Engine, project: Path) -> None:
         self._engine, self._root, self._config, self._project = engine, engine.root, engine.config, project
         self._scratch = tempfile.TemporaryDirectory(prefix="skill-md-", ignore_cleanup_errors=True)
@@ -42,77 +44,87 @@ class Drafts:
         self._committed: tuple[str, Revision] | None = None
 
     def check(self, path: Path, text: str, language: str) -> dict[str, Any]:
-        """Its findings, the errors that it causes elsewhere, the text after each mend, and the skills that it stops."""
+        """Check `text` as if it were saved at `path`.
+
+        Returns its `findings` with the errors that it causes elsewhere, the text after each of its `mends`, and the
+        running skills that it `stops`.
+        """
         with self._checking:
             catalog, draft = self._load(self._loader("check", language), f"check-{language}", path, text)
-            # With an error, the rules would judge an earlier draft.
-            if not (fails := _fails(catalog, draft)):
+            is_broken = _has_error(catalog, draft)
+            if not is_broken:  # or the rules would judge an earlier draft
                 catalog = checked(Project(self._root, self._config, catalog), language)
-        name, live = name_in(self._root, path), self._engine.catch_up()
-        catalog, known = _renamed(catalog, draft, name), {_place(each) for each in live.findings}
+        name = name_in(self._root, path)
+        catalog = _renamed(catalog, draft, name)
+        live = self._engine.catch_up()
+        known = {_place(finding) for finding in live.findings}
         caused = [each for each in catalog.findings if each.level == "error" and _place(each) not in known]
-        found = [each for each in catalog.findings if each.file == name or (each in caused and not fails)]
-        mends = self._mends(text, printable(path.parent.name), {each.rule for each in found if each.file == name})
-        # What runs on an older version of its file is lacking from a fresh load, whatever the draft says.
-        lagging = {each.file for each in first_errors(live.findings)} - {name, *(each.file for each in caused)}
-        gone = (each for each in live.skills.values() if each.id not in catalog.skills and each.path not in lagging)
+        findings = [each for each in catalog.findings if each.file == name or (each in caused and not is_broken)]
+        mends = self._mends(text, printable(path.parent.name), {each.rule for each in findings if each.file == name})
+        stopped = [] if is_broken else _stopped(live, catalog, {name, *(each.file for each in caused)})
         return {
             "findings": [
-                advised(each, language).as_json() | {"can_fix": each.file == name and each.rule in mends}
-                for each in found
+                with_page_advice(each, language).as_json() | {"can_fix": each.file == name and each.rule in mends}
+                for each in findings
             ],
             "mends": mends,
-            "stops": [] if fails else [{"id": each.id, "title": each.contract.name(language)} for each in gone],
+            "stops": [{"id": skill.id, "title": skill.contract.name(language)} for skill in stopped],
         }
 
     def catalog(self, path: Path, text: str, language: str) -> Catalog | None:
-        """The project as it would run with the draft, unless that has an error. For one caller at a time."""
+        """Return the project as it would run with the draft, or None if that has an error. Not thread-safe."""
         catalog, draft = self._load(self._loader("trial", language), f"trial-{language}", path, text)
-        return None if _fails(catalog, draft) else _renamed(catalog, draft, name_in(self._root, path))
+        return None if _has_error(catalog, draft) else _renamed(catalog, draft, name_in(self._root, path))
 
     def close(self) -> None:
         self._scratch.cleanup()
 
     def diff(self, path: Path, text: str, language: str) -> dict[str, Any] | None:
-        """Against the latest commit, if there is one: the lines, what they change, and the messages that move."""
+        """Compare a draft with the latest commit, or return None if there is no commit.
+
+        Returns the `lines` that differ, the `changes` that they make, and the messages that are `moved` to another
+        skill.
+        """
         with self._diffing:
             if not (old := self._head(language)):
                 return None
             name = name_in(self._root, path)
             before = LINE_END.split("\n".join(old.lines(name))) if old.lines(name) else []
-            lines = [*unified_diff(before, LINE_END.split(text), lineterm="", n=1)][2:]
+            lines = [*unified_diff(before, LINE_END.split(text), lineterm="", n=1)][2:]  # less the files' names
             diff: dict[str, Any] = {"lines": lines[:MAX_DIFF_LINES], "changes": [], "moved": []}
             if not lines:
                 return diff
             # As in `diff`, neither revision imports its tools.
             loader = Loader(self._root, self._config, language, untrusted=lambda _: True)
             catalog, draft = self._load(loader, "diff", path, text)
-            if _fails(catalog, draft):
+            if _has_error(catalog, draft):
                 return diff
             review = Diff(old, Revision(self._root, self._config, catalog), self._root, language, False).review([])
         ids = {skill.id for skill in (*old.catalog.loaded, *catalog.loaded) if skill.path in (name, draft)}
-        own = (each for each in review.findings if each.skill in ids or each.file == draft)
+        changes = (each for each in review.findings if each.skill in ids or each.file == draft)
         return diff | {
             "changes": [
-                advised(each, language).as_json(CHANGE_KEYS) | {"level": grade(each), "file": name} for each in own
+                with_page_advice(each, language).as_json(CHANGE_KEYS) | {"level": grade(each), "file": name}
+                for each in changes
             ],
             "moved": [asdict(move) for move in review.moved if ids & {move.before, move.after}],
         }
 
     def _mends(self, text: str, folder: str, rules: set[str]) -> dict[str, str]:
-        """For each of these rules that `check --fix` mends, the text that it would leave."""
-        better, done = mended(text, folder, self._config.check.ignore)
-        mends = dict.fromkeys(done, better)
-        if standard := rules.intersection(STANDARD_RULES):
-            best = mended(better, folder, self._config.check.ignore, standard=True)[0]
-            mends |= dict.fromkeys(standard if best != better else (), best)
+        """Return the text that `check --fix` would leave, for each rule that it mends. `rules` are those broken."""
+        fixed, fixed_rules = mended(text, folder, self._config.check.ignore)
+        mends = dict.fromkeys(fixed_rules, fixed)
+        if standard_rules := rules.intersection(STANDARD_RULES):
+            standardised, _ = mended(fixed, folder, self._config.check.ignore, standard=True)
+            if standardised != fixed:
+                mends |= dict.fromkeys(standard_rules, standardised)
         return mends
 
     def _loader(self, purpose: str, language: str) -> Loader:
         return self._loaders.setdefault((purpose, language), Loader(self._root, self._config, language))
 
     def _load(self, loader: Loader, purpose: str, path: Path, text: str) -> tuple[Catalog, str]:
-        """The catalog with the draft in the file's place, and the name that the draft has in it."""
+        """Return the catalog with the draft in the file's place, and the name that the draft has in it."""
         seen = loader.look()
         skills = seen.skills[str(path)][0] if str(path) in seen.skills else path.parents[1]
         # The folders above a file give it its id and its group.
@@ -128,16 +140,18 @@ class Drafts:
         draft.parent.chmod(0o700)
         draft.write_bytes(text.encode())
         files = {name: place for name, place in seen.skills.items() if name != str(path)}
-        files[str(draft)] = folder, (next(self._edits), 0, 0)
+        files[str(draft)] = folder, (next(self._edits), 0, 0)  # a stamp that the loader has not seen
         return loader.load(Snapshot(files, seen.code)), name_in(self._root, draft)
 
     def _head(self, language: str) -> Revision | None:
+        """Return the project as of the latest commit, which is kept until there is a newer one."""
         try:
             top = git.repository(self._root)
             if not (commit := top and git.commit_of(top, "HEAD")):
                 return None
             if not self._committed or self._committed[0] != commit:
-                self._committed, folder = None, Path(self._scratch.name, "commit")
+                self._committed = None
+                folder = Path(self._scratch.name, "commit")
                 shutil.rmtree(folder, ignore_errors=True)
                 self._committed = commit, open_revision(self._project, commit, folder, language)
         except ProjectError:
@@ -145,15 +159,15 @@ class Drafts:
         return self._committed[1]
 
 
-def advised(finding: Finding, language: str) -> Finding:
-    """With advice that can be followed on the page, where its own is for a terminal."""
+def with_page_advice(finding: Finding, language: str) -> Finding:
+    """Return the finding with a fix that can be followed on the page, where its own is for a terminal."""
     advice = lookup(language, "editor", "advice")
     key = "accept" if finding.fix == lookup(language, "diff", "accept") else finding.rule
     return replace(finding, fix=advice.get(key, finding.fix))
 
 
 def _renamed(catalog: Catalog, draft: str, name: str) -> Catalog:
-    """With the file's name wherever the scratch copy's stands."""
+    """Return the catalog with the file's name wherever the scratch copy's stands."""
     skills = (replace(each, path=name) if each.path == draft else each for each in catalog.loaded)
     findings = (
         replace(each, file=name if each.file == draft else each.file, message=each.message.replace(draft, name))
@@ -162,16 +176,23 @@ def _renamed(catalog: Catalog, draft: str, name: str) -> Catalog:
     return replace(catalog, loaded=tuple(skills), findings=tuple(findings))
 
 
+def _stopped(live: Catalog, drafted: Catalog, affected_files: set[str]) -> list[Skill]:
+    """Return the skills that run now and would not with the draft."""
+    # What runs on an older version of its file is lacking from a fresh load, whatever the draft says.
+    lagging = {finding.file for finding in first_errors(live.findings)} - affected_files
+    return [skill for skill in live.skills.values() if skill.id not in drafted.skills and skill.path not in lagging]
+
+
 def _place(finding: Finding) -> tuple[str, str, int]:
     return finding.file, finding.rule, finding.line
 
 
-def _fails(catalog: Catalog, file: str) -> bool:
+def _has_error(catalog: Catalog, file: str) -> bool:
     return any(each.file == file and each.level == "error" for each in catalog.findings)
 
 
 def _unneeded(folder: str, names: list[str]) -> list[str]:
-    """What lies beside a skill is copied for its tools, and at each keystroke, so large files stay behind."""
+    """Pick what `copytree` leaves behind. A skill's folder is copied for its tools, at every pause in the typing."""
 
     def is_needed(path: Path) -> bool:
         if path.is_dir():

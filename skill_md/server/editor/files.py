@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import threading
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import Path, PurePosixPath
 
@@ -22,37 +23,44 @@ NEW = "new"
 
 
 class Files:
+    """The files that the editor may touch. A file's version is the hash of its text."""
+
     def __init__(self, root: Path, config: Config) -> None:
         self._root, self._limit = root, config.limits.skill_bytes
         self._folders = config.skills
         self._loader, self._saving = Loader(root, config), threading.Lock()
 
     def paths(self) -> dict[str, Path]:
-        """By the names that findings give them. A request only ever picks from these."""
+        """Return the editable files, by the names that findings give them. A request only ever picks from these."""
         found = map(Path, self._loader.look().skills)
-        return {name_in(self._root, path): path for path in found if self._is_own(path)}
+        return {name_in(self._root, path): path for path in found if self._is_editable(path)}
 
     def path(self, name: str, version: str = "") -> Path:
-        if not (path := self.paths().get(name) or (self._free_place(name) if version == NEW else None)):
+        """Return the path of an editable file or, if `version` is NEW, of one that may be added. Refuses all else."""
+        path = self.paths().get(name)
+        if not path and version == NEW:
+            path = self._free_place(name)
+        if not path:
             raise Refusal("NOT_FOUND")
         return path
 
     def name_for(self, skill: str) -> str:
-        """Of the file that a new skill gets."""
+        """Return the name of the file that a new skill gets."""
         return name_in(self._root, self._root.joinpath(*self._folders[:1], on_disk(skill), "SKILL.md"))
 
     def open(self, name: str) -> tuple[str, str]:
-        """The text as a browser holds it, and its version."""
+        """Return a file's text as a browser holds it, and its version."""
         text = self._read(self.path(name))
-        return LINE_END.sub("\n", text.removeprefix(BOM)), _version(text)
+        return as_in_browser(text), _version(text)
 
     def save(self, name: str, text: str, version: str) -> str:
-        """Returns the new version."""
+        """Write a file unless it has changed since `version`, and return its new version."""
         with self._saving:
             path = self.path(name, version).resolve()
             if not path.exists():
-                return self._add(path, text)
-            saved = _spelt_like(self._read(path), text)
+                write_or_refuse([Write(path, None, text.encode())])
+                return _version(text)
+            saved = _with_endings_of(self._read(path), text)
             self.refuse_too_large(saved)
             if not os.access(path, os.W_OK):
                 raise Refusal("FILE_UNUSABLE", problem="read-only")
@@ -73,23 +81,17 @@ class Files:
         if len(text.encode()) > self._limit:
             raise Refusal("FILE_TOO_LARGE", limit=f"{self._limit:,}")
 
-    def _add(self, path: Path, text: str) -> str:
-        try:
-            write_all([Write(path, None, text.encode())])
-        except SharingError:
-            raise Refusal("FILE_CHANGED") from None
-        except OSError as error:
-            raise Refusal("FILE_UNUSABLE", problem=error.strerror) from None
-        return _version(text)
-
     def _free_place(self, name: str) -> Path | None:
+        """Return the path for `name` if that is where a new skill's file belongs, and nothing is there yet."""
         skill = PurePosixPath(name).parent.name
         if not (self._folders and is_skill_id(skill) and name == self.name_for(skill)):
             return None
         path = self._root / on_disk(name)
-        return path if Path(os.path.realpath(path)).is_relative_to(self._root) and not os.path.lexists(path) else None
+        is_inside = Path(os.path.realpath(path)).is_relative_to(self._root)
+        return path if is_inside and not os.path.lexists(path) else None
 
-    def _is_own(self, path: Path) -> bool:
+    def _is_editable(self, path: Path) -> bool:
+        """Whether this is a SKILL.md inside the project, also once its links are followed."""
         real = Path(os.path.realpath(path))
         return (
             path.name.lower() == real.name.lower() == FILE_NAME and real.is_relative_to(self._root) and real.is_file()
@@ -106,14 +108,30 @@ class Files:
             raise Refusal("FILE_UNUSABLE", problem=error.strerror) from None
 
 
+def as_in_browser(text: str) -> str:
+    """Return a file's text as a textarea holds it, with no BOM and with plain line ends."""
+    return LINE_END.sub("\n", text.removeprefix(BOM))
+
+
+def write_or_refuse(writes: Sequence[Write]) -> None:
+    """Write all of these files, or none and raise a Refusal."""
+    try:
+        write_all(writes)
+    except SharingError:
+        raise Refusal("FILE_CHANGED") from None
+    except OSError as error:
+        raise Refusal("FILE_UNUSABLE", problem=error.strerror) from None
+
+
 def _version(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _spelt_like(old: str, new: str) -> str:
-    """With the old text's BOM. A line that stays keeps its ending, and the others get the commonest."""
+def _with_endings_of(old: str, new: str) -> str:
+    """Return `new` with the BOM of `old`. A line that stays keeps its ending, and the others get the commonest."""
     endings, lines = LINE_END.findall(old), LINE_END.split(new.removeprefix(BOM))
-    chosen = [max(dict.fromkeys(endings), key=endings.count, default="\n")] * (len(lines) - 1)
+    commonest = max(dict.fromkeys(endings), key=endings.count, default="\n")
+    chosen = [commonest] * (len(lines) - 1)
     if len(set(endings)) > 1:
         matcher = SequenceMatcher(None, LINE_END.split(old.removeprefix(BOM))[:-1], lines[:-1])
         for before, after, count in matcher.get_matching_blocks():

@@ -23,23 +23,29 @@ _GITHUB = re.compile(r"(?:\w+://)?(?:[^/@]*@)?github\.com[:/]([\w.-]+/[\w.-]+?)(
 
 
 class Proposal:
-    """Of those among `files`, by their names, that differ from the last commit."""
+    """The saved edits of a project. `edited` has those of `files` that differ from the last commit, by name."""
 
     def __init__(self, project: Path, root: Path, files: Mapping[str, Path], language: str) -> None:
         self._project, self._root, self._language = project, root, language
         top = git.repository(root)
-        if not (top and (base := git.commit_of(top, "HEAD"))):
+        base = git.commit_of(top, "HEAD") if top else None
+        if not (top and base):
             raise ProjectError(lookup(language, "editor", "refused.no_git"))
         self._top, self._base = top, base
         status = self._git("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        # Each entry is two letters of status, a space and a path.
         changed = {top / os.fsdecode(entry[3:]) for entry in status.split(b"\0") if entry}
         self.edited = {name: real for name, path in files.items() if (real := path.resolve()) in changed}
 
     def commit(self, names: list[str], title: str) -> dict[str, str | None]:
-        """The new branch, the report in its message, and the page on GitHub that opens its pull request."""
+        """Commit the named files on a new branch.
+
+        Returns the `branch`, the `report` in its message, and a `link` to the page on GitHub that opens its pull
+        request.
+        """
         with tempfile.TemporaryDirectory() as scratch:
             tree = self._tree([self.edited[name] for name in names if name in self.edited], Path(scratch, "index"))
-            if tree == self._word("rev-parse", f"{self._base}^{{tree}}"):
+            if tree == self._git_line("rev-parse", f"{self._base}^{{tree}}"):
                 raise ProjectError(lookup(self._language, "editor", "refused.unchanged"))
             old, new = (
                 open_revision(self._project, each, Path(scratch, each), self._language)
@@ -56,19 +62,20 @@ class Proposal:
         return {"branch": branch, "report": report, "link": link}
 
     def _tree(self, paths: list[Path], index: Path) -> str:
-        """The last commit's, with these files as they are on disk. It is built in an index of its own."""
-        apart = {"GIT_INDEX_FILE": str(index)}
+        """Return the last commit's tree with these files as they are on disk. It is built in an index of its own."""
+        variables = {"GIT_INDEX_FILE": str(index)}
         listed = b"".join(os.fsencode(path.relative_to(self._top).as_posix()) + b"\0" for path in paths)
-        self._git("read-tree", self._base, variables=apart)
-        self._git("update-index", "--add", "-z", "--stdin", given=listed, variables=apart)
-        return self._word("write-tree", variables=apart)
+        self._git("read-tree", self._base, variables=variables)
+        self._git("update-index", "--add", "-z", "--stdin", given=listed, variables=variables)
+        return self._git_line("write-tree", variables=variables)
 
     def _commit(self, tree: str, message: str) -> str:
+        """Commit a tree on top of the last commit, and return its id. NOBODY signs where git knows no user."""
         unknown = (who for who in ("AUTHOR", "COMMITTER") if not git.run(self._top, "var", f"GIT_{who}_IDENT"))
         names = {f"GIT_{who}_{part}": value for who in unknown for part, value in NOBODY.items()}
-        return self._word("commit-tree", tree, "-p", self._base, given=message.encode(), variables=names)
+        return self._git_line("commit-tree", tree, "-p", self._base, given=message.encode(), variables=names)
 
-    def _word(self, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> str:
+    def _git_line(self, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> str:
         return self._git(*arguments, given=given, variables=variables).decode().strip()
 
     def _git(self, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None) -> bytes:

@@ -16,44 +16,47 @@ from skill_md.contract.findings import first_errors
 from skill_md.errors import ProjectError
 from skill_md.server.access import Gate, require_local
 from skill_md.server.editor import starts
+from skill_md.server.editor.bodies import EditedFile, Period, Proposed, Spreadsheet, Start, Suggested
 from skill_md.server.editor.drafts import Drafts
 from skill_md.server.editor.files import NEW, Files
 from skill_md.server.editor.inbox import Inbox
 from skill_md.server.editor.proposals import Proposal
-from skill_md.server.editor.requests import EditedFile, Period, Proposed, Spreadsheet, Start, Suggested
 from skill_md.server.editor.trials import Trials
-from skill_md.server.refusals import Model, Refusal, language_asked, read_object, validated
+from skill_md.server.refusals import Refusal
+from skill_md.server.requests import Model, language_asked, read_object, validated
 from skill_md.turn.engine import Engine
 from skill_md.turn.model import Message
 
 # The most bytes that JSON spends on one byte of text.
-ESCAPED = 6
+MAX_ESCAPED_BYTES = 6
+# Room for the rest of a request, beside the file's text.
+SPARE_BYTES = 10_000
 
 
 class Editor:
-    """`project` is the config file or folder that is edited."""
+    """The routes under /page/editor. `project` is the config file or folder that is edited."""
 
     def __init__(self, engine: Engine, gate: Gate, project: Path) -> None:
         self._engine, self._gate, self._project = engine, gate, project
         self._files, self._drafts = Files(engine.root, engine.config), Drafts(engine, project)
         self._trials = Trials(engine, self._drafts)
         self._inbox = Inbox(engine, self._files)
-        self._limit = ESCAPED * engine.config.limits.skill_bytes + 10_000
+        self._limit = MAX_ESCAPED_BYTES * engine.config.limits.skill_bytes + SPARE_BYTES
         self.router = router = APIRouter(prefix="/page/editor", dependencies=[Depends(self._admit)])
-        router.get("/files")(self._listed)
+        router.get("/files")(self._list_files)
         router.get("/file")(self._open)
         router.put("/file")(self._save)
         router.get("/live")(self._live)
-        router.post("/check")(self._reviewing(self._drafts.check))
-        router.post("/diff")(self._reviewing(self._drafts.diff))
-        router.post("/test")(self._reviewing(self._trials.test))
+        router.post("/check")(self._review_route(self._drafts.check))
+        router.post("/diff")(self._review_route(self._drafts.diff))
+        router.post("/test")(self._review_route(self._trials.test))
         router.post("/chat")(self._chat)
-        router.get("/new")(self._choices)
+        router.get("/new")(self._list_callables)
         router.post("/new")(self._start)
         router.post("/import")(self._import)
-        router.get("/proposal")(self._edited)
+        router.get("/proposal")(self._list_edited)
         router.post("/proposal")(self._propose)
-        router.get("/inbox")(self._troubles)
+        router.get("/inbox")(self._list_troubles)
         router.get("/conversation")(self._conversation)
         router.post("/replay")(self._replay)
 
@@ -69,7 +72,7 @@ class Editor:
         except ProjectError as error:  # how the authoring tools refuse
             raise Refusal("NOT_DONE", problem=error) from None
 
-    def _listed(self) -> Response:
+    def _list_files(self) -> Response:
         return JSONResponse([*self._files.paths()])
 
     def _open(self, file: str = "") -> Response:
@@ -82,16 +85,25 @@ class Editor:
         return JSONResponse({"version": await to_thread(self._files.save, draft.file, draft.text, draft.version)})
 
     def _live(self, file: str = "") -> Response:
-        """What runs of the file as it is saved, and the other files that an error keeps from running at all."""
-        catalog = self._engine.catch_up()
-        broken, loaded = {each.file for each in first_errors(catalog.findings)}, {each.path for each in catalog.loaded}
-        runs = any(skill.path == file for name in catalog.skills for skill in catalog.targets(name, ""))
-        state = ("kept" if file in loaded else "offline") if file in broken else "runs" if runs else "idle"
-        return JSONResponse(
-            {"state": state, "offline": sorted((broken - loaded - {file}) & self._files.paths().keys())}
-        )
+        """Tell what runs of the file as it is saved, and which other files an error keeps from running at all.
 
-    def _reviewing(self, review: Callable[[Path, str, str], object]) -> Callable[[Request], Any]:
+        The file `runs`, or is `idle` as it is disabled or not the version in use. With an error, its last good version
+        is `kept`, or it is `offline`.
+        """
+        catalog = self._engine.catch_up()
+        broken = {finding.file for finding in first_errors(catalog.findings)}
+        loaded = {skill.path for skill in catalog.loaded}
+        if file in broken:
+            state = "kept" if file in loaded else "offline"
+        else:
+            runs = any(skill.path == file for name in catalog.skills for skill in catalog.targets(name, ""))
+            state = "runs" if runs else "idle"
+        offline = (broken - loaded - {file}) & self._files.paths().keys()
+        return JSONResponse({"state": state, "offline": sorted(offline)})
+
+    def _review_route(self, review: Callable[[Path, str, str], object]) -> Callable[[Request], Any]:
+        """Make a route of a function that takes a draft's path, its text and a language."""
+
         async def route(request: Request) -> Response:
             draft = await self._read(request, EditedFile)
             return JSONResponse(await to_thread(lambda: review(*self._to_review(request, draft))))
@@ -99,18 +111,19 @@ class Editor:
         return route
 
     async def _chat(self, request: Request) -> Response:
-        """A chat message with a `draft`, answered as the page's chat expects."""
+        """Answer a chat message with the `draft` that comes with it, as the one event that the page waits for."""
         fields = await read_object(request, self._limit + self._engine.config.server.upload_bytes)
         draft = validated(EditedFile, fields.pop("draft", {}))
         message = self._gate.admit(request).vouched(validated(Message, fields))
         shown = await to_thread(lambda: self._trials.chat(*self._to_review(request, draft), message))
         return Response(format_sse_event(event="turn", data_str=json.dumps(shown)), media_type="text/event-stream")
 
-    def _choices(self) -> Response:
+    def _list_callables(self) -> Response:
         return JSONResponse(starts.choices(self._engine))
 
     async def _start(self, request: Request) -> Response:
-        start, language = await self._read(request, Start), self._language(request)
+        start = await self._read(request, Start)
+        language = self._language(request)
         draft = await to_thread(starts.started, self._engine, start.kind, start.name, start.calls, language)
         file = self._files.name_for(draft.id)
         return JSONResponse({"file": file, "text": draft.text, "version": NEW, "notes": draft.notes})
@@ -120,14 +133,14 @@ class Editor:
         given = sheet.file, sheet.base64, sheet.name, sheet.is_kept, self._language(request)
         return JSONResponse(await to_thread(starts.imported, self._engine, *given))
 
-    def _edited(self, request: Request) -> Response:
+    def _list_edited(self, request: Request) -> Response:
         return JSONResponse([*self._proposal(request).edited])
 
     async def _propose(self, request: Request) -> Response:
         proposed = await self._read(request, Proposed)
         return JSONResponse(await to_thread(lambda: self._proposal(request).commit(proposed.files, proposed.title)))
 
-    def _troubles(self, request: Request) -> Response:
+    def _list_troubles(self, request: Request) -> Response:
         period = validated(Period, dict(request.query_params))
         return JSONResponse(self._inbox.groups(period.days, self._language(request)))
 
@@ -143,6 +156,7 @@ class Editor:
         return Proposal(self._project, self._engine.root, self._files.paths(), self._language(request))
 
     def _to_review(self, request: Request, draft: EditedFile) -> tuple[Path, str, str]:
+        """Return the arguments of a review: the draft's path, its text and the language."""
         self._files.refuse_too_large(draft.text)
         return self._files.path(draft.file, draft.version), draft.text, self._language(request)
 
