@@ -10,7 +10,10 @@ from skill_md.errors import ProjectError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command and exit: 0 fine, 1 an error finding or a failed skill, 2 could not run."""
+    """Run the `skill-md` command on these arguments, or on the process's own, and exit.
+
+    The exit code is 0 if all went well, 1 for an error finding or a failed skill, and 2 if it could not run.
+    """
     use_utf8()
     # On a busy host, BLAS's threads wait for each other far longer than a message's small products take.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

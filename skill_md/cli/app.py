@@ -45,6 +45,7 @@ User = Annotated[str | None, typer.Option("--user", metavar="ID", help="The call
 Roles = Annotated[
     list[str] | None, typer.Option("--role", metavar="ROLE", help="A role that the caller has. Repeat it for more.")
 ]
+Days = Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="How far back to look.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -64,8 +65,14 @@ def _before_any_command(
     context.obj = config
 
 
+def project_path(context: typer.Context, config: Path | None) -> Path:
+    """Return the project's config file or folder, by a --config after the command or before it."""
+    return config or context.obj or Path()
+
+
 def project(context: typer.Context, config: Path | None) -> tuple[Path, Config]:
-    return read_project(config or context.obj or Path())
+    """Return the folder and the settings of the project that a command is for."""
+    return read_project(project_path(context, config))
 
 
 def tell(*lines: str) -> None:

@@ -16,7 +16,8 @@ class PlainCommand(TyperCommand):
         for parameter in self.get_params(ctx):
             if not (record := parameter.get_help_record(ctx)):
                 continue
-            name, text = record[0], re.sub(r"(\d+)<=x<=(\d+)", r"\1 to \2", record[1])
+            name, text = record
+            text = re.sub(r"(\d+)<=x<=(\d+)", r"\1 to \2", text)
             if isinstance(parameter, TyperArgument):
                 sections["Arguments"].append((parameter.display_name_raw, text))
             else:

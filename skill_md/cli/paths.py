@@ -16,12 +16,16 @@ from skill_md.values.validation import each_file
 MAX_LINE = 20_000
 # As terminals write a dragged file: in quotes, or with a backslash before each space.
 _WORD = re.compile(r"""(?:'[^']*'(?:\\''[^']*')*|"[^"]*"|“[^”]*”|‘[^’]*’)|(?:\\.|[^\s，、；])+""")
+# How a path starts, and how a file's name ends.
 _START = re.compile(r"file://|~[\w.-]*[/\\]|\.{0,2}/|\.{1,2}\\|[A-Za-z]:[/\\]")
 _ENDING = re.compile(r"\S\.[A-Za-z][A-Za-z0-9]{1,4}$")
+_OPENING_QUOTES, _CLOSING_QUOTES = "'\"“‘", "'\"”’"
+# What is left of a line that only lists files.
+_ONLY_JOINERS = re.compile(r"(?:\W|and|和)*")
 
 
 def split_paths(line: str, *, is_asked: bool) -> tuple[str, list[Path]]:
-    """The line less its files, and those.
+    """Return the line without the files that it names, and those files.
 
     Unless a file `is_asked` for, only what starts like a path counts. If one is, so does a file that is not there,
     so that the user is told.
@@ -29,31 +33,35 @@ def split_paths(line: str, *, is_asked: bool) -> tuple[str, list[Path]]:
     line = line.strip()
     if len(line) > MAX_LINE:
         return line, []
-    if (is_asked or _START.match(line)) and (whole := path_in(line)) and _is_file(whole):  # pasted, with its spaces
+    whole = path_in(line) if is_asked or _START.match(line) else None
+    if whole and _is_file(whole):  # pasted, with its spaces
         return "", [whole]
+    # "remove a.pdf" names one that is attached.
+    takes_bare_names = is_asked and not phrases("acts", "lines.removes").search(line)
     paths: list[Path] = []
-    removes = phrases("acts", "lines.removes").search(line)  # "remove a.pdf" names one that is attached
 
-    def take(word: re.Match[str]) -> str:
-        for lead, text in _readings(word[0]):
-            path, is_marked = path_in(text), bool(_START.match(text.lstrip("'\"“‘")))
-            if path and (is_marked or (is_asked and not removes)) and _is_file(path):
+    def take_path(match: re.Match[str]) -> str:
+        """Move a word's path to `paths`, and return what stays in the line."""
+        word = match[0]
+        for lead, text in _readings(word):
+            path = path_in(text)
+            if path and (takes_bare_names or _starts_like_path(text)) and _is_file(path):
                 paths.append(path)
                 return lead
-        is_meant = is_asked and _START.match(word[0].lstrip("'\"“‘")) and _ENDING.search(word[0].rstrip("'\"”’"))
-        if is_meant and (path := path_in(word[0])):
+        is_missing_file = is_asked and _starts_like_path(word) and _ENDING.search(word.rstrip(_CLOSING_QUOTES))
+        if is_missing_file and (path := path_in(word)):
             paths.append(path)
             return ""
-        return word[0]
+        return word
 
-    rest = _WORD.sub(take, line)
+    rest = _WORD.sub(take_path, line)
     if not paths:
         return line, []
-    return "" if re.fullmatch(r"(?:\W|and|和)*", rest) else " ".join(rest.split()), paths
+    return "" if _ONLY_JOINERS.fullmatch(rest) else " ".join(rest.split()), paths
 
 
 def with_paths(contract: Contract, values: Mapping[str, str]) -> dict[str, Any]:
-    """The arguments of `run`, with a path in each place for a file. The shell has taken off any quotes."""
+    """Return the values given to `run` with a Path in each place for a file. The shell has taken off any quotes."""
 
     def as_path(_: str, __: ValueType, raw: Any) -> Any:
         return (path_in(f'"{raw.strip()}"') or Path(raw)) if isinstance(raw, str) else raw
@@ -67,7 +75,7 @@ def with_paths(contract: Contract, values: Mapping[str, str]) -> dict[str, Any]:
 
 
 def path_in(text: str) -> Path | None:
-    """The path that one word spells. It may be quoted or escaped, start with ~, or be a file:// address."""
+    """Return the path that one word spells. It may be quoted or escaped, start with ~, or be a file:// address."""
     if len(text) > 1 and text[0] + text[-1] in ("''", '""', "“”", "‘’"):
         text = text[1:-1].replace("'\\''", "'")
     elif os.name != "nt":
@@ -79,11 +87,18 @@ def path_in(text: str) -> Path | None:
 
 
 def _readings(word: str) -> Iterator[tuple[str, str]]:
-    """What may be words before a path, and the path. Chinese has no space there, and a sentence may go on after."""
+    """Yield each way to read a word as leading text and a path.
+
+    Chinese has no space before a path, and a sentence's punctuation may follow one.
+    """
     for text in (word, word.rstrip(".,;。")):
         yield "", text
         if lead := re.match(r"[^\x00-\x7f]+:?(?=[/~'\"])", text):
             yield lead[0], text[lead.end() :]
+
+
+def _starts_like_path(word: str) -> bool:
+    return bool(_START.match(word.lstrip(_OPENING_QUOTES)))
 
 
 def _is_file(path: Path) -> bool:

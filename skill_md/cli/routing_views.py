@@ -16,15 +16,15 @@ MAX_ROWS = 30
 
 
 def route_json(routing: Routing, skills: Mapping[str, Skill]) -> str:
-    """A row of a Questions table has its file's id, and its question beside that."""
-    candidates = [
-        asdict(match)
-        | {"skill": file_id(match.skill)}
-        | ({"question": question} if (question := skills[match.skill].contract.question) else {})
-        for match in routing.candidates
-    ]
-    named = {"candidates": candidates, "offered": [*map(file_id, routing.offered)]}
-    return json.dumps(asdict(routing) | named, ensure_ascii=False)
+    """Return a routing as JSON. A row of a Questions table has its file's id, and its question beside that."""
+    candidates = []
+    for match in routing.candidates:
+        candidate = asdict(match) | {"skill": file_id(match.skill)}
+        if question := skills[match.skill].contract.question:
+            candidate["question"] = question
+        candidates.append(candidate)
+    offered = [file_id(skill) for skill in routing.offered]
+    return json.dumps(asdict(routing) | {"candidates": candidates, "offered": offered}, ensure_ascii=False)
 
 
 def route_text(routing: Routing, skills: Mapping[str, Skill], language: str) -> str:
@@ -40,30 +40,30 @@ def route_text(routing: Routing, skills: Mapping[str, Skill], language: str) -> 
 def evaluation_text(summary: Mapping[str, Any], language: str) -> str:
     words = lookup(language, "cli", "eval")
 
-    def message(row: Mapping[str, Any]) -> list[str]:
+    def place_and_text(row: Mapping[str, Any]) -> list[str]:
         return [
             f"{row['file']}:{row['line']}" if row.get("file") else words["line"].format(**row),
             shortened(row["text"], MAX_SUMMARY),
         ]
 
-    known = (
+    figures = (
         [cell.format(value=summary[key]) for cell in cells]
         for key, cells in words["figures"].items()
         if summary[key] is not None
     )
     counts = words["counts"].format(messages=summary["messages"], errors=len(summary["errors"]))
-    parts = [f"{counts}\n{columns(known, '  ')}"]
+    parts = [f"{counts}\n{columns(figures, '  ')}"]
     tables = {
         "confused": [[str(pair["messages"]), words["pair"].format(*pair["skills"])] for pair in summary["confused"]],
         "missed": [
             [
-                *message(miss),
+                *place_and_text(miss),
                 words["wanted" if miss["expected"] else "wanted_none"].format(**miss),
                 words["outcome"][miss["outcome"]].format(**miss),
             ]
             for miss in summary["missed"]
         ],
-        "errors": [[*message(error), error["error"]] for error in summary["errors"]],
+        "errors": [[*place_and_text(error), error["error"]] for error in summary["errors"]],
     }
     for heading, rows in tables.items():
         if rows:

@@ -31,7 +31,7 @@ exec skill-md check --config "$project"
 
 
 def installed_source() -> str | None:
-    """The commit that this copy was installed from, as pip recorded it (PEP 610), if it is safe to publish."""
+    """Return the commit that this copy was installed from, as pip recorded it (PEP 610), if it is safe to publish."""
     try:
         record = json.loads(distribution("skill-md").read_text("direct_url.json") or "{}")
         source = f"{record['vcs_info']['vcs']}+{record['url']}@{record['vcs_info']['commit_id']}"
@@ -43,6 +43,7 @@ def installed_source() -> str | None:
 
 
 def workflow(folder: Path, source: str | None) -> dict[Path, str]:
+    """Return the GitHub workflow for the project in `folder`, by its path. It installs skill-md from `source`."""
     top, project = _place(folder)
     if "${{" in project or not project.isprintable():
         raise ProjectError(f"A workflow can't name the folder {project!r}. Rename it.")
@@ -55,12 +56,14 @@ def workflow(folder: Path, source: str | None) -> dict[Path, str]:
 
 
 def hook(folder: Path) -> dict[Path, str]:
+    """Return the pre-commit hook for the project in `folder`, by its path. Raises ProjectError if it has no place."""
     top, project = _place(folder)
     if not (top / ".git").exists():
         raise ProjectError(f"{top} is in no git repository, so nothing was written. Run `git init` first.")
-    hooks, own = _git_path(top, "--git-path", "hooks"), _git_path(top, "--git-common-dir")
+    hooks = _git_path(top, "--git-path", "hooks")
+    git_folder = _git_path(top, "--git-common-dir")
     by_hand = f"Add this line to your pre-commit hook: skill-md check --config {shlex.quote(f'./{project}')}"
-    if hooks != (own / "hooks").resolve() and not hooks.is_relative_to(top):
+    if hooks != (git_folder / "hooks").resolve() and not hooks.is_relative_to(top):
         raise ProjectError(f"Nothing was written, because other repositories may use the hooks in {hooks}. {by_hand}")
     if (hooks / "pre-commit").exists():
         raise ProjectError(f"Nothing was written, because {hooks / 'pre-commit'} exists already. {by_hand}")
@@ -68,13 +71,13 @@ def hook(folder: Path) -> dict[Path, str]:
 
 
 def _place(folder: Path) -> tuple[Path, str]:
-    """The top of the repository, and the project's path from there."""
+    """Return the top of the repository, and the project's path from there."""
     top = repository_of(folder.resolve())
     return top, folder.resolve().relative_to(top).as_posix()
 
 
 def _git_path(top: Path, *question: str) -> Path:
-    """Git knows about core.hooksPath and linked working trees."""
+    """Ask `git rev-parse` for a path, since git knows about core.hooksPath and linked working trees."""
     try:
         done = subprocess.run(["git", "rev-parse", *question], cwd=top, capture_output=True, text=True, check=True)
     except OSError as error:

@@ -24,18 +24,18 @@ def use_utf8() -> None:
 
 
 def typed(argument: str) -> str:
-    """An argument as it was typed, also in an ASCII locale."""
+    """Return a command-line argument as it was typed, also in an ASCII locale."""
     return os.fsencode(argument).decode("utf-8", "replace")
 
 
 def inert(text: str) -> str:
-    """Text that can't move the cursor or restyle the terminal."""
+    """Remove the control characters by which a text could move the cursor or restyle the terminal."""
     return _CONTROL.sub("", text)
 
 
 @contextmanager
 def results() -> Iterator[TextIO]:
-    """The real stdout. Whatever tools or their child processes print from here on goes to stderr."""
+    """Yield the real stdout. Whatever tools or their child processes print from here on goes to stderr."""
     sys.stdout.flush()
     with _copy_of(1) as real:
         os.dup2(2, 1)
@@ -46,20 +46,21 @@ def results() -> Iterator[TextIO]:
 
 @contextmanager
 def lasting_output() -> Iterator[None]:
-    """A tool that closes stdout or stderr takes it from neither the command nor the other tools."""
+    """Keep a tool that closes stdout or stderr from taking it from the command and the other tools."""
     before = sys.stdout, sys.stderr
     with _copy_of(1) as out, _copy_of(2) as err:
-        sys.stdout, sys.stderr = shared = Lasting(out, 1), Lasting(err, 2)
+        lasting_out, lasting_err = Lasting(out, 1), Lasting(err, 2)
+        sys.stdout, sys.stderr = lasting_out, lasting_err
         try:
             yield
         finally:
             sys.stdout, sys.stderr = before
-            shared[0].stream, shared[1].stream = before  # a tool's log handler may write until exit
+            lasting_out.stream, lasting_err.stream = before  # a tool's log handler may write until exit
 
 
 @contextmanager
 def messages() -> Iterator[TextIO]:
-    """The real stdin. To tools and their child processes it is empty from here on."""
+    """Yield the real stdin. To tools and their child processes it is empty from here on."""
     with os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace", newline="\n") as real:
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)
@@ -72,7 +73,10 @@ def _copy_of(number: int) -> TextIO:
 
 
 def start_log(root: Path, *, also_stderr: bool) -> None:
-    """A chat user sees no traceback. A script's owner gets them on stderr too."""
+    """Send the log to the project's log file, and with `also_stderr` its warnings and errors to stderr too.
+
+    A chat's user should see no traceback, while a script's owner should.
+    """
     logger = logging.getLogger("skill_md")
     logger.setLevel(logging.INFO)
     logger.propagate = False

@@ -16,16 +16,18 @@ from prompt_toolkit.patch_stdout import patch_stdout
 
 from skill_md.turn.model import Turn
 
-SLOW_SECONDS = 0.3
+SPINNER_DELAY_SECONDS = 0.3
 
 
 class Terminal:
+    """The prompt. `history` is the file of earlier lines, and `commands` are what Tab completes."""
+
     def __init__(self, keys: TextIO, history: Path, commands: list[str]) -> None:
-        self._file = FileHistory(history) if os.access(history.parent, os.W_OK) else InMemoryHistory()
+        self._saved_history = FileHistory(history) if os.access(history.parent, os.W_OK) else InMemoryHistory()
         self.hides_typing = False
         self._session: PromptSession[str] = PromptSession(
             [("bold", "> ")],
-            history=InMemoryHistory(list(self._file.load_history_strings())[::-1]),
+            history=InMemoryHistory(list(self._saved_history.load_history_strings())[::-1]),
             completer=WordCompleter(commands, sentence=True),
             complete_while_typing=False,
             reserve_space_for_menu=0,
@@ -34,11 +36,11 @@ class Terminal:
         )
 
     def lines(self) -> Iterator[str]:
-        """Ctrl-C clears a half-typed line. On an empty one it leaves, like Ctrl-D."""
+        """Yield each line that is entered. Ctrl-C clears a half-typed line, and on an empty one leaves, like Ctrl-D."""
         while True:
             try:
                 with patch_stdout():  # a reload is announced above the line that is being typed
-                    line = self._hidden() if self.hides_typing else self._session.prompt()
+                    line = self._prompt_hidden() if self.hides_typing else self._session.prompt()
                 yield line
             except KeyboardInterrupt:
                 if not self._session.default_buffer.text:
@@ -47,14 +49,15 @@ class Terminal:
                 return
 
     def remember(self, line: str) -> None:
-        """Only after its turn is it known whether a line may hold a secret."""
-        self._file.store_string(line)
+        """Save a line to the history file. Only after its turn is it known that it holds no secret."""
+        self._saved_history.store_string(line)
 
-    def _hidden(self) -> str:
+    def _prompt_hidden(self) -> str:
         keys, screen = self._session.input, self._session.output
         return PromptSession[str]([("bold", "> ")], is_password=True, input=keys, output=screen).prompt()
 
     async def with_spinner(self, work: Coroutine[Any, Any, Turn], until: asyncio.Event) -> Turn:
+        """Wait for a turn. If it is slow, show a spinner until it ends or `until` is set."""
         spinner = asyncio.create_task(_spin(until))
         try:
             return await work
@@ -64,7 +67,7 @@ class Terminal:
 
 
 async def _spin(until: asyncio.Event) -> None:
-    await asyncio.sleep(SLOW_SECONDS)
+    await asyncio.sleep(SPINNER_DELAY_SECONDS)
     from rich.console import Console
 
     if not until.is_set():

@@ -16,6 +16,7 @@ from skill_md.support.spreadsheet import as_csv
 
 
 def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
+    """Return all that the log holds of one turn, for `log`."""
     words, details = lookup(language, "usage", "log"), record.details
     facts = {
         "user": details["user"],
@@ -33,8 +34,11 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
     lines += [columns([words[name], fact] for name, fact in facts.items() if fact), ""]
     route = details["route"]
     # After a Source or a `go to`, the turn's skill is not the one that was chosen.
-    if (route["by"] in ("local", "llm", "context") and "passed" not in details) or not record.skill:
-        lines.append(say(language, f"why.by.{route['by'] if record.skill else 'nobody'}", skill=record.skill))
+    was_chosen = route["by"] in ("local", "llm", "context") and "passed" not in details
+    if not record.skill:
+        lines.append(say(language, "why.by.nobody"))
+    elif was_chosen:
+        lines.append(say(language, f"why.by.{route['by']}", skill=record.skill))
     if route["candidates"]:
         lines.append(say(language, "why.candidates", confidence=f"{route['confidence']:.2f}"))
         ranked = (
@@ -46,11 +50,12 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
         rows = ([name, _value(value), sources.get(name, "")] for name, value in details["params"].items())
         lines += [say(language, "why.values"), columns(rows, "  ")]
     if details["calls"]:
-        lines += [words["calls"], columns((_call(call, words) for call in details["calls"]), "  ")]
+        lines += [words["calls"], columns((_call_cells(call, words) for call in details["calls"]), "  ")]
     return "\n".join([*lines, words["llm"].format(calls=record.llm_calls, **details["tokens"])])
 
 
 def turn_list(records: Sequence[Record], zone: tzinfo | None) -> str:
+    """Return a table with a line for each turn, for `log --last`."""
     return columns(
         [
             each.trace_id,
@@ -65,6 +70,7 @@ def turn_list(records: Sequence[Record], zone: tzinfo | None) -> str:
 
 
 def figures_text(figures: Figures, language: str) -> str:
+    """Return the report of `stats`."""
     words = lookup(language, "usage", "stats")
     opening = words["turns" if figures.turns else "no_turns"]
     parts = [opening.format(days=figures.days, turns=f"{figures.turns:,}", share=f"{figures.no_llm or 0:g}")]
@@ -96,7 +102,10 @@ def figures_csv(figures: Figures) -> str:
 
 
 def unmatched_export(messages: Sequence[Unmatched], form: str) -> str:
-    """As `diff --messages` reads them, and but for plain text, `eval`. The skill is left for the reader to fill in."""
+    """Return messages in a form that `diff --messages` reads. `eval` reads the CSV and the JSON too.
+
+    Their skill is left empty, for a person to fill in.
+    """
     if form == "csv":
         return as_csv(["text", "skill", "count"], ([each.text, "", each.count] for each in messages))
     if form == "json":
@@ -105,7 +114,7 @@ def unmatched_export(messages: Sequence[Unmatched], form: str) -> str:
     return "".join(f"{' '.join(each.text.split())}\n" for each in messages)
 
 
-def _call(call: dict[str, Any], words: dict[str, str]) -> list[str]:
+def _call_cells(call: dict[str, Any], words: dict[str, str]) -> list[str]:
     tokens = {"prompt": call.get("prompt_tokens", 0), "answer": call.get("answer_tokens", 0)}
     used = words["tokens"].format(**tokens) if call["kind"] == "llm" else ""
     return [call["kind"], call["name"], f"{_ms(call['milliseconds'])} ms", used, call.get("error") or ""]

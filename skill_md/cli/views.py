@@ -22,6 +22,7 @@ MAX_LEFT_OUT = 5
 
 
 def columns(rows: Iterable[Sequence[str]], indent: str = "") -> str:
+    """Lay out rows as a table, one line each. A column that is empty in every row is left out."""
     table = [[" ".join(cell.split()) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
     padded = (
@@ -31,30 +32,39 @@ def columns(rows: Iterable[Sequence[str]], indent: str = "") -> str:
 
 
 def _width(text: str) -> int:
+    """Count the terminal's cells that a text takes. A Chinese character takes two."""
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def skill_table(skills: Iterable[Skill], language: str, prefix: str = "") -> str:
+    """Return a table with a line for each skill. `prefix` goes before each id."""
+
     def row(skill: Skill) -> list[str]:
         contract = skill.contract
         summary = contract.description.pick(language).partition("\n")[0] or contract.name(language)
-        writes = lookup(language, "cli", "list.writes") if skill.writes else ""
-        questions = (
-            sentence(language, "cli", "list.questions", count=len(contract.questions)) if contract.questions else ""
-        )
-        trait = lookup(language, "cli", "kind.free-form") if contract.kind == "free-form" else writes or questions
         return [
             prefix + skill.id,
             contract.settings.version,
             contract.settings.group,
-            trait,
+            _trait(skill, language),
             shortened(summary, MAX_SUMMARY),
         ]
 
     return columns(map(row, skills)) or say(language, "terminal.no_skills")
 
 
+def _trait(skill: Skill, language: str) -> str:
+    """Return the one thing that a list says of a skill's kind, if anything."""
+    if skill.contract.kind == "free-form":
+        return str(lookup(language, "cli", "kind.free-form"))
+    if skill.writes:
+        return str(lookup(language, "cli", "list.writes"))
+    count = len(skill.contract.questions)
+    return sentence(language, "cli", "list.questions", count=count) if count else ""
+
+
 def pick_skill(catalog: Catalog, name: str) -> Skill:
+    """Return the skill that the user named, or raise a ProjectError that says why there is none."""
     if skill := catalog.skills.get(file_id(skill_id(name))):
         return skill
     if any(skill.id == skill_id(name) for skill in catalog.loaded):
@@ -65,12 +75,13 @@ def pick_skill(catalog: Catalog, name: str) -> Skill:
 
 
 def left_out(catalog: Catalog, language: str) -> list[str]:
-    """A line for each file that an error keeps out."""
+    """Return a line for each of the first files that an error keeps out, and one that counts them all."""
     lines = [f"{each.file}:{each.line}: {each.message}" for each in first_errors(catalog.findings)]
     return [*lines[:MAX_LEFT_OUT], say(language, "terminal.left_out", count=len(lines))] if lines else []
 
 
 def warn_of_losses(engine: "Engine", language: str = "en") -> None:
+    """Print what works less well than configured, and the files that were left out."""
     tell(*engine.notices, *left_out(engine.catalog, language))
 
 
@@ -81,6 +92,7 @@ def check_json(catalog: Catalog) -> str:
 
 
 def why(turn: "Turn", language: str) -> str:
+    """Explain a turn, for /why: who chose its skill among which, and where each value came from."""
     route = turn.route
     lines = [say(language, f"why.by.{route.by or 'nobody'}", skill=turn.skill)]
     if route.candidates:

@@ -184,3 +184,9 @@ def test_git_ignores_the_catalog_but_not_a_skill_of_that_name(tmp_path):
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     ignored = subprocess.run(["git", "check-ignore", *written], cwd=tmp_path, capture_output=True, text=True).stdout
     assert (written[1], ignored.splitlines()) == ("skills/catalog/SKILL.md", written[:1])
+
+
+def test_an_inbox_edit_that_cannot_be_saved_names_its_file(write):
+    project = write(LIBRARY | {"skills/not-for-us": "A file stands where the folder would go."})
+    done = skill_md(project, "inbox", "--text", "tell me a joke", "--off-topic", "--save")
+    assert (done.returncode, "not-for-us/SKILL.md can't be written" in done.stderr) == (2, True)

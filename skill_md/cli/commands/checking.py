@@ -4,14 +4,11 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, LanguageCode, ReportFormat, command, project, tell
+from skill_md.cli.app import ConfigPath, ReportFormat, ReportLanguage, command, project, tell
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup
 
-FindingsLanguage = Annotated[
-    LanguageCode | None, typer.Option("--lang", help="The language of the findings. Default: the config's.")
-]
 Fix = Annotated[bool, typer.Option("--fix", help="First mend the slips whose meaning is plain.")]
 Standard = Annotated[bool, typer.Option("--standard", help="With --fix, also make each file a valid Agent Skill.")]
 
@@ -21,7 +18,7 @@ def check(
     context: typer.Context,
     config: ConfigPath = None,
     form: ReportFormat = "text",
-    lang: FindingsLanguage = None,
+    lang: ReportLanguage = None,
     mend: Fix = False,
     standard: Standard = False,
 ) -> None:

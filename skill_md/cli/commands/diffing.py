@@ -2,13 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, ReportFormat, command, tell
+from skill_md.cli.app import ConfigPath, ReportFormat, ReportLanguage, command, project_path, tell
 from skill_md.errors import ProjectError
-from skill_md.locales import LANGUAGES
+
+if TYPE_CHECKING:
+    from skill_md.authoring.reports.model import Review
+
+FINDING_KEYS = ("rule", "level", "skill", "file", "line", "message", "accepted")
 
 
 @command()
@@ -22,10 +26,7 @@ def diff(
         Path | None, typer.Option(metavar="FILE", help="Real messages to replay too: text, CSV or JSON lines.")
     ] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Let breaking changes pass.")] = False,
-    language: Annotated[
-        str | None,
-        typer.Option("--lang", metavar="|".join(LANGUAGES), help="The language of the report. Default: the config's."),
-    ] = None,
+    language: ReportLanguage = None,
 ) -> None:
     """Show what an edit changes. No tool code runs. Exits 1 on a break that is not accepted."""
     import tempfile
@@ -35,9 +36,7 @@ def diff(
     from skill_md.authoring.reports.render import render
     from skill_md.authoring.test.cases import read_messages
 
-    if language not in (None, *LANGUAGES):
-        raise ProjectError(f"--lang should be one of {', '.join(LANGUAGES)}.")
-    project = config or context.obj or Path()
+    project = project_path(context, config)
     root = (project if project.is_dir() else project.parent).resolve()
     texts = read_messages(messages) if messages else []
     with tempfile.TemporaryDirectory() as scratch:
@@ -48,17 +47,15 @@ def diff(
         comparison = Diff(old, new, root, language or new.config.language, accept)
         review = comparison.review(texts)
     tell(*comparison.notices)
-    keys = ("rule", "level", "skill", "file", "line", "message", "accepted")
-    findings = [finding.as_json(keys) for finding in review.findings]
-    moved = [
-        {"text": move.text, "from": move.before, "to": move.after}
-        | {
-            key: row
-            for key, row in (("from_question", move.before_question), ("to_question", move.after_question))
-            if row
-        }
-        for move in review.moved
-    ]
-    as_json = json.dumps({"findings": findings, "moved": moved}, ensure_ascii=False, indent=2)
-    print(as_json if form == "json" else render(review, form, root))
+    print(_as_json(review) if form == "json" else render(review, form, root))
     raise typer.Exit(review.failed)
+
+
+def _as_json(review: "Review") -> str:
+    moved = []
+    for move in review.moved:
+        questions = {"from_question": move.before_question, "to_question": move.after_question}
+        present = {key: question for key, question in questions.items() if question}
+        moved.append({"text": move.text, "from": move.before, "to": move.after, **present})
+    findings = [finding.as_json(FINDING_KEYS) for finding in review.findings]
+    return json.dumps({"findings": findings, "moved": moved}, ensure_ascii=False, indent=2)

@@ -23,7 +23,9 @@ def doctor(
     from skill_md.authoring.doctor.trial import Trial
 
     root, settings = project(context, config)
-    language, secrets, rows = lang or settings.language, secrets_of(settings), list[dict[str, Any]]()
+    language = lang or settings.language
+    secrets = secrets_of(settings)
+    rows: list[dict[str, Any]] = []
 
     def show(trial: Trial) -> None:
         rows.append(row_of(trial, secrets, language))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.app import ConfigPath, command, project, project_path, tell
 from skill_md.cli.streams import results, typed
 
 
@@ -36,8 +36,9 @@ def import_file(
     from skill_md.cli.commands.sharing import refusals
 
     root, settings = project(context, config)
-    given = config or context.obj or Path()
-    config_file, words = root / ("config.yaml" if given.is_dir() else given.name), Remarks(settings.language)
+    given = project_path(context, config)
+    config_file = root / ("config.yaml" if given.is_dir() else given.name)
+    words = Remarks(settings.language)
     chosen = tuple(map(typed, operation or ()))
     options = Options(
         settings.language, typed(name or ""), chosen, everything, encoding or "", settings.limits.skill_bytes

@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Format, ReportLanguage, command, project
+from skill_md.cli.app import ConfigPath, Days, Format, ReportLanguage, command, project
 from skill_md.cli.streams import inert, results
 from skill_md.errors import ProjectError
 
@@ -18,7 +19,7 @@ def inbox(
         str | None, typer.Argument(metavar="TRACE", help="A listed message's trace id, or its start.")
     ] = None,
     config: ConfigPath = None,
-    days: Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="How far back to look.")] = 7,
+    days: Days = 7,
     top: Annotated[int, typer.Option(min=1, max=2000, metavar="N", help="How many groups to list.")] = 20,
     trigger: Annotated[str | None, typer.Option(metavar="SKILL", help="Make the message a trigger.")] = None,
     not_for: Annotated[str | None, typer.Option(metavar="SKILL", help="Make it a Not for line.")] = None,
@@ -38,35 +39,42 @@ def inbox(
     from skill_md.cli.inbox_views import effect_text, groups_text
     from skill_md.contract.model import skill_id
 
-    named: dict[suggestions.Kind, str | bool | None] = {
+    options: dict[suggestions.Kind, str | bool | None] = {
         "trigger": trigger,
         "not_for": not_for,
         "off_topic": off_topic,
         "test": test,
     }
-    wanted = {kind: skill for kind, skill in named.items() if skill}
-    if len(wanted) != bool(trace or text):
+    edits = {kind: skill for kind, skill in options.items() if skill}
+    if len(edits) != (1 if trace or text else 0):
         raise ProjectError("Give a trace or --text, with one of --trigger, --not-for, --off-topic and --test.")
     with results() as out, open_engine(*project(context, config)) as (engine, _):
         root, store, language = engine.root, engine.config.store, lang or engine.config.language
-        if not wanted:
+        if not edits:
             found = from_log(root, store, lambda on: troubles.troubled(on, days, store.conversation_minutes))
             groups = grouping.groups(found, engine.encoder)[:top]
             as_json = json.dumps([*map(asdict, groups)], ensure_ascii=False, indent=2)
             print(as_json if form == "json" else inert(groups_text(groups, days, language)), file=out)
             return
-        ((kind, skill),) = wanted.items()
-        said = text or impersonal(from_log(root, store, lambda on: traced(on, trace or "")).text)
-        suggestion = suggestions.Suggestion(kind, said, skill_id(skill) if isinstance(skill, str) else None)
+        ((kind, skill),) = edits.items()
+        message = text or impersonal(from_log(root, store, lambda on: traced(on, trace or "")).text)
+        suggestion = suggestions.Suggestion(kind, message, skill_id(skill) if isinstance(skill, str) else None)
         edit = suggestions.edit_for(suggestion, engine, language)
         logged = from_log(root, store, lambda on: troubles.requests(on, days))
         effect = suggestions.effect_of(suggestion, edit, engine, logged)
         if save:
-            (root / on_disk(edit.file)).parent.mkdir(parents=True, exist_ok=True)
-            (root / on_disk(edit.file)).write_bytes(edit.text.encode())
+            _save(root / on_disk(edit.file), edit.text)
         moved = {key: [each._asdict() for each in getattr(effect, key)] for key in ("gains", "moves")}
-        as_json = json.dumps({"file": edit.file, "text": said, "saved": save, **moved}, ensure_ascii=False, indent=2)
+        as_json = json.dumps({"file": edit.file, "text": message, "saved": save, **moved}, ensure_ascii=False, indent=2)
         print(
-            as_json if form == "json" else inert(effect_text(said, edit.file, effect, language, is_saved=save)),
+            as_json if form == "json" else inert(effect_text(message, edit.file, effect, language, is_saved=save)),
             file=out,
         )
+
+
+def _save(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise ProjectError(f"{path} can't be written: {error.strerror}.") from None

@@ -37,7 +37,7 @@ def mcp(
     from skill_md.cli.views import left_out
     from skill_md.turn.engine import Engine
 
-    caller: dict[str, Any] = {"user": _attributes(typed(user or "")), "roles": [*map(typed, roles or ())]}
+    caller: dict[str, Any] = {"user": _parse_user(typed(user or "")), "roles": [*map(typed, roles or ())]}
 
     def warn(catalog: "Catalog") -> None:
         tell(*left_out(catalog, "en"), *_out_of_reach(catalog, caller["user"]))
@@ -55,7 +55,7 @@ def mcp(
 
 
 def _out_of_reach(catalog: "Catalog", user: Mapping[str, Any]) -> Iterator[str]:
-    """A line for each reason why a skill won't run for this caller."""
+    """Yield a line for each reason why a skill won't run for this caller."""
     from skill_md.agents.exports import needs_file
     from skill_md.policy.consent import needs_conversation
 
@@ -76,7 +76,8 @@ def _out_of_reach(catalog: "Catalog", user: Mapping[str, Any]) -> Iterator[str]:
         yield f"These will refuse, as only another skill in a conversation can fill their Source: {', '.join(provided)}"
 
 
-def _attributes(user: str) -> dict[str, Any]:
+def _parse_user(user: str) -> dict[str, Any]:
+    """Return the attributes that --user gives, as an id or as a JSON object."""
     from skill_md.turn.model import Message
 
     try:

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.app import ConfigPath, LanguageCode, command, project, tell
 from skill_md.cli.streams import results
-from skill_md.errors import ProjectError
-from skill_md.locales import LANGUAGES
 
 
 @command()
@@ -18,9 +16,7 @@ def docs(
     folder: Annotated[
         Path | None, typer.Option("--out", metavar="FOLDER", help="Where to write. Default: catalog, in the project.")
     ] = None,
-    lang: Annotated[
-        str | None, typer.Option(metavar="|".join(LANGUAGES), help="The language of the pages. Default: the config's.")
-    ] = None,
+    lang: Annotated[LanguageCode | None, typer.Option(help="The language of the pages. Default: the config's.")] = None,
 ) -> None:
     """Write a static catalog with a card for each skill. Exits 1 when an error keeps a skill out."""
     from skill_md.authoring.site.folder import publish
@@ -29,9 +25,8 @@ def docs(
     from skill_md.cli.views import left_out
 
     root, settings = project(context, config)
-    language, folder = lang or settings.language, folder or root / "catalog"
-    if language not in LANGUAGES:
-        raise ProjectError(f"--lang takes {' or '.join(LANGUAGES)}.")
+    language = lang or settings.language
+    folder = folder or root / "catalog"
     with results() as out:
         catalog = Loader(root, settings, language).load()
         publish(pages(catalog.skills.values(), language), folder)

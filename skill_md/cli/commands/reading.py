@@ -28,4 +28,5 @@ def show(context: typer.Context, skill: SkillId, config: ConfigPath = None) -> N
 
     root, settings = project(context, config)
     with results() as out:
-        print(inert(card(pick_skill(Loader(root, settings).load(), typed(skill)), settings.language)), file=out)
+        chosen = pick_skill(Loader(root, settings).load(), typed(skill))
+        print(inert(card(chosen, settings.language)), file=out)

@@ -7,12 +7,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from skill_md.cli.app import ConfigPath, Format, ReportLanguage, command, project
+from skill_md.cli.app import ConfigPath, Days, Format, ReportLanguage, command, project
 from skill_md.cli.streams import inert
 from skill_md.errors import ProjectError
 from skill_md.locales import lookup, sentence
 
-LISTED, FILTERED, EXPORTED, MAX_ROWS = 10, 50, 1000, 50_000
+# How many rows there are where no option says.
+TURNS_LISTED = 50
+UNMATCHED_LISTED = 10
+UNMATCHED_EXPORTED = 1000
+MAX_ROWS = 50_000
+# The values of `Status`, which would cost every command the engine's import.
 StatusName = Literal["done", "ask", "confirm", "clarify", "cancelled", "handoff", "no_match", "error"]
 
 
@@ -38,7 +43,7 @@ def log(
     from skill_md.cli.usage_views import turn_list, turn_text
 
     filters = {"conversation": conversation, "user": user, "skill": skill, "status": status}
-    last = last or (FILTERED if any(filters.values()) else None)
+    last = last or (TURNS_LISTED if any(filters.values()) else None)
     if trace is not None and last:
         raise ProjectError("Give a trace, or --last and filters, not both.")
     root, settings = project(context, config)
@@ -59,7 +64,7 @@ def log(
 def stats(
     context: typer.Context,
     config: ConfigPath = None,
-    days: Annotated[int, typer.Option(min=1, max=36_500, metavar="N", help="How far back to count.")] = 30,
+    days: Days = 30,
     only_unmatched: Annotated[
         bool, typer.Option("--unmatched", help="Print only the unmatched messages, for `eval` and `diff --messages`.")
     ] = False,
@@ -69,7 +74,7 @@ def stats(
             min=1,
             max=MAX_ROWS,
             metavar="N",
-            help=f"How many of those. Default: {LISTED}, or {EXPORTED} with --unmatched.",
+            help=f"How many of those. Default: {UNMATCHED_LISTED}, or {UNMATCHED_EXPORTED} with --unmatched.",
         ),
     ] = None,
     form: Annotated[Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")] = "text",
@@ -84,17 +89,18 @@ def stats(
 
     root, settings = project(context, config)
     if only_unmatched:
-        messages = from_log(root, settings.store, lambda on: unmatched(on, days, top or EXPORTED))
+        messages = from_log(root, settings.store, lambda on: unmatched(on, days, top or UNMATCHED_EXPORTED))
         exported = unmatched_export(messages, form)
         print(inert(exported) if form == "text" else exported, end="")
         if not messages:
             print(sentence(lang or settings.language, "usage", "stats.none", days=days), file=sys.stderr)
         return
-    catalog, handoff = Loader(root, settings, untrusted=lambda path: True).load(), skill_id(settings.handoff or "")
+    catalog = Loader(root, settings, untrusted=lambda path: True).load()
+    handoff = skill_id(settings.handoff or "")
     found = from_log(
         root,
         settings.store,
-        lambda on: figures(on, catalog, handoff, days, top or LISTED, settings.store.conversation_minutes),
+        lambda on: figures(on, catalog, handoff, days, top or UNMATCHED_LISTED, settings.store.conversation_minutes),
     )
     if form == "json":
         print(json.dumps(asdict(found), ensure_ascii=False, indent=2))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skill_md.cli.app import ConfigPath, command, project, tell
+from skill_md.cli.app import ConfigPath, command, project, project_path, tell
 from skill_md.cli.streams import lasting_output, start_log
 from skill_md.errors import ProjectError
 
@@ -41,7 +41,7 @@ def serve(
         raise ProjectError("--edit works in one process only. Leave out --workers.")
     gate = Gate(settings.server)  # each worker process gets a copy
     with listen(host, port, has_keys=gate.has_keys, edit=edit) as listener:
-        editing = (config or context.obj or Path()).absolute() if edit else None
+        editing = project_path(context, config).absolute() if edit else None
         work = partial(_serve, root, settings, gate, listener, editing, is_alone=workers == 1)
         if workers == 1:
             work(tell)
@@ -60,18 +60,19 @@ def _serve(
     *,
     is_alone: bool,
 ) -> None:
+    """Load the project and serve it until a signal, in this process. Each worker runs this too."""
     from skill_md.catalog.skills import Catalog
     from skill_md.cli.views import left_out, warn_of_losses
     from skill_md.locales import say
     from skill_md.server.running import Server, address_of
     from skill_md.turn.engine import Engine
 
-    def tell_of_reload(catalog: Catalog) -> None:
+    def announce_reload(catalog: Catalog) -> None:
         tell(*left_out(catalog, "en"), say("en", "terminal.reloaded", count=len(catalog.skills)))
 
     start_log(root, also_stderr=True)
     engine = Engine(root, settings)
-    engine.watch(tell_of_reload)
+    engine.watch(announce_reload)
     if not (is_alone or engine.store.database.file or engine.store.database.is_postgres):
         raise ProjectError("Workers can't share a store in memory. Set store.url to a file or to PostgreSQL.")
     warn_of_losses(engine)

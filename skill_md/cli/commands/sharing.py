@@ -85,7 +85,8 @@ def install(
         left_out = {typed(os.path.relpath(each, opened.root)) for each in (*bundle.hidden, *opened.left_out)}
         cards = [card(each, language) for each in plan.skills]
         print(visible("\n\n".join([*cards, *preview(plan, settings, sorted(left_out), language)])), end="\n\n")
-        ids, replaced = ", ".join(dict.fromkeys(each.id for each in plan.skills)), len(plan.replaced)
+        ids = ", ".join(dict.fromkeys(each.id for each in plan.skills))
+        replaced = len(plan.replaced)
         sys.stdout.flush()
         if not plan.changes:
             print(worded(language, "unchanged", skills=ids))
@@ -109,7 +110,7 @@ def _agrees(question: str, answers: list[str]) -> bool:
 
 @contextmanager
 def refusals(language: str, roots: list[Path]) -> Iterator[None]:
-    """Words a refusal, with its paths as the user knows them."""
+    """Turn a SharingError or an OSError into a ProjectError, with its paths relative to one of `roots`."""
     from skill_md.authoring.sharing.words import SharingError, worded
 
     def shown(fact: object) -> object:

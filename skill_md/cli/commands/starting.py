@@ -87,7 +87,8 @@ def new(
         except NoDraft as error:
             tell(str(error))
             raise typer.Exit(1) from None
-        create(files := workspace.files(draft))
+        files = workspace.files(draft)
+        create(files)
         print(*(typed(os.path.relpath(path)) for path in files), sep="\n", file=out)
         if draft.findings:
             tell(workspace.report(draft))

@@ -61,18 +61,14 @@ def run(
     from skill_md.cli.paths import with_paths
     from skill_md.cli.views import pick_skill
 
-    values: dict[str, str] = {}
-    for pair in pairs or ():
-        name, equals, value = typed(pair).partition("=")
-        if not equals or name in values:
-            raise ProjectError(f"{name} is given twice." if equals else f"Write {name} as NAME=VALUE.")
-        values[name] = value
+    values = _parse_pairs(pairs or [])
     root, settings = project(context, config)
     start_log(root, also_stderr=True)
     with results() as out, open_engine(root, settings) as (engine, runner):
         caller = {"user": user, "roles": roles, "now": datetime.now(settings.timezone)}  # so both runs mean one day
         contract = pick_skill(engine.catalog, typed(skill)).contract
-        skill, given = contract.id, with_paths(contract, values)
+        skill = contract.id
+        given = with_paths(contract, values)
         turn = runner.run(engine.run(skill, given, caller, yes, None, opens_paths=True))
         if turn.question and sys.stdin.isatty() and not as_json:
             print(inert(turn.question.text), file=sys.stderr)
@@ -85,3 +81,15 @@ def run(
     if turn.error:
         print(inert(f"{turn.error.code}: {turn.error.message}"), file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _parse_pairs(pairs: list[str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, value = typed(pair).partition("=")
+        if not equals:
+            raise ProjectError(f"Write {name} as NAME=VALUE.")
+        if name in values:
+            raise ProjectError(f"{name} is given twice.")
+        values[name] = value
+    return values

@@ -44,7 +44,8 @@ def run_tests(
         catalog = bench.engine.catalog
         chosen = {skill.id: skill for skill in (pick_skill(catalog, typed(name)) for name in ids or ())}
         outcomes = [bench.run(case) for case in collect(catalog, list(chosen.values()))]
-        tell(*(notices := bench.engine.notices))
+        notices = bench.engine.notices
+        tell(*notices)
         review = as_review(outcomes, bench.language, notices)
         report = as_json(outcomes, notices) if form == "json" else render(review, form, root)
         print(inert(report), file=out)
