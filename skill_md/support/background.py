@@ -13,8 +13,6 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 _home: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("home")
 SWITCH_SECONDS = 0.00001
-_counting = threading.Lock()
-_usual_intervals: list[float] = []  # one for each piece of work aside
 
 
 class BackgroundLoop:
@@ -60,31 +58,50 @@ class BackgroundLoop:
 
 
 class _ThreadEach(ThreadPoolExecutor):
-    """For `asyncio.to_thread`, whose own pool has few threads and is waited for at exit."""
+    """Gives each `asyncio.to_thread` a new thread. The usual pool has few, and is waited for at exit."""
 
     def submit(self, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Future[Result]:
         return in_thread(partial(work, *arguments, **named))
 
 
+class _QuickSwitching:
+    """Has Python switch threads every SWITCH_SECONDS, for as long as any thread is inside it.
+
+    A short turn frees the GIL hundreds of times, and each time waits a whole switch interval to get it back.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._usual_interval = sys.getswitchinterval()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._usual_interval = sys.getswitchinterval()
+                sys.setswitchinterval(SWITCH_SECONDS)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                sys.setswitchinterval(self._usual_interval)
+
+
+_quick_switching = _QuickSwitching()
+
+
 async def aside(work: Coroutine[Any, Any, Result]) -> Result:
     """Await work that would keep this loop busy, while it runs on a thread and a loop of its own."""
-    context = contextvars.copy_context()
-    context.run(_home.set, asyncio.get_running_loop())
-    return await asyncio.wrap_future(context.run(in_thread, partial(_giving_way, work)))
+    home = asyncio.get_running_loop()
 
+    def run() -> Result:
+        _home.set(home)  # in the thread's own copy of the context
+        with _quick_switching:
+            return asyncio.run(work)
 
-def _giving_way(work: Coroutine[Any, Any, Result]) -> Result:
-    """A short turn frees the GIL hundreds of times, and each time waits a whole switch interval to get it back."""
-    with _counting:
-        _usual_intervals.append(_usual_intervals[0] if _usual_intervals else sys.getswitchinterval())
-        sys.setswitchinterval(SWITCH_SECONDS)
-    try:
-        return asyncio.run(work)
-    finally:
-        with _counting:
-            usual = _usual_intervals.pop()
-            if not _usual_intervals:
-                sys.setswitchinterval(usual)
+    return await asyncio.wrap_future(in_thread(run))
 
 
 async def at_home(work: Coroutine[Any, Any, Result]) -> Result:

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from skill_md.support.background import aside, at_home
+from skill_md.support.background import SWITCH_SECONDS, aside, at_home
 
 
 def test_work_aside_leaves_the_loop_free_and_comes_home_for_what_lives_there():
@@ -25,3 +25,27 @@ def test_work_aside_leaves_the_loop_free_and_comes_home_for_what_lives_there():
     interval = sys.getswitchinterval()
     asyncio.run(main())
     assert sys.getswitchinterval() == pytest.approx(interval, abs=1e-5)
+
+
+def test_threads_switch_quickly_until_the_last_work_aside_has_ended():
+    async def work(entered, released):
+        entered.set()
+        assert released.wait(30)
+
+    async def start(released):
+        entered = threading.Event()
+        task = asyncio.create_task(aside(work(entered, released)))
+        assert await asyncio.to_thread(entered.wait, 30)
+        return task
+
+    async def main():
+        gates = [threading.Event(), threading.Event()]
+        intervals = []
+        for gate, task in [(gate, await start(gate)) for gate in gates]:
+            gate.set()
+            await task
+            intervals.append(sys.getswitchinterval())
+        return intervals
+
+    usual = sys.getswitchinterval()
+    assert asyncio.run(main()) == pytest.approx([SWITCH_SECONDS, usual], abs=1e-5)
