@@ -8,6 +8,8 @@ from skill_md.support.frozen import Frozen
 
 
 class Base(StrEnum):
+    """The ten kinds of failure. Every code has one, which sets its HTTP status and its built-in message."""
+
     INVALID_PARAMS = "INVALID_PARAMS"
     NOT_FOUND = "NOT_FOUND"
     REJECTED = "REJECTED"
@@ -72,6 +74,7 @@ def base_of(code: str) -> Base:
 
 
 def failure(base: Base, language: str, message: str = "", *, code: str = "", wrote: bool = False) -> Failure:
+    """The Failure for a base, with its built-in message unless one is given. After a write, none is retryable."""
     return Failure(
         code=code or base.value,
         base=base.value,

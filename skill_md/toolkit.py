@@ -35,6 +35,7 @@ class Context:
         return fields
 
     def run_sync(self, name: str, /, **values: Any) -> dict[str, Any]:
+        """`run`, for a tool that is not async."""
         fields: dict[str, Any] = self._request("run", name, values).result()
         return fields
 
@@ -43,11 +44,14 @@ class Context:
         return str(await asyncio.wrap_future(self._request("llm", prompt)))
 
     def llm_sync(self, prompt: str) -> str:
+        """`llm`, for a tool that is not async."""
         return str(self._request("llm", prompt).result())
 
 
 @dataclass(frozen=True)
 class ToolFacts:
+    """What `@tool` states of a function."""
+
     writes: bool = False
     idempotent: bool = False
     roles: tuple[str, ...] = ()
@@ -59,6 +63,8 @@ def tool(
 ) -> Callable[[Function], Function]:
     """State facts about a tool that a SKILL.md cannot take back. A tool works without this.
 
+    A tool that `writes` changes something, so its skills ask for a yes. An `idempotent` one is safe to call again with
+    the same `ctx.idempotency_key`, so even its writes may be retried. The caller needs one of the `roles`.
     With `convert`, each value arrives as its annotation says, such as an Enum, a Decimal or a pydantic model.
     """
     facts = ToolFacts(writes, idempotent, (roles,) if isinstance(roles, str) else tuple(roles), convert)

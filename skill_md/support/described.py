@@ -5,13 +5,14 @@ from typing import Any
 
 
 class Described:
-    """It is the value in every other way, and is pickled and copied as the plain one."""
+    """A text or number with a `row` and a `label`. In every other way it is the plain value, also when pickled."""
 
     row: Mapping[str, Any]
     label: str
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return type(self).__bases__[1], (plain(self),)
+        value = plain(self)
+        return type(value), (value,)
 
 
 class _Text(Described, str):
@@ -30,6 +31,7 @@ _BY_TYPE: dict[type, Any] = {str: _Text, int: _Integer, float: _Number}
 
 
 def described(value: Any, label: str, row: Mapping[str, Any] | None = None) -> Any:
+    """The value with a label and a row. One that is no text or number is returned as it is."""
     if not (kind := _BY_TYPE.get(type(plain(value)))):
         return value
     value = kind(plain(value))
@@ -38,7 +40,7 @@ def described(value: Any, label: str, row: Mapping[str, Any] | None = None) -> A
 
 
 def plain(value: Any) -> Any:
-    """With nothing described in it, at any depth."""
+    """The value with nothing described in it, at any depth."""
     if isinstance(value, list):
         return [*map(plain, value)]
     if isinstance(value, dict):

@@ -32,12 +32,12 @@ class File:
 
     def __init__(self, name: str, content: bytes) -> None:
         self.name = _harmless(name)
-        """With no folder and no control character."""
+        """The file's name, with no folder and no control character."""
         self.content = bytes(content)
 
     @property
     def media_type(self) -> str:
-        """By the name's ending. Nothing has checked that the bytes agree."""
+        """The media type that the name's ending stands for. Nothing has checked that the bytes agree."""
         ending = self.name.rpartition(".")[2].lower() if "." in self.name else ""
         return _MEDIA_TYPES.get(ending) or mimetypes.guess_type(f"a.{ending}")[0] or "application/octet-stream"
 
@@ -67,12 +67,12 @@ def reference_to(file: File) -> Reference:
 
 
 def is_reference(value: Any) -> bool:
-    """By its shape, which says nothing of whether there is such a file."""
+    """Whether a value has the shape of a reference, which says nothing of whether there is such a file."""
     return isinstance(value, dict) and value.keys() == {"name", "media_type", "size", "sha256"}
 
 
 def _harmless(name: str) -> str:
-    """One line that can't pass for a path or hide its ending, and that any file system has room for."""
+    """The name as one line that can't pass for a path or hide its ending, and that any file system has room for."""
     words = " ".join(re.split(r"[/\\]", name)[-1][-1000:].split())
     shown = unicodedata.normalize("NFC", "".join(each for each in words if each.isprintable()))
     stem, dot, ending = shown.rpartition(".")

@@ -10,4 +10,5 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     def but(self, **changes: Any) -> Self:
+        """A copy with these fields changed. They are not validated."""
         return self.model_copy(update=changes)

@@ -26,10 +26,12 @@ class NotOnHub(DownloadError):
 
 
 def fetch(model: str, file: str) -> Path:
+    """The path of a model's file, which is downloaded if it is not on this machine. Raises DownloadError."""
     return cached(model, file) or _download(model, file)
 
 
 def cached(model: str, file: str) -> Path | None:
+    """The path of a model's file if it is on this machine already."""
     # The hub's documented cache layout. Its own look-up imports an HTTP client, which a warm start can't afford.
     folder = Path(constants.HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
     paths = folder.glob(f"snapshots/{REVISIONS.get(model, '*')}/{file}")

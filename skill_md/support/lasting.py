@@ -27,7 +27,7 @@ class Lasting:
         return Lasting(getattr(self.stream, "buffer", self.stream), self._number)
 
     def fileno(self) -> int:
-        """The standard one, which may be closed without harm to a stream on a copy of it."""
+        """The standard descriptor, which may be closed without harm to a stream on a copy of it."""
         return self._number
 
     def detach(self) -> "Lasting":

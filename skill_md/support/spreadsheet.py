@@ -14,7 +14,7 @@ _CONVERTED = re.compile(
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
-    """Excel reads it as UTF-8 only with the mark at its start."""
+    """The rows as CSV. It starts with a byte order mark, without which Excel does not read it as UTF-8."""
     out = io.StringIO()
     out.write(f"\ufeff{','.join(header)}\n")
     cells = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
@@ -28,7 +28,10 @@ def unmarked(cell: str) -> str:
 
 
 def _as_text(text: str) -> str:
-    """On one line, since an import that ignores quotes would start a row, and perhaps a formula, at a break."""
+    """The text on one line, after an apostrophe if a spreadsheet would convert it.
+
+    An import that ignores quotes would start a row, and perhaps a formula, at a line break.
+    """
     text = " ".join("".join(" " if unicodedata.category(each) == "Cc" else each for each in text).split())
     return f"'{text}" if _would_convert(text) else text
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from contextvars import ContextVar
 from datetime import date, timedelta
 from functools import cache, lru_cache, wraps
@@ -19,8 +18,10 @@ from skill_md.support.described import Described, plain
 
 MAX_SOURCE = 20_000
 MAX_TEXT = 200_000
+# One template's budget. Each value that it makes costs its characters, and each round of a loop WORK_PER_LOOP.
 MAX_WORK = 5_000_000
 WORK_PER_LOOP = 250
+LATEST_MINUTE = 99 * 60 + 59  # the most that HH:MM can hold
 
 # Left out are those that can grow a small value without bound, such as center, indent and slice.
 FILTERS = """abs capitalize count d default dictsort first float format int items join last length list lower map max
@@ -29,6 +30,7 @@ METHODS = frozenset(["get", "items", "keys", "values", "lower", "upper", "strip"
 STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 
 _LITERAL = r"true|false|-?(?:0|[1-9][0-9]{0,8})(?:\.[0-9]+)?"
+# A condition as a tree: `and`, `or` or `not` with its operands, and a compiled template at each leaf.
 _Logic: TypeAlias = "jinja2.Template | tuple[str, list[_Logic]]"
 _work_left: ContextVar[int] = ContextVar("work_left")
 _mark: ContextVar[Callable[[str], str] | None] = ContextVar("mark", default=None)
@@ -69,7 +71,7 @@ def _refuse_unsupported(tree: nodes.Template) -> None:
 
 
 def render(source: str, values: Mapping[str, Any], mark: Callable[[str], str] | None = None) -> str:
-    """`mark` is applied to each text that is filled in."""
+    """The template's text with the values filled in, each passed through `mark`. Raises TemplateError."""
     if "{" not in source:
         return source
     _mark.set(mark)
@@ -81,29 +83,39 @@ def render(source: str, values: Mapping[str, Any], mark: Callable[[str], str] | 
 
 
 def names_in_expression(expression: str) -> set[str]:
+    """The values that a bare expression reads. Raises TemplateError when it is not valid."""
     if re.search(r"%\}|\}\}", expression):
         raise TemplateError("a condition takes no braces")
     return names_in(f"{{{{ {expression} }}}}")
 
 
 def syntax_of(source: str) -> nodes.Template:
-    """Of a valid template."""
+    """The syntax tree of a template that is known to be valid."""
     return _sandbox().parse(source)
 
 
 def holds(condition: str, values: Mapping[str, Any], *, strict: bool = False) -> bool | None:
-    """None where the answer rests on a part that can't be worked out. With `strict`, any such part raises."""
+    """Whether a condition is true. None where the answer rests on a part that can't be worked out.
+
+    With `strict`, any such part raises TemplateError.
+    """
 
     def truth(part: _Logic) -> bool | None:
         if isinstance(part, jinja2.Template):
-            with suppress(*() if strict else (TemplateError,)):
+            try:
                 return bool(_value_of(part, values))
-            return None
-        answers = [truth(each) for each in part[1]]
-        if part[0] == "not":
+            except TemplateError:
+                if strict:
+                    raise
+                return None
+        operator, operands = part
+        answers = [truth(operand) for operand in operands]
+        if operator == "not":
             return None if answers[0] is None else not answers[0]
-        settles = part[0] == "or"
-        return settles if settles in answers else None if None in answers else not settles
+        decisive = operator == "or"  # one true operand decides an `or`, and one false operand an `and`
+        if decisive in answers:
+            return decisive
+        return None if None in answers else not decisive
 
     _work_left.set(MAX_WORK)
     return truth(_logic_of(condition))
@@ -118,16 +130,20 @@ def _logic_of(condition: str) -> _Logic:
         return _sandbox().from_string(_metered(cast(nodes.Template, assignment)))
 
     try:
-        return split(next(next(syntax_of(f"{{{{ {condition} }}}}").iter_child_nodes()).iter_child_nodes()))
+        output = next(syntax_of(f"{{{{ {condition} }}}}").iter_child_nodes())
+        return split(next(output.iter_child_nodes()))
     except (jinja2.TemplateError, RecursionError, SyntaxError) as error:
         raise TemplateError(f"{type(error).__name__}: {error}") from error
 
 
 def _value_of(assignment: jinja2.Template | str, values: Mapping[str, Any]) -> Any:
+    """What a template of the form `{% set value = … %}` sets."""
     try:
         compiled = _compile(assignment) if isinstance(assignment, str) else assignment
         value = vars(compiled.make_module(dict(values)))["value"]
-        return None if isinstance(value, jinja2.Undefined) else list(value) if isinstance(value, Iterator) else value
+        if isinstance(value, jinja2.Undefined):
+            return None
+        return list(value) if isinstance(value, Iterator) else value
     except Exception as error:
         raise TemplateError(f"{type(error).__name__}: {error}") from error
 
@@ -139,10 +155,10 @@ def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
 
 
 def fill(source: str, values: Mapping[str, Any]) -> Any:
-    """A template that is one `{{ expression }}` keeps that value's type, and so does a plain number or boolean."""
-    if (whole := re.fullmatch(r"\{\{((?:(?!\}\}).)*)\}\}", source)) or re.fullmatch(_LITERAL, source):
-        return evaluate(whole[1] if whole else source, values)
-    return render(source, values)
+    """A template's value. One `{{ expression }}` keeps its type, as does a number or boolean. All else is text."""
+    if expression := re.fullmatch(r"\{\{((?:(?!\}\}).)*)\}\}", source):
+        return evaluate(expression[1], values)
+    return evaluate(source, values) if re.fullmatch(_LITERAL, source) else render(source, values)
 
 
 @lru_cache(maxsize=1024)
@@ -159,6 +175,7 @@ def _spend(work: int) -> None:
 
 
 def _measure(value: Any) -> Any:
+    """Charges a value's size to the budget, and returns the value."""
     size = len(str(value)) if isinstance(value, str | int | list | tuple | dict) else 1
     if size > MAX_TEXT:
         raise SecurityError(f"the template makes a value of more than {MAX_TEXT:,} characters")
@@ -215,7 +232,7 @@ def _settled(value: Any) -> Any:
 
 
 def _guarded(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
-    """Refuse, before it is made, a result that is far larger than what goes in."""
+    """The filter, made to refuse a result that is far larger than what goes in before that is made."""
 
     @wraps(step)
     def guarded(*args: Any, **kwargs: Any) -> Any:
@@ -261,7 +278,9 @@ def _date_arithmetic(operator: str, left: Any, right: Any) -> str | int | None:
             return _Days((day - other).days)
     if (minutes := _as_minutes(left)) is not None:
         if isinstance(right, int | float):  # it does not wrap at midnight, so that a late end compares as late
-            hours, rest = divmod(max(0, min(round(minutes + (right if operator == "+" else -right)), 5999)), 60)
+            hours, rest = divmod(
+                max(0, min(round(minutes + (right if operator == "+" else -right)), LATEST_MINUTE)), 60
+            )
             return f"{hours:02}:{rest:02}"
         if operator == "-" and (earlier := _as_minutes(right)) is not None:
             return minutes - earlier
@@ -269,7 +288,7 @@ def _date_arithmetic(operator: str, left: Any, right: Any) -> str | int | None:
 
 
 class _Absent(jinja2.ChainableUndefined):
-    """Authors write `note != ""` and `note is not none` to ask whether there is one."""
+    """A missing value, equal to "" and none, since authors write `note != ""` to ask whether there is one."""
 
     __slots__ = ()
     __hash__ = jinja2.ChainableUndefined.__hash__
@@ -315,6 +334,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def _as_written(value: Any) -> Any:
+    """A value as a reply shows it, with no brackets, quotes or `None`."""
     if isinstance(value, list):
         return ", ".join(str(_as_written(item)) for item in value)
     if isinstance(value, dict):
@@ -331,7 +351,10 @@ def _filled_in(_: Context, value: Any) -> Any:
 
 
 def _label(value: Any) -> Any:
-    return [*map(_label, value)] if isinstance(value, list) else value.label if isinstance(value, Described) else value
+    """The filter `label`: what the user was shown for a picked row or a choice."""
+    if isinstance(value, list):
+        return [*map(_label, value)]
+    return value.label if isinstance(value, Described) else value
 
 
 @cache

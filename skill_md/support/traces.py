@@ -14,7 +14,16 @@ MAX_CALLS = 200
 _tracer = trace.get_tracer("skill_md")
 
 
+def _exception_in(exc_info: Any) -> BaseException | None:
+    """The exception that logging's `exc_info` stands for, in any of its three forms."""
+    if isinstance(exc_info, BaseException):
+        return exc_info
+    return exc_info[1] if isinstance(exc_info, tuple) else sys.exception()
+
+
 class TracedLog(logging.LoggerAdapter[logging.Logger]):
+    """One turn's log. Each line gets the trace id and passes through `mask`, and `calls` lists the spans inside."""
+
     def __init__(self, trace_id: str, mask: Callable[[str], str] = str) -> None:
         super().__init__(logging.getLogger("skill_md"), {"trace_id": trace_id})
         self.trace_id, self._mask = trace_id, mask
@@ -25,19 +34,21 @@ class TracedLog(logging.LoggerAdapter[logging.Logger]):
             return
         text = logging.LogRecord("", level, "", 0, msg, args, None).getMessage()
         if info := kwargs.pop("exc_info", None):  # as text, so that it is masked too
-            error = info if isinstance(info, BaseException) else info[1] if isinstance(info, tuple) else sys.exception()
-            text += "\n" + "".join(traceback.format_exception(error)).rstrip()
+            text += "\n" + "".join(traceback.format_exception(_exception_in(info))).rstrip()
         kwargs["extra"] = self.extra
         self.logger.log(level, "[%s] %s", self.trace_id, self._mask(text), **kwargs)
 
     @contextmanager
     def span(self, kind: Literal["turn", "tool", "llm"], name: str = "") -> Iterator[dict[str, Any]]:
-        """The facts that are put into it go to the span and the turn log. No user's text belongs there."""
+        """Times the block as an OpenTelemetry span, and yields a dict for facts about it.
+
+        The facts go to the span and the turn log, so no user's text belongs there.
+        """
         facts: dict[str, Any] = {}
         began = time.perf_counter()
         # An exception's own text may hold anything, so only its code is recorded.
-        options = {"record_exception": False, "set_status_on_exception": False}
-        with _tracer.start_as_current_span(f"{kind} {name}".strip(), **options) as span:  # type: ignore[arg-type]
+        title = f"{kind} {name}".strip()
+        with _tracer.start_as_current_span(title, record_exception=False, set_status_on_exception=False) as span:
             try:
                 yield facts
             except BaseException as error:

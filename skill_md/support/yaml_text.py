@@ -30,6 +30,7 @@ class YamlNode:
     line: int
 
     def plain(self) -> Any:
+        """The value as texts, lists and dicts, without the keys whose value is null."""
         if isinstance(self.value, dict):
             return {key: entry.plain() for key, entry in self.value.items() if entry.value is not None}
         return [entry.plain() for entry in self.value] if isinstance(self.value, list) else self.value
@@ -44,6 +45,7 @@ class YamlNode:
 
 
 def read_yaml(text: str) -> YamlNode:
+    """The one document in a text. Raises YamlError with the line to mend."""
     if unprintable := yaml.reader.Reader.NON_PRINTABLE.search(text):
         raise YamlError("it holds a control character", text.count("\n", 0, unprintable.start()) + 1)
     events = yaml.parse(_ESCAPED_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text), LOADER)
@@ -63,6 +65,7 @@ def read_yaml(text: str) -> YamlNode:
 
 
 def _node(event: Any, events: Iterator[Any], depth: int) -> YamlNode:
+    """The value that starts with this event, read to its end."""
     line = event.start_mark.line + 1
     if event.anchor or event.tag:
         raise YamlError("a value that starts with *, & or ! needs quotes", line)
