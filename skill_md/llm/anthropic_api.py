@@ -19,17 +19,17 @@ class AnthropicLlm:
         self._client = anthropic.AsyncAnthropic(api_key=key, base_url=base_url, timeout=timeout, max_retries=1)
 
     async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Completion:
-        optional = {
+        head = {
             "system": [
                 {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}} for text in request.system
             ],
             "tools": [{"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools],
         }
-        options: dict[str, Any] = {name: value for name, value in optional.items() if value}
-        messages = _messages(request.messages, optional)
-        form = {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
+        options: dict[str, Any] = {name: value for name, value in head.items() if value}
+        messages = _messages(request.messages, head)
+        schema = {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
         options |= {"model": self._model, "max_tokens": request.max_tokens, "messages": messages}
-        options["extra_body"] = merged(form if request.schema else {}, request.fields)
+        options["extra_body"] = merged(schema if request.schema else {}, request.fields)
         message: anthropic.types.Message
         try:
             if stream:
@@ -42,7 +42,7 @@ class AnthropicLlm:
                 message = await self._client.messages.create(**options)
         except anthropic.AnthropicError as error:
             raise LlmError.of(error) from error
-        entry = _entry(message.content, _digest(optional, messages))
+        entry = _entry(message.content, _digest(head, messages))
         return Completion(entry, message.stop_reason, message.model, _tokens(message.usage))
 
     async def close(self) -> None:
@@ -50,6 +50,7 @@ class AnthropicLlm:
 
 
 def _entry(blocks: Sequence[anthropic.types.ContentBlock], prefix: str) -> Entry:
+    """An answer's blocks as one message. `prefix` is the digest of all that Claude read before it."""
     calls = tuple(Call(id=b.id, name=b.name, arguments=json.dumps(b.input)) for b in blocks if b.type == "tool_use")
     entry = Entry(role="assistant", text="".join(block.text for block in blocks if block.type == "text"), calls=calls)
     if not any(block.type in THOUGHTS for block in blocks):
@@ -70,7 +71,10 @@ def _tokens(usage: anthropic.types.Usage | None) -> Tokens:
 
 
 def _messages(entries: Sequence[Entry], head: object) -> list[dict[str, Any]]:
-    """Claude refuses a thinking block once anything before it has changed, so such a block is left out."""
+    """The conversation in Claude's form. `head` holds the system prompt and the tools, which come before it.
+
+    Claude refuses a thinking block once anything before it has changed, so such a block is left out.
+    """
     messages: list[dict[str, Any]] = []
     for before, entry in zip([None, *entries], entries, strict=False):
         if entry.role == "tool":  # the results of one round go in one message

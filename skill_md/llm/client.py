@@ -16,14 +16,16 @@ from opentelemetry import trace
 from skill_md.config import LlmConfig, expanded
 from skill_md.errors import Base, ProjectError
 from skill_md.llm.protocol import WHOLE, Completion, Entry, Llm, LlmError, Request, said
-from skill_md.llm.reasoning import Prose, unopened_end, without_reasoning
+from skill_md.llm.reasoning import ProseFilter, unopened_end, without_reasoning
 from skill_md.llm.thinking import Thinking
 from skill_md.llm.tokens import Count, token_counter
 from skill_md.support.background import in_thread
 from skill_md.support.traces import TracedLog
 
 DEFAULT_CLAUDE = "claude-haiku-5-5"
-MAX_ECHO = 500
+MAX_ECHO = 500  # characters of a bad answer, or of its error, that go back to the model
+# A prompt with more characters than this for each allowed token is refused without the time that a count takes.
+MAX_CHARACTERS_A_TOKEN = 20
 Answer = TypeVar("Answer")
 
 
@@ -39,6 +41,7 @@ class Usage:
 
 
 def size_of(entries: Iterable[Entry], count: Count) -> int:
+    """The tokens in these messages, with the arguments of their calls."""
     return sum(count(entry.text) + sum(count(call.arguments) for call in entry.calls) for entry in entries)
 
 
@@ -49,7 +52,7 @@ def repair(answer: str, error: Exception) -> tuple[Entry, Entry]:
 
 
 def json_in(answer: str) -> dict[str, Any]:
-    """Raises ValueError. Servers that ignore the schema wrap the JSON in prose."""
+    """The first JSON object in an answer, since servers that ignore the schema wrap it in prose. Raises ValueError."""
     answer = answer.rpartition("</think>")[2]
     if "{" not in answer:
         raise ValueError("it holds no JSON object")
@@ -61,7 +64,7 @@ def json_in(answer: str) -> dict[str, Any]:
 
 
 def _describe_span(attributes: dict[str, Any]) -> None:
-    """By OpenTelemetry's conventions for generative AI."""
+    """Adds attributes to the current span, named by OpenTelemetry's conventions for generative AI."""
     known = {f"gen_ai.{name}": value for name, value in attributes.items() if value is not None}
     trace.get_current_span().set_attributes(known)
 
@@ -78,20 +81,24 @@ def _attributes_of(completion: Completion) -> dict[str, Any]:
 
 
 def _tokens_of(request: Request, completion: Completion, count: Count) -> dict[str, int]:
-    """For the log. Where the provider gave no count, ours stands in."""
-    given = {f"{name}_tokens": n for name, n in completion.tokens._asdict().items() if n and isinstance(n, int)}
+    """A call's token counts for the log. Where the provider gave none, ours stands in."""
+    reported = completion.tokens._asdict()
+    given = {f"{name}_tokens": tokens for name, tokens in reported.items() if tokens and isinstance(tokens, int)}
     prompt = given.get("prompt_tokens") or sum(map(count, request.system)) + size_of(request.messages, count)
     answer = given.get("answer_tokens") or size_of([completion.entry], count)
     return given | {"prompt_tokens": prompt, "answer_tokens": answer}
 
 
 class LlmClient:
+    """The engine's one way to the LLM. It sets the deadline, counts the tokens, and takes out any reasoning."""
+
     def __init__(self, config: LlmConfig) -> None:
         if config.provider == "openai" and not importlib.util.find_spec("openai"):
             raise ProjectError("llm.provider openai needs an extra: pip install '.[openai]' in skill-md's folder.")
         if config.provider == "openai" and not config.model:
             raise ProjectError("llm.provider is openai, so config.yaml needs llm.model too.")
-        self.config, self._address = config, config.base_url and expanded(config.base_url)
+        self.config = config
+        self._address = config.base_url and expanded(config.base_url)
         self.model = config.model or DEFAULT_CLAUDE
         self._thinking = Thinking(config, self.model)
         self._starts_in_reasoning = False
@@ -105,7 +112,10 @@ class LlmClient:
 
     @cached_property
     def preparing(self) -> Future[tuple[Llm, Count]]:
-        """An SDK takes seconds to import, which neither the start nor the deadline should pay for."""
+        """The provider and the token counter, which are set up on a thread from the first time that this is read.
+
+        An SDK takes seconds to import, which neither the start nor the deadline should pay for.
+        """
         return in_thread(self._prepare)
 
     def _prepare(self) -> tuple[Llm, Count]:
@@ -119,13 +129,17 @@ class LlmClient:
         return OpenAiLlm(*settings), token_counter(self.config.tokenizer)
 
     async def counter(self) -> Count:
+        """The function that counts tokens, once the client is set up. Raises LlmError if it can't be."""
         try:
             return (await asyncio.wrap_future(self.preparing))[1]
         except Exception as error:
             raise LlmError(f"the client can't be set up: {error!r}") from error
 
     async def ask(self, write: Callable[[Count], Request], read: Callable[[str], Answer], usage: Usage) -> Answer:
-        """`read` raises ValueError to have the answer repaired. Raises LlmError when there is no usable one."""
+        """Sends the request that `write` makes, and returns what `read` makes of the answer.
+
+        `read` raises ValueError to have the answer repaired, once. Raises LlmError when there is no usable one.
+        """
         request = write(await self.counter())
         async with self._deadline():
             text = (await self._send(request, usage, None)).text
@@ -136,16 +150,22 @@ class LlmClient:
                 return read((await self._send(replace(request, messages=messages), usage, None)).text)
 
     async def converse(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
-        """One round of a skill that the LLM runs. While prose or reasoning arrives, the time limit is for each gap."""
-        async with self._deadline() as deadline:
-            pieces, prose = 0, Prose(starts_in_reasoning=self._starts_in_reasoning)
+        """The answer in one round of a skill that the LLM runs. `stream` gets its prose as that arrives.
 
-            def pass_on(text: str) -> None:
-                nonlocal pieces
-                if (pieces := pieces + 1) <= request.max_tokens + self._thinking.tokens:  # a server may ignore the cap
-                    deadline.reschedule(asyncio.get_running_loop().time() + self.config.timeout)
-                    if stream and (shown := prose.of(text)):
-                        stream(shown)
+        While prose or reasoning arrives, the time limit is for each gap.
+        """
+        prose = ProseFilter(starts_in_reasoning=self._starts_in_reasoning)
+        pieces_left = request.max_tokens + self._thinking.tokens  # a server may ignore the cap
+        async with self._deadline() as deadline:
+
+            def pass_on(piece: str) -> None:
+                nonlocal pieces_left
+                if pieces_left <= 0:
+                    return
+                pieces_left -= 1
+                deadline.reschedule(asyncio.get_running_loop().time() + self.config.timeout)
+                if stream and (shown := prose.feed(piece)):
+                    stream(shown)
 
             # A model that thinks is streamed even where nobody watches, or a long thought would be a timeout.
             answer = await self._send(request, usage, pass_on if stream or self._thinking.tokens else None)
@@ -155,6 +175,7 @@ class LlmClient:
 
     @asynccontextmanager
     async def _deadline(self) -> AsyncIterator[asyncio.Timeout]:
+        """Limits the block to `llm.timeout`, and turns whatever goes wrong in it into an LlmError."""
         try:
             async with asyncio.timeout(self.config.timeout) as deadline:
                 yield deadline
@@ -166,11 +187,16 @@ class LlmClient:
             raise LlmError(f"the answer can't be used: {error!r}", Base.INVALID_OUTPUT) from error
 
     async def _send(self, request: Request, usage: Usage, stream: Callable[[str], None] | None) -> Entry:
+        """Makes one call and adds it to `usage`. Returns a whole answer, without its reasoning."""
         llm, count = self.preparing.result()
-        most = request.max_tokens + self._thinking.tokens
-        request = replace(request, max_tokens=most, fields=self._thinking.fields_for(request))
+        max_tokens = request.max_tokens + self._thinking.tokens
+        request = replace(request, max_tokens=max_tokens, fields=self._thinking.fields_for(request))
         with usage.log.span("llm", self.model) as facts:
-            asked = {"provider.name": self.config.provider, "request.model": self.model, "request.max_tokens": most}
+            asked = {
+                "provider.name": self.config.provider,
+                "request.model": self.model,
+                "request.max_tokens": max_tokens,
+            }
             _describe_span({"operation.name": "chat"} | asked)
             usage.calls += 1
             completion = await llm.complete(request, stream)
@@ -181,18 +207,19 @@ class LlmClient:
             if completion.ending not in WHOLE:
                 raise LlmError.stopped(completion.ending)
         answer = completion.entry
-        # Nothing marks the start of such reasoning, so only the last answer tells what to hold back of the next.
-        # One under a schema may have had no room for any.
-        if (is_unopened := bool(unopened_end(answer.text))) or not request.schema:
+        # Some reasoning has only a closing tag, so only the last answer tells what to hold back of the next.
+        # An answer under a schema may have had no room for any.
+        is_unopened = bool(unopened_end(answer.text))
+        if is_unopened or not request.schema:
             self._starts_in_reasoning = is_unopened
         return answer.but(text=without_reasoning(answer.text))
 
     async def complete(self, prompt: str, usage: Usage) -> str:
-        """A tool's own question."""
+        """The answer in prose to a tool's own prompt, for `ctx.llm`."""
 
         def write(count: Count) -> Request:
             budget = self.config.prompt_tokens
-            if len(prompt) > 20 * budget or count(prompt) > budget:
+            if len(prompt) > MAX_CHARACTERS_A_TOKEN * budget or count(prompt) > budget:
                 raise LlmError(f"the prompt is longer than llm.prompt_tokens, {budget}")
             return Request((), said(prompt), None)
 

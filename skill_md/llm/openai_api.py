@@ -10,51 +10,60 @@ from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from skill_md.llm.protocol import Call, Completion, Entry, LlmError, Request, Tokens
+from skill_md.llm.reasoning import encodable
 from skill_md.llm.thinking import family_of
 
 REASONING = "reasoning_content"
 
 
 def length_field(host: str, model: str) -> str:
-    """OpenAI's reasoning models refuse max_tokens, also behind a proxy. Many other servers know no other name."""
+    """The name under which this server takes the limit on an answer's length.
+
+    OpenAI's reasoning models refuse max_tokens, also behind a proxy. Many other servers know no other name.
+    """
     is_openai = host.endswith((".openai.com", ".openai.azure.com")) or re.match(r"gpt-[5-9]|o\d", model)
     return "max_completion_tokens" if is_openai else "max_tokens"
 
 
 class OpenAiLlm:
     def __init__(self, model: str, key: str, base_url: str | None, timeout: float) -> None:
-        self._model, self._family = model, family_of("openai", model)
+        self._model = model
+        self._family = family_of("openai", model)
         self._client = openai.AsyncOpenAI(api_key=key, base_url=base_url, timeout=timeout, max_retries=1)
-        self._length = length_field(self._client.base_url.host, model)  # the SDK also reads OPENAI_BASE_URL
+        self._length_field = length_field(self._client.base_url.host, model)  # the SDK also reads OPENAI_BASE_URL
         self._refused: set[str] = set()
+        """The options that this server has refused, which are not sent again."""
 
     async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Completion:
         try:
             answer = await self._create(self._options(request, bool(stream)))
-            return await _streamed(answer, stream) if stream else _whole(answer)
+            return await _from_stream(answer, stream) if stream else _from_response(answer)
         except openai.OpenAIError as error:
             raise LlmError.of(error) from error
 
     async def _create(self, options: dict[str, Any]) -> Any:
-        """A server may refuse a schema or a request for token counts. The prompt states the shape too."""
+        """Sends the request, and again without the schema or the wish for token counts if the server refuses it.
+
+        The prompt states the answer's shape too, so it can do without the schema.
+        """
         try:
             return await self._client.chat.completions.create(model=self._model, **options)
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            spared = "stream_options" if re.search("stream_options|include_usage", str(error)) else "response_format"
-            if spared not in options:
+            suspect = "stream_options" if re.search("stream_options|include_usage", str(error)) else "response_format"
+            if suspect not in options:
                 raise
-        answer = await self._create({name: value for name, value in options.items() if name != spared})
-        self._refused.add(spared)
+        answer = await self._create({name: value for name, value in options.items() if name != suspect})
+        self._refused.add(suspect)
         return answer
 
     def _options(self, request: Request, streams: bool) -> dict[str, Any]:
-        system = [{"role": "system", "content": "\n\n".join(request.system)}] * bool(request.system)
+        system = [{"role": "system", "content": "\n\n".join(request.system)}] if request.system else []
         messages = [*map(_message, request.messages)]
         wants_reasoning = self._family and self._family.wants_reasoning_back
         if request.tools and (wants_reasoning or any(REASONING in each for each in messages)):
             # They want the field on every earlier answer, also on one that came with none or that the engine wrote.
             messages = [{REASONING: ""} | each if each["role"] == "assistant" else each for each in messages]
-        options: dict[str, Any] = {"messages": [*system, *messages], self._length: request.max_tokens}
+        options: dict[str, Any] = {"messages": [*system, *messages], self._length_field: request.max_tokens}
         if request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -63,9 +72,8 @@ class OpenAiLlm:
             options["tools"] = [{"type": "function", "function": function} for function in functions]
         if streams:
             options |= {"stream": True, "stream_options": {"include_usage": True}}
-        return {name: each for name, each in options.items() if name not in self._refused} | {
-            "extra_body": request.fields
-        }
+        options["extra_body"] = request.fields
+        return {name: option for name, option in options.items() if name not in self._refused}
 
     async def close(self) -> None:
         await self._client.close()
@@ -80,7 +88,7 @@ def _message(entry: Entry) -> dict[str, Any]:
     return {"role": entry.role, "content": entry.text} | {name: value for name, value in optional.items() if value}
 
 
-def _whole(completion: ChatCompletion) -> Completion:
+def _from_response(completion: ChatCompletion) -> Completion:
     choice = completion.choices[0]
     functions = (call for call in choice.message.tool_calls or () if call.type != "custom")
     calls = [Call(id=call.id, name=call.function.name, arguments=call.function.arguments) for call in functions]
@@ -89,17 +97,21 @@ def _whole(completion: ChatCompletion) -> Completion:
     return Completion(entry, ending, completion.model, _tokens(completion.usage))
 
 
-async def _streamed(chunks: openai.AsyncStream[ChatCompletionChunk], stream: Callable[[str], None]) -> Completion:
-    text, reasoning, model, usage = "", "", None, None
+async def _from_stream(chunks: openai.AsyncStream[ChatCompletionChunk], stream: Callable[[str], None]) -> Completion:
+    """Puts an answer together from its chunks, and passes each piece on to `stream`."""
+    text = reasoning = ""
+    model = usage = None
     calls: defaultdict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
     ending: str | None = None
     async with chunks:
         async for chunk in chunks:
             model, usage = chunk.model or model, chunk.usage or usage
             for choice in (chunk.choices or ())[:1]:
-                delta, thought = choice.delta, getattr(choice.delta, REASONING, None) or ""
+                delta = choice.delta
+                thought = getattr(delta, REASONING, None) or ""
                 ending = "refusal" if delta.refusal else ending or choice.finish_reason
-                text, reasoning = text + (delta.content or ""), reasoning + thought
+                text += delta.content or ""
+                reasoning += thought
                 # Ollama and vLLM name it `reasoning`, and don't need it back.
                 if delta.content or delta.tool_calls or thought or getattr(delta, "reasoning", None):
                     stream(delta.content or "")
@@ -112,7 +124,7 @@ async def _streamed(chunks: openai.AsyncStream[ChatCompletionChunk], stream: Cal
 
 
 def _entry(text: str, calls: list[Call], reasoning: str) -> Entry:
-    thoughts = ({REASONING: reasoning.encode("utf-8", "replace").decode()},) if reasoning else ()
+    thoughts = ({REASONING: encodable(reasoning)},) if reasoning else ()
     return Entry(role="assistant", text=text, calls=tuple(calls), thoughts=thoughts)
 
 

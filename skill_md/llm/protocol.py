@@ -18,6 +18,8 @@ _PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 class Call(Frozen):
+    """A tool call that the model asks for."""
+
     id: str
     name: str
     arguments: str
@@ -62,7 +64,7 @@ class Request:
 
 
 class Tokens(NamedTuple):
-    """As the provider counted them. `prompt` includes `cached`, and `answer` includes `thinking`."""
+    """A call's tokens as the provider counted them. `prompt` includes `cached`, and `answer` includes `thinking`."""
 
     prompt: int | None = None
     answer: int | None = None
@@ -80,7 +82,10 @@ class Completion(NamedTuple):
 
 
 def portable(name: str) -> str:
-    """A tool's or an argument's name that providers take. It depends on nothing else in the catalog."""
+    """A tool's or an argument's name in a form that providers take. It depends on nothing else in the catalog.
+
+    A name that has to be changed ends in a digest, so that no two come out the same.
+    """
     if _PORTABLE.fullmatch(name):
         return name
     legible = "-".join(re.findall("[A-Za-z0-9_]+", name))[:50] or "x"
@@ -88,7 +93,10 @@ def portable(name: str) -> str:
 
 
 def wire_name(tool: str) -> str:
-    """Providers take only ASCII letters, digits, `_` and `-` in a tool's name, and at most 64."""
+    """The name by which the LLM calls one of a skill's own tools. Two tools may get the same.
+
+    Providers take only ASCII letters, digits, `_` and `-` in a tool's name, and at most 64.
+    """
     return re.sub(r"[^A-Za-z0-9_-]+", "_", tool).strip("_")[:60]
 
 
@@ -108,19 +116,28 @@ class LlmError(Exception):
 
     @classmethod
     def of(cls, error: Exception) -> Self:
-        """From an error of either SDK."""
+        """The LlmError for an error of either SDK."""
         return cls(f"{type(error).__name__}: {error}", status=getattr(error, "status_code", None))
 
     @classmethod
     def stopped(cls, ending: str | None) -> Self:
-        """For an answer that is not whole."""
-        is_unusable = ending in (*CUT, None, "schema_enforcement_failed")
-        base = Base.REJECTED if ending in REFUSED else Base.INVALID_OUTPUT if is_unusable else Base.UNAVAILABLE
+        """The LlmError for an answer that ended before it was whole."""
+        if ending in REFUSED:
+            base = Base.REJECTED
+        elif ending in (*CUT, None, "schema_enforcement_failed"):
+            base = Base.INVALID_OUTPUT
+        else:
+            base = Base.UNAVAILABLE
         return cls(f"the answer stopped with {ending}", base, ending=ending)
 
 
 class Llm(Protocol):
+    """One provider's API."""
+
     async def complete(self, request: Request, stream: Callable[[str], None] | None) -> Completion:
-        """Raises LlmError for any failure of the service. `stream` gets "" for a piece of reasoning or of a call."""
+        """Sends one request and returns its answer. Raises LlmError for any failure of the service.
+
+        `stream` gets each piece of prose, and "" for a piece of reasoning or of a call.
+        """
 
     async def close(self) -> None: ...

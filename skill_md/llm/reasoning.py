@@ -14,33 +14,33 @@ def unopened_end(text: str) -> int:
 
 
 def without_reasoning(text: str) -> str:
+    """The answer that follows the reasoning. It is empty while opened reasoning has not been closed."""
     text = text.lstrip()
-    return _whole((text.partition(CLOSING)[2] if text.startswith(OPENING) else text[unopened_end(text) :]).lstrip())
+    answer = text.partition(CLOSING)[2] if text.startswith(OPENING) else text[unopened_end(text) :]
+    return encodable(answer.lstrip())
 
 
-class Prose:
-    """The same for a text that arrives in pieces."""
+class ProseFilter:
+    """Takes the reasoning out of a text that arrives in pieces, by holding them back until the answer begins."""
 
     def __init__(self, *, starts_in_reasoning: bool) -> None:
-        self._held: str | None = ""
         self._starts_in_reasoning = starts_in_reasoning
+        self._held = ""
+        self.has_begun = False
 
-    @property
-    def has_begun(self) -> bool:
-        return self._held is None
-
-    def of(self, piece: str) -> str:
-        """What may be shown now."""
-        if self._held is None:
-            return _whole(piece)
+    def feed(self, piece: str) -> str:
+        """Takes the next piece, and returns what may be shown now."""
+        if self.has_begun:
+            return encodable(piece)
         self._held += piece
-        if OPENING.startswith(self._held.lstrip()) or (self._starts_in_reasoning and CLOSING not in self._held):
+        may_become_opening = OPENING.startswith(self._held.lstrip())
+        if may_become_opening or (self._starts_in_reasoning and CLOSING not in self._held):
             return ""
-        if shown := without_reasoning(self._held):
-            self._held = None
+        shown = without_reasoning(self._held)
+        self.has_begun = bool(shown)
         return shown
 
 
-def _whole(text: str) -> str:
-    """Half a character can't be stored or printed."""
+def encodable(text: str) -> str:
+    """The text with `?` for each lone surrogate, since half a character can't be stored or printed."""
     return text.encode("utf-8", "replace").decode()
