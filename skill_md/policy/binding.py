@@ -26,43 +26,51 @@ def alternatives(contract: Contract, name: str, *, exclusive: bool = False) -> l
 
 
 def has_rival(contract: Contract, name: str, given: Collection[str]) -> bool:
+    """Whether a parameter that excludes this one is among those given."""
     return any(other in given for other in alternatives(contract, name, exclusive=True))
 
 
 def with_defaults(
     contract: Contract, given: Mapping[str, Any], conventions: Conventions, withheld: Collection[str] = ()
 ) -> dict[str, Any]:
-    """The values in the table's order, with each default that no value or earlier default excludes."""
+    """The values in the table's order, with each default that no value or earlier default excludes.
+
+    The `withheld` parameters get no default.
+    """
     values = dict(given)
-    for parameter in sorted(contract.parameters, key=lambda each: each.is_worked_out):
+    for parameter in sorted(contract.parameters, key=lambda each: each.is_worked_out):  # those may read the others
         name = parameter.name
-        if name in contract.records and name in values:
-            values[name] = _with_field_defaults(contract.records[name], values[name], values, conventions)
-        elif not (name in values or parameter.default is None or name in withheld or has_rival(contract, name, values)):
+        if name in values:
+            if name in contract.records:
+                values[name] = _with_field_defaults(contract.records[name], values[name], values, conventions)
+        elif parameter.default is not None and name not in withheld and not has_rival(contract, name, values):
             with suppress(BadValue, TemplateError):  # a default such as "Friday the 13th" has no day in most months
                 values[name] = validate(parameter.type, _default(contract, parameter, values, conventions), conventions)
     return {name: values[name] for name in contract.by_name if name in values}
 
 
 def _default(contract: Contract, parameter: Parameter, values: Mapping[str, Any], conventions: Conventions) -> Any:
+    """A parameter's default, not yet validated. Raises BadValue while a required value that it reads is lacking."""
     if not parameter.is_worked_out:
         return parameter.default
-    names, template = clock_of(conventions) | as_compared(contract.by_name, values), parameter.default or ""
+    template = parameter.default or ""
+    names = clock_of(conventions) | as_compared(contract.by_name, values)
     if any(name not in names and contract.by_name[name].required for name in names_in(template)):
         raise BadValue("empty")
     value = fill(template, names)
-    is_minutes = parameter.type.kind == "duration" and isinstance(value, int | float)
-    return timedelta(minutes=value) if is_minutes else round(value, 9) if isinstance(value, float) else value
+    if parameter.type.kind == "duration" and isinstance(value, int | float):
+        return timedelta(minutes=value)
+    return round(value, 9) if isinstance(value, float) else value  # 0.1 + 0.2 is 0.3
 
 
-def _with_field_defaults(record: Contract, value: Any, around: Mapping[str, Any], conventions: Conventions) -> Any:
+def _with_field_defaults(record: Contract, value: Any, request: Mapping[str, Any], conventions: Conventions) -> Any:
+    """One record, or a list of them, with its fields' defaults. Those can read the values of the `request`."""
     if isinstance(value, list):
-        return [_with_field_defaults(record, each, around, conventions) for each in value]
+        return [_with_field_defaults(record, line, request, conventions) for line in value]
     fields = record.user_supplied.by_name
-    whole = with_defaults(
-        record, {name: each for name, each in around.items() if name not in fields} | value, conventions
-    )
-    return {name: each for name, each in whole.items() if name in fields}
+    around = {name: each for name, each in request.items() if name not in fields}
+    completed = with_defaults(record, around | value, conventions)
+    return {name: each for name, each in completed.items() if name in fields}
 
 
 def from_caller(
@@ -80,6 +88,7 @@ def from_caller(
 
 
 def is_required(contract: Contract, parameter: Parameter, values: Mapping[str, Any]) -> bool:
+    """Whether a parameter needs a value, given the others' values."""
     if parameter.required_when:
         return bool(holds(parameter.required_when, as_compared(contract.by_name, values)))
     return parameter.required
@@ -108,21 +117,26 @@ def is_unidentified(contract: Contract, lacking: Collection[str]) -> bool:
 def broken_rule(
     contract: Contract, values: Mapping[str, Any], conventions: Conventions, awaited: Collection[str] = ()
 ) -> Rule | None:
-    """A rule waits for the `awaited` parameters, and does not apply when its answer rests on one that was left out."""
+    """The first rule that the values break. A rule that reads one of the `awaited` parameters is not checked yet."""
     due = (rule for rule in contract.rules if rule.reads.isdisjoint(awaited))
     return next((rule for rule in due if is_broken(contract, rule, values, conventions)), None)
 
 
 def is_broken(contract: Contract, rule: Rule, values: Mapping[str, Any], conventions: Conventions) -> bool:
+    """Whether the values break a rule.
+
+    A check that can't be worked out counts as broken, unless its answer rests on a parameter that was left out.
+    """
     with_fields = {name for name, _ in fields_in(f"{{{{ {rule.check} }}}}")} & rule.reads
     if any(name not in values and contract.by_name[name].lookup for name in with_fields):
         return False  # no row was picked
     answer = holds(rule.check, clock_of(conventions) | as_compared(contract.by_name, values))
-    return answer is False or (answer is None and rule.reads <= values.keys()) or _lacks_field(contract, rule, values)
+    fails_on_given_values = answer is None and rule.reads <= values.keys()
+    return answer is False or fails_on_given_values or _lacks_field(contract, rule, values)
 
 
 def _lacks_field(contract: Contract, rule: Rule, values: Mapping[str, Any]) -> bool:
-    """A field that the picked row does not have must not pass for one that differs."""
+    """Whether the rule excludes values of a field that the picked row lacks, which must not pass as differing."""
     picked = (
         (values[name], field)
         for name, field in excluded_fields(rule.check)
@@ -140,6 +154,7 @@ def is_due(step: str, when: str, names: Mapping[str, Any], by_step: Mapping[str,
 
 
 def rule_message(contract: Contract, rule: Rule, values: Mapping[str, Any], now: Conventions, language: str) -> str:
+    """What the user is told of a broken rule: its message, or its check if the message can't be filled in."""
     try:
         return render(rule.message.pick(language), clock_of(now) | for_template(contract, values, language))
     except TemplateError:

@@ -15,6 +15,7 @@ from skill_md.errors import Base, SkillError
 from skill_md.policy.redaction import without_secrets
 from skill_md.state import Pause, State, Task
 
+# The sources of a value that is not in the user's own words.
 PRESUMED = ("history", "llm", "tool", "reader")
 
 
@@ -29,26 +30,34 @@ class Consent:
     answers_pause: bool = False
     """Whether this very message said yes to the question at which the run had paused."""
     is_presumed: bool = False
+    """Whether a value, or the run itself, is not in the user's own words."""
 
     def check_write(self, tool: str) -> None:
+        """Raises unless this run may write."""
         if self.is_needed and not self.is_given:
             why = "has had no yes. A tool that starts it through ctx.run must say that it writes"
             raise SkillError(Base.INTERNAL_ERROR, f"{tool} writes, and {why}")
 
     def is_due_before(self, step: Step, skill: Skill, catalog: Catalog) -> bool:
         """Whether a skill that puts its own questions must ask for a yes before this step, which asks for none."""
+        if self.is_given:
+            return False
+        if catalog.step_writes(skill, step):
+            return self.is_needed
         target = catalog.target_of(step)
-        if self.is_given or catalog.step_writes(skill, step):
-            return self.is_needed and not self.is_given
         # A skill that confirms and writes nothing has no better place for the question than its first step.
         has_no_place = not (skill.writes or any(each.confirms for each in skill.contract.steps))
         return skill.confirms and (has_no_place or bool(target and target.confirms))
 
     def on_changed_facts(self) -> "Consent":
+        """The consent without its yes, for when a repeated read differs from what the user was shown."""
         return replace(self, is_given=False, answers_pause=False)
 
     def past_skipped_confirm(self) -> "Consent":
-        """The When of a `confirm` step is false, so the author wants no yes in this case."""
+        """The consent after a `confirm` step whose When is false.
+
+        The author wants no yes in that case, which holds only if all is in the user's own words.
+        """
         return self if self.is_presumed else replace(self, is_given=True)
 
 
@@ -58,10 +67,19 @@ GIVEN = Consent(is_given=True)
 
 
 def for_run(skill: Skill, task: Task, *, yes: bool, is_unasked: bool) -> Consent:
-    """`is_unasked` is for a run that goes on by itself, when the message was about something else."""
-    presumed, pause = is_unasked or is_presumed(task), task.pause
-    has_agreed = bool(pause and not is_unasked and pause.agreed == without_secrets(skill.contract, task.values))
-    return Consent(skill.confirms or presumed, yes or has_agreed, yes and bool(pause), presumed)
+    """The consent that a task's run starts with. `yes` says that this message agreed to what was shown.
+
+    `is_unasked` is for a run that goes on by itself, when the message was about something else.
+    """
+    presumed = is_unasked or is_presumed(task)
+    pause = task.pause
+    agreed_earlier = bool(pause and not is_unasked and pause.agreed == without_secrets(skill.contract, task.values))
+    return Consent(
+        is_needed=skill.confirms or presumed,
+        is_given=yes or agreed_earlier,
+        answers_pause=yes and bool(pause),
+        is_presumed=presumed,
+    )
 
 
 def presumed_names(task: Task) -> list[str]:
@@ -97,8 +115,9 @@ def needs_conversation(skill: Skill, catalog: Catalog) -> bool:
     steps = skill.contract.steps
     if skill.contract.kind != "contract" or proposes_writes(skill):
         return True
-    last = max((position for position, step in enumerate(steps) if step.asks or step.confirms), default=0)
-    return sum(step.confirms for step in steps) > 1 or any(catalog.step_writes(skill, step) for step in steps[:last])
+    last_question = max((position for position, step in enumerate(steps) if step.asks or step.confirms), default=0)
+    writes_before_question = any(catalog.step_writes(skill, step) for step in steps[:last_question])
+    return writes_before_question or sum(step.confirms for step in steps) > 1
 
 
 def is_shown(task: Task) -> bool:
@@ -113,17 +132,20 @@ def approval_key(turn: str, user: str | None, skill: Skill, code: str, values: M
 
 
 def void(state: State) -> State:
-    """With nothing that waits for a yes, so that the values are shown again before one counts."""
+    """The state with nothing that waits for a yes, so that the values are shown again before one counts."""
     return state.but(tasks=tuple(task.but(shown=None) for task in state.tasks)) if state.tasks else state
 
 
 def after_write(state: State) -> State:
-    """What the waiting requests have read may be untrue now."""
+    """The state with every waiting task marked stale, since a write may have made what they read untrue."""
     return state.but(tasks=tuple(map(_stale, state.tasks))) if state.tasks else state
 
 
 def under_code(state: State, code: str) -> State:
-    """After an edit of the tools no earlier yes stands, and a run that has only read starts again."""
+    """The state for tools whose digest is `code`.
+
+    After an edit of the tools no earlier yes stands, and a run that has only read starts again.
+    """
     if state.code == code:
         return state
 
@@ -135,16 +157,21 @@ def under_code(state: State, code: str) -> State:
 
 
 def _stale(task: Task) -> Task:
-    pause, plan = task.pause, task.origin.plan
-    # An LLM's reads, and those of a plan's earlier skills, can't be repeated without its writes.
-    is_orphan = bool(pause and pause.talk and pause.wrote) or bool(
-        plan and plan.outputs and any(step.when or step.links for step in plan.ahead)
-    )
+    """The task with its confirmation void and its reads to be repeated, but for values that it has written with."""
+    pause = task.pause
     fixed = pause.fixed if pause else ()
     return task.but(
         shown=None,
         menus={name: menu.but(is_stale=name not in fixed) for name, menu in task.menus.items()},
-        lines={name: each if name in fixed else tuple(map(_stale, each)) for name, each in task.lines.items()},
+        lines={name: lines if name in fixed else tuple(map(_stale, lines)) for name, lines in task.lines.items()},
         pause=pause and pause.but(is_stale=True, agreed=pause.agreed if pause.wrote else None),
-        is_orphan=task.is_orphan or is_orphan,
+        is_orphan=task.is_orphan or _cannot_read_again(task),
     )
+
+
+def _cannot_read_again(task: Task) -> bool:
+    """Whether it rests on reads that can't be repeated without writes: an LLM's, or a plan's earlier steps'."""
+    pause, plan = task.pause, task.origin.plan
+    if pause and pause.talk and pause.wrote:
+        return True
+    return bool(plan and plan.outputs and any(step.when or step.links for step in plan.ahead))

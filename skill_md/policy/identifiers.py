@@ -24,7 +24,7 @@ _SIX_DIGITS = re.compile(r"\d(?:[ -]?\d){5}")
 
 
 def identifiers(plain: str) -> Iterator[tuple[int, int, str]]:
-    """The span of each, with its mask. They may overlap."""
+    """The start, end and mask of each ID or card number in a text with ASCII digits. They may overlap."""
     if _SIX_DIGITS.search(plain):
         yield from ((*each.span(), "[id]") for each in _ID.finditer(plain))
         cards = (each for form in _CARDS for each in form.finditer(plain))

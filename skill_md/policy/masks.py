@@ -13,12 +13,16 @@ from skill_md.values.phones import phone_lookalikes, spellings_of_phone
 MASK = "••••••"
 # A shorter text is found in too many innocent places. Such a secret is still masked under its own name.
 MIN_SEARCHED = 3
+# No shorter text holds a contact that is known by its shape.
+MIN_CONTACT = 5
+# Full-width forms, dashes and spaces.
 # Character for character, so that a position in the plain text is a position in the original.
-_PLAIN = (
+_TO_ASCII = (
     {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
     | dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), ord("-"))
     | dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), ord(" "))
 )
+_CHINESE_MOBILE = re.compile(r"(?:86)?1[3-9]\d{9}")
 _EMAIL = re.compile(
     r"(?:[A-Za-z0-9_\u00c0-\u04ff][A-Za-z0-9_\u00c0-\u04ff.'+%-]{0,63}?|[^\W\x00-\u04ff]{1,8})(?:@|%40)"
     r"[^\W_][\w-]{0,62}(?:[.。][A-Za-z0-9-]{1,63})+"
@@ -26,7 +30,7 @@ _EMAIL = re.compile(
 
 
 def spellings_of(secret: Any) -> Iterator[str]:
-    """The ways in which a tool or an error may write it."""
+    """The ways in which a tool or an error may write a secret: as it is, and escaped for Python, JSON or a URL."""
     if isinstance(secret, list):
         yield from (spelling for each in secret for spelling in spellings_of(each))
     elif isinstance(secret, str) and len(secret) >= MIN_SEARCHED:
@@ -34,7 +38,10 @@ def spellings_of(secret: Any) -> Iterator[str]:
 
 
 def masked(value: Any, spellings: Collection[str], *, whole_numbers: bool = False) -> Any:
-    """With `whole_numbers`, a PIN of 1000 leaves 1000.00 and 910002 as they are."""
+    """The value with MASK for each of the spellings, at any depth.
+
+    With `whole_numbers`, a PIN of 1000 leaves 1000.00 and 910002 as they are.
+    """
     if not spellings:
         return value
     inner = partial(masked, spellings=spellings, whole_numbers=whole_numbers)
@@ -52,7 +59,7 @@ def masked(value: Any, spellings: Collection[str], *, whole_numbers: bool = Fals
 
 
 def without_contacts(value: Any, phones: Collection[str] = (), codes: Collection[str] = ()) -> Any:
-    """Also without ID and card numbers.
+    """The value with a mask such as `[email]` for each address, phone number, ID and card number, at any depth.
 
     Whatever their shape, `phones` are known to be phone numbers, and `codes` to be no ID or card.
     """
@@ -61,19 +68,35 @@ def without_contacts(value: Any, phones: Collection[str] = (), codes: Collection
     if isinstance(value, list | tuple):
         return [without_contacts(item, phones, codes) for item in value]
     if type(value) is int:
-        if re.fullmatch(r"(?:86)?1[3-9]\d{9}", str(value)) or str(value) in phones:
-            return "[phone]"
-        return next((mask for *_, mask in identifiers(str(value)) if str(value) not in codes), value)
-    if not isinstance(value, str) or (len(value) < 5 and not phones):
-        return value
-    plain = value if value.isascii() else value.translate(_PLAIN)
+        return _mask_for_number(str(value), phones, codes) or value
+    if isinstance(value, str) and (phones or len(value) >= MIN_CONTACT):
+        return _replaced(value, _contacts_in(value, phones, codes))
+    return value
+
+
+def _mask_for_number(digits: str, phones: Collection[str], codes: Collection[str]) -> str | None:
+    if digits in phones or _CHINESE_MOBILE.fullmatch(digits):
+        return "[phone]"
+    return None if digits in codes else next((mask for _, _, mask in identifiers(digits)), None)
+
+
+def _contacts_in(text: str, phones: Collection[str], codes: Collection[str]) -> list[tuple[int, int, str]]:
+    """The start, end and mask of each contact. They may overlap."""
+    plain = text if text.isascii() else text.translate(_TO_ASCII)
     found = [(*each.span(), "[email]") for each in _EMAIL.finditer(plain)] if "@" in plain or "%40" in plain else []
-    found += [each for each in identifiers(plain) if not any(plain[each[0] : each[1]] in code for code in codes)]
+    for start, end, mask in identifiers(plain):
+        if not any(plain[start:end] in code for code in codes):
+            found.append((start, end, mask))
     found += [(*span, "[phone]") for span in phone_lookalikes(plain)]
     found += [(*each.span(), "[phone]") for phone in phones for each in re.finditer(spellings_of_phone(phone), plain)]
+    return found
+
+
+def _replaced(text: str, spans: list[tuple[int, int, str]]) -> str:
+    """The text with each span's mask in its place. Spans that overlap all go under the mask of the first."""
     pieces, done = [], 0
-    for start, end, mask in sorted(found, key=lambda each: (each[0], -each[1])):
+    for start, end, mask in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= done:
-            pieces += [value[done:start], mask]
+            pieces += [text[done:start], mask]
         done = max(done, end)
-    return "".join(pieces) + value[done:]
+    return "".join(pieces) + text[done:]

@@ -22,14 +22,14 @@ _SPACED_DIGITS = re.compile(r"\d+(?:[ -]\d+)+")
 
 
 def as_shown(contract: Contract, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values with MASK for each secret parameter's."""
     return {name: MASK if name in contract.secrets and value is not None else value for name, value in values.items()}
 
 
 def for_template(contract: Contract, values: Mapping[str, Any], language: str) -> dict[str, Any]:
-    """As shown, and with each choice's word in this language."""
-    types = {each.name: each.type for each in contract.parameters} | {
-        each.name: each.words for each in contract.output if each.words
-    }
+    """The values for an author's template: secrets are masked, and each choice has its word in this language."""
+    types = {parameter.name: parameter.type for parameter in contract.parameters}
+    types |= {field.name: field.words for field in contract.output if field.words}
     return {
         name: labelled(types[name], value, language) if name in types else value
         for name, value in as_shown(contract, values).items()
@@ -50,13 +50,17 @@ def fields_shown(contract: Contract) -> tuple[set[str], set[str]]:
 
 @lru_cache(maxsize=1024)
 def in_reply(contract: Contract) -> set[str]:
-    return (
-        set().union(*map(names_in, contract.reply.texts)) if contract.reply else {each.name for each in contract.output}
-    )
+    """The names that the reply shows: those in its template, or else all the output's fields."""
+    if contract.reply:
+        return set().union(*map(names_in, contract.reply.texts))
+    return {field.name for field in contract.output}
 
 
 def outputs_shown(contract: Contract, pause: Pause) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A paused run's fields, merged and by step. A step can echo only a secret that it was given, and only as text."""
+    """A paused run's fields, merged and by step, as its question may show them.
+
+    A step can echo only a secret that it was given, and only as text.
+    """
     given = [spelling for name in contract.secrets & {*pause.used} for spelling in spellings_of(pause.values.get(name))]
 
     def shown(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,14 +78,18 @@ def is_private(state: State, catalog: Catalog, asked_for: Iterable[str], *, is_r
     It asks for the skills `asked_for`. `is_read` says that it was routed, or that all its words are accounted for, and
     `has_stray` that it has a bad value or digits that are none, such as a mistyped code.
     """
-    waiting = [catalog.skills[task.skill].contract.secrets for task in state.tasks]
-    if any(waiting[-1:]) or (not is_read and (state.after_secret or any(waiting))):
+    if state.task and catalog.skills[state.task.skill].contract.secrets:
+        return True
+    may_be_late = state.after_secret or any(catalog.skills[task.skill].contract.secrets for task in state.tasks)
+    if may_be_late and not is_read:
         return True
     contracts = (catalog.skills[skill].contract for skill in asked_for)
-    return any(has_stray or is_free_text(each.by_name[name].type) for each in contracts for name in each.secrets)
+    secrets = (contract.by_name[name] for contract in contracts for name in contract.secrets)
+    return any(has_stray or is_free_text(secret.type) for secret in secrets)
 
 
 def digest_of(text: str) -> str:
+    """What a message with a secret is known by, should it be sent again."""
     return hashlib.sha256(text.strip().encode()).hexdigest()
 
 
@@ -93,7 +101,9 @@ def may_reach_llm(state: State, catalog: Catalog, likely: Iterable[str], *, is_r
 
 def after_secret(before: State, *, is_about_secret: bool, is_read: bool) -> int:
     """What `State.after_secret` becomes. A message that was routed shows that the user has moved on."""
-    return MESSAGES_AFTER_SECRET if is_about_secret else 0 if is_read else max(before.after_secret - 1, 0)
+    if is_about_secret:
+        return MESSAGES_AFTER_SECRET
+    return 0 if is_read else max(before.after_secret - 1, 0)
 
 
 def _codes(kind: ValueType, value: Any) -> Iterator[str]:
@@ -112,11 +122,14 @@ class Redactor:
     def __init__(self, catalog: Catalog, conventions: Conventions) -> None:
         self._catalog, self._conventions = catalog, conventions
         self._spellings: set[str] = set()
-        self._phones: set[str] = set()
+        """Every way to write the secrets."""
         self._public: set[str] = set()
+        """The other values of the skills that have secrets."""
+        self._phones: set[str] = set()
         self._codes: set[str] = set()
 
     def learn(self, contract: Contract, values: Mapping[str, Any]) -> None:
+        """Notes the secrets, phone numbers and codes among a skill's values."""
         self.learn_codes(contract, values)
         for name in values.keys() & contract.by_name.keys():
             value, kind = values[name], contract.by_name[name].type.kind
@@ -128,20 +141,24 @@ class Redactor:
                 self._phones.update(value if isinstance(value, list) else [value])
 
     def learn_codes(self, contract: Contract, values: Mapping[str, Any]) -> None:
-        """An order number stays in the log, even if it has the shape of an ID or a card."""
+        """Notes values such as order numbers, which stay in the log even if they look like an ID or a card."""
         for name in values.keys() & contract.by_name.keys():
             self._codes.update(_codes(contract.by_name[name].type, values[name]))
 
     def masked(self, value: Any) -> Any:
-        """For the LLM, a handoff and the history."""
+        """The value without the known secrets, for the LLM, a handoff and the history."""
         return masked(value, self._spellings)
 
     def for_user(self, value: Any) -> Any:
-        """An amount of 1000 stays when the PIN is 1000 too: hiding it would mislead, and give the PIN away."""
-        spellings = [each for each in self._spellings if not any(each in own for own in self._public)]
+        """The value without the known secrets, but for any that is also part of a value that the user sees.
+
+        An amount of 1000 stays when the PIN is 1000 too: hiding it would mislead, and give the PIN away.
+        """
+        spellings = [each for each in self._spellings if not any(each in public for public in self._public)]
         return masked(value, spellings, whole_numbers=True)
 
     def for_log(self, value: Any) -> Any:
+        """The value without the known secrets, and without contacts, IDs and card numbers."""
         return without_contacts(self.masked(value), self._phones, self._codes)
 
     def heard(self, text: str) -> str:
@@ -162,7 +179,8 @@ class Redactor:
         return state.but(tasks=tuple(map(self._task_for_store, state.tasks)), offer=offer, last_secret=None)
 
     def _task_for_store(self, task: Task) -> Task:
-        secrets, pause = self._catalog.skills[task.skill].contract.secrets, task.pause
+        """The task without its secrets, or any value that holds one. Those are marked to be asked for again."""
+        secrets = self._catalog.skills[task.skill].contract.secrets
         if not (secrets or self._spellings or task.is_orphan):
             return task
         gone = [name for name, value in task.values.items() if name in secrets or self.masked(value) != value]
@@ -170,6 +188,7 @@ class Redactor:
         def kept(values: Mapping[str, Any]) -> dict[str, Any]:
             return {name: value for name, value in values.items() if name not in (*gone, *secrets)}
 
+        pause = task.pause
         if pause and task.is_orphan:  # its contract was edited, so which of its values are secrets is not known
             pause = Pause(done=pause.done, wrote=pause.wrote)
         elif pause:
