@@ -5,7 +5,7 @@ from typing import Any
 
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Contract, Parameter
-from skill_md.errors import Base
+from skill_md.errors import Base, SkillError
 from skill_md.execution.failures import worded
 from skill_md.execution.lookups import look_up
 from skill_md.execution.scope import Scope
@@ -17,43 +17,55 @@ from skill_md.values.validation import validate
 
 
 async def admitted(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+    """The values that the skill runs on: those given, validated and completed. Raises a worded error otherwise."""
     contract = skill.contract
-    values = _valid(contract, given, scope) | binding.from_caller(
-        contract, scope.user, scope.provided, scope.conventions
-    )
+    values = _validated(contract, given, scope)
+    values |= binding.from_caller(contract, scope.user, scope.provided, scope.conventions)
     scope.redactor.learn(contract, values)
     return await _completed(skill, values, scope)
 
 
 async def _completed(skill: Skill, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
-    """With its defaults and its rows."""
-    contract, language = skill.contract, scope.language
+    """The values with their defaults and their looked-up rows, once they pass the contract's rules."""
+    contract = skill.contract
     values = binding.with_defaults(contract, given, scope.conventions)
+    absent = contract.by_name.keys() - values.keys()
     looked_up = {each.name for each in contract.parameters if each.lookup or each.fields}
-    _check_rules(contract, values, scope, awaited=contract.by_name.keys() - values.keys() | looked_up)
+    _check_rules(contract, values, scope, awaited=absent | looked_up)  # before any tool is called
     for parameter in contract.parameters:
         await _pick(skill, parameter, values, scope)
     for name in skill.records.keys() & values.keys():
-        record, is_list = skill.records[name], contract.by_name[name].type.many
-        fields = record.contract.user_supplied.by_name
-        around = {each: value for each, value in values.items() if each not in fields}
-        whole = [
-            await _completed(record, around | line, scope) for line in (values[name] if is_list else [values[name]])
-        ]
-        lines = [{each: value for each, value in line.items() if each in fields} for line in whole]
-        values[name] = lines if is_list else lines[0]
+        values[name] = await _completed_record(skill.records[name], values[name], values, scope)
     values = binding.with_defaults(contract, values, scope.conventions)
+    _check_presence(contract, values, scope.language)
+    _check_rules(contract, values, scope, awaited=set())
+    return values
+
+
+async def _completed_record(record: Skill, value: Any, request: Mapping[str, Any], scope: Scope) -> Any:
+    """One record, or a list of them, completed. Its rules and lookups can read the values of the `request`."""
+    if isinstance(value, list):
+        return [await _completed_record(record, line, request, scope) for line in value]
+    fields = record.contract.user_supplied.by_name
+    around = {name: each for name, each in request.items() if name not in fields}
+    completed = await _completed(record, around | value, scope)
+    return {name: each for name, each in completed.items() if name in fields}
+
+
+def _check_presence(contract: Contract, values: Mapping[str, Any], language: str) -> None:
+    """Raises if a required value is lacking, or if two are given that exclude each other."""
+
+    def refusal(reason: str, names: list[str]) -> SkillError:
+        either = listing(language, (contract.by_name[name].label(language) for name in names), "or")
+        return worded(Base.INVALID_PARAMS, say(language, reason, either=either))
+
     lacking = binding.missing(contract, values)
     if binding.is_unidentified(contract, lacking):
         raise worded(Base.PERMISSION_DENIED, say(language, "note.unidentified"))
-    clashing = [name for name in values if binding.has_rival(contract, name, values)]
-    if clashing or lacking:
-        names = clashing or [lacking[0], *binding.alternatives(contract, lacking[0])]
-        either = listing(language, (contract.by_name[name].label(language) for name in names), "or")
-        reason = "problem.only_one" if clashing else "problem.missing"
-        raise worded(Base.INVALID_PARAMS, say(language, reason, either=either))
-    _check_rules(contract, values, scope, awaited=set())
-    return values
+    if clashing := [name for name in values if binding.has_rival(contract, name, values)]:
+        raise refusal("problem.only_one", clashing)
+    if lacking:
+        raise refusal("problem.missing", [lacking[0], *binding.alternatives(contract, lacking[0])])
 
 
 async def _pick(skill: Skill, parameter: Parameter, values: dict[str, Any], scope: Scope) -> None:
@@ -78,7 +90,7 @@ def _check_rules(contract: Contract, values: Mapping[str, Any], scope: Scope, aw
         raise worded(Base.INVALID_PARAMS, message)
 
 
-def _valid(contract: Contract, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+def _validated(contract: Contract, given: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
     values = {}
     for name, parameter in contract.user_supplied.by_name.items():
         try:

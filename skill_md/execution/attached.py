@@ -11,7 +11,7 @@ Fetch = Callable[[str], Awaitable[bytes | None]]
 
 
 class Attached:
-    """Those that came with this message or call, and those that wait in its conversation."""
+    """The files that came with this message or call, and those that wait in its conversation."""
 
     def __init__(self) -> None:
         self.references: list[Reference] = []
@@ -20,21 +20,24 @@ class Attached:
         self._fetch: Fetch | None = None
 
     def add_waiting(self, references: Iterable[Reference], fetch: Fetch) -> None:
+        """Adds the files that wait in the store. `fetch` gets one's bytes by its SHA-256, when a tool needs them."""
         self.references += [each for each in references if each not in self.references]
         self._fetch = fetch
 
     def referenced(self, value: Any) -> Any:
-        """With a reference in place of each file in it, which is within reach from now on."""
+        """The value with a reference in place of each file in it. Those files are within reach from now on."""
         if isinstance(value, File):
-            self.contents[value.sha256], reference = value.content, reference_to(value)
-            self.references += [] if reference in self.references else [reference]
+            self.contents[value.sha256] = value.content
+            reference = reference_to(value)
+            if reference not in self.references:
+                self.references.append(reference)
             return reference
         if type(value) is dict:
             return {name: self.referenced(each) for name, each in value.items()}
         return [*map(self.referenced, value)] if type(value) is list else value
 
     async def opened(self, value: Any) -> Any:
-        """With the file in place of each reference in it. Raises StoreDown."""
+        """The value with the file in place of each reference in it. Raises StoreDown."""
         if not self.references:
             return value
         if type(value) is list:
@@ -50,6 +53,6 @@ class Attached:
         return File(value["name"], self.contents[sha256])
 
     def held_by(self, state: State) -> tuple[Reference, ...]:
-        """Those that a later turn may need."""
+        """The files that this state still refers to, which a later turn may need."""
         waiting = state.model_dump_json(include={"tasks", "thread", "unplaced"}) if self.references else ""
         return tuple(each for each in self.references if each["sha256"] in waiting)

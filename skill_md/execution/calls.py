@@ -12,7 +12,8 @@ from skill_md.errors import CODE, Base, SkillError
 from skill_md.execution.output import fields_of
 from skill_md.toolkit import Context
 
-# Python's own, then those of requests, httpx and aiohttp, which derive from none of them.
+# Exceptions by class name, so that no library has to be imported. Python's own come first, then those of requests,
+# httpx and aiohttp, which derive from none of them.
 TIMED_OUT = {"TimeoutError", "TimeoutExpired", "Timeout", "TimeoutException"}
 NEVER_SENT = {"ConnectionRefusedError", "gaierror", "ConnectError", "ClientConnectorError"}
 CUT_OFF = {
@@ -27,7 +28,7 @@ CUT_OFF = {
 
 
 def arguments_for(tool: Tool, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values that its signature asks for."""
+    """The values that the tool's signature asks for, with None for a required argument that has none."""
     given = dict.fromkeys(tool.needs) | {name: value for name, value in values.items() if value is not None}
     return {
         name: value
@@ -37,13 +38,17 @@ def arguments_for(tool: Tool, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def bound(tool: Tool, arguments: Mapping[str, Any], context: Context) -> partial[Any]:
-    """Validators and default factories are the tool's own code, so they run with it, and not here."""
+    """The tool's function with its arguments, ready to call.
+
+    Validators and default factories are the tool's own code, so they run with it, and not here.
+    """
     if tool.defaults or tool.facts.convert:
         return partial(lambda: _with_arguments(tool, _as_declared(tool, arguments), context)())
     return _with_arguments(tool, arguments, context)
 
 
 def _as_declared(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments converted to their annotations, with the defaults that markers such as `Field(…)` state."""
     values = dict(arguments)
     for name, converter in tool.converters.items():
         try:
@@ -53,10 +58,12 @@ def _as_declared(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
             first = invalid.errors()[0]
             place = ".".join(map(str, (name, *first["loc"][1:])))
             raise SkillError(Base.INVALID_PARAMS, f"{tool.name} can't take {place}: {first['msg']}") from None
-    if not hasattr(tool.function, "raw_function"):  # pydantic's validate_call fills in its own
-        for name, default in tool.defaults.items():
-            if name not in values and default.is_stated:
-                values[name] = default.value(values)
+    fills_own_defaults = hasattr(tool.function, "raw_function")  # pydantic's validate_call
+    for name, default in tool.defaults.items():
+        if not default.is_stated:
+            values.setdefault(name, None)  # or Python would pass the marker itself
+        elif name not in values and not fills_own_defaults:
+            values[name] = default.value(values)
     return values
 
 
@@ -68,7 +75,7 @@ def _with_arguments(tool: Tool, arguments: Mapping[str, Any], context: Context) 
 
 
 def fields_or_raise(result: Any) -> dict[str, Any]:
-    """A returned failure is the same as a raised one."""
+    """The fields of a tool's result. One whose `success` is false is raised, as if the tool had raised it."""
     fields = fields_of(result)
     if fields.get("success") not in (False, "false"):  # 0 too, as a database gives it
         return fields
@@ -77,6 +84,7 @@ def fields_or_raise(result: Any) -> dict[str, Any]:
 
 
 def coded(error: BaseException, writes: bool) -> SkillError:
+    """The SkillError that a tool's exception stands for. A write that may have arrived is OUTCOME_UNKNOWN."""
     code: str = Base.INTERNAL_ERROR
     facts: dict[str, object] = {}
     cause = _unwrapped(error)
@@ -99,7 +107,7 @@ def coded(error: BaseException, writes: bool) -> SkillError:
 
 
 def _unwrapped(error: BaseException) -> BaseException:
-    """A TaskGroup and urllib each put an error of their own around the one that tells what happened."""
+    """The error that tells what happened, without the one that a TaskGroup or urllib puts around it."""
     if isinstance(error, BaseExceptionGroup):
         return _unwrapped(error.exceptions[0])
     return error.reason if isinstance(error, URLError) and isinstance(error.reason, OSError) else error

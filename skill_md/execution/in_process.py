@@ -14,6 +14,7 @@ from skill_md.support.background import BackgroundLoop, in_thread
 STALL_SECONDS = 0.5
 
 Settled = tuple[Any, BaseException | None]
+"""How a call ended: its result, or what it raised."""
 
 
 class InProcess:
@@ -36,26 +37,36 @@ class InProcess:
             self._loop = None
 
     async def _on_loop(self, work: Callable[[], Awaitable[Any]]) -> Settled:
+        """Runs async work on the tools' loop. While another tool blocks that loop, it tries again on a new one."""
         while True:
             loop = self._loop = self._loop or BackgroundLoop("skill-md tools")
-            claim = threading.Lock()  # whoever takes it decides whether this try runs
+            claim = threading.Lock()  # the loop takes it to begin this try, and we take it to call the try off
             ends: list[Settled] = []
-            running, began = asyncio.wrap_future(loop.submit(settle(work, ends, claim))), time.monotonic()
-            never_begins = False
+            running = asyncio.wrap_future(loop.submit(settle(work, ends, claim)))
+            submitted = time.monotonic()
+            is_called_off = False
             try:
                 await asyncio.wait([running], timeout=STALL_SECONDS)
-                if not (never_begins := claim.acquire(blocking=False)):
+                is_called_off = claim.acquire(blocking=False)
+                if not is_called_off:
                     self._stalled = 0
                     await asyncio.wait([running])
                     return ends[0]
             finally:
                 running.cancel()
                 # A call that timed out before it began never begins either.
-                if (never_begins or claim.acquire(blocking=False)) and self._loop is loop:
-                    self._stalled += time.monotonic() - began
-                    if self._stalled >= STALL_SECONDS:
-                        loop.retire()
-                        self._loop, self._stalled = None, 0
+                if is_called_off or claim.acquire(blocking=False):
+                    self._note_stall(loop, time.monotonic() - submitted)
+
+    def _note_stall(self, loop: BackgroundLoop, seconds: float) -> None:
+        """Gives up the loop once calls have waited for it in vain for STALL_SECONDS."""
+        if self._loop is not loop:  # another call has replaced it already
+            return
+        self._stalled += seconds
+        if self._stalled >= STALL_SECONDS:
+            loop.retire()
+            self._loop = None
+            self._stalled = 0
 
 
 def _settled(work: Callable[[], Any]) -> Settled:
@@ -66,7 +77,10 @@ def _settled(work: Callable[[], Any]) -> Settled:
 
 
 async def settle(work: Callable[[], Awaitable[Any]], ends: list[Settled], claim: threading.Lock) -> None:
-    """Adds how the work ended to `ends`. A task's own result is lost when the tool cancels every task."""
+    """Runs the work, unless `claim` is taken, and adds how it ended to `ends`.
+
+    It is not returned, since a task's own result is lost when the tool cancels every task.
+    """
     if claim.acquire(blocking=False):
         try:
             ends.append((await work(), None))

@@ -7,7 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 FAILURES_TO_OPEN = 5
 OPEN_SECONDS = 60
@@ -18,13 +18,13 @@ FIRST_BACKOFF, MAX_BACKOFF = 0.1, 2.0
 
 
 def backoff(tries: int) -> float:
-    """With jitter, so that callers who failed together don't come back together."""
+    """The seconds to wait before a retry. With jitter, callers who failed together don't come back together."""
     return float(min(FIRST_BACKOFF * 2**tries, MAX_BACKOFF) * random.uniform(0.5, 1))
 
 
 @dataclass
 class Circuit:
-    """Spares a backend that is down, and its callers the wait."""
+    """Refuses calls for a while after several outages in a row, to spare the backend and its callers the wait."""
 
     failures: int = 0
     closed_from: float = 0
@@ -42,33 +42,51 @@ class Circuit:
         self.closed_from = time.monotonic() + OPEN_SECONDS
 
 
+class _Cached(NamedTuple):
+    output: dict[str, Any]
+    characters: int
+    expires: float
+
+
+CacheKey = tuple[str | None, str, str]
+"""The user's id, the skill's digest, and all else that its tools can see."""
+
+
 class ResultCache:
+    """The outputs of skills that set `cache`. When it is full, the least recently used goes."""
+
     def __init__(self) -> None:
-        self._results: OrderedDict[Hashable, tuple[float, int, dict[str, Any]]] = OrderedDict()
+        self._results: OrderedDict[CacheKey, _Cached] = OrderedDict()
         self._characters = 0
         self.writes = 0
         """A result that was being read while this grew may be stale already."""
 
-    def get(self, key: Hashable) -> dict[str, Any] | None:
-        expires, _, output = self._results.get(key, (0, 0, None))
-        if time.monotonic() >= expires:
+    def get(self, key: CacheKey) -> dict[str, Any] | None:
+        cached = self._results.get(key)
+        if not cached or time.monotonic() >= cached.expires:
             return None
         self._results.move_to_end(key)
-        return copy.deepcopy(output)
+        return copy.deepcopy(cached.output)
 
-    def put(self, key: Hashable, output: dict[str, Any], seconds: float) -> None:
-        if (size := len(json.dumps(output))) > MAX_CACHED_CHARACTERS:
+    def put(self, key: CacheKey, output: dict[str, Any], seconds: float) -> None:
+        characters = len(json.dumps(output))
+        if characters > MAX_CACHED_CHARACTERS:
             return
-        self._characters += size - self._results.pop(key, (0, 0))[1]
-        self._results[key] = time.monotonic() + seconds, size, copy.deepcopy(output)
+        if key in self._results:
+            self._remove(key)
+        self._results[key] = _Cached(copy.deepcopy(output), characters, time.monotonic() + seconds)
+        self._characters += characters
         while self._characters > MAX_CACHED_CHARACTERS or len(self._results) > MAX_CACHED_RESULTS:
-            self._characters -= self._results.popitem(last=False)[1][1]
+            self._remove(next(iter(self._results)))
 
     def forget(self, user: str | None) -> None:
-        """After a write, what this user read before may be untrue."""
+        """Drops a user's results after a write, which may have made them untrue."""
         self.writes += 1
-        for key in [key for key in self._results if isinstance(key, tuple) and key[0] == user]:
-            self._characters -= self._results.pop(key)[1]
+        for key in [key for key in self._results if key[0] == user]:
+            self._remove(key)
+
+    def _remove(self, key: CacheKey) -> None:
+        self._characters -= self._results.pop(key).characters
 
 
 class RateLimit:
@@ -79,12 +97,14 @@ class RateLimit:
         self._buckets: OrderedDict[Hashable, tuple[float, float]] = OrderedDict()
 
     def admits(self, user: Hashable) -> bool:
+        """Whether the user has a run left, which is then counted."""
         if self._per_minute is None:
             return True
         now = time.monotonic()
         left, then = self._buckets.pop(user, (self._per_minute, now))
         left = min(self._per_minute, left + (now - then) * self._per_minute / 60)
-        self._buckets[user] = left - (left >= 1), now
+        is_admitted = left >= 1
+        self._buckets[user] = (left - 1 if is_admitted else left), now
         if len(self._buckets) > MAX_USERS:
             self._buckets.popitem(last=False)
-        return left >= 1
+        return is_admitted

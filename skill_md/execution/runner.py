@@ -1,28 +1,24 @@
 """Runs a skill: the rate limit, roles, the cache, its steps, the output check, a fallback, and the reply or error."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.output import RESULT
 from skill_md.errors import Base, Failure, SkillError, failure
 from skill_md.execution.admission import admitted
 from skill_md.execution.failures import FAULTS, Failed, Paused, explained, rule_for
 from skill_md.execution.lookups import look_up
-from skill_md.execution.output import checked_output, too_large
+from skill_md.execution.output import checked_output, leaving, too_large
 from skill_md.execution.prompting.rounds import Rounds, llm_of
-from skill_md.execution.replies import listed
+from skill_md.execution.replies import reply_for
 from skill_md.execution.scope import Mode, Scope
 from skill_md.execution.steps import Chain
 from skill_md.llm.protocol import Entry
 from skill_md.locales import listing, say
-from skill_md.policy.redaction import as_shown, for_template
 from skill_md.state import Menu, Pause
-from skill_md.support.templates import TemplateError, render
 
 FALLS_BACK = (Base.UNAVAILABLE, Base.TIMEOUT, Base.INTERNAL_ERROR, Base.OUTCOME_UNKNOWN)
 
@@ -48,7 +44,10 @@ class Outcome:
 
 
 async def run(skill: Skill, values: Mapping[str, Any], scope: Scope, pause: Pause | None = None) -> Outcome:
-    """Unless it is run as a step, the dialogue has seen to the values."""
+    """Runs a skill, or goes on from `pause`. Whatever fails comes back in the Outcome.
+
+    The dialogue has seen to the values, unless the skill is run as a step.
+    """
     if pause and pause.wrote:
         scope.writes.done += 1
     elif pause and pause.is_stale:  # it has only read, so it can start again
@@ -64,6 +63,7 @@ async def run(skill: Skill, values: Mapping[str, Any], scope: Scope, pause: Paus
 
 
 async def run_lookup(skill: Skill, name: str, values: Mapping[str, Any], scope: Scope) -> Menu | Outcome:
+    """The menu for the parameter `name`. If its tool fails, the Outcome that the Errors section makes of that."""
     parameter = skill.contract.by_name[name]
     try:
         _admit(skill, scope)
@@ -78,6 +78,7 @@ async def run_lookup(skill: Skill, name: str, values: Mapping[str, Any], scope: 
 
 
 def _admit(skill: Skill, scope: Scope) -> None:
+    """Raises unless the caller has a role for the skill, and is within the rate limit."""
     if not skill.allows(scope.roles):
         raise SkillError(Base.PERMISSION_DENIED)
     caller = scope.user.get("id"), None if scope.user else scope.conversation
@@ -87,28 +88,35 @@ def _admit(skill: Skill, scope: Scope) -> None:
 
 
 def _failed(skill: Skill, values: Mapping[str, Any], error: SkillError, scope: Scope) -> Outcome:
+    """The Outcome of an error: its message, and what happens next. A question for a value goes before all else."""
     language = scope.language
     failed = error if isinstance(error, Failed) else explained(error, skill.contract, values, scope)
-    is_fault = failed.base in FAULTS and failed.base != Base.OUTCOME_UNKNOWN
-    usual = "failed_after_write" if scope.wrote and is_fault else f"error.{failed.base}"
-    message = scope.redactor.for_user(failed.message) or say(language, usual)
-    may_repeat = (failed.pause or not scope.wrote) and failed.base != Base.OUTCOME_UNKNOWN
+    is_unknown = failed.base == Base.OUTCOME_UNKNOWN
+    is_fault_after_write = scope.wrote and failed.base in FAULTS and not is_unknown
+    built_in = "failed_after_write" if is_fault_after_write else f"error.{failed.base}"
+    message = scope.redactor.for_user(failed.message) or say(language, built_in)
+    may_repeat = (failed.pause or not scope.wrote) and not is_unknown
     ask = failed.ask if may_repeat else None
     # An Else that follows only reads is the skill's answer, and no failure part way.
     is_answer = not scope.wrote and any(step.otherwise == failed.code for step in skill.contract.steps)
     if failed.done and not (ask or is_answer):
         message += say(language, "space") + say(language, "steps_done", steps=listing(language, failed.done))
     shown = failure(failed.base, language, message, code=failed.code, wrote=scope.wrote)
-    pause = failed.pause if ask else None
-    goes_to = failed.goes_to if not ask and failed.base != Base.OUTCOME_UNKNOWN else None
-    return Outcome(skill, values, message, None, shown, ask, failed.handoff and not ask, goes_to, pause)
+    outcome = Outcome(skill, values, reply=message, error=shown)
+    if ask:
+        return replace(outcome, ask=ask, pause=failed.pause)
+    return replace(outcome, handoff=failed.handoff, goes_to=None if is_unknown else failed.goes_to)
 
 
 async def _answer(
     skill: Skill, values: Mapping[str, Any], scope: Scope, outer: tuple[str, ...], pause: Pause | None = None
 ) -> Outcome:
-    """`outer` names the skills that led here, so that none is the fallback of its own failure."""
-    before, trail = scope.writes.unrepeatable, (*outer, skill.id)
+    """The skill's output, or else its fallback's, with no reply yet. Raises Failed or Paused.
+
+    `outer` names the skills that led here, so that none is the fallback of its own failure.
+    """
+    unrepeatable_before = scope.writes.unrepeatable
+    trail = (*outer, skill.id)
 
     async def run_step(target: Skill, given: Mapping[str, Any], within: Scope) -> dict[str, Any]:
         return (await _nested(target, given, replace(within, feeds_step=True), trail)).output or {}
@@ -124,13 +132,14 @@ async def _answer(
     failed.pause = chain.retry_from(failed.ask) if failed.ask and scope.mode is not Mode.STEP else None
     # A fallback never writes, and whatever comes after this skill would go on as if it had.
     is_relied_on = skill.writes and bool(outer or scope.origin.plan)
-    may_fall_back = scope.writes.unrepeatable == before and not is_relied_on
+    may_fall_back = scope.writes.unrepeatable == unrepeatable_before and not is_relied_on
     if may_fall_back and (answer := await _fall_back(skill, values, failed, scope, trail)):
         return answer
     raise failed
 
 
 async def _nested(skill: Skill, given: Mapping[str, Any], scope: Scope, trail: tuple[str, ...]) -> Outcome:
+    """Runs a skill for another one, as its step or its fallback."""
     scope = replace(scope, mode=Mode.STEP)
     if not skill.allows(scope.roles):
         raise explained(SkillError(Base.PERMISSION_DENIED), skill.contract, {}, scope)
@@ -140,6 +149,7 @@ async def _nested(skill: Skill, given: Mapping[str, Any], scope: Scope, trail: t
 async def _fall_back(
     skill: Skill, values: Mapping[str, Any], failed: Failed, scope: Scope, trail: tuple[str, ...]
 ) -> Outcome | None:
+    """The answer of the skill's fallback. None if it has none for this error, or that one may not run or fails."""
     _, rule = rule_for(skill.contract, failed.code, failed.base)
     name = (rule and rule.fallback) or (skill.contract.settings.fallback if failed.base in FALLS_BACK else None)
     other = scope.catalog.skills.get(name or "")
@@ -156,12 +166,14 @@ async def _fall_back(
 async def _output(
     skill: Skill, values: Mapping[str, Any], scope: Scope, chain: Chain, rounds: Rounds | None
 ) -> dict[str, Any]:
+    """The skill's checked output: from the cache, the LLM, or its steps or tools."""
     contract, cache = skill.contract, scope.runtime.cache
 
     async def work() -> dict[str, Any]:
         if rounds:
-            llm_of(scope)  # before any step runs
-            return await rounds.run(await chain.run() if contract.steps and not rounds.follows_up else {})
+            llm_of(scope)  # with no LLM, it fails before any step runs
+            found = await chain.run() if contract.steps and not rounds.follows_up else {}
+            return await rounds.run(found)
         return checked_output(contract, _within_limit(skill, await chain.run(), scope))
 
     # An answer to one message is not for another.
@@ -181,41 +193,23 @@ async def _output(
 
 
 def _within_limit(skill: Skill, fields: dict[str, Any], scope: Scope) -> dict[str, Any]:
-    """Too large a result fails a read. After a write, an error would invite the user to write again."""
-    limit, named = scope.config.limits.result_bytes, [each.name for each in skill.contract.output]
-    leaving = {name: fields[name] for name in named or fields if name in fields}
-    if scope.feeds_step or not (over := too_large(leaving, limit)):
+    """The fields that fit in `limits.result_bytes`.
+
+    Too large a result fails a read. After a write, an error would invite the user to write again.
+    """
+    if scope.feeds_step:
+        return fields
+    limit = scope.config.limits.result_bytes
+    output = leaving(skill.contract, fields)
+    if not (over := too_large(output, limit)):
         return fields
     why = f"the result is over limits.result_bytes, {limit}, with {', '.join(map(str, over)):.200}"
     if not (scope.wrote or skill.confirms or skill.seems_to_write):
         raise SkillError(Base.INVALID_OUTPUT, why)
     scope.log.warning("%s: %s, which is left out", skill.id, why)
     scope.writes.left_out += over
-    return {name: value for name, value in leaving.items() if name not in over}
+    return {name: value for name, value in output.items() if name not in over}
 
 
 def _with_reply(answer: Outcome, scope: Scope) -> Outcome:
-    contract, output = answer.skill.contract, answer.output or {}
-    # A value that the tool only echoes keeps its row.
-    returned = {
-        name: value
-        for name, value in output.items()
-        if name not in answer.values or value not in (None, answer.values[name])
-    }
-    template, left_out = contract.reply.pick(scope.language), scope.writes.left_out
-    if left_out and not set(re.findall(r"\w+", template)).isdisjoint(left_out):
-        template = ""  # it would tell of a field as if that were empty
-    try:
-        reply = render(template, for_template(contract, {**answer.values, **returned}, scope.language))
-    except TemplateError as error:
-        if not scope.wrote:
-            raise SkillError(Base.INTERNAL_ERROR, f"the Reply template failed: {error}") from None
-        # An error here would invite the user to write again.
-        scope.log.error("%s: the Reply template failed: %s", contract.id, error)
-        reply = ""
-    if not reply:
-        is_prose = contract.prompt and not contract.output
-        reply = output[RESULT] if is_prose else listed(contract, as_shown(contract, output), scope.language)
-    if left_out:
-        reply += "\n" + say(scope.language, "result_too_large")
-    return replace(answer, reply=scope.redactor.for_user(reply))
+    return replace(answer, reply=reply_for(answer.skill.contract, answer.values, answer.output or {}, scope))

@@ -35,7 +35,7 @@ class Runtime:
         self.forget()
 
     def forget(self) -> None:
-        """For when tools are edited: what the old code returned, or how it failed, says nothing of the new."""
+        """Empties the cache and the circuits after an edit of the tools, since the old code says nothing of the new."""
         self.cache = ResultCache()
         self.circuits: defaultdict[tuple[str, str], Circuit] = defaultdict(Circuit)
 
@@ -59,7 +59,7 @@ class Tally:
     """What one turn has done so far."""
 
     is_admitted: bool = False
-    """By the rate limit, which counts a turn once."""
+    """Whether the rate limit has let it in. A turn is counted once."""
     calls: Counter[str] = field(default_factory=Counter)
     """How many calls were started, by the key of the call that started them."""
     planned: list[str] = field(default_factory=list)
@@ -73,6 +73,7 @@ class Writes:
     """What one run has written, with its steps and its fallback."""
 
     has_tried: bool = False
+    """Whether a write was started, whatever came of it."""
     done: int = 0
     """How many have succeeded, counting as one those before a pause."""
     unrepeatable: int = 0
@@ -102,7 +103,7 @@ class Scope:
     stream: Listener | None = None
     """Gets an LLM's prose piece by piece."""
 
-    # Each run has a copy with its own.
+    # Each run gets a copy of the scope, with its own values for the fields below.
     consent: Consent = NONE
     writes: Writes = field(default_factory=Writes)
     feeds_step: bool = False

@@ -15,7 +15,7 @@ class StepTable:
     catalog: Catalog
 
     def wanted(self, step: Step) -> set[str]:
-        """The names that a step takes as they are at hand."""
+        """The names that a step takes from the values and earlier outputs, apart from those that its With sets."""
         tool, skill = self.skill.tool(step.tool or ""), self.catalog.target_of(step)
         if isinstance(tool, RestTool) and step.arguments:
             names = set(tool.in_path)
@@ -26,7 +26,10 @@ class StepTable:
         return names - {CONTEXT, *dict(step.arguments)}
 
     def wave(self, position: int, values: Set[str], finished: Set[str]) -> list[Step]:
-        """The step at `position`, and the next ones that can run beside it."""
+        """The step at `position`, and the next ones that can run beside it.
+
+        `values` names the parameters that have a value, and `finished` the steps that have run.
+        """
         first, *later = self.skill.contract.steps[position:]
         wave = [first]
         for step in later:
@@ -36,19 +39,20 @@ class StepTable:
         return wave
 
     def _joins(self, step: Step, wave: Sequence[Step], values: Set[str]) -> bool:
-        """Whether all only read, and it takes nothing that the others may return."""
-        contract, together = self.skill.contract, (*wave, step)
-        if not all(
-            (each.tool or self.catalog.target_of(each)) and not self.catalog.step_writes(self.skill, each)
-            for each in together
-        ):
+        """Whether a step can run beside the wave: all only read, none asks, and it takes nothing that they return."""
+        together = (*wave, step)
+        if not all(map(self._only_reads, together)):
             return False
-        tool, skill, wanted = self.skill.tool(step.tool or ""), self.catalog.target_of(step), self.wanted(step)
-        # A name with no value yet may be one of their fields, but the caller may also just have left it out.
-        needed = tool.needs if tool else [name for name in wanted if skill and skill.contract.by_name[name].required]
-        unfilled = any(name in needed or name not in contract.by_name for name in wanted - values)
         # A question in the middle of a wave would have the steps beside it run again.
-        may_ask = contract.has_questions and any(
-            each and each.confirms for each in map(self.catalog.target_of, together)
-        )
-        return not (unfilled or may_ask)
+        targets = filter(None, map(self.catalog.target_of, together))
+        may_ask = self.skill.contract.has_questions and any(target.confirms for target in targets)
+        return not (may_ask or self._awaits_output(step, values))
+
+    def _only_reads(self, step: Step) -> bool:
+        return bool(step.tool or self.catalog.target_of(step)) and not self.catalog.step_writes(self.skill, step)
+
+    def _awaits_output(self, step: Step, values: Set[str]) -> bool:
+        """Whether it takes a name that has no value yet. An optional parameter is taken to have been left out."""
+        tool, skill, wanted = self.skill.tool(step.tool or ""), self.catalog.target_of(step), self.wanted(step)
+        needed = tool.needs if tool else [name for name in wanted if skill and skill.contract.by_name[name].required]
+        return any(name in needed or name not in self.skill.contract.by_name for name in wanted - values)

@@ -13,7 +13,7 @@ from skill_md.contract.model import Step
 from skill_md.contract.operands import as_compared, clock_of
 from skill_md.errors import Base, SkillError
 from skill_md.execution.failures import Paused
-from skill_md.execution.output import as_json
+from skill_md.execution.output import NOT_JSON, as_json
 from skill_md.execution.scope import Mode, Scope
 from skill_md.execution.step_table import StepTable
 from skill_md.execution.tool_calls import call_tool
@@ -35,34 +35,48 @@ class Chain:
     def __init__(
         self, skill: Skill, values: Mapping[str, Any], scope: Scope, run_skill: RunSkill, resumed: Pause | None
     ) -> None:
-        self._skill, self._contract, self._scope, self._run_skill = skill, skill.contract, scope, run_skill
-        self._values, self._resumed, self._table = values, resumed, StepTable(skill, scope.catalog)
+        self._skill, self._contract, self._values, self._scope = skill, skill.contract, values, scope
+        self._run_skill = run_skill
+        self._resumed = resumed
+        self._table = StepTable(skill, scope.catalog)
         start = resumed or Pause()
-        self._position, self._fields, self._by_step = start.step, dict(start.fields), dict(start.by_step)
-        self._writes_before = scope.writes.done
-        self._used, self.done = set(start.used), list(start.done)
+        self._position = start.step
+        self._fields = dict(start.fields)
+        """What the steps have returned so far, merged."""
+        self._by_step = dict(start.by_step)
+        self._used = set(start.used)
+        """The names that the steps so far have read or taken."""
+        self._writes_before_wave = scope.writes.done
+        self.done = list(start.done)
 
     async def run(self) -> dict[str, Any]:
-        steps = self._contract.steps
-        if not steps:
+        """The merged fields of all the steps. Raises Paused at a question, and SkillError when a step fails."""
+        if not self._contract.steps:
             return await self._run_tools()
         if self._resumed and self._resumed.is_stale:
             await self._read_again()
-        while self._position < len(steps):
+        while self._position < len(self._contract.steps):
             wave = self._table.wave(self._position, self._values.keys(), self._by_step.keys())
-            self._writes_before = self._scope.writes.done
-            results = await asyncio.gather(*map(self._step, wave), return_exceptions=True)
-            for step, result in zip(wave, results, strict=True):
-                if isinstance(result, dict):
-                    self._keep(step, result)
-                    self.done.append(self._label(step))
-                if not isinstance(result, BaseException):
-                    self._used |= step.reads | (self._table.wanted(step) if isinstance(result, dict) else set())
-            for result in results:
-                if isinstance(result, BaseException):
-                    raise result
+            await self._run_wave(wave)
             self._position += len(wave)
         return self._fields
+
+    async def _run_wave(self, wave: list[Step]) -> None:
+        """Runs steps side by side. All that succeeded are kept before the first failure is raised."""
+        self._writes_before_wave = self._scope.writes.done
+        results = await asyncio.gather(*map(self._step, wave), return_exceptions=True)
+        failures = []
+        for step, result in zip(wave, results, strict=True):
+            if isinstance(result, BaseException):
+                failures.append(result)
+                continue
+            self._used |= step.reads
+            if result is not None:
+                self._used |= self._table.wanted(step)
+                self._keep(step, result)
+                self.done.append(self._label(step))
+        if failures:
+            raise failures[0]
 
     async def _read_again(self) -> None:
         """Repeats the reads and guards before the pause, and none of the writes. If a read differs, the yes is void."""
@@ -78,6 +92,7 @@ class Chain:
             self._scope = replace(self._scope, consent=self._scope.consent.on_changed_facts())
 
     def _label(self, step: Step) -> str:
+        """What the user is told that a step was."""
         language, tool = self._scope.language, self._skill.tool(step.tool or "")
         if target := self._scope.catalog.target_of(step):
             return target.contract.name(language)
@@ -87,19 +102,20 @@ class Chain:
         self._by_step[step.name] = fields
         self._fields |= fields
 
-    def pause(self, asking: str | None = None, *, worded: bool = False) -> Pause:
+    def _pause(self, asking: str | None = None, *, worded: bool = False) -> Pause:
+        """All that the run needs to go on from here, once it has the parameter `asking`, or else a yes."""
         try:
             fields, by_step = as_json([self._fields, self._by_step])
             if len(json.dumps(by_step)) > MAX_KEPT_CHARACTERS:
                 raise ValueError(f"they are longer than {MAX_KEPT_CHARACTERS:,} characters")
-        except (TypeError, ValueError, RecursionError) as error:
+        except NOT_JSON as error:
             raise SkillError(Base.INVALID_OUTPUT, f"the steps' outputs can't be kept: {error}") from None
         return Pause(
             step=self._position,
             asking=asking,
             worded=worded,
             values=dict(self._values),
-            used=tuple(sorted(self._used & self._values.keys() | self._unset_and_used())),
+            used=tuple(sorted(self._used_parameters())),
             agreed=without_secrets(self._contract, self._values) if self._scope.consent.is_given else None,
             fields=fields,
             by_step=by_step,
@@ -108,31 +124,41 @@ class Chain:
         )
 
     def retry_from(self, name: str) -> Pause | None:
-        """After a step failed for this value: a pause at that step, unless earlier ones or its own write rest on it."""
-        is_clean = self._contract.has_questions and self._writes_before == self._scope.writes.done
-        pause = self.pause(name) if is_clean and self._position < len(self._contract.steps) else None
-        return pause if pause and name not in pause.used else None
+        """A pause at the step that has just failed, from which it can be tried with another value for `name`.
 
-    def _unset_and_used(self) -> set[str]:
-        """A value that a later step asks for was not meant for the earlier ones, though they would have taken it."""
-        return self._used & self._contract.by_name.keys() - {step.asks for step in self._contract.steps}
+        None if earlier steps rest on that value, or if the step has written.
+        """
+        has_written = self._scope.writes.done != self._writes_before_wave
+        if has_written or not self._contract.has_questions or self._position >= len(self._contract.steps):
+            return None
+        pause = self._pause(name)
+        return None if name in pause.used else pause
+
+    def _used_parameters(self) -> set[str]:
+        """The parameters that the steps so far rest on, also by their absence.
+
+        One that a later step asks for was not meant for the earlier ones, though they would have taken it.
+        """
+        asked_later = {step.asks for step in self._contract.steps}
+        return self._used & (self._values.keys() | (self._contract.by_name.keys() - asked_later))
 
     def _put_question(self, step: Step) -> None:
         """Raises Paused where this step has to wait for the user."""
         scope, contract = self._scope, self._contract
         if scope.mode is Mode.STEP or not contract.has_questions:
             return
-        waited = self._resumed if self._resumed and self._resumed.step == self._position else None
+        paused_here = self._resumed if self._resumed and self._resumed.step == self._position else None
         if step.asks:
-            if step.asks not in self._values and not (waited and waited.asking == step.asks):
-                raise Paused(self.pause(step.asks))
+            if step.asks not in self._values and not (paused_here and paused_here.asking == step.asks):
+                raise Paused(self._pause(step.asks))
         elif step.confirms:
-            if not (scope.consent.answers_pause and waited and not waited.asking):
-                raise Paused(self.pause(worded=True))
+            if not (scope.consent.answers_pause and paused_here and not paused_here.asking):
+                raise Paused(self._pause(worded=True))
         elif scope.consent.is_due_before(step, self._skill, scope.catalog):
-            raise Paused(self.pause(worded=not any(each.confirms for each in contract.steps)))
+            raise Paused(self._pause(worded=not any(each.confirms for each in contract.steps)))
 
     async def _run_tools(self) -> dict[str, Any]:
+        """Runs the Tools list in order. A later tool is skipped if it needs a field that none has returned."""
         for position, tool in enumerate(self._skill.chain):
             lacking = [
                 name for name in tool.needs if self._fields.get(name) is None and name not in self._contract.by_name
@@ -145,7 +171,10 @@ class Chain:
         return self._fields
 
     def _at_hand(self, *, as_python: bool = True) -> dict[str, Any]:
-        """What was confirmed stands, whatever has been returned since."""
+        """The fields returned so far, with the parameters' values over them.
+
+        What was confirmed stands, whatever has been returned since, and no tool's field can pass for a Source.
+        """
         parameters = self._contract.by_name
         returned = {
             name: value
@@ -158,6 +187,7 @@ class Chain:
         }
 
     async def _step(self, step: Step) -> dict[str, Any] | None:
+        """Runs one step, and returns its fields. None if it is skipped, or is a question that has its answer."""
         if (given := self._arguments_if_due(step)) is None:
             if step.confirms:
                 self._scope = replace(self._scope, consent=self._scope.consent.past_skipped_confirm())
@@ -166,7 +196,7 @@ class Chain:
         return None if step.asks or step.confirms else await self._result(step, given)
 
     def _arguments_if_due(self, step: Step) -> dict[str, Any] | None:
-        """Its With, filled in. None if its When skips it. Raises its Else."""
+        """The step's With, filled in. If its When is false, raises its Else or returns None."""
         names = clock_of(self._scope.conventions) | self._at_hand(as_python=False) | self._by_step
         try:
             compared = as_compared(self._contract.by_name, self._values) if step.when else {}
@@ -183,15 +213,17 @@ class Chain:
         fields = await self._call(step, given, self._scope, 0)
         try:  # later steps get the same types whether or not a question came between
             return as_json(fields) if self._contract.has_questions else fields
-        except (TypeError, ValueError, RecursionError) as error:
+        except NOT_JSON as error:
             raise SkillError(Base.INVALID_OUTPUT, f"step {step.name} returned what is not JSON: {error}") from None
 
     def _filled(self, template: str, names: Mapping[str, Any]) -> Any:
+        """The value of one argument in a With."""
         name = template.removeprefix("{{").removesuffix("}}").strip()
         is_handed_on = name != template and name in self._values  # and so keeps its Python type
         return self._at_hand()[name] if is_handed_on else plain(fill(template, names))
 
     async def _call(self, step: Step, given: Mapping[str, Any], scope: Scope, depth: int) -> dict[str, Any]:
+        """Calls the step's tool or runs its skill. `depth` counts the calls of `ctx.run` that led here."""
         if tool := self._skill.tool(step.tool or ""):
             values = self._at_hand()
             if isinstance(tool, RestTool):  # which would otherwise send all that it may take
@@ -210,7 +242,7 @@ class Chain:
         raise SkillError(Base.UNAVAILABLE, f"step {step.name}: {step.skill} does not run")
 
     async def run_by_name(self, scope: Scope, depth: int, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
-        """`ctx.run`. It reaches only what the contract names, under the consent that the calling tool had."""
+        """Serves `ctx.run`. It reaches only what the contract names, under the consent that the calling tool had."""
         named = (step for step in self._contract.steps if name in (step.name, step.skill) and (step.tool or step.skill))
         step = Step(name=name, tool=name) if self._skill.tool(name) else next(named, None)
         if step is None or depth > MAX_NESTED_CALLS:

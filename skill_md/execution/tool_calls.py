@@ -28,20 +28,23 @@ _caller: ContextVar[str] = ContextVar("caller", default="")
 async def call_tool(
     skill: Skill, tool: Tool, values: Mapping[str, Any], scope: Scope, run: RunByName
 ) -> dict[str, Any]:
-    """`run` serves the tool's `ctx.run`."""
-    writes, arguments = skill.may_write(tool), await scope.attached.opened(arguments_for(tool, values))
+    """Calls a tool with those of the values that it takes, and returns its fields. Raises SkillError.
+
+    `run` serves the tool's `ctx.run`.
+    """
+    writes = skill.may_write(tool)
+    arguments = await scope.attached.opened(arguments_for(tool, values))
     if writes:
         scope.consent.check_write(tool.name)
         scope.writes.has_tried = True
+    key = _next_key(scope)
     circuit = scope.runtime.circuits[tool.package.home if tool.package else "", tool.name]
-    keys = _caller.get()
-    key, tries = f"{keys or scope.log.trace_id}-{scope.tally.calls[keys]}", 0
-    scope.tally.calls[keys] += 1
-    unknown: SkillError | None = None
     if not circuit.admits():
         raise SkillError(Base.UNAVAILABLE, f"the circuit of {tool.name} is open")
+    retried = 0
+    unknown: SkillError | None = None  # from the last try that may have written
     while True:
-        before = scope.writes.unrepeatable
+        unrepeatable_before = scope.writes.unrepeatable
         scope.writes.unrepeatable += writes and not tool.facts.idempotent
         scope.tally.calls[key] = 0  # what it starts through ctx.run gets the same keys at each try
         try:
@@ -49,19 +52,18 @@ async def call_tool(
                 fields = await _Call(skill, tool, scope, run, key).make(arguments, writes)
         except SkillError as error:
             base, retries = _retries(skill, error)
-            circuit.record(base in OUTAGES)
-            if base == Base.OUTCOME_UNKNOWN or (writes and base == Base.TIMEOUT):
-                unknown = error if base == Base.OUTCOME_UNKNOWN else SkillError(Base.OUTCOME_UNKNOWN, str(error))
-            wait = error.facts.get("retry_after")
-            wait = wait if isinstance(wait, int | float) else 0
-            may_retry = tries < retries and wait <= skill.contract.settings.timeout
-            if not may_retry or scope.writes.unrepeatable > before or not circuit.admits():
+            circuit.record(is_outage=base in OUTAGES)
+            unknown = _as_unknown(error, base, writes) or unknown
+            wait = _retry_after(error)
+            is_repeatable = scope.writes.unrepeatable == unrepeatable_before
+            may_retry = is_repeatable and retried < retries and wait <= skill.contract.settings.timeout
+            if not (may_retry and circuit.admits()):
                 if unknown and unknown is not error:  # a later refusal says nothing of the earlier try
                     raise unknown from error
                 raise
             scope.log.info("%s failed with %s and is tried again", tool.name, error.code)
-            await asyncio.sleep(wait + backoff(tries))
-            tries += 1
+            await asyncio.sleep(wait + backoff(retried))
+            retried += 1
         else:
             circuit.record(is_outage=False)
             scope.writes.done += writes
@@ -69,6 +71,27 @@ async def call_tool(
         finally:
             if writes:
                 scope.runtime.cache.forget(scope.user.get("id"))
+
+
+def _next_key(scope: Scope) -> str:
+    """A call's idempotency key: that of the call that started it, or else the turn's id, and a serial number."""
+    caller = _caller.get()
+    serial = scope.tally.calls[caller]
+    scope.tally.calls[caller] += 1
+    return f"{caller or scope.log.trace_id}-{serial}"
+
+
+def _as_unknown(error: SkillError, base: Base, writes: bool) -> SkillError | None:
+    """The error as an OUTCOME_UNKNOWN, if it leaves open whether a write was made."""
+    if base == Base.OUTCOME_UNKNOWN:
+        return error
+    return SkillError(Base.OUTCOME_UNKNOWN, str(error)) if writes and base == Base.TIMEOUT else None
+
+
+def _retry_after(error: SkillError) -> float:
+    """The seconds that the tool or its service has asked us to wait."""
+    seconds = error.facts.get("retry_after")
+    return seconds if isinstance(seconds, int | float) else 0
 
 
 def _retries(skill: Skill, error: SkillError) -> tuple[Base, int]:
@@ -90,7 +113,7 @@ class _Call:
         self._is_over = False
 
     async def make(self, arguments: Mapping[str, Any], writes: bool) -> dict[str, Any]:
-        scope, tool, timeout = self._scope, self._tool, self._settings.timeout
+        scope, tool = self._scope, self._tool
         context = Context(
             user=dict(scope.user),
             language=scope.language,
@@ -99,34 +122,37 @@ class _Call:
             logger=scope.log,
             _request=self._request,
         )
-        before = scope.writes.unrepeatable
+        unrepeatable_before = scope.writes.unrepeatable
         try:
             if self._settings.isolate and tool.package:
-                return await scope.runtime.workers.call(tool, arguments, context, timeout, writes)
-            try:
-                async with asyncio.timeout(timeout):
-                    result, error = await scope.runtime.in_process.call(bound(tool, arguments, context))
-            except TimeoutError:
-                result, error = None, TimeoutError(f"no result in {timeout:g} s")
-            try:
-                if error is None:
-                    return fields_or_raise(result)
-            except Exception as returned:
-                error = returned
-            raise coded(error, writes)
-        except SkillError as failure:
-            if (
-                failure.code == Base.TIMEOUT and scope.writes.unrepeatable > before
-            ):  # it had started a write through ctx.run
-                raise SkillError(Base.OUTCOME_UNKNOWN, str(failure)) from failure
+                return await scope.runtime.workers.call(tool, arguments, context, self._settings.timeout, writes)
+            return await self._in_process(arguments, context, writes)
+        except SkillError as error:
+            has_started_write = scope.writes.unrepeatable > unrepeatable_before  # through ctx.run
+            if error.code == Base.TIMEOUT and has_started_write:
+                raise SkillError(Base.OUTCOME_UNKNOWN, str(error)) from error
             raise
         finally:
             self._is_over = True
             for task in self._serving:
                 task.cancel()
 
+    async def _in_process(self, arguments: Mapping[str, Any], context: Context, writes: bool) -> dict[str, Any]:
+        timeout = self._settings.timeout
+        try:
+            async with asyncio.timeout(timeout):
+                result, error = await self._scope.runtime.in_process.call(bound(self._tool, arguments, context))
+        except TimeoutError:
+            result, error = None, TimeoutError(f"no result in {timeout:g} s")
+        if error is None:
+            try:
+                return fields_or_raise(result)
+            except Exception as returned:
+                error = returned
+        raise coded(error, writes)
+
     def _request(self, kind: str, *details: Any) -> Future[Any]:
-        """From the tool's own thread."""
+        """Hands a request of the tool's `ctx` to the engine's loop. It is called on the tool's own thread."""
         if self._is_over:  # a thread can't be stopped, but it can be kept from starting anything new
             refused: Future[Any] = Future()
             refused.set_exception(SkillError(Base.TIMEOUT, "the call is over"))
@@ -134,18 +160,22 @@ class _Call:
         return asyncio.run_coroutine_threadsafe(self._serve(kind, *details), self._loop)
 
     async def _serve(self, kind: str, text: str, values: Mapping[str, Any] | None = None) -> Any:
+        """Does what `ctx.progress`, `ctx.run` or `ctx.llm` asks. `text` is the note, the name or the prompt."""
         scope = self._scope
         if kind == "progress":
-            return scope.progress and scope.progress(" ".join(scope.redactor.masked(text)[:MAX_PROGRESS].split()))
+            if scope.progress:
+                scope.progress(" ".join(scope.redactor.masked(text)[:MAX_PROGRESS].split()))
+            return None
         if self._is_over:
             raise SkillError(Base.TIMEOUT, "the call is over")
-        self._serving.update(filter(None, [asyncio.current_task()]))
+        if task := asyncio.current_task():
+            self._serving.add(task)
         if kind == "run":
             _caller.set(self._key)
             return await self._run(text, values or {})
+        if not scope.runtime.llm:
+            raise SkillError(Base.UNAVAILABLE, "no LLM is set")
         try:
-            if not scope.runtime.llm:
-                raise LlmError("no LLM is set")
             return await scope.runtime.llm.complete(scope.redactor.masked(text), scope.usage)
         except LlmError as error:
             raise SkillError(Base.UNAVAILABLE, str(error)) from None

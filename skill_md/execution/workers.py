@@ -1,4 +1,15 @@
-"""Warm processes for `isolate: yes`, which can be killed. They guard against accidents, and are no sandbox."""
+"""Warm processes for `isolate: yes`, which can be killed. They guard against accidents, and are no sandbox.
+
+A worker runs `worker_main`, and talks in pickles over its standard input and output. It is first sent its package's
+recipe, and then orders. Each order, and each message in answer to it, is a tuple that starts with the order's number:
+
+    orders    "load", tool
+              "call", tool, arguments, the context's fields, timeout, writes
+    answers   "done", fields
+              "failed", code, traceback, facts, whether the worker can be used again
+              "log", level, text
+              "progress" | "run" | "llm", text, values: a request of `ctx`, which is sent (result, error) in return
+"""
 
 import asyncio
 import os
@@ -19,7 +30,7 @@ from skill_md.toolkit import Context
 
 # For Python and the engine's own modules. The tool's get limits.import_seconds on top.
 START_SECONDS = 30
-_OWN_FIELDS = [field.name for field in fields(Context) if field.name not in ("logger", "_request")]
+_SENT_FIELDS = [field.name for field in fields(Context) if field.name not in ("logger", "_request")]
 
 
 class Worker:
@@ -44,11 +55,13 @@ class Worker:
         finally:
             os.close(lifeline)
         self.is_sound = True
+        """False once it has run out of memory."""
 
     def has(self, tool: Tool) -> bool:
         return tool.name in self._loaded
 
     def prepare(self, tool: Tool) -> None:
+        """Has the worker import a tool."""
         if not self._loaded:
             self._send(self._setup)
         self._start("load", tool.name)
@@ -58,8 +71,9 @@ class Worker:
         self._loaded.add(tool.name)
 
     def call(self, tool: Tool, arguments: Mapping[str, Any], context: Context, timeout: float, writes: bool) -> Any:
-        own = {name: getattr(context, name) for name in _OWN_FIELDS}
-        self._start("call", tool.name, arguments, own, timeout, writes)
+        """Has the worker call a tool, serves its `ctx` meanwhile, and returns its fields."""
+        context_fields = {name: getattr(context, name) for name in _SENT_FIELDS}
+        self._start("call", tool.name, arguments, context_fields, timeout, writes)
         while True:
             kind, *rest = self._receive()
             if kind == "done":
@@ -101,7 +115,7 @@ class Worker:
         self._process.stdin.flush()
 
     def _receive(self) -> Any:
-        """Raises ValueError for a reply to another call, after which the worker can't be trusted."""
+        """The worker's next message. Raises ValueError for one about another call, after which it can't be trusted."""
         assert self._process.stdout
         call_id, *reply = pickle.load(self._process.stdout)
         if call_id != self._call_id:
@@ -110,6 +124,8 @@ class Worker:
 
 
 class Workers:
+    """The pool of at most `most` workers."""
+
     def __init__(self, most: int, megabytes: int, import_seconds: float) -> None:
         self._most, self._megabytes, self._import_seconds = most, megabytes, import_seconds
         self._idle: list[Worker] = []
@@ -119,16 +135,18 @@ class Workers:
     async def call(
         self, tool: Tool, arguments: Mapping[str, Any], context: Context, timeout: float, writes: bool
     ) -> dict[str, Any]:
+        """Calls a tool in a worker, and returns its fields. A worker that times out or breaks is killed."""
         try:
             async with asyncio.timeout(timeout):
                 await self._free.acquire()
         except TimeoutError:
             raise SkillError(Base.RATE_LIMITED, f"all {self._most} workers are busy (limits.workers)") from None
         try:
-            worker, is_reusable, began = self._take(tool), False, False
+            worker = self._take(tool)
         except OSError as error:
             self._free.release()
             raise SkillError(Base.UNAVAILABLE, f"a worker can't start: {error}") from None
+        began = is_reusable = False
         try:
             if not worker.has(tool):  # a start is no part of the call's time
                 async with asyncio.timeout(START_SECONDS + self._import_seconds):
@@ -163,6 +181,7 @@ class Workers:
         self._idle.clear()
 
     def _take(self, tool: Tool) -> Worker:
+        """An idle worker for the tool's package, or else a new one, marked as busy."""
         assert tool.package
         package = tool.package
         for each in [each for each in self._idle if each.home == package.home]:

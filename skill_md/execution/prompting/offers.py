@@ -19,12 +19,14 @@ MAX_ARGUMENTS = 10_000
 
 @dataclass(frozen=True)
 class OfferedTool:
+    """A tool with its description for the LLM, and the type of each argument that the LLM may set."""
+
     tool: Tool
     offer: Offer
     types: Mapping[str, TypeAdapter[Any]]
 
     def arguments(self, text: str) -> dict[str, Any]:
-        """As the function takes them. Raises ValueError with what the model should mend."""
+        """The LLM's arguments as the function takes them. Raises ValueError with what the model should mend."""
         if len(text) > MAX_ARGUMENTS:
             raise ValueError(f"the arguments are longer than {MAX_ARGUMENTS} characters")
         given = json.loads(text or "{}")
@@ -33,8 +35,10 @@ class OfferedTool:
         names = {portable(name): name for name in self.types}
         given = {names.get(name, name): value for name, value in given.items() if value is not None}
         needed = {names[name] for name in self.offer.schema["required"]}
-        if wrong := sorted(given.keys() - self.types.keys() or needed - given.keys()):
-            raise ValueError(f"{portable(wrong[0])} is {'needed' if wrong[0] in self.types else 'not yours to set'}")
+        if unknown := given.keys() - self.types.keys():
+            raise ValueError(f"{portable(min(unknown))} is not yours to set")
+        if lacking := needed - given.keys():
+            raise ValueError(f"{portable(min(lacking))} is needed")
         arguments = {}
         for name, value in given.items():
             try:
@@ -51,6 +55,7 @@ def as_listed(value: Any, choices: Sequence[str]) -> Any:
 
 
 def _validated(adapter: TypeAdapter[Any], value: Any) -> Any:
+    """The value as its type takes it. A choice in the wrong case is put right first."""
     try:
         return adapter.validate_python(value)
     except ValidationError as invalid:
@@ -60,10 +65,13 @@ def _validated(adapter: TypeAdapter[Any], value: Any) -> Any:
 
 
 def _choices_in(schema: Any) -> Iterator[str]:
+    """The texts under `enum` and `const`, at any depth of a JSON Schema."""
     if isinstance(schema, dict):
         yield from (each for each in (*schema.get("enum", ()), schema.get("const")) if isinstance(each, str))
-    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from _choices_in(inner)
+        yield from _choices_in(list(schema.values()))
+    elif isinstance(schema, list):
+        for inner in schema:
+            yield from _choices_in(inner)
 
 
 def _replaced(value: Any, texts: Mapping[str, str]) -> Any:
@@ -75,26 +83,34 @@ def _replaced(value: Any, texts: Mapping[str, str]) -> Any:
 
 
 def offered_tools(skill: Skill, *, with_writes: bool) -> dict[str, OfferedTool]:
-    """By the names that the LLM calls them. The contract's parameters are the user's, and not for it to set."""
+    """The tools that the LLM may call, by the names that it calls them."""
     offered: dict[str, OfferedTool] = {}
-    for tool, named in zip(skill.tools, skill.contract.tools, strict=True):
-        if named.only_looks_up or (skill.may_write(tool) and not with_writes):
+    for tool, declared in zip(skill.tools, skill.contract.tools, strict=True):
+        if declared.only_looks_up or (skill.may_write(tool) and not with_writes):
             continue
-        name = wire_name(named.name) + (f"_{len(offered)}" if wire_name(named.name) in offered else "")
-        free = [each for each in tool.arguments if each != CONTEXT and each not in skill.contract.by_name]
-        types = {each: _type_of(tool, each) for each in free}
-        properties = {portable(each): _schema_of(each, adapter) for each, adapter in types.items()}
-        shared = {key: value for each in properties.values() for key, value in each.pop("$defs", {}).items()}
-        required = [portable(each) for each in free if each in tool.needs]
-        schema = {"type": "object", "properties": properties, "required": required}
-        description = "" if isinstance(tool, RestTool) else inspect.getdoc(tool.function) or ""
-        offer = Offer(name, description[:MAX_DESCRIPTION] or named.name, schema | ({"$defs": shared} if shared else {}))
+        name = wire_name(declared.name)
+        if name in offered:
+            name += f"_{len(offered)}"
+        # The contract's parameters are the user's, and not for the LLM to set.
+        free = (each for each in tool.arguments if each != CONTEXT and each not in skill.contract.by_name)
+        types = {argument: _type_of(tool, argument) for argument in free}
+        docstring = "" if isinstance(tool, RestTool) else inspect.getdoc(tool.function) or ""
+        offer = Offer(name, docstring[:MAX_DESCRIPTION] or declared.name, _input_schema(tool, types))
         offered[name] = OfferedTool(tool, offer, types)
     return offered
 
 
+def _input_schema(tool: Tool, types: Mapping[str, TypeAdapter[Any]]) -> dict[str, Any]:
+    properties = {portable(name): _schema_of(name, adapter) for name, adapter in types.items()}
+    definitions = {key: value for each in properties.values() for key, value in each.pop("$defs", {}).items()}
+    without_default = {*tool.needs, *(name for name, default in tool.defaults.items() if not default.is_stated)}
+    required = [portable(name) for name in types if name in without_default]
+    schema = {"type": "object", "properties": properties, "required": required}
+    return schema | ({"$defs": definitions} if definitions else {})
+
+
 def _schema_of(name: str, adapter: TypeAdapter[Any]) -> dict[str, Any]:
-    """An argument that is offered under another name has its own in the description."""
+    """One argument's JSON Schema. If it is offered under another name, its own goes into the description."""
     schema = adapter.json_schema()
     if portable(name) != name:
         schema["description"] = f"{name}. {schema['description']}" if "description" in schema else name
