@@ -34,7 +34,11 @@ def spellings_of(secret: Any) -> Iterator[str]:
     if isinstance(secret, list):
         yield from (spelling for each in secret for spelling in spellings_of(each))
     elif isinstance(secret, str) and len(secret) >= MIN_SEARCHED:
-        yield from (secret, repr(secret)[1:-1], json.dumps(secret)[1:-1], quote(secret, ""), quote_plus(secret))
+        yield from (secret, quote(secret, ""), quote_plus(secret))
+        for write in (repr, ascii, json.dumps, partial(json.dumps, ensure_ascii=False)):
+            yield write(secret)[1:-1]
+        # Python escapes an apostrophe only in a text that also holds a double quote.
+        yield from (write(f'{secret}"')[1:-2] for write in (repr, ascii))
 
 
 def masked(value: Any, spellings: Collection[str], *, whole_numbers: bool = False) -> Any:
@@ -64,7 +68,8 @@ def without_contacts(value: Any, phones: Collection[str] = (), codes: Collection
     Whatever their shape, `phones` are known to be phone numbers, and `codes` to be no ID or card.
     """
     if isinstance(value, dict):
-        return {name: without_contacts(item, phones, codes) for name, item in value.items()}
+        inner = partial(without_contacts, phones=phones, codes=codes)
+        return {inner(name): inner(item) for name, item in value.items()}  # keys that get the same mask become one
     if isinstance(value, list | tuple):
         return [without_contacts(item, phones, codes) for item in value]
     if type(value) is int:

@@ -116,6 +116,11 @@ def _codes(kind: ValueType, value: Any) -> Iterator[str]:
         yield str(value)
 
 
+def _without_spaced_codes(text: str, digits: int) -> str:
+    """The text with MASK for each code of so many digits that is written in groups, as in `481 516`."""
+    return _SPACED_DIGITS.sub(lambda code: MASK if sum(map(str.isdecimal, code[0])) == digits else code[0], text)
+
+
 class Redactor:
     """Learns the secrets and phone numbers that one turn meets, and takes them out of what leaves it."""
 
@@ -164,13 +169,13 @@ class Redactor:
     def heard(self, text: str) -> str:
         """A message less the known secrets, and whatever has the shape of any skill's, such as a code sent too late."""
         text = str(self.masked(text))
-        for shaped in (each for each in self._catalog.secret_types if not is_free_text(each)):
+        for shape in (each for each in self._catalog.secret_types if not is_free_text(each)):
             with suppress(BadValue):
-                spans = [each[:2] for each in Utterance(text, self._conventions).mentions(shaped)]
-                spaced = (each for each in _SPACED_DIGITS.finditer(text) if shaped.digits)
-                spans = spans or [each.span() for each in spaced if len(re.sub(r"\D", "", each[0])) == shaped.digits]
+                spans = [mention[:2] for mention in Utterance(text, self._conventions).mentions(shape)]
                 for start, end in sorted(spans, reverse=True):
                     text = text[:start] + MASK + text[end:]
+            if shape.digits:
+                text = _without_spaced_codes(text, shape.digits)
         return text
 
     def for_store(self, state: State) -> State:
