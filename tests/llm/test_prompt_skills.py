@@ -333,3 +333,11 @@ def test_after_steps_the_model_only_words_what_they_found(scripted, llm, sent, c
     assert (turn.reply, turn.llm_calls, llm.requests[0].get("tools")) == ("Moby Dick.", 1, None)
     assert "Moby Dick</data>" in sent()
     assert (dispatcher.send_sync("shorter", **ANN).status, len(calls())) == ("done", 1)
+
+
+def test_an_argument_whose_marker_states_no_default_is_one_that_the_model_must_give(scripted, calls, sent):
+    stacks = "from pydantic import Field\n" + STACKS.replace("topic: str,", "topic: str = Field(description='Topic'),")
+    dispatcher = scripted(PROJECT | {"tools/stacks.py": stacks}, ToolCall("stacks.search", {}), "ok")
+    dispatcher.send_sync("/advise", **ANN)
+    assert "topic is needed" in sent()
+    assert calls() == []
