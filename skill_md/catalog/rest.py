@@ -169,7 +169,7 @@ class _Endpoint:
             content += chunk
             if len(content) > self.max_bytes:
                 why = f"the reply is over limits.response_bytes, {self.max_bytes}"
-                is_json = content[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
+                is_json = content[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[", b'"'))
                 # A 200 that is not JSON may be a login page, and `success` needs the body.
                 is_done = response.is_success and (is_json or response.status_code != 200) and not self.service.success
                 if not (self.writes and is_done):

@@ -47,9 +47,9 @@ class Tool:
 
     @cached_property
     def arguments(self) -> dict[str, inspect.Parameter]:
-        """Its named arguments. In place of a marker such as `Field(…)` stands that marker's default, or none."""
+        """Its named arguments. In place of a marker such as `Field(…)` stands that marker's default, or None."""
         return self._written | {
-            name: self._written[name].replace(default=each.constant if each.is_stated else inspect.Parameter.empty)
+            name: self._written[name].replace(default=each.constant if each.is_stated else None)
             for name, each in self.defaults.items()
         }
 

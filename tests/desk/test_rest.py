@@ -178,6 +178,7 @@ def test_calls_share_a_connection_and_no_cookie(serve, desk, monkeypatch):
     ("status", "body", "settings", "code"),
     [
         (200, b'{"a": "', "", None),
+        (200, b'"', "", None),
         (201, b"<html>", "", None),
         (200, b"<html>", "", "OUTCOME_UNKNOWN"),
         (200, b'{"a": "', "    success: code == 0\n", "OUTCOME_UNKNOWN"),

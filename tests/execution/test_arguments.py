@@ -83,3 +83,13 @@ def test_a_mutable_default_is_new_for_each_call(project):
 def test_a_factory_that_hangs_times_out_with_its_call(project):
     source = IMPORTS + "async def go(x=Field(default_factory=lambda: threading.Event().wait())): ..."
     assert project(source, {"go": ("timeout: 0.1s", "mine.go")}).run_sync("go").error.code == "TIMEOUT"
+
+
+@either_way
+def test_a_marker_with_no_default_and_no_parameter_gives_none(project, settings):
+    source = IMPORTS + "def first(): return {}\ndef go(x: str = Field(description='Note')): return {'x': repr(x)}"
+    steps = "## Steps\n| Step | Run |\n|---|---|\n| one | mine.first |\n| two | mine.go |\n"
+    both = "## Tools\n- mine.first\n- mine.go\n"
+    skills = {"alone": "mine.go", "second": both, "step": both + steps}
+    shop = project(source, {name: (settings, body) for name, body in skills.items()})
+    assert [shop.run_sync(name).output for name in skills] == [{"x": "None"}] * 3
