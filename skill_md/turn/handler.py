@@ -250,7 +250,7 @@ def _is_unmatched(understood: Understood, situation: Situation) -> bool:
     reading, catch_all = understood.reading, skill_id(situation.config.routing.no_match or "")
     if understood.by == "local" and reading.skill == catch_all:
         return True
-    return not (reading.skill or reading.origin.plan or reading.command or situation.state.task)
+    return not (reading.skill or reading.origin.plan or reading.command or reading.fields or situation.state.task)
 
 
 def _route(understood: Understood, scope: Scope) -> Route:

@@ -42,6 +42,18 @@ def test_log_shows_a_turn(used, tmp_path):
     assert json.loads(skill_md(tmp_path, "log", "--format", "json").stdout)["details"]["params"] == {"row": 3}
 
 
+def test_a_question_about_a_result_is_no_unmatched_request(start, tmp_path):
+    output = "## Output\n| Field | Description | Tell |\n|---|---|---|\n| driver | Driver | yes |\n"
+    files = {
+        "skills/van/SKILL.md": f"## Description\nSend a van\n## Tools\n- fleet.van\n{output}## Reply\nIt is coming.\n",
+        "tools/fleet.py": "def van():\n    return {'driver': 'Sam'}\n",
+    }
+    with start(files) as fleet:
+        fleet.send_sync("/van")
+        assert fleet.send_sync("Who is the driver?").told == ["driver"]
+    assert "No unmatched messages" in skill_md(tmp_path, "stats", "--unmatched").stderr
+
+
 def test_log_shows_tokens_and_no_contact(start, tmp_path, llm_server):
     llm_server.script = [proposal("trip", start="Leeds", end="Paris")]
     with start(OFFICE | llm_server.config("anthropic")) as office:
