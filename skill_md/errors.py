@@ -3,6 +3,8 @@
 import re
 from enum import StrEnum
 
+from pydantic import Field
+
 from skill_md.locales import say
 from skill_md.support.frozen import Frozen
 
@@ -66,6 +68,8 @@ class Failure(Frozen):
     base: str
     message: str
     retryable: bool
+    wrote: bool = Field(default=False, exclude_if=lambda wrote: not wrote)
+    """Whether a write had taken effect before the failure."""
 
 
 def base_of(code: str) -> Base:
@@ -80,4 +84,5 @@ def failure(base: Base, language: str, message: str = "", *, code: str = "", wro
         base=base.value,
         message=message or say(language, f"error.{base}"),
         retryable=base in RETRYABLE and not wrote,
+        wrote=wrote,
     )

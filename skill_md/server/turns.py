@@ -9,13 +9,13 @@ from typing import Annotated, Any
 
 from fastapi import Request, Response
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
-from pydantic import BeforeValidator, Field, Json, StrictBool, StrictInt
+from pydantic import AfterValidator, BeforeValidator, Field, Json, StrictBool, StrictInt
 from pydantic.json_schema import SkipJsonSchema
 
+from skill_md.config import language_code
 from skill_md.contract.model import skill_id
 from skill_md.errors import HTTP_STATUS, Base
 from skill_md.execution.scope import Listener
-from skill_md.locales import LANGUAGES
 from skill_md.server.access import Gate
 from skill_md.server.monitoring import Metrics
 from skill_md.server.refusals import Refusal
@@ -43,7 +43,7 @@ class Run(Frozen):
     )
     # The page sends the turn as JSON text, since JavaScript would round a long number in it.
     confirmed: StrictBool | Turn | SkipJsonSchema[Json[Turn]] = False
-    language: str | None = Field(default=None, pattern=f"^({'|'.join(LANGUAGES)})$")
+    language: Annotated[str, AfterValidator(language_code)] | None = None
     # These are checked as a message's are.
     user: Any = None
     roles: Any = None

@@ -6,15 +6,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from html import escape
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any
 
 import mistune
 
 from skill_md.authoring.site.pages import INDEX, pages
 from skill_md.catalog.skills import Catalog, Skill
 from skill_md.contract.model import Contract, Parameter
-from skill_md.errors import RETRYABLE, Base
-from skill_md.locales import say
 from skill_md.server import forms
 from skill_md.server.api import summary
 from skill_md.turn.model import Turn
@@ -87,28 +85,7 @@ def shown(turn: Turn, catalog: Catalog, language: str) -> dict[str, Any]:
         "output": json.dumps(turn.output, ensure_ascii=False, indent=2, default=str) if turn.output else "",
         "question": turn.model_dump_json() if turn.status == "confirm" else None,
         "choices": choices,
-        "effect": _effect(turn, catalog),
     }
-
-
-def _effect(turn: Turn, catalog: Catalog) -> Literal["wrote", "unknown"] | None:
-    """Whether a turn that ended in a fault had already written, so that the page does not invite a second try.
-
-    A turn has no field for this, so it is read from the two traces that a write leaves on its error.
-    """
-    error = turn.error
-    if not error or turn.status not in ("error", "handoff"):
-        return None
-    if error.base in RETRYABLE:
-        return None if error.retryable else "wrote"
-    if error.base not in (Base.INTERNAL_ERROR, Base.INVALID_OUTPUT):
-        return None
-    language, skill = turn.language or "en", catalog.skills.get(turn.skill or "")
-    if say(language, "failed_after_write") in error.message:
-        return "wrote"
-    # A message from the skill's Errors section is the same before and after a write.
-    is_by_author = say(language, f"error.{error.base}") not in error.message
-    return "unknown" if is_by_author and skill and skill.writes else None
 
 
 def _parameter_at(path: str, parameters: Mapping[str, Parameter]) -> Parameter | None:

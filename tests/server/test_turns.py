@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from command_line import skill_md
 from library_project import loans
-from served_project import ADVICE, LOAN, STAMP, STAMPING, events, eventually, refusal, skill
+from served_project import ADVICE, LOAN, STAMPING, events, eventually, refusal, skill
 
 from skill_md.errors import Base
 
@@ -81,7 +81,8 @@ def test_a_run_answers_in_the_language_asked_for(http):
     assert http.post("/v1/skills/fines", json=body).json()["output"] == {"owed": 1.5}
     chinese = {"Accept-Language": "fr, zh-CN;q=0.9"}
     assert http.post("/v1/skills/fines", json=body, headers=chinese).json()["reply"] == "您欠款1.5元。"
-    assert "owe" in http.post("/v1/skills/fines", json=body | {"language": "en"}, headers=chinese).json()["reply"]
+    for code in ("en", "en-GB"):
+        assert "owe" in http.post("/v1/skills/fines", json=body | {"language": code}, headers=chinese).json()["reply"]
     assert http.post("/v1/skills/hours").json()["reply"] == "From 10 to 20."
 
 
@@ -206,17 +207,12 @@ def test_a_turn_outlives_its_client_and_is_there_for_the_retry(http, tmp_path):
     assert (say(http, **message)["status"], (tmp_path / "began").read_text()) == ("done", "x")
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_the_page_is_told_whether_a_failed_run_had_written(serve, language):
-    worded = STAMP + "## Errors\n| Code | Message |\n|---|---|\n| INTERNAL_ERROR | The stamp jammed. |\n"
-    http = serve(STAMPING | {"skills/worded/SKILL.md": worded})
+def test_an_error_says_whether_the_run_had_written(serve):
+    http = serve(STAMPING)
 
-    def effect(skill, **params):
-        answer = http.post(f"/page/skills/{skill}", json={"params": params, "language": language}).json()
-        return answer["turn"]["status"], answer["effect"]
+    def error(**params):
+        return http.post("/v1/skills/stamp", json={"params": params}).json()["error"]
 
-    assert effect("stamp") == ("done", None)
-    for code in ("CRASH", "INVALID_OUTPUT", "UNAVAILABLE", "TIMEOUT"):
-        assert effect("stamp", before=code) == ("error", None)
-        assert effect("stamp", after=code) == ("error", "wrote")
-    assert effect("worded", after="CRASH") == ("error", "unknown")
+    for code in ("CRASH", "INVALID_OUTPUT", "UNAVAILABLE", "TIMEOUT", "REJECTED"):
+        assert "wrote" not in error(before=code)
+        assert error(after=code)["wrote"] is True

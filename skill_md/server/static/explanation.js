@@ -7,10 +7,10 @@ const TONES = { done: "good", ask: "info", clarify: "info", confirm: "warning", 
 const WAITS = { value: "ask", confirmation: "confirm", change: "ask", skill: "clarify" };
 
 /** The badges for what came of an answer's turn and, after a detour, for what is still open. */
-export function statusBadges({ turn: { status, error, handoff, question }, effect }) {
+export function statusBadges({ turn: { status, error, handoff, question } }) {
   // "Failed" invites a second try, so a turn that has written, or may have, gets a warning in its place.
   const isUnknown = error?.base === "OUTCOME_UNKNOWN" || handoff?.reached === null;
-  const warning = isUnknown ? "unknown" : effect;
+  const warning = isUnknown ? "unknown" : error?.wrote && ["error", "handoff"].includes(status) && "wrote";
   const isReplaced = (status === "error" && warning) || handoff?.reached === null;
   const outcome = handoff?.reached === false ? "unreached" : status;
   const stillOpen = !Object.values(WAITS).includes(status) && WAITS[question?.kind];
@@ -25,7 +25,7 @@ function handoffOutcome({ skill, reached }) {
   return reached ? "reached" : "unreached";
 }
 
-export function explanation({ turn, values, output, asking, effect }) {
+export function explanation({ turn, values, output, asking }) {
   const { by, confidence, candidates, excluded = [] } = turn.route;
   const part = (heading, ...content) => el("section", el("h3", heading), content);
   const candidate = ({ skill, score }) =>
@@ -41,7 +41,7 @@ export function explanation({ turn, values, output, asking, effect }) {
     ".reasons",
     el(
       "section",
-      el(".badges", statusBadges({ turn, effect }), turn.version && badge("", `${turn.skill} v${turn.version}`)),
+      el(".badges", statusBadges({ turn }), turn.version && badge("", `${turn.skill} v${turn.version}`)),
       (turn.skill ? by : !turn.handoff) && el("p", t(`why.by.${turn.skill ? by : "nobody"}`, { skill: titleOf(turn.skill) })),
       turn.handoff && el("p", t(`explain.${handoffOutcome(turn.handoff)}`, { skill: titleOf(turn.handoff.skill) })),
       excluded.filter((skill) => skill !== turn.skill).map((skill) => el("p", t("explain.excluded", { skill: titleOf(skill) }))),
