@@ -24,7 +24,7 @@ class Project:
     _texts: dict[str, str] = field(default_factory=dict, init=False)
 
     def text(self, file: str) -> str:
-        """With its BOM and line endings. Empty for what loading could not read either."""
+        """A file's text, with its BOM and line endings. It is empty for a file that loading could not read either."""
         if file not in self._texts:
             path = self.root / on_disk(file)
             try:
@@ -35,14 +35,26 @@ class Project:
         return self._texts[file]
 
     def lines(self, file: str) -> dict[int, str]:
-        """By their numbers."""
+        """A file's lines, by their numbers."""
         return dict(enumerate(LINE_END.split(self.text(file).removeprefix(BOM)), 1))
 
 
 def on_disk(name: str) -> str:
-    """Findings and packs spell their files in UTF-8, whatever the locale."""
+    """A file's name as this system spells it. Findings and packs spell it in UTF-8, whatever the locale."""
     return os.fsdecode(name.encode())
 
 
 def name_in(root: Path, path: Path) -> str:
+    """The name of a path as findings give it: relative to `root`, and printable."""
     return printable(os.path.relpath(path, root))
+
+
+def line_ending_of(text: str) -> str:
+    """The first line ending in a text, which lines that are added to it should share."""
+    found = LINE_END.search(text)
+    return found[0] if found else "\n"
+
+
+def with_all_groups(config: Config) -> Config:
+    """The config with every group mounted, since an id is taken also where its group is not."""
+    return config.model_copy(update={"groups": ()})

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from skill_md.authoring.check.rule import rule
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
+from skill_md.authoring.skill_text import is_named_like_a_secret
 from skill_md.catalog.rest import IN_QUERY
 from skill_md.catalog.skills import Skill
 from skill_md.contract.model import Parameter
 from skill_md.contract.tools import endpoint_of
-from skill_md.locales import words
 from skill_md.support.templates import names_in
 
 
@@ -18,9 +18,7 @@ from skill_md.support.templates import names_in
 def secret_unmarked(project: Project, report: Reporter) -> None:
     for skill in project.catalog.loaded:
         for parameter in skill.contract.by_path.values():
-            name = f"_{parameter.name.lower().replace('.', '_')}"
-            is_named_so = any(name.endswith(f"_{word}") for word in words("checks", "secret_names"))
-            if is_named_so and parameter.type.kind in ("string", "text", "integer"):
+            if parameter.type.kind in ("string", "text", "integer") and is_named_like_a_secret(parameter.name):
                 report(skill.path, parameter.line, name=parameter.name)
 
 
@@ -28,13 +26,14 @@ def secret_unmarked(project: Project, report: Reporter) -> None:
 def secret_in_address(project: Project, report: Reporter) -> None:
     for skill in (each for each in project.catalog.loaded if each.contract.secrets):
         contract = skill.contract
-        for named in contract.tools:
-            _, method, path = endpoint_of(named.name) or ("", "", "")
+        for tool in contract.tools:
+            _, method, path = endpoint_of(tool.name) or ("", "", "")
             in_path = set(re.findall(r"\{(\w+)\}", path))
-            given = (pair for step in contract.steps if step.tool == named.name for pair in step.arguments)
-            sent = in_path.union(*(names_in(text) for name, text in given if method in IN_QUERY or name in in_path))
-            for name in sorted(sent & contract.secrets):
-                report(skill.path, named.line, name=name, tool=named.name)
+            arguments = (pair for step in contract.steps if step.tool == tool.name for pair in step.arguments)
+            templates = (text for name, text in arguments if method in IN_QUERY or name in in_path)
+            in_address = in_path.union(*map(names_in, templates))
+            for name in sorted(in_address & contract.secrets):
+                report(skill.path, tool.line, name=name, tool=tool.name)
 
 
 @rule("service-credential", "warning")
@@ -59,7 +58,7 @@ def source_disputed(project: Project, report: Reporter) -> None:
     # A skill for some roles may well be meant to act for others.
     for skill in (each for each in loaded if guarded and each.allows(())):
         for parameter in skill.contract.user_supplied.parameters:
-            for tool in [tool for tool in skill.tools if (tool.name, parameter.name) in guarded][:1]:
+            if tool := next((each for each in skill.tools if (each.name, parameter.name) in guarded), None):
                 other = guarded[tool.name, parameter.name].path
                 report(skill.path, parameter.line, name=parameter.name, tool=tool.name, other=other)
 
@@ -73,8 +72,8 @@ def lookup_optional(project: Project, report: Reporter) -> None:
                 report(skill.path, parameter.line, name=parameter.name, other="/".join(lacking))
         for name, record in skill.records.items():
             for field, lacking in _optional_lookups(record):
-                if own := [each for each in lacking if f"{name}.{each}" in skill.contract.by_path]:
-                    report(skill.path, field.line, name=f"{name}.{field.name}", other="/".join(own))
+                if siblings := [each for each in lacking if f"{name}.{each}" in skill.contract.by_path]:
+                    report(skill.path, field.line, name=f"{name}.{field.name}", other="/".join(siblings))
 
 
 def _optional_lookups(skill: Skill) -> Iterator[tuple[Parameter, list[str]]]:
@@ -105,7 +104,9 @@ def confirmation_omits(project: Project, report: Reporter) -> None:
 
 @rule("handoff-unset", "warning")
 def handoff_unset(project: Project, report: Reporter) -> None:
-    for skill in () if project.config.handoff else project.catalog.loaded:
+    if project.config.handoff:
+        return
+    for skill in project.catalog.loaded:
         for row in skill.contract.errors:
             if row.handoff:
                 report(skill.path, row.line)

@@ -12,6 +12,8 @@ Search = Callable[[Project, Reporter], None]
 
 @dataclass(frozen=True)
 class CheckRule:
+    """A rule's id and level, and the function that looks for what breaks it."""
+
     id: str
     level: Level
     search: Search
@@ -29,4 +31,9 @@ class CheckRule:
 
 
 def rule(name: str, level: Level) -> Callable[[Search], CheckRule]:
+    """Make the decorated function a rule. `run.RULES` collects those of each module.
+
+    The function calls `report(file, line, **facts)` for each finding. The facts fill the rule's message, `among` holds
+    the names for a "did you mean", and `wording` picks another message from checks.toml.
+    """
     return lambda search: CheckRule(name, level, search)

@@ -8,7 +8,6 @@ from skill_md.authoring.check import (
     guards,
     portability,
     records,
-    scripts,
     signatures,
     sources,
     steps,
@@ -25,27 +24,12 @@ from skill_md.contract.findings import LEVELS, Finding, closest
 from skill_md.errors import ProjectError
 from skill_md.locales import did_you_mean, sentence
 
-RULES = tuple(
-    member
-    for module in (
-        signatures,
-        records,
-        templates,
-        steps,
-        failures,
-        writes,
-        guards,
-        sources,
-        triggers,
-        scripts,
-        portability,
-    )
-    for member in vars(module).values()
-    if isinstance(member, CheckRule)
-)
+_MODULES = (signatures, records, templates, steps, failures, writes, guards, sources, triggers, portability)
+RULES = tuple(member for module in _MODULES for member in vars(module).values() if isinstance(member, CheckRule))
 
 
 def refuse_bad_ignores(config: Config, language: str) -> None:
+    """Raise ProjectError if check.ignore names a rule that does not exist, or one that is an error."""
     levels = LEVELS | {rule.id: rule.level for rule in RULES}
     for name in config.check.ignore:
         if name not in levels:
@@ -56,16 +40,17 @@ def refuse_bad_ignores(config: Config, language: str) -> None:
 
 
 def checked(project: Project, language: str) -> Catalog:
-    """The catalog with every finding, by file and line."""
+    """The project's catalog with the findings of loading and of every rule, sorted by file and line."""
     ignored = project.config.check.ignore
     findings = [finding for finding in project.catalog.findings if finding.rule not in ignored]
-    no_skills = {skill.path for skill in project.catalog.loaded if skill.contract.is_project_wide}
-    ruled = (finding for rule in RULES if rule.id not in ignored for finding in rule.findings(project, language))
-    findings += [finding for finding in ruled if finding.file not in no_skills]
+    project_wide = {skill.path for skill in project.catalog.loaded if skill.contract.is_project_wide}
+    from_rules = (finding for rule in RULES if rule.id not in ignored for finding in rule.findings(project, language))
+    findings += [finding for finding in from_rules if finding.file not in project_wide]
     return replace(project.catalog, findings=tuple(sorted(findings, key=lambda each: (each.file, each.line))))
 
 
 def review_of(project: Project, catalog: Catalog, language: str) -> Review:
+    """The findings of a `checked` catalog as a report, each with its skill and its source line."""
     lines = cache(project.lines)
 
     def source(finding: Finding) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from skill_md.authoring.call_graph import called_by, locks, reached, stricter
+from skill_md.authoring.call_graph import called_by_steps, reached, role_checks, stricter
 from skill_md.authoring.check.rule import rule
 from skill_md.authoring.project import Project
 from skill_md.authoring.reports.model import Reporter
@@ -31,8 +31,8 @@ def onward_roles(project: Project, report: Reporter) -> None:
         # Those who lack the roles may be meant to come with the attribute.
         optional = {each.provider[0] for each in skill.contract.parameters if each.provider and each.attribute}
         for name in (each for each in skill.leads_to if each not in optional):
-            for roles in stricter(locks(*catalog.targets(name, "")), locks(*reached(skill, catalog)))[:1]:
-                report(skill.path, skill.leads_to[name], other=name, roles="/".join(sorted(roles)))
+            if unmet := stricter(role_checks(*catalog.targets(name, "")), role_checks(*reached(skill, catalog))):
+                report(skill.path, skill.leads_to[name], other=name, roles="/".join(sorted(unmet[0])))
 
 
 def _providers(catalog: Catalog) -> Iterator[tuple[Skill, str]]:
@@ -42,6 +42,6 @@ def _providers(catalog: Catalog) -> Iterator[tuple[Skill, str]]:
 
 
 def _calls_a_tool(skill: Skill, catalog: Catalog) -> bool:
-    """Steps with conditions may cover every case between them, so any step counts."""
-    called = (each for step in skill.contract.steps for each in called_by(step, catalog))
+    """Whether a tool runs in it or in its steps. Conditions may cover every case between them, so any step counts."""
+    called = called_by_steps(skill, catalog)
     return bool(skill.chain) or any(not each.contract.prompt and _calls_a_tool(each, catalog) for each in called)

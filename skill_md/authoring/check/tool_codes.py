@@ -20,14 +20,17 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass
-class Codes:
+class ErrorCodes:
+    """The error codes that were found in a tool's source."""
+
     found: set[str] = field(default_factory=set)
     complete: bool = True
     """Whether it can produce no others. Most tools that call a library or pass on a backend's answer can."""
 
 
-def codes_of(function: Callable[..., Any]) -> Codes:
-    codes = Codes()
+def codes_of(function: Callable[..., Any]) -> ErrorCodes:
+    """The error codes that a function, or a helper of the project that it calls, can raise or return."""
+    codes = ErrorCodes()
     _FunctionScan(function, {}, codes, set(), returned=True).read()
     return codes
 
@@ -38,12 +41,13 @@ class _FunctionScan:
 
     function: Callable[..., Any]
     arguments: dict[str, tuple[str, ...]]
-    codes: Codes
+    codes: ErrorCodes
     seen: set[object]
     returned: bool
     """Whether what it returns is the tool's result."""
 
     def read(self) -> None:
+        """Add the function's codes to `codes`, and mark those as incomplete if it may have others."""
         wrapper, self.function = self.function, inspect.unwrap(self.function)
         if not isinstance(self.function, FunctionType) or not (definition := _definition(self.function)):
             self.codes.complete = False
@@ -58,15 +62,16 @@ class _FunctionScan:
             self._visit(statement)
 
     def _visit(self, node: ast.AST, returned: bool = False) -> None:
+        """Scan a node. `returned` says that its value is the tool's result."""
         match node:
             case ast.Try(body=body, handlers=handlers) if any(map(self._swallows, handlers)):
                 self.codes.complete = False
                 returns = [each for statement in body for each in ast.walk(statement) if isinstance(each, ast.Return)]
                 for inner in (*returns, *handlers, *node.orelse, *node.finalbody):
                     self._visit(inner)
-            case ast.Return(value=ast.Call() | ast.Await() as value) | ast.Await(value=value) if (
-                self.returned if isinstance(node, ast.Return) else returned
-            ):
+            case ast.Return(value=ast.Call() | ast.Await() as value) if self.returned:
+                self._visit(value, returned=True)
+            case ast.Await(value=value) if returned:
                 self.codes.complete &= isinstance(value, ast.Call | ast.Await)
                 self._visit(value, returned=True)
             case ast.Call():
@@ -110,7 +115,7 @@ class _FunctionScan:
             self._visit(argument)
 
     def _known_arguments(self, helper: FunctionType, call: ast.Call) -> dict[str, tuple[str, ...]]:
-        """So that `fail("SOLD_OUT")` counts."""
+        """The texts that this call gives a helper, by argument, so that `fail("SOLD_OUT")` counts."""
         given = dict(zip(inspect.signature(helper).parameters, call.args, strict=False))
         given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
         texts = {name: tuple(self._texts(value)) for name, value in sorted(given.items())}
@@ -124,7 +129,7 @@ class _FunctionScan:
                 self.codes.found.add(code)
 
     def _texts(self, expression: ast.expr) -> Iterator[str | None]:
-        """What it may be worth. None stands for a value that is known only at run time."""
+        """The texts that an expression may have. None stands for a value that is known only at run time."""
         match expression:
             case ast.Constant(value=value):
                 yield str(value or "")
@@ -138,6 +143,7 @@ class _FunctionScan:
                 yield member if isinstance(member, str) else None
 
     def _global(self, expression: ast.expr) -> Any:
+        """The value of a global name, or of an attribute of a global module or class. Anything else is _UNKNOWN."""
         match expression:
             case ast.Name(id=name) if name not in self.function.__code__.co_varnames:
                 return self.function.__globals__.get(name, _UNKNOWN)
@@ -146,6 +152,7 @@ class _FunctionScan:
         return _UNKNOWN
 
     def _swallows(self, handler: ast.ExceptHandler) -> bool:
+        """Whether the handler would catch a SkillError and not raise it again."""
         caught = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
         catches = any(
             each is None or self._global(each) is SkillError or ast.unparse(each) in ("Exception", "BaseException")
@@ -167,6 +174,7 @@ def _definition(function: FunctionType) -> Definition | None:
 
 
 def _is_spelled_out(result: ast.expr) -> bool:
+    """Whether a result is a literal, in which no error code can hide."""
     if isinstance(result, ast.Dict):
         return all(isinstance(key, ast.Constant) for key in result.keys)
     return isinstance(result, ast.Constant | ast.JoinedStr | ast.List | ast.ListComp)

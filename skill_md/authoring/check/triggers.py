@@ -22,12 +22,15 @@ def trigger_shared(project: Project, report: Reporter) -> None:
             for trigger in contract.triggers:
                 # Loading reports two rows of one table, so those count as one.
                 if (wording := wording_of(trigger.text)) not in denied:
-                    owners[wording].setdefault(skill.id + ROW * bool(contract.question), (contract, trigger))
+                    owner = skill.id + ROW if contract.question else skill.id
+                    owners[wording].setdefault(owner, (contract, trigger))
     for claims in owners.values():
         highest = max(contract.settings.priority for contract, _ in claims.values())
         tied = [claim for claim in claims.values() if claim[0].settings.priority == highest]
-        for place, (contract, trigger) in enumerate(tied if len(tied) > 1 else ()):
-            other, twin = tied[place - 1]
+        if len(tied) == 1:
+            continue
+        for position, (contract, trigger) in enumerate(tied):
+            other, twin = tied[position - 1]
             facts = {"text": trigger.text, "other": other.place, "place": f"{skills[other.id].path}:{twin.line}"}
             report(skills[contract.id].path, trigger.line, **facts)
 
@@ -67,5 +70,5 @@ def encoder_english(project: Project, report: Reporter) -> None:
 
 
 def _triggers(skill: Skill) -> list[Trigger]:
-    """With the wordings of its questions."""
+    """The skill's triggers, and the wordings of its questions."""
     return [trigger for contract in skill.contract.candidates for trigger in contract.triggers]

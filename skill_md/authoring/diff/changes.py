@@ -1,6 +1,6 @@
 """The rules of `diff`: the level of each kind of change, and its message from diff.toml."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,43 +13,64 @@ from skill_md.values.types import ValueType
 
 MAX_QUOTED, MAX_LISTED = 120, 5
 
+
+def _ids(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # A caller who obeyed the old contract could now fail. A higher major version accepts these.
-BREAKS = """input-required input-removed input-retyped input-narrowed choice-removed rule-added output-removed
-    output-retyped roles-narrowed kind-changed skill-removed step-refuses
-    check-added required-when source-added source-narrowed lookup-added step-source-added"""
+BREAKS = _ids("""
+    input-required input-removed input-retyped input-narrowed choice-removed rule-added output-removed output-retyped
+    roles-narrowed kind-changed skill-removed step-refuses check-added required-when source-added source-narrowed
+    lookup-added step-source-added
+""")
 # These let a skill do more than it did, so only --accept passes them.
-GUARDS = """confirm-dropped writes-dropped writes-started roles-dropped confirm-step-dropped source-dropped
-    source-optional source-widened step-source-dropped lookup-dropped secret-dropped"""
+GUARDS = _ids("""
+    confirm-dropped writes-dropped writes-started roles-dropped confirm-step-dropped source-dropped source-optional
+    source-widened step-source-dropped lookup-dropped secret-dropped
+""")
 # Nothing passes this one.
 BROKEN = "file-broken"
-WARNINGS = """direction-changed default-changed tools-changed action-changed timeout-changed priority-changed
-    setting-changed
+WARNINGS = _ids("""
+    direction-changed default-changed tools-changed action-changed timeout-changed priority-changed setting-changed
     error-removed base-changed words-removed output-filtered roles-widened confirm-added version-lowered
     unconfirmed-write message-moved still-broken encoder-changed step-added step-removed step-condition step-values
     step-range steps-reordered check-removed service-changed prompt-changed output-choices tell-added tell-removed
-    question-removed answer-changed provider-changed words-added pattern-changed"""
-INFOS = """skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
-    triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends
-    secret-added tell-reworded question-added question-reworded wordings-added wordings-removed"""
+    question-removed answer-changed provider-changed words-added pattern-changed
+""")
+INFOS = _ids("""
+    skill-added input-added input-optional input-widened rule-removed output-added error-added triggers-added
+    triggers-removed counterexamples-added counterexamples-removed wording-changed version-raised depends secret-added
+    tell-reworded question-added question-reworded wordings-added wordings-removed
+""")
 # Their line is only near where the thing was, so quoting it would mislead.
-GONE = """input-removed output-removed rule-removed error-removed step-removed triggers-removed counterexamples-removed
-    check-removed question-removed step-source-dropped step-source-added"""
+GONE = _ids("""
+    input-removed output-removed rule-removed error-removed step-removed triggers-removed counterexamples-removed
+    check-removed question-removed step-source-dropped step-source-added
+""")
 # With one of these, a skill that provides a value may give it to someone else than before.
-EASES = "input-optional input-widened rule-removed"
+EASES = _ids("input-optional input-widened rule-removed")
 
-_RULES: dict[Level, str] = {"breaking": f"{BREAKS} {GUARDS} {BROKEN}", "warning": WARNINGS, "info": INFOS}
-LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules.split()}
+_RULES: dict[Level, frozenset[str]] = {"breaking": BREAKS | GUARDS | {BROKEN}, "warning": WARNINGS, "info": INFOS}
+LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules}
+
+
+def first_line(rows: Sequence[Any]) -> int:
+    """The line of a table's first row, or 0. That is where a row that was removed from it is reported."""
+    return rows[0].line if rows else 0
 
 
 def change_message(rule: str, skill: str | None, facts: Mapping[str, Any], language: str) -> str:
+    """The sentence for a change, with its facts in words."""
     shown = {name: _shown(name, fact, language) for name, fact in facts.items()}
     return sentence(language, "diff", f"rules.{rule}", skill=skill, **shown)
 
 
 def _shown(name: str, fact: Any, language: str) -> str:
+    """One fact as a message shows it. Its name matters for quoted texts, a skill's parts and an error's message."""
     say = partial(sentence, language, "diff")
     if isinstance(fact, ValueType):
-        return _type(fact, language)
+        return _type_in_words(fact, language)
     if isinstance(fact, OneOf):
         return say("exactly_one" if fact.exactly else "at_least_one", names=listing(language, fact.names))
     if fact is None or fact == [] or fact == "":
@@ -66,7 +87,7 @@ def _shown(name: str, fact: Any, language: str) -> str:
     return fact if name == "problem" else shortened(display_json(fact, language), MAX_QUOTED)
 
 
-def _type(value_type: ValueType, language: str) -> str:
+def _type_in_words(value_type: ValueType, language: str) -> str:
     terms = [f"list[{value_type.kind}]" if value_type.many else value_type.kind]
     if value_type.fields:
         terms.append("/".join(name for name, _ in value_type.fields))

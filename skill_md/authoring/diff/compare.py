@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from skill_md.authoring.call_graph import reached
 from skill_md.authoring.diff.changes import BREAKS, BROKEN, EASES, GONE, LEVELS, change_message
-from skill_md.authoring.diff.configs import config_changes
 from skill_md.authoring.diff.contracts import skill_changes
-from skill_md.authoring.diff.replay import moves, sayings
+from skill_md.authoring.diff.replay import moves, sample_messages
 from skill_md.authoring.diff.revisions import Revision
 from skill_md.authoring.reports.model import Move, Reporter, Review
 from skill_md.catalog.skills import Skill
@@ -34,6 +34,7 @@ class Diff:
     """The working project, which lends its vector cache and any model that lies in a folder."""
     language: str
     accept: bool
+    """Whether every breaking change passes, as with --accept."""
 
     def __post_init__(self) -> None:
         self.notices: list[str] = []
@@ -41,19 +42,19 @@ class Diff:
         self._lines = cache(Revision.lines)
 
     def review(self, messages: Iterable[str]) -> Review:
+        """Compare the revisions, and replay these messages on both, along with those that the skills' files hold."""
         findings = self._findings = []
-        self._broken_files()
-        self._skills()
+        self._report_broken_files()
+        self._report_skills()
         if self.old.catalog.skills:
-            config_changes(self.old.config, self.new.config, self._reporter(self.new, "config.yaml"))
-        self._dependants()
-        texts = list(dict.fromkeys([*sayings(self.old.catalog), *sayings(self.new.catalog), *messages]))
+            self._report_config()
+        self._report_dependants()
+        texts = list(dict.fromkeys([*sample_messages(self.old.catalog), *sample_messages(self.new.catalog), *messages]))
         moved = moves((self.old.catalog, self.new.catalog), self._encoders(), texts, self.project / VECTORS)
-        self._moved(moved)
+        self._report_moves(moved)
         counts = {level: sum(each.level == level for each in findings) for level in WORST_FIRST}
-        summary = self._say(
-            "summary", **counts, accepted=sum(each.accepted for each in findings), moved=len(moved), replayed=len(texts)
-        )
+        accepted = sum(each.accepted for each in findings)
+        summary = self._say("summary", **counts, accepted=accepted, moved=len(moved), replayed=len(texts))
         return Review(
             command="diff",
             summary=summary if findings or moved else self._say("unchanged", replayed=len(texts)),
@@ -64,6 +65,8 @@ class Diff:
         )
 
     def _encoders(self) -> tuple[Encoder | None, Encoder | None]:
+        """The encoders for the old revision and the new one. One that can't be loaded is None, with a notice."""
+
         @cache
         def load(setting: str) -> Encoder | None:
             try:
@@ -76,7 +79,7 @@ class Diff:
         # A stranger's edit does not get to pick a model for this machine to download and run.
         return load(old) if self.old.catalog.skills else None, load(new if new in BUILT_IN_ENCODERS else old)
 
-    def _broken_files(self) -> None:
+    def _report_broken_files(self) -> None:
         was_broken = {each.file for each in first_errors(self.old.catalog.findings)}
         ids = {skill.path: skill.id for skill in self.old.catalog.loaded}
         for error in first_errors(self.new.catalog.findings):
@@ -84,7 +87,7 @@ class Diff:
             report = self._reporter(self.new, error.file, ids.get(error.file))
             report(rule, error.line, problem=error.message, fix=error.fix)
 
-    def _skills(self) -> None:
+    def _report_skills(self) -> None:
         broken = {each.file for each in first_errors(self.new.catalog.findings)}
         for skill in self.old.catalog.skills.values():
             if skill.id not in self.new.catalog.skills and skill.path not in broken:
@@ -100,7 +103,7 @@ class Diff:
                 skill_changes(before, skill, (self.old.catalog, self.new.catalog), report)
 
     def _pairs(self) -> Iterator[tuple[Skill | None, Skill]]:
-        """Each version that can run, after the one that it stands in for."""
+        """Each new version that can run, as a pair: the old version that it replaces if any, and itself."""
         old, new = self.old.catalog, self.new.catalog
         yield from ((old.skills.get(skill.id), skill) for skill in new.skills.values())
         # A step's range, or a split between users, keeps other versions running.
@@ -111,9 +114,25 @@ class Diff:
             earlier = (each for each in old.versions.get(skill.id, ()) if each.contract.settings.release <= release)
             yield next(earlier, old.skills.get(skill.id)), skill
 
-    def _dependants(self) -> None:
+    def _report_config(self) -> None:
+        """Report the settings of config.yaml that decide where messages and values go."""
+        old, new = self.old.config, self.new.config
+        report = self._reporter(self.new, "config.yaml")
+        if old.routing.encoder != new.routing.encoder:
+            report("encoder-changed", 1, old=old.routing.encoder, new=new.routing.encoder)
+        for name in ("handoff", "routing.no_match"):
+            before, after = map(attrgetter(name), (old, new))
+            if before != after:
+                report("setting-changed", 1, name=name, old=before, new=after)
+        for name in sorted(old.services.keys() & new.services.keys()):
+            # Only the keys, since a header or an address may hold a credential.
+            if keys := [key for key, value in new.services[name] if value != getattr(old.services[name], key)]:
+                report("service-changed", 1, name=name, keys=keys)
+
+    def _report_dependants(self) -> None:
+        """Report each skill that uses a changed one, directly or not."""
         changed = {each.skill for each in self._findings if each.skill}
-        altered = {each.skill for each in self._findings if each.level != "info" or each.rule in EASES.split()}
+        altered = {each.skill for each in self._findings if each.level != "info" or each.rule in EASES}
         users: defaultdict[str, list[tuple[Skill, int]]] = defaultdict(list)
         for skill in self.new.catalog.skills.values():
             for used, line in skill.uses.items():
@@ -128,29 +147,39 @@ class Diff:
                         rule = "provider-changed" if origin in altered and used in providers else "depends"
                         self._reporter(self.new, skill.path, skill.id)(rule, line, other=origin)
 
-    def _moved(self, moved: Sequence[Move]) -> None:
-        """One warning for each pair of skills or rows. The messages of a removed one have nowhere else to go."""
-        skills, pairs = self.new.catalog.skills, defaultdict[tuple[str | None, ...], list[Move]](list)
+    def _report_moves(self, moved: Sequence[Move]) -> None:
+        """Warn once for each pair of skills or rows that messages move between.
+
+        Messages that a removed one loses to no other get no warning, as they have nowhere else to go.
+        """
+        skills = self.new.catalog.skills
         present = {each.place for skill in skills.values() for each in (skill.contract, *skill.contract.rows)}
+        by_places: defaultdict[tuple[str | None, str | None], list[Move]] = defaultdict(list)
         for move in moved:
             if move.before and (move.places[0] in present or move.after):
-                pairs[move.places].append(move)
-        for (before, after), alike in pairs.items():
-            skill, texts = skills[alike[0].after or alike[0].before or ""], [each.text for each in alike]
+                by_places[move.places].append(move)
+        for (before, after), alike in by_places.items():
+            skill = skills[alike[0].after or alike[0].before or ""]
+            texts = [move.text for move in alike]
             triggers = (each for candidate in skill.contract.candidates for each in candidate.triggers)
             line = next((each.line for each in triggers if each.text in texts), 1)
             goal = after or lookup(self.language, "reports", "report.nowhere")
             self._reporter(self.new, skill.path, skill.id)("message-moved", line, texts=texts, old=before, new=goal)
 
     def _reporter(self, revision: Revision, file: str, skill: str | None = None, is_major: bool = False) -> Reporter:
+        """A function that records a change in this file. `is_major` says that the skill's major version went up."""
+
         def report(rule: str, line: int = 0, /, near: str = "", **facts: Any) -> None:
-            """`line` is 0 where the contract holds none, and then the text `near` is looked for."""
-            lines, near = self._lines(revision, file), near.partition("\n")[0]
+            # `line` is 0 where the contract holds none, and then the text `near` is looked for.
+            lines = self._lines(revision, file)
+            near = near.partition("\n")[0]
             line = line or next((n for n, text in enumerate(lines, 1) if near and near in text), 1)
             may_pass = LEVELS[rule] == "breaking" and rule != BROKEN
-            accepted = may_pass and (self.accept or (is_major and rule in BREAKS.split()))
-            by_version = rule in BREAKS.split() and rule != "skill-removed"
-            fix = self._say("raise_major" if by_version else "accept") if may_pass and not accepted else ""
+            accepted = may_pass and (self.accept or (is_major and rule in BREAKS))
+            by_version = rule in BREAKS and rule != "skill-removed"
+            fix = ""
+            if may_pass and not accepted:
+                fix = self._say("raise_major" if by_version else "accept")
             finding = Finding(
                 rule=rule,
                 level=LEVELS[rule],
@@ -159,7 +188,7 @@ class Diff:
                 line=line,
                 message=change_message(rule, skill, facts, self.language),
                 fix=facts.get("fix", fix),
-                source=lines[line - 1].strip() if 1 < line <= len(lines) and rule not in GONE.split() else "",
+                source=lines[line - 1].strip() if 1 < line <= len(lines) and rule not in GONE else "",
                 accepted=accepted,
             )
             self._findings.append(finding)

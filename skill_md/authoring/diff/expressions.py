@@ -10,7 +10,7 @@ _LEXER = Environment().lexer
 
 
 def tokens(template: str, renamed: Mapping[str, str] | None = None) -> Tokens:
-    """`renamed` applies to values, and not to their fields."""
+    """A template's tokens. `renamed` replaces the names of values, and not those of their fields."""
     read = [(token.type, token.value) for token in _LEXER.tokenize(template)]
     return tuple(
         (kind, renamed.get(value, value) if renamed and kind == "name" and before != "dot" else value)

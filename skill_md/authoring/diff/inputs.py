@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from skill_md.authoring.diff.changes import first_line
 from skill_md.authoring.diff.expressions import tokens
 from skill_md.authoring.reports.model import Reporter
 from skill_md.contract.model import Contract, OneOf, Parameter
@@ -19,21 +20,18 @@ NOT_SPELLED = ("boolean", "object", "file")
 
 
 def input_changes(old: Contract, new: Contract, report: Reporter) -> None:
-    table = new.parameters[0].line if new.parameters else 0
+    """Report the changes to the parameters: which there are, which are required, their types and their words."""
     for name in old.by_name:
         if name not in new.by_name:
-            report("input-removed", table, name=name)
+            report("input-removed", first_line(new.parameters), name=name)
     for parameter in new.parameters:
-        before, name, line = old.by_name.get(parameter.name), parameter.name, parameter.line
-        was_needed = before and (
-            _is_needed(before, old, surely=True)
-            or (_is_needed(before, old) and _same_rules(old, new) and parameter.default)
-        )
-        if _is_needed(parameter, new) and not was_needed:
+        name, line = parameter.name, parameter.line
+        before = old.by_name.get(name)
+        if _may_be_needed(parameter, new) and not (before and _was_needed(before, parameter, old, new)):
             report("input-required", line, name=name)
         elif not before and not parameter.required_when:
             report("input-added", line, name=name)
-        elif before and _eased(before, parameter):
+        elif before and _became_optional(before, parameter):
             report("input-optional", line, name=name)
         if before:
             _type_changes(before, parameter, report)
@@ -47,32 +45,41 @@ def _one_of_changes(old: Contract, new: Contract, report: Reporter) -> None:
         if not _was_met(rule, old, new):
             report("rule-added", line, rule=rule)
     for rule in old.one_of:
-        if _key(rule) not in map(_key, new.one_of) and set(rule.names) <= new.by_name.keys():
+        if _rule_meaning(rule) not in map(_rule_meaning, new.one_of) and set(rule.names) <= new.by_name.keys():
             report("rule-removed", line, rule=rule)
 
 
-def _is_needed(parameter: Parameter, contract: Contract, *, surely: bool = False) -> bool:
-    # Under "exactly one", a default is withheld when the caller gives the other.
-    rivalled = not surely and any(rule.exactly and parameter.name in rule.names for rule in contract.one_of)
-    return parameter.required and (parameter.default is None or rivalled)
+def is_always_needed(parameter: Parameter) -> bool:
+    return parameter.required and parameter.default is None
 
 
-def _eased(before: Parameter, after: Parameter) -> bool:
+def _may_be_needed(parameter: Parameter, contract: Contract) -> bool:
+    """Whether some caller has to give it. Under "exactly one", a default is withheld if the caller gives the other."""
+    has_rival = any(rule.exactly and parameter.name in rule.names for rule in contract.one_of)
+    return parameter.required and (parameter.default is None or has_rival)
+
+
+def _was_needed(before: Parameter, after: Parameter, old: Contract, new: Contract) -> bool:
+    """Whether every caller who has to give the parameter now had to give it before."""
+    return is_always_needed(before) or (_may_be_needed(before, old) and _same_rules(old, new) and bool(after.default))
+
+
+def _became_optional(before: Parameter, after: Parameter) -> bool:
     return not after.required and bool(before.required or (before.required_when and not after.required_when))
 
 
-def _key(rule: OneOf) -> tuple[frozenset[str], bool]:
+def _rule_meaning(rule: OneOf) -> tuple[frozenset[str], bool]:
     return frozenset(rule.names), rule.exactly
 
 
 def _same_rules(old: Contract, new: Contract) -> bool:
-    return {*map(_key, old.one_of)} == {*map(_key, new.one_of)}
+    return {*map(_rule_meaning, old.one_of)} == {*map(_rule_meaning, new.one_of)}
 
 
 def _was_met(rule: OneOf, old: Contract, new: Contract) -> bool:
     """Whether every caller of the old contract meets this rule of the new one."""
     names = set(rule.names)
-    given = [{each.name} for each in old.parameters if _is_needed(each, old, surely=True)]
+    given = [{each.name} for each in old.parameters if is_always_needed(each)]
     given += [set(each.names) for each in old.one_of if all(old.by_name[name].default is None for name in each.names)]
     defaulted = any(new.by_name[name].default is not None for name in names)
     at_least = any(each <= names for each in given) or (defaulted and (len(new.one_of) == 1 or _same_rules(old, new)))
@@ -84,7 +91,7 @@ def _was_met(rule: OneOf, old: Contract, new: Contract) -> bool:
 def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None:
     old, new, line = _unmasked(before.type), _unmasked(after.type), after.line
     facts = {"name": after.name, "old": old, "new": new}
-    if _meaning(old) == _meaning(new):
+    if _type_meaning(old) == _type_meaning(new):
         if bool(old.fields) != bool(new.fields):  # an object with no fields takes any
             report("input-narrowed" if new.fields else "input-widened", line, **facts)
         return
@@ -96,27 +103,29 @@ def _type_changes(before: Parameter, after: Parameter, report: Reporter) -> None
         keeps = all(has_ending(new, f".{each}") for each in old.endings) if old.endings else not new.endings
         report("input-widened" if keeps else "input-narrowed", line, **facts)
     elif old.choices:
-        lost = [choice.value for choice in old.choices if not _passes(choice.value, old, new)]
-        rule = "input-widened" if not lost else "choice-removed" if new.choices else "input-narrowed"
-        report(rule, line, choices=lost, **facts)
+        lost = [choice.value for choice in old.choices if not _choice_passes(choice.value, old, new)]
+        narrowing = "choice-removed" if new.choices else "input-narrowed"
+        report(narrowing if lost else "input-widened", line, choices=lost, **facts)
     else:
-        narrows = new.choices or not _within(old, new) or not _shape_holds(old, new)
+        narrows = new.choices or not _bounds_hold(old, new) or not _shape_holds(old, new)
         report("input-narrowed" if narrows else "input-widened", line, **facts)
         if not narrows and old.pattern and _shape(old) != _shape(new):  # it also found the value in a message
             report("pattern-changed", line, name=after.name, old=old.pattern, new=new.pattern)
 
 
 def _unmasked(value_type: ValueType) -> ValueType:
-    """A secret takes what a string takes."""
+    """The type with a secret taken for a string, since both accept the same values."""
     return value_type.model_copy(update={"kind": "string"}) if value_type.kind == "secret" else value_type
 
 
-def _meaning(value_type: ValueType) -> tuple[Any, ...]:
+def _type_meaning(value_type: ValueType) -> tuple[Any, ...]:
+    """All that decides which values a type accepts, in a form that can be compared."""
     choices = {float(each.value) if value_type.kind in NUMERIC else each.value for each in value_type.choices}
     return value_type.kind, value_type.many, choices, _shape(value_type), _bounds(value_type), {*value_type.endings}
 
 
-def _passes(choice: str, old: ValueType, new: ValueType) -> bool:
+def _choice_passes(choice: str, old: ValueType, new: ValueType) -> bool:
+    """Whether a choice of the old type is still valid, and as the same choice."""
     value = float(choice) if old.kind in NUMERIC else choice
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     # A near spelling would pass too, but as another choice.
@@ -136,7 +145,7 @@ def _bounds(value_type: ValueType) -> tuple[float, float]:
     return low, high
 
 
-def _within(old: ValueType, new: ValueType) -> bool:
+def _bounds_hold(old: ValueType, new: ValueType) -> bool:
     (old_low, old_high), (new_low, new_high) = _bounds(old), _bounds(new)
     return new_low <= old_low and old_high <= new_high
 
@@ -148,6 +157,7 @@ def _shape(value_type: ValueType) -> str | None:
 
 
 def _shape_holds(old: ValueType, new: ValueType) -> bool:
+    """Whether the new type's pattern surely takes every value that the old one took."""
     if _shape(new) is None:
         # Without its pattern, a phone must be a real number.
         return not (new.kind == "phone" and old.pattern)
@@ -168,7 +178,7 @@ def _word_changes(before: Parameter, after: Parameter, report: Reporter) -> None
     if new_words - old_words:
         report("words-added", line, name=name, words=sorted({word for word, _ in new_words - old_words}))
     # Where a description carries a new constraint or default, that is the change.
-    same_terms = _meaning(before.type) == _meaning(after.type) and _default(before) == _default(after)
+    same_terms = _type_meaning(before.type) == _type_meaning(after.type) and _default(before) == _default(after)
     reworded = (before.labels, before.ask, before.example) != (after.labels, after.ask, after.example)
     if reworded or (same_terms and before.description != after.description):
         report("wording-changed", line, part=name)
@@ -183,7 +193,7 @@ def _words(parameter: Parameter, choices: set[str]) -> set[tuple[str, str]]:
 
 
 def _default(parameter: Parameter) -> Any:
-    """`today` and 今天 are one default, and so are yes and true."""
+    """The default's meaning, for comparing. `today` and 今天 are one default, and so are yes and true."""
     if parameter.is_worked_out:
         return tokens(parameter.default or "")
     with suppress(BadValue):

@@ -28,7 +28,8 @@ class _SharedEncoder:
         return np.array([self._vector(texts[0])]) if len(texts) == 1 else self._encoder.encode(texts)
 
 
-def sayings(catalog: Catalog) -> Iterable[str]:
+def sample_messages(catalog: Catalog) -> Iterable[str]:
+    """The messages that the skills' own files hold: triggers, Not for lines, questions and test rows."""
     for contract in (skill.contract for skill in catalog.skills.values()):
         yield from (each.text for each in (*contract.triggers, *contract.not_for))
         yield from (text for row in contract.questions for text in row.wordings)
@@ -41,16 +42,19 @@ def moves(
     texts: Sequence[str],
     vectors: Path,
 ) -> list[Move]:
-    """As for a caller who may use every skill, at the start of a conversation."""
+    """The messages that the new catalog routes differently from the old one.
+
+    Each is routed as for a caller who may use every skill, at the start of a conversation.
+    """
     old_contracts, new_contracts = ([skill.contract for skill in each.skills.values()] for each in catalogs)
-    same = encoders[0] is encoders[1]
+    same_encoder = encoders[0] is encoders[1]
     old_encoder, new_encoder = (_SharedEncoder(each) if each else None for each in encoders)
     before = Router(old_contracts, old_encoder, cache=VectorCache(vectors), not_for=catalogs[0].not_for)
     after = Router(
         new_contracts,
-        old_encoder if same else new_encoder,
+        old_encoder if same_encoder else new_encoder,
         cache=VectorCache(vectors),
-        previous=before if same else None,
+        previous=before if same_encoder else None,
         not_for=catalogs[1].not_for,
     )
     old, new = (each.skills for each in catalogs)

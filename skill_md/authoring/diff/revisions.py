@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_md.authoring.diff import git
+from skill_md.authoring.project import Project
 from skill_md.catalog.loader import Loader
 from skill_md.catalog.skills import Catalog
 from skill_md.config import Config, read_project
@@ -13,22 +14,23 @@ from skill_md.errors import ProjectError
 
 @dataclass(frozen=True, eq=False)
 class Revision:
+    """One side of a diff: a project that was loaded without importing its tools."""
+
     root: Path
     config: Config
     catalog: Catalog
 
     def lines(self, file: str) -> list[str]:
-        """Of a file that the catalog read, if it can be read again."""
-        path = self.root / file
-        try:
-            is_small = path.is_file() and path.stat().st_size <= self.config.limits.skill_bytes
-            return path.read_text("utf-8-sig", "replace").split("\n") if is_small else []
-        except OSError:
-            return []
+        """The lines of a file as the parser counts them, or none if it can't be read."""
+        project = Project(self.root, self.config, self.catalog)
+        return [*project.lines(file).values()] if project.text(file) else []
 
 
 def open_revision(project: Path, name: str | None, scratch: Path, language: str | None) -> Revision:
-    """The revision of this name. With none, that of `project`: the config file or folder that the command works on."""
+    """Load the revision of this name, which is a git ref or a folder. A commit is written out to `scratch`.
+
+    With no name, it loads `project` itself: the config file or folder that the command works on.
+    """
     folder = (project if project.is_dir() else project.parent).resolve()
     if not folder.is_dir():
         raise ProjectError(f"{project} does not exist.")
@@ -57,7 +59,10 @@ def open_revision(project: Path, name: str | None, scratch: Path, language: str 
 
 
 def _load(project: Path, boundary: Path, language: str | None) -> Revision:
-    """A link or a setting could point at any file on the machine, whose text would then be quoted in the report."""
+    """Load a project, reading nothing outside `boundary`.
+
+    A link or a setting could point at any file on the machine, whose text would then be quoted in the report.
+    """
 
     def may_read(path: str) -> bool:
         real = Path(os.path.realpath(path))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skill_md.authoring.diff.changes import first_line
 from skill_md.authoring.diff.expressions import Tokens, condition_tokens, tokens
 from skill_md.authoring.reports.model import Reporter
 from skill_md.catalog.skills import Skill
@@ -11,6 +12,8 @@ from skill_md.contract.model import Step
 
 
 class _Meaning(NamedTuple):
+    """A step in a form that can be compared, with the names of earlier steps replaced by their keys."""
+
     step: Step
     run: str
     when: Tokens
@@ -19,7 +22,7 @@ class _Meaning(NamedTuple):
 
 def step_changes(old: Skill, new: Skill, report: Reporter) -> None:
     before, after = _meanings(old), _meanings(new)
-    table = new.contract.steps[0].line if after else 0
+    table = first_line(new.contract.steps)
     still_confirms = old.confirms and new.confirms  # else it is confirm-dropped
     if still_confirms and (lost := next(_lost_confirmations(before, after), None)):
         report("confirm-step-dropped", after[lost].step.line if lost in after else table)
@@ -31,12 +34,12 @@ def step_changes(old: Skill, new: Skill, report: Reporter) -> None:
         if step.otherwise and not (was and was.step.otherwise and was.when == when):
             report("step-refuses", step.line, code=step.otherwise, when=step.when)
         elif was and (was.when, was.step.otherwise) != (when, step.otherwise):
-            report("step-condition", step.line, run=run, old=_rule(was.step), new=_rule(step))
+            report("step-condition", step.line, run=run, old=_condition_text(was.step), new=_condition_text(step))
         if not was:
             report("step-added", step.line, run=run)
             continue
         if was.values != values:
-            report("step-values", step.line, run=run, old=_given(was.step), new=_given(step))
+            report("step-values", step.line, run=run, old=_values_text(was.step), new=_values_text(step))
         if was.step.versions != step.versions:
             report("step-range", step.line, run=run, old=was.step.versions, new=step.versions)
     old_order, new_order = ([key for key in steps if key in before and key in after] for steps in (before, after))
@@ -46,7 +49,10 @@ def step_changes(old: Skill, new: Skill, report: Reporter) -> None:
 
 
 def _lost_confirmations(before: dict[str, _Meaning], after: dict[str, _Meaning]) -> Iterator[str]:
-    """A confirm step with a condition may waive the yes, so a new one counts too."""
+    """The keys of the confirm steps that guard less than before: gone, or moved after a step that they guarded.
+
+    A confirm step with a condition may waive the yes, so a new condition counts too.
+    """
     old_order, new_order = list(before), list(after)
     for key in (key for key, each in before.items() if each.step.confirms):
         guarded = {each for each in old_order[old_order.index(key) :] if not before[each].step.asks}
@@ -58,20 +64,24 @@ def _lost_confirmations(before: dict[str, _Meaning], after: dict[str, _Meaning])
 
 
 def _meanings(skill: Skill) -> dict[str, _Meaning]:
-    meanings, keys, seen = {}, dict[str, str](), Counter[str]()
+    """Each step by its key, which is what it runs and how many steps have run that so far."""
+    meanings = {}
+    keys: dict[str, str] = {}
+    seen: Counter[str] = Counter()
     for step in skill.contract.steps:
         tool = skill.tool(step.tool or "")
         run = tool.name if tool else step.run
         seen[run] += 1
+        key = f"{run} {seen[run]}"
         values = {name: tokens(text, keys) for name, text in step.arguments}
-        meanings[key := f"{run} {seen[run]}"] = _Meaning(step, run, condition_tokens(step.when, keys), values)
+        meanings[key] = _Meaning(step, run, condition_tokens(step.when, keys), values)
         keys[step.name] = key
     return meanings
 
 
-def _rule(step: Step) -> str:
+def _condition_text(step: Step) -> str:
     return " | ".join(filter(None, (step.when, step.otherwise)))
 
 
-def _given(step: Step) -> str:
+def _values_text(step: Step) -> str:
     return ", ".join(f"{name}={text}" for name, text in step.arguments)

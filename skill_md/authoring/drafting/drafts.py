@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skill_md.authoring.check.run import checked, review_of
-from skill_md.authoring.project import Project, name_in, on_disk
+from skill_md.authoring.project import Project, name_in, on_disk, with_all_groups
 from skill_md.authoring.reports.as_text import as_text
 from skill_md.authoring.reports.model import Review
 from skill_md.catalog.loader import Loader
@@ -23,6 +23,8 @@ MAX_FOLDER_BYTES = 255
 
 @dataclass(frozen=True)
 class Draft:
+    """A SKILL.md that is not written yet, with the tool modules that it needs and what `check` says of it."""
+
     id: str
     text: str
     modules: Mapping[str, str] = field(default_factory=dict)
@@ -32,6 +34,7 @@ class Draft:
     findings: tuple[Finding, ...] = ()
 
     def count(self, level: str) -> int:
+        """How many of its findings have this level."""
         return sum(finding.level == level for finding in self.findings)
 
 
@@ -46,22 +49,23 @@ class Workspace:
         self.root, self.config, self.language = root, config, config.language
         if not (config.skills and config.tools):
             raise ProjectError(lookup(self.language, "sharing", "refused.no_folders"))
-        # An id is taken also where its group is not mounted.
-        self._whole = config.model_copy(update={"groups": ()})
-        self.catalog = Loader(root, self._whole, self.language).load()
+        self.tool_folders = [root / name for name in config.tools]
+        self._all_groups = with_all_groups(config)
+        self.catalog = Loader(root, self._all_groups, self.language).load()
 
     def worded(self, key: str, /, **facts: object) -> str:
         return sentence(self.language, "drafting", key, **facts)
 
     def refuse_id(self, skill: str) -> None:
+        """Raise ProjectError if a new skill can't have this id."""
         if not is_skill_id(skill) or len(skill.encode()) > MAX_FOLDER_BYTES:
             raise ProjectError(self.worded("id.invalid", id=skill))
         if any(each.id == skill for each in self.catalog.loaded) or os.path.lexists(self._file(skill)):
             raise ProjectError(self.worded("id.taken", id=skill))
 
     def files(self, draft: Draft) -> dict[Path, str]:
-        """The tools come first, because a running chat takes up a SKILL.md at once."""
-        folder = self.root / self.config.tools[0]
+        """The text of each file to write. The tools come first, as a running chat takes up a SKILL.md at once."""
+        folder = self.tool_folders[0]
         modules = {folder / f"{name}.py": source for name, source in draft.modules.items()}
         return modules | {self._file(draft.id): draft.text}
 
@@ -75,14 +79,17 @@ class Workspace:
             for name, source in draft.modules.items():
                 (tools / f"{name}.py").write_text(source, "utf-8")
             folders = {"skills": (*self.config.skills, str(file.parents[1])), "tools": (*self.config.tools, str(tools))}
-            config = self._whole.model_copy(update=folders)
+            config = self._all_groups.model_copy(update=folders)
             project = Project(self.root, config, Loader(self.root, config, self.language).load())
             found = review_of(project, checked(project, self.language), self.language).findings
-        here, there = (name_in(self.root, each) for each in (file, self._file(draft.id)))
-        findings = tuple(replace(each, file=there) for each in found if each.file == here)
-        return replace(draft, findings=findings), next((s for s in project.catalog.loaded if s.path == here), None)
+        scratch_name, real_name = (name_in(self.root, each) for each in (file, self._file(draft.id)))
+        findings = tuple(replace(each, file=real_name) for each in found if each.file == scratch_name)
+        return replace(draft, findings=findings), next(
+            (s for s in project.catalog.loaded if s.path == scratch_name), None
+        )
 
     def report(self, draft: Draft) -> str:
+        """The draft's findings as the terminal shows them."""
         failed = bool(draft.count("error"))
         summary = self.worded("unwritten") if failed else self.worded("written", warnings=draft.count("warning"))
         return as_text(

@@ -17,7 +17,13 @@ from skill_md.llm.client import LlmClient, Usage
 from skill_md.llm.protocol import Entry, LlmError, Request, said
 from skill_md.llm.tokens import Count
 
-MAX_TRIES, MAX_TOKENS, MAX_FINDINGS = 4, 2048, 10
+MAX_TRIES = 4
+MAX_TOKENS = 2048
+MAX_FINDINGS = 10
+# In characters: of another skill's description, and of the line that a finding quotes.
+MAX_SUMMARY, MAX_SOURCE = 120, 200
+# No token is longer, so a text above this many characters a token is refused without being counted.
+MAX_TOKEN_LENGTH = 20
 INSTRUCTIONS = Path(__file__).with_name("instructions.md").read_text("utf-8")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -32,14 +38,19 @@ def _llm_of(workspace: Workspace) -> LlmClient:
 
 
 async def draft_described(workspace: Workspace, wanted: str, skill: str | None, tell: Callable[[str], None]) -> Draft:
-    """The first draft that is clean, or else the one with no error and the fewest warnings."""
+    """Have the LLM draft the skill that `wanted` describes. `tell` gets a line as each try starts.
+
+    It returns the first draft that is clean, or else the one with no error and the fewest warnings.
+    """
     if not wanted.strip():
         raise ProjectError(workspace.worded("llm.empty"))
     if skill:
         workspace.refuse_id(skill)
-    llm, usable, problems = _llm_of(workspace), list[Draft](), list[str]()
+    llm = _llm_of(workspace)
+    usable: list[Draft] = []
+    problems: list[str] = []
     try:
-        opening = said(_opening(workspace, wanted, skill, await llm.counter()))
+        opening = said(_first_message(workspace, wanted, skill, await llm.counter()))
         messages: tuple[Entry, ...] = opening
         for number in range(1, MAX_TRIES + 1):
             tell(workspace.worded("llm.trying", number=number, most=MAX_TRIES))
@@ -48,7 +59,7 @@ async def draft_described(workspace: Workspace, wanted: str, skill: str | None, 
                 Request((INSTRUCTIONS,), messages, None, (), MAX_TOKENS), Usage(), lambda _: None
             )
             text = _file_in(answer.text)
-            draft, problems = _tried(workspace, text, skill)
+            draft, problems = _judge_draft(workspace, text, skill)
             if draft:
                 usable.append(draft)
             if not problems:
@@ -65,11 +76,12 @@ async def draft_described(workspace: Workspace, wanted: str, skill: str | None, 
     return min(reversed(usable), key=lambda draft: draft.count("warning"))
 
 
-def _opening(workspace: Workspace, wanted: str, skill: str | None, count: Count) -> str:
+def _first_message(workspace: Workspace, wanted: str, skill: str | None, count: Count) -> str:
+    """The request, with as many of the project's tools and skills as the prompt has room for."""
     budget = workspace.config.llm.prompt_tokens
-    if len(wanted) > 20 * budget or (left := budget - count(INSTRUCTIONS) - count(wanted)) < 0:
+    if len(wanted) > MAX_TOKEN_LENGTH * budget or (left := budget - count(INSTRUCTIONS) - count(wanted)) < 0:
         raise ProjectError(workspace.worded("llm.too_long", limit=budget))
-    tools = tool_lines([workspace.root / name for name in workspace.config.tools])
+    tools = tool_lines(workspace.tool_folders)
     described = (
         (each.id, next(iter(each.contract.description.texts), "")) for each in workspace.catalog.skills.values()
     )
@@ -77,13 +89,13 @@ def _opening(workspace: Workspace, wanted: str, skill: str | None, count: Count)
         "wanted": wanted,
         **({"id": skill} if skill else {}),
         "tools": _nearest(tools, wanted, left // 2, count),
-        "skills": _nearest((f"{name}: {text[:120]}" for name, text in described), wanted, left // 3, count),
+        "skills": _nearest((f"{name}: {text[:MAX_SUMMARY]}" for name, text in described), wanted, left // 3, count),
     }
     return json.dumps(turn, ensure_ascii=False)
 
 
 def _nearest(lines: Iterable[str], wanted: str, tokens: int, count: Count) -> list[str]:
-    """As many as fit, those that share the most words with the description first."""
+    """As many lines as fit in `tokens`, starting with those that share the most words with the description."""
 
     def words(text: str) -> set[str]:
         return set(re.findall(r"[a-z]{3,}|[^\W\0-\x7f]", text.lower()))
@@ -97,7 +109,7 @@ def _nearest(lines: Iterable[str], wanted: str, tokens: int, count: Count) -> li
 
 
 def _file_in(answer: str) -> str:
-    """Models put a sentence before the file, or a fence around it."""
+    """The SKILL.md in an answer. Models put a sentence before the file, or a fence around it."""
     text = _CONTROL.sub("", answer)
     if start := re.search(r"(?m)^(?:(`{3,})\w*\n+)?(?=---[ \t]*\n\w+:)", text):
         text = text[start.end() :]
@@ -106,23 +118,25 @@ def _file_in(answer: str) -> str:
     return f"{text.strip()}\n"
 
 
-def _tried(workspace: Workspace, text: str, skill: str | None) -> tuple[Draft | None, list[str]]:
+def _judge_draft(workspace: Workspace, text: str, skill: str | None) -> tuple[Draft | None, list[str]]:
     """The draft if it may be written, and all that is wrong with it."""
-    name = split_front_matter(text, report := Report("", workspace.language))[0].get("name")
+    report = Report("", workspace.language)
+    name = split_front_matter(text, report)[0].get("name")
     if not (name and isinstance(name.value, str)):
         return None, [finding.message for finding in report.findings] or [workspace.worded("problem.no_name")]
     if skill and skill_id(name.value) != skill:
         return None, [workspace.worded("problem.other_name", id=skill)]
+    skill = skill_id(name.value)
     try:
-        workspace.refuse_id(skill := skill_id(name.value))
+        workspace.refuse_id(skill)
     except ProjectError as error:
         return None, [str(error)]
     contract = parse(text, Report(""))
-    modules = placeholders(contract, [workspace.root / each for each in workspace.config.tools]) if contract else {}
+    modules = placeholders(contract, workspace.tool_folders) if contract else {}
     draft, loaded = workspace.check(Draft(skill, text, modules))
     problems = [
         workspace.worded(
-            "problem.finding", line=each.line, source=each.source[:200], message=each.message, fix=each.fix
+            "problem.finding", line=each.line, source=each.source[:MAX_SOURCE], message=each.message, fix=each.fix
         )
         for each in sorted(draft.findings, key=lambda each: each.level != "error")[:MAX_FINDINGS]
         if each.level != "info"

@@ -17,6 +17,7 @@ def $name(topic: str) -> dict[str, str]:
 
 
 def starter(workspace: Workspace, skill: str) -> Draft:
+    """Draft a skill with this id and a tool for it, from the language's starter.md."""
     workspace.refuse_id(skill)
     function, words = _tool_name(workspace, skill), skill.replace("-", " ")
     template = Template((BY_CODE[workspace.language].folder / "starter.md").read_text("utf-8"))
@@ -25,8 +26,8 @@ def starter(workspace: Workspace, skill: str) -> Draft:
 
 
 def _tool_name(workspace: Workspace, skill: str) -> str:
-    """For the module and its function: the id if it can be, or else the first free one of skill_1, skill_2…"""
-    tools = Package([workspace.root / each for each in workspace.config.tools])
+    """A name for the module and its function: the id if it can be, or else the first free skill_1, skill_2…"""
+    tools = Package(workspace.tool_folders)
 
     def fits(name: str) -> bool:
         tool = f"{name}.{name}"  # the format reads only ASCII names, and takes json.json for a file

@@ -20,16 +20,20 @@ def tool_lines(folders: Sequence[Path]) -> Iterator[str]:
     for folder in filter(Path.is_dir, folders):
         for file in map(Path, python_files(folder)):
             module = ".".join(file.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
-            for node in (
-                each for each in tree_of(file).body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
-            ):
-                if node.name[0] != "_" and tool_in(name := f"{module}.{node.name}") == name:
+            for node in tree_of(file).body:
+                if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name.startswith("_"):
+                    continue
+                name = f"{module}.{node.name}"
+                if tool_in(name) == name:
                     summary = (ast.get_docstring(node) or "").partition("\n")[0][:MAX_SUMMARY]
                     yield f"{name}({', '.join(_arguments(node.args))}) {summary}".strip()
 
 
 def placeholders(contract: Contract, folders: Sequence[Path]) -> dict[str, str]:
-    """A module for each one that the contract names and the project lacks. None of it is the LLM's code."""
+    """The source of a stub for each module that the contract names and the project lacks.
+
+    None of it is the LLM's code.
+    """
     names = [each.name for each in contract.parameters]
     # The developer who fills one in needs to know that lines come as plain dicts, and with which keys.
     records = [each for each in contract.parameters if each.fields and _are_names(*(f.name for f in each.fields))]
@@ -54,6 +58,7 @@ def placeholders(contract: Contract, folders: Sequence[Path]) -> dict[str, str]:
 
 
 def _are_names(*names: str) -> bool:
+    """Whether each can be a public name in Python."""
     return all(name.isidentifier() and name[0] != "_" and not keyword.iskeyword(name) for name in names)
 
 

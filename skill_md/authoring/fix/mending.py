@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from skill_md.authoring.fix.slips import BRING_TO_LIFE, MENDS, Edits, Page
+from skill_md.authoring.fix.slips import CHANGE_MEANING, MENDS, Edits, SkillLines
 from skill_md.authoring.fix.standard import STEPS
-from skill_md.authoring.project import BOM, LINE_END, Project, on_disk
+from skill_md.authoring.project import BOM, LINE_END, Project, line_ending_of, on_disk
 from skill_md.catalog.discovery import printable
 from skill_md.contract.findings import Finding, Report
 from skill_md.contract.parser import parse
@@ -15,13 +15,14 @@ class _SkillText:
     """One state of a file that is being mended, and what it parses as."""
 
     def __init__(self, text: str, folder: str) -> None:
-        self.text, self.folder, self._report = text, folder, Report("")
-        self.page = Page(LINE_END.split(text))
+        self.text, self.folder = text, folder
+        self._report = Report("")
+        self.source = SkillLines(LINE_END.split(text))
         self.contract = parse(text, self._report, folder)
 
     @property
     def meaning(self) -> object:
-        """The digest leaves out tests and notes, and no edit may lose those either."""
+        """All that an edit has to keep: the digest, and the output, tests and notes, which it leaves out."""
         if not self.contract:
             return None
         tests = [[row.model_dump(exclude={"line"}) for row in rows] for rows in self.contract.tests]
@@ -32,9 +33,9 @@ class _SkillText:
 
     def edited(self, edits: Edits) -> "_SkillText":
         endings = LINE_END.findall(self.text)
-        usual = next(iter(endings), "\n")
+        usual = line_ending_of(self.text)
         pieces = []
-        for number, (line, ending) in enumerate(zip(self.page.lines, [*endings, ""], strict=True), 1):
+        for number, (line, ending) in enumerate(zip(self.source.lines, [*endings, ""], strict=True), 1):
             if lines := edits.get(number, [line]):
                 pieces.append((ending or usual).join(lines) + ending)
         return _SkillText("".join(pieces), self.folder)
@@ -59,37 +60,40 @@ def fix(project: Project, language: str, *, standard: bool = False) -> Iterator[
 
 
 def mended(text: str, folder: str, ignored: Collection[str] = (), standard: bool = False) -> tuple[str, list[str]]:
-    """The new text, and the rules and steps that changed it."""
+    """The mended text of a SKILL.md that lies in `folder`, and the rules and steps that changed it.
+
+    With `standard`, it is also made a valid Agent Skill. A file that would still not load is left as it is.
+    """
     draft = _SkillText(text.removeprefix(BOM), folder)
     done = []
     for rule in MENDS:
-        if (
-            rule not in ignored
-            and (draft.contract or rule in BRING_TO_LIFE)
-            and (better := _without(rule, draft)) is not draft
-        ):
+        if rule in ignored or not (draft.contract or rule in CHANGE_MEANING):
+            continue
+        if (better := _mend_slips(rule, draft)) is not draft:
             draft = better
             done.append(rule)
     if not (contract := draft.contract):
         return text, []
-    for name, step in STEPS.items() if standard else ():
-        attempts = map(draft.edited, step(draft.page, contract))
+    if not standard:
+        return (BOM + draft.text if text.startswith(BOM) else draft.text), done
+    for name, step in STEPS.items():
+        attempts = map(draft.edited, step(draft.source, contract))
         if same := next((each for each in attempts if each.meaning == draft.meaning and each.text != draft.text), None):
             draft = same
             done.append(name)
-    if text.startswith(BOM) and standard:  # the standard's validator finds no front matter behind one
-        return draft.text, [*done, "bom"]
-    return (BOM + draft.text if text.startswith(BOM) else draft.text), done
+    if text.startswith(BOM):  # it is dropped, as the standard's validator finds no front matter behind one
+        done.append("bom")
+    return draft.text, done
 
 
-def _without(rule: str, draft: _SkillText) -> _SkillText:
-    """One slip at a time, as an edit moves the lines after it. A slip that resists is passed over."""
-    passed = 0
-    while passed < len(slips := draft.slips(rule)):
-        attempt = draft.edited(MENDS[rule](draft.page, slips[passed]))
-        is_sound = attempt.contract if rule in BRING_TO_LIFE else attempt.meaning == draft.meaning
+def _mend_slips(rule: str, draft: _SkillText) -> _SkillText:
+    """Mend the slips of one rule, one at a time, as an edit moves the lines after it. One that resists is skipped."""
+    skipped = 0
+    while skipped < len(slips := draft.slips(rule)):
+        attempt = draft.edited(MENDS[rule](draft.source, slips[skipped]))
+        is_sound = attempt.contract if rule in CHANGE_MEANING else attempt.meaning == draft.meaning
         if is_sound and len(attempt.slips(rule)) < len(slips):
             draft = attempt
         else:
-            passed += 1
+            skipped += 1
     return draft

@@ -19,7 +19,7 @@ WORKBOOKS, TABLES, DOCUMENTS = (".xlsx", ".xlsm"), (".csv", ".tsv", ".txt"), (".
 
 
 def convert(content: bytes, file_name: str, options: Options | None = None) -> Imported:
-    """The files to write, their services and the remarks. Raises ProjectError when the file can't be read at all."""
+    """Import a file: the skills to write, their services and the remarks. Raises ProjectError if it can't be read."""
     options, path = options or Options(), PurePath(file_name)
     remarks, ending = Remarks(options.language), path.suffix.lower()
     if ending not in (*WORKBOOKS, *TABLES, *DOCUMENTS):
@@ -41,16 +41,17 @@ def convert(content: bytes, file_name: str, options: Options | None = None) -> I
 
 
 def _decoded(content: bytes, options: Options, remarks: Remarks) -> str:
+    """The file's text, in the encoding that was asked for, or else in UTF-8 or the likeliest one."""
     if not options.encoding:
         with suppress(UnicodeDecodeError):  # a detector takes a long file with one accent for Windows-1252
             return content.decode("utf-8-sig")
-    among = [options.encoding] if options.encoding else list(words("importing", "read.encodings"))
+    candidates = [options.encoding] if options.encoding else list(words("importing", "read.encodings"))
     # It samples, and so would miss the few lines that tell. And a table has more punctuation than it allows by default.
-    telling = b"\n".join(line for line in content.split(b"\n") if not line.isascii())
-    sample = content if b"\0" in content or options.encoding else telling
-    found = charset_normalizer.from_bytes(sample, cp_isolation=among, threshold=100, enable_fallback=False).best()
+    non_ascii = b"\n".join(line for line in content.split(b"\n") if not line.isascii())
+    sample = content if b"\0" in content or options.encoding else non_ascii
+    found = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=100, enable_fallback=False).best()
     if found is None:
-        raise remarks.refusal("encoding", encodings=", ".join(among))
+        raise remarks.refusal("encoding", encodings=", ".join(candidates))
     if not (options.encoding or found.encoding.startswith("utf")):
         remarks.add("encoding", encoding=found.encoding)
     return content.decode(found.encoding, "replace").removeprefix("\ufeff")

@@ -14,15 +14,16 @@ from skill_md.support.yaml_text import LOADER
 MAX_DEPTH = 100
 
 
-class _Loader(LOADER):  # type: ignore[misc,valid-type]
-    """Unlike `read_yaml`, it takes anchors and merge keys, which such documents are full of."""
+class _TextLoader(LOADER):  # type: ignore[misc,valid-type]
+    """Loads every scalar as text. Unlike `read_yaml`, it takes anchors and merge keys, which such documents need."""
 
     def construct_scalar(self, node: yaml.ScalarNode) -> str | None:
         return None if not node.style and node.value in ("", "~", "null") else str(node.value)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[str, Any]:
-        own = {key or "null": value for key, value in super().construct_mapping(node, deep).items()}
-        return {key: value for each in listed(own.pop("<<", None))[::-1] for key, value in mapping(each).items()} | own
+        stated = {key or "null": value for key, value in super().construct_mapping(node, deep).items()}
+        merged = reversed(listed(stated.pop("<<", None)))  # the first of several wins
+        return {key: value for each in merged for key, value in mapping(each).items()} | stated
 
 
 def read_documents(source: str, is_json: bool, remarks: Remarks) -> list[Any]:
@@ -30,11 +31,11 @@ def read_documents(source: str, is_json: bool, remarks: Remarks) -> list[Any]:
         if is_json:
             return [json.loads(source, parse_int=str, parse_float=str, parse_constant=str, strict=False)]
         depth = 0
-        for event in yaml.parse(source, _Loader):  # libyaml's composer would overflow the C stack
+        for event in yaml.parse(source, _TextLoader):  # libyaml's composer would overflow the C stack
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
                 raise RecursionError
-        return [each for each in yaml.load_all(source, _Loader) if each is not None]
+        return [each for each in yaml.load_all(source, _TextLoader) if each is not None]
     except RecursionError:
         raise remarks.refusal("nested") from None
     except json.JSONDecodeError as error:
@@ -47,15 +48,19 @@ def read_documents(source: str, is_json: bool, remarks: Remarks) -> list[Any]:
 
 
 def mapping(value: Any) -> dict[str, Any]:
+    """The value if it is a mapping, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """The value as a list: itself, an empty one for None, or a list that holds it."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def text(value: Any) -> str:
-    """Empty for anything but a scalar."""
+    """A scalar as text. Anything else gives an empty text."""
     if isinstance(value, bool):
         return str(value).lower()
     return value.replace("\0", "").strip() if isinstance(value, str) else ""
@@ -66,7 +71,7 @@ def is_true(value: Any) -> bool:
 
 
 def resolved(value: Any, root: Any, remarks: Remarks) -> dict[str, Any]:
-    """A mapping, with what its `$ref` points at in the same document. One that points elsewhere stays in it."""
+    """A mapping, merged with what its `$ref` points at in `root`. One that points elsewhere stays, with a remark."""
     found = mapping(value)
     for _ in range(MAX_DEPTH):
         if not (pointer := text(found.get("$ref"))):
@@ -79,6 +84,7 @@ def resolved(value: Any, root: Any, remarks: Remarks) -> dict[str, Any]:
 
 
 def _at(pointer: str, root: Any) -> Any:
+    """What a JSON pointer such as `#/components/schemas/Pet` names, or None."""
     start, *steps = unquote(pointer).split("/")
     with suppress(LookupError, TypeError, ValueError):
         for step in steps:

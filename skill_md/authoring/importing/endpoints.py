@@ -13,6 +13,7 @@ _ADDRESS = re.compile(r"(https?://)(?:[^/@]*@)?([\w.\[\]:-]+(?:/[\w.~%/:@+,=-]*)
 
 
 def tool_line(service: str, method: str, path: str) -> str:
+    """The Tools line for a REST call. Raises LeftOut if no line can say it."""
     spelt = quote(path, safe="{}~%/?&=+@$!*:,")
     # tool_in takes the dots off the end, and reads `/:id` as a placeholder.
     line = f"{service}: {method} {re.sub(r'(?<=/):', '%3A', spelt)}"
@@ -22,17 +23,20 @@ def tool_line(service: str, method: str, path: str) -> str:
 
 
 def identifier(name: str) -> str:
-    """For a value whose name is not sent, such as one in a path."""
+    """A name made fit for a parameter. It is for a value whose name is not sent, such as one in a path."""
     return re.sub(r"^(?=\d|$|ctx$)", "value_", re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_"))
 
 
 def variable(service: str, name: str) -> str:
-    """The prefix keeps a document that is titled GitHub from being sent the GITHUB_TOKEN that is set already."""
+    """The `${…}` that stands for a service's credential or address.
+
+    Its prefix keeps a document that is titled GitHub from being sent the GITHUB_TOKEN that is set already.
+    """
     spelt = service if service.isascii() else f"{zlib.crc32(service.encode()):08x}"  # a shell's names are ASCII
     return "${" + "_".join(re.findall(r"[A-Z0-9]+", f"skill md {spelt} {name}".upper())) + "}"
 
 
 def base_url(service: str, address: str) -> str:
-    """Without any user and password. An address that is not whole is left to the environment."""
+    """A service's address, without any user and password. One that is not whole is left to a variable."""
     whole = _ADDRESS.fullmatch(address)
     return whole[1].lower() + whole[2].rstrip("/") if whole else variable(service, "url")

@@ -19,35 +19,39 @@ _TEMPLATE = re.compile(r"""((?:\{(?![\w "])|｜|｛(?=｛)|<(?=br|!--)|\\(?=[_|{
 
 
 def tidy(text: str) -> str:
-    """With one kind of space and of line break, and nothing that can't be seen."""
+    """The text with one kind of space and of line break, and nothing that can't be seen."""
     lines = (" ".join(_UNSEEN.sub("", " ".join(line.split())).split()) for line in text.splitlines())
     return "\n".join(lines).strip()
 
 
 def inline(text: str) -> str:
+    """The text, tidied and on one line."""
     return " ".join(tidy(text).split())
 
 
 def cell(text: str) -> str:
-    """For a table's cell or a title."""
+    """The text, escaped for a table's cell or a title."""
     return re.sub("|".join(_SPELT), lambda found: _SPELT[found[0]], _MARKUP.sub(r"\\\g<0>", text))
 
 
 def bullet(text: str) -> str:
-    """A line of a list, whose start can't open a heading, a quote or another list."""
+    """The text as an item of a list, escaped so that its start can't open a heading, a quote or another list."""
     escaped = re.sub(r"^(\d*)([-+#>~]|(?<=\d)[.)](?= |$))", r"\1\\\2", cell(inline(text)))
     return f"- {escaped}\n"
 
 
 def template(text: str) -> str:
-    """For an Answer cell, which is a Jinja template and keeps its Markdown, so that it gives the text as it is."""
+    """The text, escaped for an Answer cell. That is a Jinja template which keeps its Markdown."""
     parts = _TEMPLATE.split(text)
     parts[1::2] = ['{{ "' + re.sub(r"[^{]", lambda c: f"\\u{ord(c[0]):04x}", part) + '" }}' for part in parts[1::2]]
     return "".join(parts).replace("|", "\\|").replace("\n", "<br>")
 
 
 def slug(name: str) -> str:
-    """An id, and a folder's name on every system: listPets gives list-pets. Empty for a name with no letter."""
+    """The name as an id that is also a folder's name on every system: listPets gives list-pets.
+
+    It is empty for a name with no letter.
+    """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})", " ", unicodedata.normalize("NFKC", name))
     text = "-".join(re.findall(r"[^\W_]+", spaced.lower()))[:MAX_ID].rstrip("-")
     try:
@@ -57,10 +61,11 @@ def slug(name: str) -> str:
     return text
 
 
-def unused(name: str, taken: set[str]) -> str:
-    """The name, with a number if it needs one. It is then taken too."""
+def claim_name(name: str, taken: set[str]) -> str:
+    """Return the name, with a number if it is taken, and add that to `taken`."""
     free, number = name, 1
     while free in taken:
-        free = f"{name}-{(number := number + 1)}"
+        number += 1
+        free = f"{name}-{number}"
     taken.add(free)
     return free

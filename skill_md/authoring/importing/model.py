@@ -15,29 +15,36 @@ MAX_SKILLS = 2000
 
 @dataclass(frozen=True)
 class Options:
+    """What the user asked of an import."""
+
     language: str = DEFAULT_LANGUAGE
-    """Of the remarks. The files are in the source's own language."""
+    """The language of the remarks. The files are in the source's own language."""
     name: str = ""
     """The id of a spreadsheet's skill, or the name of the service."""
     operations: tuple[str, ...] = ()
-    """Each is an operation's id, a tag, or a method and a path."""
+    """The OpenAPI operations to import. Each is an operation's id, a tag, or a method and a path."""
     everything: bool = False
+    """Whether to import every operation, however many there are."""
     encoding: str = ""
     skill_bytes: int = Limits().skill_bytes
 
 
-class SkillFile(NamedTuple):
+class ImportedSkill(NamedTuple):
+    """One SKILL.md that an import made."""
+
     id: str
     folder: str
-    """The one to hold it, under the skills folder."""
+    """The folder to hold it, under the skills folder."""
     text: str
     service: str = ""
-    """The one that it calls."""
+    """The service that it calls, if any."""
 
 
 @dataclass(frozen=True)
 class Imported:
-    files: tuple[SkillFile, ...] = ()
+    """The result of an import. Nothing of it is written yet."""
+
+    files: tuple[ImportedSkill, ...] = ()
     services: Mapping[str, Service] = field(default_factory=dict)
     """What the files need under `services` in config.yaml."""
     remarks: tuple[str, ...] = ()
@@ -65,6 +72,7 @@ class Remarks:
     _losses: list[LeftOut] = field(default_factory=list)
 
     def at(self, place: str) -> "Remarks":
+        """A view that adds to the same remarks, and puts this place before each."""
         return replace(self, place=place)
 
     def worded(self, key: str, /, **facts: object) -> str:
@@ -79,9 +87,10 @@ class Remarks:
         self.add(f"left_out.{why.reason}", **why.facts)
 
     def refusal(self, reason: str, /, **facts: object) -> ProjectError:
-        """For a source of which nothing can be imported."""
+        """The error to raise for a source of which nothing can be imported."""
         return ProjectError(self.worded(f"refused.{reason}", **facts))
 
     def added_to(self, imported: Imported) -> Imported:
+        """The result with these remarks, and with their count of skills that were left out."""
         lines, lost = (*imported.remarks, *self._lines), imported.left_out + len(self._losses)
         return replace(imported, remarks=lines, left_out=lost)

@@ -5,30 +5,31 @@ from typing import Any
 
 from skill_md.authoring.importing.documents import listed, mapping, resolved, text
 from skill_md.authoring.importing.endpoints import PLACEHOLDER, base_url, variable
-from skill_md.authoring.importing.escaping import slug, unused
+from skill_md.authoring.importing.escaping import claim_name, slug
 from skill_md.authoring.importing.model import MAX_SKILLS, Imported, LeftOut, Options, Remarks
-from skill_md.authoring.importing.operations import Operation, outline_of
-from skill_md.authoring.importing.outlines import written
+from skill_md.authoring.importing.operations import Operation, spec_of
+from skill_md.authoring.importing.specs import write_skill
 from skill_md.authoring.reports.escaping import one_line
 from skill_md.config import Service
 from skill_md.contract.findings import closest
 from skill_md.locales import did_you_mean, language_of
 
-FEW = 10
+MAX_UNCHOSEN = 10
 """With more operations than these, some have to be chosen."""
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace", "query")
 
 
 def from_openapi(document: dict[str, Any], stem: str, options: Options, remarks: Remarks) -> Imported:
+    """Import the chosen operations. If there are many and none was chosen, only list them."""
     version = text(document.get("openapi") or document.get("swagger"))
     if version.split(".")[0] != "3":
         raise remarks.refusal("swagger", version=version)
-    every = list(_operations(document, remarks))
-    if not every:
+    operations = list(_operations(document, remarks))
+    if not operations:
         raise remarks.refusal("no_operations")
-    if len(every) > FEW and not (options.operations or options.everything):
-        return Imported(choices=tuple(map(_line, every)))
-    chosen = _chosen(every, options.operations, remarks) if options.operations else every
+    if len(operations) > MAX_UNCHOSEN and not (options.operations or options.everything):
+        return Imported(choices=tuple(map(_listing_line, operations)))
+    chosen = _chosen(operations, options.operations, remarks) if options.operations else operations
     if len(chosen) > MAX_SKILLS:
         raise remarks.refusal("skills", count=f"{MAX_SKILLS:,}")
     if document.get("webhooks"):
@@ -42,7 +43,7 @@ def from_openapi(document: dict[str, Any], stem: str, options: Options, remarks:
         language = language_of(operation.summary or operation.description) or language_of(prose) or options.language
         try:
             service = services.name_for(operation, here)
-            files.append(written(outline_of(operation, document, service, language, here), here))
+            files.append(write_skill(spec_of(operation, document, service, language, here), here))
         except LeftOut as why:
             here.leave_out(why)
     return Imported(tuple(files), services.entries)
@@ -51,32 +52,33 @@ def from_openapi(document: dict[str, Any], stem: str, options: Options, remarks:
 def _operations(document: dict[str, Any], remarks: Remarks) -> Iterator[Operation]:
     taken: set[str] = set()
     for path, item in mapping(document.get("paths")).items():
-        shared = resolved(item, document, remarks) if path.startswith("/") else {}
-        for method, own in shared.items():
-            if method in _METHODS and isinstance(own, dict):
-                skill = slug(text(own.get("operationId"))) or slug(f"{method} {path}")
-                yield Operation(unused(skill, taken), method.upper(), path, own, shared)
+        path_item = resolved(item, document, remarks) if path.startswith("/") else {}
+        for method, definition in path_item.items():
+            if method in _METHODS and isinstance(definition, dict):
+                skill = slug(text(definition.get("operationId"))) or slug(f"{method} {path}")
+                yield Operation(claim_name(skill, taken), method.upper(), path, definition, path_item)
 
 
-def _line(operation: Operation) -> str:
+def _listing_line(operation: Operation) -> str:
     tags = "".join(f" [{each}]" for each in operation.tags)
     return one_line(f"{operation.id}  {operation.method} {operation.path}{tags}  {operation.summary}")
 
 
-def _chosen(every: list[Operation], wanted: tuple[str, ...], remarks: Remarks) -> list[Operation]:
+def _chosen(operations: list[Operation], wanted: tuple[str, ...], remarks: Remarks) -> list[Operation]:
     def names(each: Operation) -> set[str]:
-        known = (each.id, text(each.own.get("operationId")), f"{each.method} {each.path}", *each.tags)
+        known = (each.id, text(each.definition.get("operationId")), f"{each.method} {each.path}", *each.tags)
         return {name.lower() for name in known}
 
-    asked, known = {" ".join(each.lower().split()): each for each in wanted}, set().union(*map(names, every))
-    for name in asked.keys() - known:
-        meant = did_you_mean(remarks.language, closest(name, known))
-        raise remarks.refusal("operation", name=asked[name], meant=meant)
-    return [each for each in every if names(each) & asked.keys()]
+    asked = {" ".join(each.lower().split()): each for each in wanted}
+    known = set().union(*map(names, operations))
+    if unknown := [name for name in asked if name not in known]:
+        meant = did_you_mean(remarks.language, closest(unknown[0], known))
+        raise remarks.refusal("operation", name=asked[unknown[0]], meant=meant)
+    return [each for each in operations if names(each) & asked.keys()]
 
 
 class _Services:
-    """One for each address and way to sign in. Most documents need only one."""
+    """Collects a service for each address and way to sign in. Most documents need only one."""
 
     def __init__(self, document: dict[str, Any], name: str) -> None:
         self._document, self._name = document, name
@@ -84,30 +86,31 @@ class _Services:
         self.entries: dict[str, Service] = {}
 
     def name_for(self, operation: Operation, remarks: Remarks) -> str:
+        """The name of the service that this operation goes through, which is added if it is new."""
         address, headers = self._address(operation), self._headers(operation, remarks)
         # An operation that is open to all can go through the service that signs in.
-        usual = self._signing(self._document.get("security"), remarks.at("")) or {}
+        usual = self._auth_headers(self._document.get("security"), remarks.at("")) or {}
         if not headers and address == self._address(None):
             headers = usual
         key = address, tuple(headers.items())
         if key not in self._names:
-            name = self._names[key] = unused(self._name, set(self.entries))
+            name = self._names[key] = claim_name(self._name, set(self.entries))
             self.entries[name] = Service(base_url=base_url(name, address), headers=headers)
         return self._names[key]
 
     def _address(self, operation: Operation | None) -> str:
-        own = operation and (operation.own.get("servers") or operation.shared.get("servers"))
-        server = mapping(next(iter(listed(own or self._document.get("servers"))), None))
+        servers = operation and (operation.definition.get("servers") or operation.path_item.get("servers"))
+        server = mapping(next(iter(listed(servers or self._document.get("servers"))), None))
         defaults = {name: text(mapping(each).get("default")) for name, each in mapping(server.get("variables")).items()}
         return PLACEHOLDER.sub(lambda found: defaults.get(found[1], found[0]), text(server.get("url")))
 
     def _headers(self, operation: Operation, remarks: Remarks) -> dict[str, str]:
-        security = operation.own.get("security", self._document.get("security"))
-        if (headers := self._signing(security, remarks)) is None:
+        security = operation.definition.get("security", self._document.get("security"))
+        if (headers := self._auth_headers(security, remarks)) is None:
             remarks.add("operation.security", names=", ".join(mapping(listed(security)[0])))
         return headers or {}
 
-    def _signing(self, security: Any, remarks: Remarks) -> dict[str, str] | None:
+    def _auth_headers(self, security: Any, remarks: Remarks) -> dict[str, str] | None:
         """The headers of the first requirement that headers can meet. Any one of the requirements is enough."""
         for requirement in listed(security) or [{}]:
             pairs = [self._header(name, remarks) for name in mapping(requirement)]
@@ -131,4 +134,5 @@ class _Services:
 
 
 def _is_token(name: str) -> bool:
+    """Whether this can be the name of a header or a cookie."""
     return name.isascii() and name.translate(str.maketrans("", "", "-_.")).isalnum()

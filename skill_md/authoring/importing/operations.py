@@ -9,44 +9,44 @@ from skill_md.authoring.importing.documents import is_true, listed, mapping, res
 from skill_md.authoring.importing.endpoints import PLACEHOLDER, identifier, tool_line
 from skill_md.authoring.importing.escaping import inline
 from skill_md.authoring.importing.model import LeftOut, Remarks
-from skill_md.authoring.importing.outlines import Outline, title_of
-from skill_md.authoring.importing.schemas import NAME, Field, Schemas
+from skill_md.authoring.importing.schemas import NAME, SchemaField, Schemas
+from skill_md.authoring.importing.specs import SkillSpec, title_of
 from skill_md.catalog.rest import IN_QUERY
 from skill_md.locales import sentence
 
 # OpenAPI ignores a parameter for the first three, and the engine sends the last.
-_OWN_HEADERS = ("accept", "content-type", "authorization", "idempotency-key")
+_IGNORED_HEADERS = ("accept", "content-type", "authorization", "idempotency-key")
 _JSON = re.compile(r"(?:application/(?:[\w.-]+\+)?json|text/json|(?:application|\*)/\*)\s*(?:;.*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Operation:
+    """One method of one path in an OpenAPI document."""
+
     id: str
-    """Its skill's."""
+    """The id of the skill that it becomes."""
     method: str
     path: str
-    own: dict[str, Any]
-    shared: dict[str, Any]
-    """The path item, which has what all of the path's operations share."""
+    definition: dict[str, Any]
+    path_item: dict[str, Any]
+    """What all of the path's operations share."""
 
     @property
     def summary(self) -> str:
-        return inline(text(self.own.get("summary")) or text(self.shared.get("summary")))
+        return inline(text(self.definition.get("summary")) or text(self.path_item.get("summary")))
 
     @property
     def description(self) -> str:
-        """Its first paragraph. The rest is for programmers."""
-        return inline(re.split(r"\n\s*\n", text(self.own.get("description")))[0])
+        """The first paragraph of its description. The rest is for programmers."""
+        return inline(re.split(r"\n\s*\n", text(self.definition.get("description")))[0])
 
     @property
     def tags(self) -> list[str]:
-        return [inline(text(each)) for each in listed(self.own.get("tags")) if text(each)]
+        return [inline(text(each)) for each in listed(self.definition.get("tags")) if text(each)]
 
 
-def outline_of(
-    operation: Operation, document: dict[str, Any], service: str, language: str, remarks: Remarks
-) -> Outline:
-    call = _Call(operation, document, remarks)
+def spec_of(operation: Operation, document: dict[str, Any], service: str, language: str, remarks: Remarks) -> SkillSpec:
+    call = _RestCall(operation, document, remarks)
     path, parameters = call.request()
     summary, description = operation.summary, operation.description
     title = title_of(operation.id, summary or description)
@@ -55,24 +55,24 @@ def outline_of(
     settings = {"group": operation.tags[0]} if operation.tags else {}
     if operation.method != "GET":
         settings["writes"] = "yes"
-    if is_true(operation.own.get("deprecated")):
+    if is_true(operation.definition.get("deprecated")):
         remarks.add("operation.deprecated")
-    if operation.own.get("callbacks"):
+    if operation.definition.get("callbacks"):
         remarks.add("keys", keys="callbacks")
     tool = tool_line(service, operation.method, path)
-    return Outline(
+    return SkillSpec(
         operation.id, language, title, description or summary, settings, [title], parameters, tool, call.output()
     )
 
 
-class _Call:
+class _RestCall:
     """Fits an operation to a REST tool, which sends what is not in its path all in the query or all as JSON."""
 
     def __init__(self, operation: Operation, document: dict[str, Any], remarks: Remarks) -> None:
         self._operation, self._document, self._remarks = operation, document, remarks
         self._schemas = Schemas(document, remarks)
 
-    def request(self) -> tuple[str, list[Field]]:
+    def request(self) -> tuple[str, list[SchemaField]]:
         """The tool's path, and the skill's parameters."""
         declared, body = self._declared(), self._body()
         plain, pinned = self._query({name: each for (place, name), each in declared.items() if place == "query"})
@@ -85,23 +85,25 @@ class _Call:
         taken = {each.name for each in sent}
         in_path, pinned = _renamed(in_path, "path", taken), _renamed(pinned, "query", taken)
         for (place, name), each in declared.items():
-            if place not in ("path", "query") and name.lower() not in _OWN_HEADERS:
+            if place not in ("path", "query") and name.lower() not in _IGNORED_HEADERS:
                 needed = is_true(each.get("required"))
                 self._remarks.add("operation.header_needed" if needed else "operation.header", name=name, where=place)
         path = PLACEHOLDER.sub(lambda found: f"{{{in_path[found[1]].name}}}", self._operation.path)
         query = "&".join(f"{quote(name, safe='')}={{{each.name}}}" for name, each in pinned.items())
-        return path + (query and ("&" if "?" in path else "?") + query), [*in_path.values(), *pinned.values(), *sent]
+        if query:
+            path += ("&" if "?" in path else "?") + query
+        return path, [*in_path.values(), *pinned.values(), *sent]
 
-    def output(self) -> list[Field]:
+    def output(self) -> list[SchemaField]:
         """The fields of all its successful responses."""
-        responses = mapping(self._operation.own.get("responses"))
+        responses = mapping(self._operation.definition.get("responses"))
         good = [each for status, each in responses.items() if status.startswith("2")]
         contents = [found for each in good if (found := mapping(self._resolved(each).get("content")))]
         schemas = [schema for each in contents if (schema := _json_schema(each)) is not None]
         if contents and not schemas:
             raise LeftOut("response", types=", ".join(contents[0]))
         outputs = [self._schemas.output(each) for each in schemas]
-        fields: dict[str, Field] = {}
+        fields: dict[str, SchemaField] = {}
         for each in (each for output in outputs for each in output):
             first = fields.setdefault(each.name, each)
             if (first.kind, first.many) != (each.kind, each.many):
@@ -109,13 +111,16 @@ class _Call:
         return list(fields.values()) if all(outputs) else []
 
     def _declared(self) -> dict[tuple[str, str], dict[str, Any]]:
-        """By place and name. The operation's own override those of its path."""
-        given = [*listed(self._operation.shared.get("parameters")), *listed(self._operation.own.get("parameters"))]
+        """The parameters by place and name. The operation's own override those of its path."""
+        given = [
+            *listed(self._operation.path_item.get("parameters")),
+            *listed(self._operation.definition.get("parameters")),
+        ]
         found = [self._resolved(each) for each in given]
         return {(text(each.get("in")), name): each for each in found if (name := text(each.get("name")))}
 
-    def _query(self, declared: dict[str, dict[str, Any]]) -> tuple[list[Field], dict[str, Field]]:
-        """Those that the tool sends by itself, and those that have to be spelt out after its path."""
+    def _query(self, declared: dict[str, dict[str, Any]]) -> tuple[list[SchemaField], dict[str, SchemaField]]:
+        """The query's parameters: those that the tool sends by itself, and those to spell out after its path."""
         plain, pinned = [], {}
         for name, each in declared.items():
             found = self._field(name, each)
@@ -131,19 +136,20 @@ class _Call:
                 self._remarks.add("operation.query", name=name)
         return plain, pinned
 
-    def _field(self, name: str, declared: dict[str, Any]) -> Field:
+    def _field(self, name: str, declared: dict[str, Any]) -> SchemaField:
         schema = declared.get("schema") or _json_schema(mapping(declared.get("content")))
         stated = {key: declared[key] for key in ("description", "example") if declared.get(key)}
         found = self._schemas.parameter(name, stated | {"allOf": [schema]}, is_true(declared.get("required")))
         style = text(declared.get("style")) or ("form" if declared.get("in") == "query" else "simple")
         # The tool repeats a name for each item, which is only the default of the style `form`.
-        if found.many and not is_true(declared.get("explode", style == "form") if style != "simple" else False):
+        is_repeated = style != "simple" and is_true(declared.get("explode", style == "form"))
+        if found.many and not is_repeated:
             self._remarks.add("operation.joined", name=name)
-            return Field(name, required=found.required, description=found.description)
+            return SchemaField(name, required=found.required, description=found.description)
         return found
 
-    def _body(self) -> list[Field]:
-        body = self._resolved(self._operation.own.get("requestBody"))
+    def _body(self) -> list[SchemaField]:
+        body = self._resolved(self._operation.definition.get("requestBody"))
         if not body:
             return []
         content, method = mapping(body.get("content")), self._operation.method
@@ -166,12 +172,12 @@ class _Call:
 
 
 def _json_schema(content: dict[str, Any]) -> Any:
-    """None where no media type is JSON."""
+    """The schema of the first media type that is JSON, or None if none is."""
     return next((mapping(each).get("schema") or {} for name, each in content.items() if _JSON.fullmatch(name)), None)
 
 
-def _renamed(fields: dict[str, Field], place: str, taken: set[str]) -> dict[str, Field]:
-    """A placeholder's name is not sent, so it can give way to one that is."""
+def _renamed(fields: dict[str, SchemaField], place: str, taken: set[str]) -> dict[str, SchemaField]:
+    """The placeholders under names that are free. Their names are not sent, so they give way to those that are."""
     renamed = {}
     for written, each in fields.items():
         name = identifier(written)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from skill_md.authoring.importing.model import Imported, LeftOut, Remarks, SkillFile
-from skill_md.authoring.project import on_disk
+from skill_md.authoring.importing.model import Imported, ImportedSkill, LeftOut, Remarks
+from skill_md.authoring.project import BOM, on_disk, with_all_groups
 from skill_md.authoring.sharing.writing import Write
 from skill_md.catalog.discovery import FOREIGN_NAME
 from skill_md.catalog.loader import Loader
@@ -20,21 +20,21 @@ from skill_md.locales import lookup
 
 
 def placed(imported: Imported, source: Path, config_file: Path, config: Config) -> tuple[list[Write], Imported]:
-    """The writes, and what is left of the import without the skills whose id or place is taken."""
+    """The writes that add an import to a project, and the import as it then stands.
+
+    It has lost the skills whose id or place is taken, and its services are those that the user has to add.
+    """
     root, remarks = config_file.parent, Remarks(config.language)
     if not config.skills:
         raise ProjectError(lookup(config.language, "sharing", "refused.no_folders"))
-    # An id is taken also where its group is not mounted.
-    catalog = Loader(root, config.model_copy(update={"groups": ()})).load()
-    taken, files = {each.id for each in catalog.loaded}, dict[Path, SkillFile]()
-    is_in_place = any(source.is_relative_to(root / each) for each in config.skills) and FOREIGN_NAME.fullmatch(
-        source.name
-    )
+    skill_folders = [root / name for name in config.skills]
+    taken = {skill.id for skill in Loader(root, with_all_groups(config)).load().loaded}
+    is_in_place = any(map(source.is_relative_to, skill_folders)) and FOREIGN_NAME.fullmatch(source.name)
+    # Another engine's file that has a folder of its own gets its SKILL.md beside it.
+    goes_beside = is_in_place and len(imported.files) == 1 and source.parent not in skill_folders
+    files: dict[Path, ImportedSkill] = {}
     for file in imported.files:
-        beside = (
-            is_in_place and len(imported.files) == 1 and source.parent not in [root / each for each in config.skills]
-        )
-        path = (source.parent if beside else root / config.skills[0] / on_disk(file.folder)) / "SKILL.md"
+        path = (source.parent if goes_beside else skill_folders[0] / on_disk(file.folder)) / "SKILL.md"
         if file.id in taken or os.path.lexists(path):
             remarks.at(file.id).leave_out(LeftOut("taken"))
         elif len(file.text.encode()) > config.limits.skill_bytes:
@@ -51,7 +51,7 @@ def placed(imported: Imported, source: Path, config_file: Path, config: Config) 
 
 
 def services_text(services: Mapping[str, Service]) -> str:
-    """As they stand under `services:`."""
+    """The YAML of these services, as it stands under `services:` in config.yaml."""
     entries = {name: each.model_dump(exclude_defaults=True) for name, each in services.items()}
     return yaml.safe_dump(entries, allow_unicode=True, sort_keys=False, width=1000)
 
@@ -72,17 +72,20 @@ def _config_edit(
         return [], {}
     old = file.read_bytes() if file.exists() else None
     text = _with_services((old or b"").decode(), new)
+    if not _reads_as(text, config.model_copy(update={"services": config.services | new})):
+        return [], new
+    return [Write(file.resolve(), old, text.encode())], {}
+
+
+def _reads_as(text: str, config: Config) -> bool:
     try:
-        is_sound = parse_config(text.removeprefix("\ufeff"), "").model_dump() == config.model_dump() | {
-            "services": {name: each.model_dump() for name, each in (config.services | new).items()}
-        }
+        return parse_config(text.removeprefix(BOM), "").model_dump() == config.model_dump()
     except ProjectError:
-        is_sound = False
-    return ([Write(file.resolve(), old, text.encode())], {}) if is_sound else ([], new)
+        return False
 
 
 def _with_services(text: str, services: Mapping[str, Service]) -> str:
-    """Lines are only added, so comments and layout stay."""
+    """The text of config.yaml with these services added. Lines are only added, so comments and layout stay."""
     ending = "\r\n" if "\r\n" in text else "\n"
     heading = re.compile(r"(?m)^\ufeff?services:[ \t]*(?:#.*)?\r?\n(?=(?:[ \t]*(?:#.*)?\r?\n)*( *))")
     text += ending if text and not text.endswith("\n") else ""

@@ -8,15 +8,13 @@ from typing import Any
 
 from skill_md.authoring.importing.escaping import cell
 from skill_md.authoring.importing.model import Remarks
-from skill_md.authoring.importing.schemas import Field
-from skill_md.authoring.skill_text import first_sentence, table, word
-from skill_md.contract.findings import Report
+from skill_md.authoring.importing.schemas import SchemaField
+from skill_md.authoring.skill_text import first_sentence, format_word, markdown_table, read_parameters
 from skill_md.contract.model import Parameter
-from skill_md.contract.parser import parse
 from skill_md.locales import sentence
 
 _COLUMNS = ("name", "type", "required", "default", "values", "pattern", "example", "description")
-# What the source states of a value, as the fields of Field that hold it. The earlier outranks the later.
+# What the source states of a value, as the fields of SchemaField that hold it. The earlier outranks the later.
 _PARTS = {
     "enum": ("choices",),
     "minimum/maximum": ("minimum", "maximum"),
@@ -26,21 +24,23 @@ _PARTS = {
 }
 
 
-def parameter_table(fields: Sequence[Field], language: str, remarks: Remarks) -> str:
+def parameter_table(fields: Sequence[SchemaField], language: str, remarks: Remarks) -> str:
+    """The Parameters table for these fields, with a remark on all that it can't hold."""
     rows = [_row(each, language) for field in fields for each in _fitted(field, "", language, remarks)]
-    return table(language, "parameter_columns", _COLUMNS, rows)
+    return markdown_table(language, "parameter_columns", _COLUMNS, rows)
 
 
-def type_word(field: Field, language: str) -> str:
+def type_word(field: SchemaField, language: str) -> str:
+    """The text of a field's Type cell."""
     kind = "string" if field.kind == "enum" and not field.choices else field.kind
-    one, many = kind and word(language, f"types.{kind}"), word(language, "list.list")
+    one, many = kind and format_word(language, f"types.{kind}"), format_word(language, "list.list")
     if not field.many:
         return one
     return f"{many}[{one}]" if one else many
 
 
-def _fitted(field: Field, within: str, language: str, remarks: Remarks) -> Iterator[Field]:
-    """With as much as reads back as it is meant, and then the fields of a record under their dotted names."""
+def _fitted(field: SchemaField, within: str, language: str, remarks: Remarks) -> Iterator[SchemaField]:
+    """The field with as much as reads back as meant, and then a record's fields under their dotted names."""
     alone, path = replace(field, fields=()), within + field.name
     if not (read := _read_back(alone, language)):
         alone = _pruned(alone, path, language, remarks)
@@ -55,8 +55,9 @@ def _fitted(field: Field, within: str, language: str, remarks: Remarks) -> Itera
         yield from _fitted(each, f"{path}.", language, remarks)
 
 
-def _pruned(field: Field, path: str, language: str, remarks: Remarks) -> Field:
-    kept = Field(field.name, field.kind, field.many, field.required)
+def _pruned(field: SchemaField, path: str, language: str, remarks: Remarks) -> SchemaField:
+    """The field with each part left out that would not read back as meant."""
+    kept = SchemaField(field.name, field.kind, field.many, field.required)
     for key, names in _PARTS.items():
         part: dict[str, Any] = {name: getattr(field, name) for name in names}
         if (fuller := replace(kept, **part)) == kept or _read_back(fuller, language):
@@ -72,14 +73,13 @@ def _pruned(field: Field, path: str, language: str, remarks: Remarks) -> Field:
     return replace(kept, description=description)
 
 
-def _read_back(field: Field, language: str) -> Parameter | None:
-    """None unless it is what the field means."""
+def _read_back(field: SchemaField, language: str) -> Parameter | None:
+    """The parameter that the field's row parses as, or None if that is not what the field means."""
     # JSON Schema finds a pattern anywhere in the value, and here it has to match all of it.
     if field.pattern and not re.fullmatch(r"\^.*\$", field.pattern):
         return None
-    rows = table(language, "parameter_columns", _COLUMNS, [_row(field, language)])
-    contract = parse(f"## Description\nA row.\n## Reply\nDone.\n## Parameters\n{rows}", Report(""))
-    for read in contract.parameters if contract else ():
+    rows = markdown_table(language, "parameter_columns", _COLUMNS, [_row(field, language)])
+    for read in read_parameters(rows)[0]:
         found, choices = read.type, tuple(each.value for each in read.type.choices)
         stated = [
             (field.choices, choices),
@@ -95,11 +95,11 @@ def _read_back(field: Field, language: str) -> Parameter | None:
     return None
 
 
-def _row(field: Field, language: str) -> tuple[str, ...]:
+def _row(field: SchemaField, language: str) -> tuple[str, ...]:
     return (
         cell(field.name),
         type_word(field, language),
-        word(language, "yes_no.yes" if field.required else "yes_no.no"),
+        format_word(language, "yes_no.yes" if field.required else "yes_no.no"),
         cell(field.default),
         cell(", ".join(field.choices)) or _range(field, language),
         field.pattern and "`" + field.pattern.replace("|", "\\|") + "`",
@@ -108,7 +108,7 @@ def _row(field: Field, language: str) -> tuple[str, ...]:
     )
 
 
-def _range(field: Field, language: str) -> str:
+def _range(field: SchemaField, language: str) -> str:
     ends = {"minimum": field.minimum, "maximum": field.maximum}
     given = {key: f"{Decimal(str(each)).normalize():f}" for key, each in ends.items() if each is not None}
     return sentence(language, "importing", f"written.{'_'.join(given)}", **given) if given else ""

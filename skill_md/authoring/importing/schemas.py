@@ -9,12 +9,13 @@ from typing import Any
 from skill_md.authoring.importing.documents import is_true, listed, mapping, resolved, text
 from skill_md.authoring.importing.escaping import inline
 from skill_md.authoring.importing.model import LeftOut, Remarks
+from skill_md.authoring.skill_text import is_named_like_a_secret, is_output_name
 from skill_md.contract.output import RESULT
 from skill_md.contract.parameters import read_type
-from skill_md.locales import words
 from skill_md.values.types import NUMERIC
 
 MAX_PARTS = 200
+MAX_BOUND = 1e15
 NAME = re.compile(r"(?!ctx$)[^\W\d]\w{0,99}")
 """What a parameter may be called, if it is to reach the tool under the same name."""
 _FORMATS = {
@@ -28,7 +29,7 @@ _UNCHECKED = (
 
 
 @dataclass(frozen=True)
-class Field:
+class SchemaField:
     """A row of the Parameters or the Output table, as the source means it."""
 
     name: str
@@ -43,9 +44,9 @@ class Field:
     minimum: float | None = None
     maximum: float | None = None
     pattern: str = ""
-    fields: tuple["Field", ...] = ()
+    fields: tuple["SchemaField", ...] = ()
 
-    def without_defaults(self) -> "Field":
+    def without_defaults(self) -> "SchemaField":
         return replace(self, default="", fields=tuple(each.without_defaults() for each in self.fields))
 
 
@@ -56,7 +57,10 @@ class Schemas:
         self._root, self._remarks = root, remarks
 
     def flat(self, schema: Any) -> dict[str, Any]:
-        """As one mapping: its references followed, `allOf` merged, and "this or null" taken for this."""
+        """The schema as one mapping: its references followed, `allOf` merged, and "this or null" taken for this.
+
+        The result always has `properties`, and under `needs` the names of those that are required.
+        """
         merged: dict[str, Any] = {}
         properties: dict[str, Any] = {}
         required: list[Any] = []
@@ -80,8 +84,8 @@ class Schemas:
             merged = found | merged
         return merged | {"properties": properties, "needs": [*map(text, required)]}
 
-    def parameters(self, schema: Any, within: str = "") -> list[Field]:
-        """One for each property of an object."""
+    def parameters(self, schema: Any, within: str = "") -> list[SchemaField]:
+        """A parameter for each property of an object. For a record's fields, `within` is its name and a dot."""
         flat, fields = self.flat(schema), []
         if not within:
             self._remark_on_unchecked(", ".join(flat["properties"]), flat)
@@ -98,7 +102,7 @@ class Schemas:
                 self._remarks.add("parameter.name", name=within + name)
         return fields
 
-    def parameter(self, name: str, schema: Any, required: bool, within: str = "") -> Field:
+    def parameter(self, name: str, schema: Any, required: bool, within: str = "") -> SchemaField:
         outer, path = self.flat(schema), within + name
         kind, many, item = self._typed(outer)
         if item.get("format") == "binary":
@@ -110,7 +114,7 @@ class Schemas:
             self._remark_on_unchecked(path, each)
         fields = self._record(name, outer.get("items") if many else schema) if kind == "object" and not within else ()
         examples = [outer.get("example"), *listed(outer.get("examples"))]
-        found = Field(
+        found = SchemaField(
             name,
             kind,
             many,
@@ -124,25 +128,25 @@ class Schemas:
         )
         return self._bounded(found, item, path) if kind in NUMERIC else found
 
-    def output(self, schema: Any) -> list[Field]:
-        """Empty where the fields are not known, since an Output holds back those that it does not name."""
+    def output(self, schema: Any) -> list[SchemaField]:
+        """The Output fields. There are none unless they are known, as an Output holds back those that it lacks."""
         flat = self.flat(schema)
         if flat.keys() & {"oneOf", "anyOf", "$ref"}:
             return []
         if self._typed(flat)[1]:
-            return [Field(RESULT, "", many=True, description=_description(flat))]
+            return [SchemaField(RESULT, "", many=True, description=_description(flat))]
         fields = []
         for name, each in flat["properties"].items():
             inner = self.flat(each)
             kind, many, _ = self._typed(inner)
-            if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+            if not is_output_name(name):
                 self._remarks.add("output_name", name=name)
             elif not is_true(inner.get("writeOnly")):
-                fields.append(Field(name, "" if many else kind, many, description=_description(inner)))
+                fields.append(SchemaField(name, "" if many else kind, many, description=_description(inner)))
         return fields
 
-    def _record(self, name: str, schema: Any) -> tuple[Field, ...]:
-        """Its fields, which go one level deep. Where that is not enough it gets none, and so takes any JSON."""
+    def _record(self, name: str, schema: Any) -> tuple[SchemaField, ...]:
+        """A record's fields, one level deep. Where that is not enough it gets none, and so takes any JSON."""
         fields = self.parameters(schema, f"{name}.")
         unfit = [each for each in fields if each.kind in ("object", "secret")]
         for each in unfit:
@@ -164,7 +168,8 @@ class Schemas:
         kind, is_nested = _kind(item)
         return "" if is_nested else kind, True, item
 
-    def _bounded(self, found: Field, item: dict[str, Any], path: str) -> Field:
+    def _bounded(self, found: SchemaField, item: dict[str, Any], path: str) -> SchemaField:
+        """The field with the schema's minimum and maximum. An exclusive one is exact only for an integer."""
         bounds: dict[str, Any] = {}
         for key, inward in (("minimum", 1), ("maximum", -1)):
             # OpenAPI 3.0 has a flag under this key, and 3.1 the figure itself.
@@ -183,6 +188,7 @@ class Schemas:
 
 
 def _kind(flat: dict[str, Any]) -> tuple[str, bool]:
+    """The kind that a schema states or implies, which may be empty, and whether it is a list."""
     stated = [word for word in map(text, listed(flat.get("type"))) if word not in ("", "null")]
     if stated:
         return (read_type(stated[0]) if len(stated) == 1 else None) or ("", False)
@@ -192,13 +198,12 @@ def _kind(flat: dict[str, Any]) -> tuple[str, bool]:
 
 
 def _narrowed(kind: str, name: str, item: dict[str, Any]) -> str:
+    """The kind, with a string made an enum, a secret or a format such as a date where the schema says so."""
     if kind not in ("string", "enum"):
         return kind
     if item.keys() & {"enum", "const"}:
         return "enum"
-    snake = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", f"_{name}").lower()
-    is_secret = snake.endswith(tuple(f"_{each}" for each in words("checks", "secret_names")))
-    return "secret" if is_secret else _FORMATS.get(text(item.get("format")), "string")
+    return "secret" if is_named_like_a_secret(name) else _FORMATS.get(text(item.get("format")), "string")
 
 
 def _description(flat: dict[str, Any]) -> str:
@@ -206,6 +211,7 @@ def _description(flat: dict[str, Any]) -> str:
 
 
 def _value(value: Any) -> str:
+    """A default or an example as the text of its cell."""
     if isinstance(value, list) and all(map(text, value)):
         return json.dumps(value, ensure_ascii=False) if value else ""
     # The Default column can't hold a record. This has it refused with a remark, and not dropped in silence.
@@ -213,9 +219,12 @@ def _value(value: Any) -> str:
 
 
 def _number(value: Any) -> float | None:
-    """None too for the ends of a 64-bit integer, which bound nothing that a user says."""
+    """The value as a number, or None.
+
+    The ends of a 64-bit integer bound nothing that a user says, and give None too.
+    """
     try:
         number = float(text(value))
     except ValueError:
         return None
-    return number if abs(number) < 1e15 else None
+    return number if abs(number) < MAX_BOUND else None

@@ -32,7 +32,7 @@ class Sheet(NamedTuple):
 
 
 def read_workbook(content: bytes, remarks: Remarks) -> list[Sheet]:
-    """Its visible sheets. A merged cell's text stands in each cell that it covers."""
+    """The workbook's visible sheets. A merged cell's text stands in each cell that it covers."""
     import openpyxl
 
     try:
@@ -84,6 +84,7 @@ def _rows(sheet: "Worksheet", as_typed: "Worksheet", remarks: Remarks) -> Rows:
 
 
 def _texts(sheet: "Worksheet", as_typed: "Worksheet", remarks: Remarks) -> Iterator[tuple[int, int, str]]:
+    """Each cell's row, column and text. `as_typed` is the same sheet with its formulas in place of their results."""
     from openpyxl.utils.escape import unescape
 
     # iter_rows() would make every cell up to the last that has a style, which may be in row 1,048,576.
@@ -97,15 +98,13 @@ def _texts(sheet: "Worksheet", as_typed: "Worksheet", remarks: Remarks) -> Itera
             remarks.add("sheet.formula", cell=cell.coordinate)
             text = formula
         link = cell.hyperlink and cell.hyperlink.target
-        yield (
-            row,
-            column,
-            f"{text} ({link})" if text and link and link.partition(":")[2].strip("/") not in text else text,
-        )
+        if text and link and link.partition(":")[2].strip("/") not in text:
+            text = f"{text} ({link})"
+        yield row, column, text
 
 
 def _shown(value: Any, layout: str) -> str:
-    """A date is in ISO order, which no reader can take for another day."""
+    """A value that is not text, as text. A date is in ISO order, which no reader can take for another day."""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
@@ -121,23 +120,25 @@ def _shown(value: Any, layout: str) -> str:
 
 
 def _number(value: float, layout: str) -> str:
-    """With its format's decimals, leading zeros, percent sign and currency: 0.15 may stand for 15%."""
+    """A number with its format's decimals, leading zeros, percent sign and currency: 0.15 may stand for 15%."""
     exact = Context(DIGITS).create_decimal(str(value))
     literals: list[str] = []
 
-    def held(piece: re.Match[str]) -> str:
+    def set_aside(piece: re.Match[str]) -> str:
         literals.append("".join(piece.groups("")))
         return "\0"
 
-    bare = _FORMAT_PIECE.sub(held, layout.split(";")[0])
+    bare = _FORMAT_PIECE.sub(set_aside, layout.split(";")[0])
     figure = re.fullmatch(r"[^0#?@]*?([#,]*0[0,]*(?<!,))(?:\.(0{1,9}))?([^0#?@,.E]*)", bare)
     pieces = iter(literals)
     if not figure:
         around = bare if "General" in bare else "General"
         return re.sub("\0", lambda _: next(pieces), around.replace("General", f"{exact.normalize():f}"))
     decimals = len(figure[2] or "")
-    exact = abs(exact).scaleb(decimals + 2 * ("%" in bare)).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
-    width = figure[1].count("0") + (decimals and decimals + 1)
-    digits = format(exact, f"0{width}{',' * (',' in figure[1])}.{decimals}f")
+    scale = decimals + 2 if "%" in bare else decimals
+    rounded = abs(exact).scaleb(scale).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
+    width = figure[1].count("0") + (decimals + 1 if decimals else 0)
+    grouping = "," if "," in figure[1] else ""
+    digits = format(rounded, f"0{width}{grouping}.{decimals}f")
     text = re.sub("\0", lambda _: next(pieces), f"{bare[: figure.start(1)]}{digits}{figure[3]}")
-    return "-" * (value < 0) + text.strip()
+    return f"-{text.strip()}" if value < 0 else text.strip()

@@ -18,12 +18,15 @@ _COMMON_HANZI = re.compile(rb"[\xb0-\xf7][\xa1-\xfe]")
 
 
 class Member(NamedTuple):
+    """A file of a zip or a repository, under the name that it has there."""
+
     name: str
     content: bytes | None
     """None for a link, a device or a submodule."""
 
 
 def read_zip(file: Path) -> list[Member]:
+    """The files in a zip. Raises SharingError if it is damaged or too large."""
     refuse_excess(0, file.stat().st_size)
     try:
         with zipfile.ZipFile(file) as archive:
@@ -36,7 +39,10 @@ def read_zip(file: Path) -> list[Member]:
 
 
 def unpack(members: Sequence[Member], into: Path) -> list[Path]:
-    """Returns where the links would be. None is made, so nothing can be written or read through one."""
+    """Write the files into a new folder, and return where the links would be.
+
+    No link is made, so nothing can be written or read through one.
+    """
     kept = [(name, content) for given, content in members if not is_litter(name := inside(given))]
     refuse_unportable(name for name, _ in kept)
     into.mkdir(parents=True)
@@ -49,7 +55,7 @@ def unpack(members: Sequence[Member], into: Path) -> list[Path]:
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without saying so, and Chinese Windows writes GBK."""
+    """An entry's name, decoded. macOS writes UTF-8 without saying so, and Chinese Windows writes GBK."""
     if not entry.flag_bits & _IS_UTF8:
         written = entry.orig_filename.encode("cp437")
         for encoding in ("utf-8", "gbk") if _COMMON_HANZI.search(written) else ("utf-8",):

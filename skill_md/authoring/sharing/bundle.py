@@ -1,16 +1,15 @@
 """Gathers what some skills need to run elsewhere. A pack and an install are both made from this."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from skill_md.authoring.call_graph import reached_from
+from skill_md.authoring.call_graph import fallbacks, reached_from
 from skill_md.authoring.project import on_disk
-from skill_md.authoring.sharing.code import Code
-from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, refuse_excess, refuse_unportable
+from skill_md.authoring.sharing.code import ToolCode
+from skill_md.authoring.sharing.names import MAX_DEPTH, is_litter, normalised, refuse_excess, refuse_unportable
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME, printable
 from skill_md.catalog.skills import Catalog, Skill
@@ -33,14 +32,18 @@ class Needs(BaseModel):
 
 @dataclass
 class Bundle:
+    """Some skills, with every file that they need. Its names start with skills/ or tools/ in every project."""
+
     skills: dict[str, Skill] = field(default_factory=dict)
-    """By folder. Names here start with skills/ or tools/, whatever the project calls its folders."""
+    """Each skill by the name of its folder in the bundle."""
     files: dict[str, Path] = field(default_factory=dict)
     imported: set[str] = field(default_factory=set)
     """The files that the engine will run."""
     needs: Needs = field(default_factory=Needs)
     absent_tools: set[str] = field(default_factory=set)
+    """The tool modules that the skills name and the source lacks."""
     hidden: list[Path] = field(default_factory=list)
+    """The dot files that were left out."""
 
     def read(self) -> dict[str, bytes]:
         refuse_unportable(self.files)
@@ -48,15 +51,21 @@ class Bundle:
         return {name: self.files[name].read_bytes() for name in sorted(self.files)}
 
 
-def services(skill: Skill) -> list[str]:
+def services_called(skill: Skill) -> list[str]:
     return [endpoint[0] for tool in skill.contract.tools if (endpoint := endpoint_of(tool.name))]
 
 
 def needed_by(chosen: Sequence[Skill], catalog: Catalog, config: Config) -> list[Skill]:
     """These skills and all that they lead to, with the handoff skill if one of them hands off."""
     skills = reached_from(chosen, catalog, by_any_way=True)
-    desks = [each for each in catalog.targets(_handoff(skills, config) or "", "") if each not in skills]
-    return reached_from([*skills, *desks], catalog, by_any_way=True)
+    handoffs = [each for each in catalog.targets(_handoff(skills, config) or "", "") if each not in skills]
+    return reached_from([*skills, *handoffs], catalog, by_any_way=True)
+
+
+def refuse_absent_fallbacks(skill: Skill, catalog: Catalog) -> None:
+    for name, _ in fallbacks(skill):
+        if name not in catalog.skills:
+            raise SharingError("skill_absent", skill=skill.id, name=name)
 
 
 def _handoff(skills: Sequence[Skill], config: Config) -> str | None:
@@ -65,20 +74,22 @@ def _handoff(skills: Sequence[Skill], config: Config) -> str | None:
 
 
 def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[Path] = ()) -> Bundle:
-    """`extra` holds more files from the tool folders."""
-    bundle, code, modules = Bundle(), Code(tuple(_at(root, name) for name in config.tools)), set()
+    """Bundle these skills of a project with their files and code. `extra` holds more files from the tool folders."""
+    bundle = Bundle()
+    code = ToolCode(tuple(normalised(root / name) for name in config.tools))
+    modules: set[str] = set()
     homes: dict[Path, str] = {}
     # The innermost first, so that a skill in skills/.curated does not land in a hidden folder.
-    tops = sorted(((_at(root, name), SKILLS) for name in config.skills), reverse=True)
+    tops = sorted(((normalised(root / name), SKILLS) for name in config.skills), reverse=True)
     for skill in sorted(skills, key=lambda skill: skill.path.count("/")):
-        folder = _at(root, on_disk(skill.path)).parent
+        folder = normalised(root / on_disk(skill.path)).parent
         # One that lies at the top of a repository gets a folder, and takes the skills below it along.
         name = _name_of(folder, [*homes.items(), *tops]) or SKILLS
         homes[folder] = f"{SKILLS}/{skill.id}" if name == SKILLS else name
         if (other := bundle.skills.setdefault(homes[folder], skill)) is not skill:
             raise SharingError("collides", name=skill.path, other=other.path)
         apart = (*code.shared, root / "config.yaml") if skill.contract.kind == "contract" else ()
-        for file in files_in(folder, apart):
+        for file in shareable_files(folder, apart):
             _take(bundle, file, folder, homes[folder])
         modules |= {code.add_tool(tool.name, folder) for tool in skill.contract.tools if not endpoint_of(tool.name)}
     for file in extra:
@@ -91,7 +102,7 @@ def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[
     bundle.absent_tools = code.absent
     bundle.needs = Needs(
         packages=sorted(code.packages),
-        services=sorted({name for skill in skills for name in services(skill)}),
+        services=sorted({name for skill in skills for name in services_called(skill)}),
         tool_settings={
             module: sorted({*code.settings.get(module, ()), *config.tool_settings.get(module, ())})
             for module in sorted(modules)
@@ -103,8 +114,11 @@ def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[
     return bundle
 
 
-def files_in(folder: Path, apart: Sequence[Path] = (), depth: int = 0) -> Iterator[Path]:
-    """A hidden folder or a link stands for itself. A folder with a SKILL.md of its own is another skill's."""
+def shareable_files(folder: Path, apart: Sequence[Path] = (), depth: int = 0) -> Iterator[Path]:
+    """The files of a folder, without litter, the paths `apart`, other skills' folders and virtual environments.
+
+    A hidden folder or a link is not entered, and stands for itself.
+    """
     for path in sorted(folder.iterdir()):
         if path in apart or is_litter(path.name):
             continue
@@ -113,10 +127,11 @@ def files_in(folder: Path, apart: Sequence[Path] = (), depth: int = 0) -> Iterat
         elif depth > MAX_DEPTH:
             raise SharingError("unportable", name=path)
         elif not any(inner.name.lower() in (FILE_NAME, "pyvenv.cfg") for inner in path.iterdir()):
-            yield from files_in(path, apart, depth + 1)
+            yield from shareable_files(path, apart, depth + 1)
 
 
 def _take(bundle: Bundle, file: Path, folder: Path, home: str) -> None:
+    """Add a file of `folder` to the bundle, whose name for that folder is `home`."""
     below = file.relative_to(folder)
     if any(part.startswith(".") for part in below.parts):
         bundle.hidden.append(file)
@@ -127,11 +142,8 @@ def _take(bundle: Bundle, file: Path, folder: Path, home: str) -> None:
     refuse_excess(len(bundle.files), 0)
 
 
-def _at(root: Path, name: str) -> Path:
-    return Path(os.path.normpath(root / name))
-
-
 def _name_of(folder: Path, tops: Sequence[tuple[Path, str]]) -> str | None:
+    """A folder's name in the bundle, by the first of the named `tops` that holds it."""
     for top, name in tops:
         if folder.is_relative_to(top):
             return "/".join([name, *map(printable, folder.relative_to(top).parts)])

@@ -15,7 +15,9 @@ Folders = tuple[Path, ...]
 
 
 @dataclass
-class Code:
+class ToolCode:
+    """The files, packages and settings that some tools need, collected as each tool is added."""
+
     shared: Folders
     """The tool folders."""
     files: dict[Path, None] = field(default_factory=dict)
@@ -30,7 +32,7 @@ class Code:
     _trees: dict[Path, ast.Module] = field(default_factory=dict)
 
     def add_tool(self, name: str, beside: Path) -> str:
-        """Returns the name of its module."""
+        """Add a tool of the skill that lies in the folder `beside`, and return the name of its module."""
         parts, place = name.split(".")[:-1], self.shared
         if beside.joinpath(*parts).with_suffix(".py").is_file():
             place = (beside,)
@@ -46,41 +48,44 @@ class Code:
         return module
 
     def add_module(self, first: Path, place: Folders) -> None:
+        """Add a module that was found in the folders `place`, and all that it imports from the project."""
         waiting = [(first, place)]
-        for file, own in waiting:
+        for file, roots in waiting:
             if file not in self._trees:
                 tree = self._trees[file] = _parse(file)
                 self.files |= dict.fromkeys([file, *_named_files(tree, file)])
-                for home, parts in self._imports(tree, file, own):
+                for home, parts in self._imports(tree, file, roots):
                     waiting += [(each, home) for each in _module_files(home, parts)]
 
-    def _imports(self, tree: ast.Module, file: Path, own: Folders) -> Iterator[tuple[Folders, list[str]]]:
+    def _imports(self, tree: ast.Module, file: Path, roots: Folders) -> Iterator[tuple[Folders, list[str]]]:
+        """Each import that the project has to supply: the folders to look in, and its dotted name in parts."""
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 for alias in node.names:
-                    yield from self._absolute(alias.name.split("."), file, own)
+                    yield from self._absolute(alias.name.split("."), file, roots)
             elif isinstance(node, ast.ImportFrom):
                 module = node.module.split(".") if node.module else []
-                package = next(file.relative_to(each).parts for each in own if file.is_relative_to(each))
+                package = next(file.relative_to(each).parts for each in roots if file.is_relative_to(each))
                 for alias in node.names:  # which may be a module
                     if node.level:
-                        yield own, [*package[: -node.level], *module, alias.name]
+                        yield roots, [*package[: -node.level], *module, alias.name]
                     else:
-                        yield from self._absolute([*module, alias.name], file, own)
+                        yield from self._absolute([*module, alias.name], file, roots)
 
-    def _absolute(self, parts: list[str], file: Path, own: Folders) -> Iterator[tuple[Folders, list[str]]]:
+    def _absolute(self, parts: list[str], file: Path, roots: Folders) -> Iterator[tuple[Folders, list[str]]]:
         top = parts[0]
         if self._names_a_folder(top):
             yield self.shared, parts[1:]
         elif top not in sys.stdlib_module_names and top != "skill_md":
             # In tools/stripe.py, `import stripe` means the library.
-            homes = (each for each in (own, self.shared) if has_module(each, [top]))
+            homes = (each for each in (roots, self.shared) if has_module(each, [top]))
             if home := next((each for each in homes if file not in [f / f"{top}.py" for f in each]), None):
                 yield home, parts
             else:
                 self.packages.add(top)
 
     def _names_a_folder(self, name: str) -> bool:
+        """Whether this is the name of a tool folder, which is then noted as needed."""
         if named := any(folder.name == name for folder in self.shared):
             self.folder_names.add(name)
         return named
@@ -92,7 +97,7 @@ def has_module(folders: Sequence[Path], parts: Sequence[str]) -> bool:
 
 
 def _module_files(folders: Sequence[Path], parts: Sequence[str]) -> Iterator[Path]:
-    """What importing it runs: each package on the way, then the module."""
+    """The files that importing a module runs: each package on the way, then the module."""
     for part in parts:
         choices = (file for folder in folders for file in (folder / part / "__init__.py", folder / f"{part}.py"))
         if file := next(filter(Path.is_file, choices), None):
@@ -114,7 +119,7 @@ def _parse(file: Path) -> ast.Module:
 
 
 def _named_files(tree: ast.Module, module: Path) -> Iterator[Path]:
-    """As in `Path(__file__).parent / "data" / "prices.csv"`."""
+    """The files beside a module that its texts name, as in `Path(__file__).parent / "data" / "prices.csv"`."""
     texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     paths = [Path(text) for text in sorted(texts) if len(text) < 200 and text.isprintable()]
     paths = [path for path in paths if path.parts and not path.anchor and ".." not in path.parts]
@@ -124,6 +129,8 @@ def _named_files(tree: ast.Module, module: Path) -> Iterator[Path]:
 
 
 def _settings_in(tree: ast.Module) -> set[str] | None:
+    """The keys of ctx.config that a module spells out, or None if it does not read ctx.config."""
+
     def is_config(node: ast.AST) -> bool:
         return isinstance(node, ast.Attribute) and node.attr == "config" and getattr(node.value, "id", "") == "ctx"
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 import stat
 import zipfile
@@ -10,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_md.authoring.call_graph import fallbacks
-from skill_md.authoring.sharing.bundle import Bundle, Needs, gather, needed_by
-from skill_md.authoring.sharing.names import refuse_excess
+from skill_md.authoring.sharing.bundle import Bundle, Needs, gather, needed_by, refuse_absent_fallbacks
+from skill_md.authoring.sharing.names import normalised, refuse_excess
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME
 from skill_md.catalog.skills import Catalog, Skill
@@ -35,6 +33,8 @@ _KEY = re.compile(
 
 @dataclass(frozen=True)
 class Pack:
+    """A pack's bytes, its bundle, and the files that were withheld as hidden or private."""
+
     bundle: Bundle
     content: bytes
     withheld: list[Path]
@@ -43,13 +43,16 @@ class Pack:
 def make_pack(
     root: Path, config: Config, catalog: Catalog, skill: Skill, included: Sequence[Path], output: Path
 ) -> Pack:
-    """`included` names files that go in although nothing leads to them, or although they look private."""
+    """Pack a skill with all that it needs. `output` is where the pack will go, and is never packed itself.
+
+    `included` names files that go in although nothing leads to them, or although they look private.
+    """
     skills = needed_by([skill], catalog, config)
-    for user, name in ((each, name) for each in skills for name, _ in fallbacks(each) if name not in catalog.skills):
-        raise SharingError("skill_absent", skill=user.id, name=name)
+    for needed in skills:
+        refuse_absent_fallbacks(needed, catalog)
     if lost := next((file for file in included if not file.is_file()), None):
         raise SharingError("not_includable", name=lost)
-    folders = [Path(os.path.normpath(root / name)) for name in config.tools]
+    folders = [normalised(root / name) for name in config.tools]
     bundle = gather(root, config, skills, [file for file in included if any(map(file.is_relative_to, folders))])
     if lost := next((file for file in included if file not in bundle.files.values()), None):
         raise SharingError("not_includable", name=lost)
@@ -71,7 +74,7 @@ def make_pack(
 
 
 def read_manifest(file: Path) -> Needs:
-    """Keys that a later release adds are passed over."""
+    """What a pack's manifest says that it needs. Keys that a later release adds are passed over."""
     refuse_excess(1, file.stat().st_size)
     try:
         manifest = json.loads(file.read_bytes())
@@ -98,7 +101,7 @@ def _is_private(name: str, file: Path, bundle: Bundle) -> bool:
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:
-    """The same files give the same bytes anywhere: no dates, no modes, and no compression, which varies with zlib."""
+    """A zip that is the same anywhere: it has no dates, no modes, and no compression, which varies with zlib."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():

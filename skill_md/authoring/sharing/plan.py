@@ -1,17 +1,15 @@
 """Plans an install: where a bundle's files go, and what the project is like once they are there."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_md.authoring.call_graph import fallbacks
 from skill_md.authoring.diff.revisions import Revision
-from skill_md.authoring.project import name_in, on_disk
-from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, files_in
+from skill_md.authoring.project import name_in, on_disk, with_all_groups
+from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, refuse_absent_fallbacks, shareable_files
 from skill_md.authoring.sharing.code import has_module
-from skill_md.authoring.sharing.names import folded
+from skill_md.authoring.sharing.names import folded, normalised
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.authoring.sharing.writing import Write
 from skill_md.catalog.discovery import python_files
@@ -24,15 +22,17 @@ _MODULE = re.compile(r"(?i)(\w+)(?:\.pyc?|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 @dataclass(frozen=True)
 class InstallPlan:
+    """What an install would write, and the project before and after it."""
+
     bundle: Bundle
     writes: dict[str, Write]
-    """By the bundle's name for the file. Those that are there already are among them."""
+    """A write for each file, by its name in the bundle. Those that are there already are among them."""
     staying: list[Path]
     """What a replaced skill has and the new one lacks."""
     before: Revision
     after: Revision
     skills: list[Skill]
-    """As the project will load them."""
+    """The bundle's skills, as the project will load them."""
 
     @property
     def changes(self) -> list[Write]:
@@ -44,20 +44,22 @@ class InstallPlan:
 
 
 def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, language: str) -> InstallPlan:
+    """Plan an install and try it on a copy in `scratch`. Raises SharingError for whatever is in its way."""
     if not (config.skills and config.tools):
         raise SharingError("no_folders")
     tool_folders = [root / name for name in config.tools]
-    for name in set(bundle.needs.tool_folders) - {folder.name for folder in tool_folders}:
-        raise SharingError("tool_folder", name=name)
+    if lacking := set(bundle.needs.tool_folders) - {folder.name for folder in tool_folders}:
+        raise SharingError("tool_folder", name=min(lacking))
     for module in sorted(bundle.absent_tools):
         if not has_module(tool_folders, module.split(".")):
             raise SharingError("tool_absent", name=module)
     # With these, skills load although a service is yet to be set, or their group is not mounted.
     stand_ins = dict.fromkeys(bundle.needs.services, Service(base_url="http://invalid"))
-    config = config.model_copy(update={"services": stand_ins | config.services, "groups": ()})
+    config = with_all_groups(config).model_copy(update={"services": stand_ins | config.services})
     loader = Loader(root, config, language, untrusted=bool)
     before = Revision(root, config, loader.load())
-    homes, writes = _homes(bundle, before), {}
+    homes = _homes(bundle, before)
+    writes = {}
     for name, content in bundle.read().items():
         if name.startswith(f"{TOOLS}/"):
             path = _tool_path(Path(on_disk(name)).relative_to(TOOLS), tool_folders)
@@ -69,22 +71,28 @@ def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, lang
     paths = {write.path: write.new for write in writes.values()}
     after, places = _rehearse(before, [*map(Path, loader.look().skills)], paths, scratch, language)
     skills = [
-        _loaded(skill, places[writes[_own_file(home, skill)].path], after) for home, skill in bundle.skills.items()
+        _loaded(skill, places[writes[_name_in_bundle(home, skill)].path], after)
+        for home, skill in bundle.skills.items()
     ]
-    staying = [file for home in homes.values() if home.is_dir() for file in files_in(home) if file not in paths]
+    staying = [file for home in homes.values() if home.is_dir() for file in shareable_files(home) if file not in paths]
     return InstallPlan(bundle, writes, staying, before, after, skills)
 
 
 def _homes(bundle: Bundle, project: Revision) -> dict[str, Path]:
-    """A skill that the project has is replaced where it lies, so that no second copy takes over unseen."""
-    ids, homes = [skill.id for skill in bundle.skills.values()], {}
+    """The folder in the project for each of the bundle's skills.
+
+    A skill that the project has is replaced where it lies, so that no second copy takes over unseen.
+    """
+    ids = [skill.id for skill in bundle.skills.values()]
+    homes = {}
     for name, skill in bundle.skills.items():
         there = [each for each in project.catalog.loaded if each.id == skill.id]
         same = [each for each in there if each.contract.settings.release == skill.contract.settings.release]
-        old = next(iter(same or (there if len(there) == ids.count(skill.id) == 1 else ())), None)
+        is_only_version = len(there) == ids.count(skill.id) == 1
+        replaced = there if is_only_version else same
         home = project.root / project.config.skills[0] / on_disk(name.removeprefix(f"{SKILLS}/"))
-        if old:
-            home = (project.root / on_disk(old.path)).parent
+        if replaced:
+            home = (project.root / on_disk(replaced[0].path)).parent
         elif there and home.exists():  # one more of several versions
             home = home.with_name(f"{skill.id}_v{skill.contract.settings.version}")
         homes[name] = home
@@ -96,7 +104,10 @@ def _homes(bundle: Bundle, project: Revision) -> dict[str, Path]:
 
 
 def _tool_path(below: Path, folders: list[Path]) -> Path:
-    """shop/__init__.py or shop.so would take the place of shop.py without overwriting it."""
+    """Where a file of the bundle's tools goes: over its namesake, or else into the first folder.
+
+    It is refused if it would hide a module, as shop/__init__.py or shop.so would hide shop.py.
+    """
     for depth, part in enumerate(below.parts):
         parents = (folder.joinpath(*below.parts[:depth]) for folder in folders)
         for other in (each for parent in parents if parent.is_dir() for each in parent.iterdir()):
@@ -111,6 +122,7 @@ def _module_name(name: str) -> str:
 
 
 def _refuse_obstacles(path: Path, tops: list[Path]) -> None:
+    """Refuse a path that has a link, the wrong kind of file, or a look-alike name on its way up to one of `tops`."""
     for step in (path, *path.parents):
         if step in tops:
             return
@@ -134,10 +146,10 @@ def _rehearse(
         (scratch / copies[name]).mkdir(parents=True, exist_ok=True)
     present = filter(Path.is_dir, (project.root / name for name in copies))
     code = [Path(file) for folder in present for file in python_files(folder)]
-    tops = {Path(os.path.normpath(project.root / name)): copy for name, copy in copies.items()}
+    tops = {normalised(project.root / name): copy for name, copy in copies.items()}
     places = {}
     for file in (*filter(Path.is_file, (*skill_files, *code)), *new):
-        plain = Path(os.path.normpath(file))
+        plain = normalised(file)
         top = next((each for each in tops if plain.is_relative_to(each)), project.root)
         copy = scratch / tops.get(top, "") / plain.relative_to(top)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -149,17 +161,16 @@ def _rehearse(
 
 
 def _loaded(skill: Skill, path: str, project: Revision) -> Skill:
+    """The skill as it loads from `path` after the install. Raises SharingError if it does not."""
     catalog = project.catalog
     for finding in catalog.findings:
         if finding.file == path and finding.level == "error":
             raise SharingError("broken", name=path, line=finding.line, problem=finding.message)
-    for name, _ in fallbacks(skill):
-        if name not in catalog.skills:
-            raise SharingError("skill_absent", skill=skill.id, name=name)
+    refuse_absent_fallbacks(skill, catalog)
     if not (loaded := next((each for each in catalog.loaded if each.path == path), None)):
         raise SharingError("in_the_way", name=path, skill=skill.id)
     return loaded
 
 
-def _own_file(home: str, skill: Skill) -> str:
+def _name_in_bundle(home: str, skill: Skill) -> str:
     return f"{home}/{skill.path.rpartition('/')[2]}"

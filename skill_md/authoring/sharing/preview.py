@@ -26,44 +26,58 @@ _UNSEEN = regex.compile(r"(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]")
 
 
 def visible(text: str) -> str:
-    """A character that could hide or reorder code is spelt out, and nothing reads as a command to a CI runner."""
+    """The text with each character spelt out that could hide or reorder code, and no command to a CI runner."""
     spelt = _UNSEEN.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
     return regex.sub(r"(?m)^(\s*:)(?=:)", r"\1 ", spelt).replace("##[", "## [")
 
 
 def pack_summary(pack: Pack, root: Path, language: str) -> Iterator[str]:
+    """The blocks of text that tell what went into a pack, what did not, and what it needs."""
     yield from _section(language, "files", sorted(pack.bundle.files))
     yield from _section(language, "withheld", (name_in(root, path) for path in pack.withheld))
     yield from _section(language, "needs", (line for line, _ in _needs(pack.bundle.needs, root, Config(), language)))
 
 
 def preview(plan: InstallPlan, config: Config, left_out: Sequence[str], language: str) -> Iterator[str]:
-    """The long parts come first, so that the lists stand next to the question."""
-    root, imported = plan.before.root, plan.bundle.imported
+    """The blocks of text that show an install. The long ones come first, so the lists stand next to the question."""
+    root = plan.before.root
     for name, write in plan.writes.items():
-        if write.old != write.new and (write.old is not None or name in imported):
+        if write.old != write.new and (write.old is not None or name in plan.bundle.imported):
             yield _difference(write, name_in(root, write.path), language)
     if plan.before.catalog.loaded and plan.changes:
         comparison = Diff(plan.before, plan.after, root, language, accept=False)
         review = comparison.review(())
         findings = tuple(replace(each, fix="") for each in review.findings)  # their fixes are for `diff`
         yield "\n".join([as_text(replace(review, findings=findings)), *comparison.notices])
-    groups: dict[str, list[str]] = {"code": [], "scripts": [], "files": []}
+    groups: dict[str, list[str]] = {"files": [], "scripts": [], "code": []}
     for name, write in plan.writes.items():
-        is_script = _SCRIPT.search(name) or write.new.startswith(b"#!")
-        is_code = name in imported or (is_script and name.startswith(f"{TOOLS}/"))
-        state = "same" if write.old == write.new else "new" if write.old is None else "replaces"
-        line = worded(language, f"file.{state}", name=name_in(root, write.path))
-        groups["code" if is_code else "scripts" if is_script else "files"].append(line)
-    for heading in reversed(groups):
-        yield from _section(language, heading, groups[heading])
+        line = worded(language, f"file.{_file_state(write)}", name=name_in(root, write.path))
+        groups[_file_group(name, write, plan)].append(line)
+    for heading, lines in groups.items():
+        yield from _section(language, heading, lines)
     yield from _section(language, "left_out", left_out)
     yield from _section(language, "staying", (name_in(root, path) for path in plan.staying))
     needs = [*_needs(plan.bundle.needs, root, config, language), *_mounts(plan, config, language)]
     yield from _section(language, "needs", (worded(language, f"need.{state}", need=need) for need, state in needs))
 
 
+def _file_group(name: str, write: Write, plan: InstallPlan) -> str:
+    """Whether a file is code that the engine may run, a script that it does not, or any other file."""
+    is_script = _SCRIPT.search(name) or write.new.startswith(b"#!")
+    if name in plan.bundle.imported or (is_script and name.startswith(f"{TOOLS}/")):
+        return "code"
+    return "scripts" if is_script else "files"
+
+
+def _file_state(write: Write) -> str:
+    if write.old is None:
+        return "new"
+    return "same" if write.old == write.new else "replaces"
+
+
 def _needs(needs: Needs, root: Path, config: Config, language: str) -> Iterator[tuple[str, str]]:
+    """Each requirement in words, and whether this project has it "met" or "unmet"."""
+
     def state(is_met: object) -> str:
         return "met" if is_met else "unmet"
 
@@ -73,10 +87,8 @@ def _needs(needs: Needs, root: Path, config: Config, language: str) -> Iterator[
     for name in needs.services:
         yield worded(language, "need.setting", name=f"services.{name}"), state(name in config.services)
     if needs.handoff:  # a project's own handoff skill serves as well
-        yield (
-            worded(language, "need.setting", name=f"handoff: {config.handoff or needs.handoff}"),
-            state(config.handoff),
-        )
+        setting = f"handoff: {config.handoff or needs.handoff}"
+        yield worded(language, "need.setting", name=setting), state(config.handoff)
     for module, keys in needs.tool_settings.items():
         for key in keys or [""]:
             is_set = key in config.tool_settings.get(module, ()) if key else module in config.tool_settings
@@ -84,7 +96,7 @@ def _needs(needs: Needs, root: Path, config: Config, language: str) -> Iterator[
 
 
 def _is_installed(package: str) -> bool:
-    """For a name with no dot, find_spec imports nothing."""
+    """Whether a top-level package can be imported. For a name with no dot, find_spec imports nothing."""
     try:
         return find_spec(package) is not None
     except ValueError:

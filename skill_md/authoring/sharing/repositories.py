@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from skill_md.authoring.git_objects import LIST_TREE, READ_BLOBS, blob_contents, blob_request, tree_entries
 from skill_md.authoring.sharing.archives import Member
 from skill_md.authoring.sharing.names import refuse_excess
 from skill_md.authoring.sharing.words import SharingError
@@ -23,32 +24,26 @@ def is_url(source: str) -> bool:
     return bool(_URL.fullmatch(source.removeprefix("git+")))
 
 
+def without_credentials(text: str) -> str:
+    """The text with the user and password taken out of each URL in it."""
+    return re.sub(r"(?<=://)[^/\s]+@", "", text)
+
+
 def read_repository(source: str, scratch: Path) -> list[Member]:
-    """`source` may end in #branch or #tag."""
+    """Clone a repository into `scratch`, and return its files. `source` may end in #branch or #tag."""
     url, _, ref = source.removeprefix("git+").partition("#")
     scratch.mkdir()
     branch = [f"--branch={ref}"] if ref else []
     _git(scratch, "clone", "--quiet", "--bare", "--depth=1", "--no-tags", "--template=", *branch, "--", url, ".")
-    entries = []
-    for line in _git(scratch, "--git-dir=.", "ls-tree", "-r", "-z", "-l", "HEAD").split(b"\0")[:-1]:
-        facts, _, name = line.partition(b"\t")
-        mode, _, blob, size = facts.split()
-        entries.append((name.decode(errors="surrogateescape"), blob, int(size) if mode in _FILE_MODES else None))
-    refuse_excess(len(entries), sum(size or 0 for _, _, size in entries))
-    wanted = b"".join(blob + b"\n" for _, blob, size in entries if size is not None)
-    stream, position, members = _git(scratch, "--git-dir=.", "cat-file", "--batch", given=wanted), 0, []
-    for path, _, length in entries:
-        if length is None:
-            members.append(Member(path, None))
-        else:
-            start = stream.index(b"\n", position) + 1
-            members.append(Member(path, stream[start : start + length]))
-            position = start + length + 1
-    return members
+    entries = [*tree_entries(_git(scratch, "--git-dir=.", *LIST_TREE, "HEAD"))]
+    files = [entry for entry in entries if entry.mode in _FILE_MODES and entry.size is not None]
+    refuse_excess(len(entries), sum(entry.size or 0 for entry in files))
+    contents = dict(blob_contents(_git(scratch, "--git-dir=.", *READ_BLOBS, given=blob_request(files)), files))
+    return [Member(entry.name.decode(errors="surrogateescape"), contents.get(entry)) for entry in entries]
 
 
 def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
-    """It is stopped once it has taken too long, or has filled the folder or its output past the limit."""
+    """Run git and return what it prints. It is stopped once it takes too long, or fills the folder or its output."""
     environment = {name: value for name, value in os.environ.items() if not _LOCATIONS.fullmatch(name)}
     environment |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_NO_LAZY_FETCH": "1"}
     command = ["git", "-c", f"core.hooksPath={os.devnull}", *arguments]
@@ -65,7 +60,7 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.1)
                 printed = sum(os.fstat(each.fileno()).st_size for each in (stdout, stderr))
-                refuse_excess(0, max(printed, _size(folder)))
+                refuse_excess(0, max(printed, _downloaded_bytes(folder)))
                 if time.monotonic() > deadline:
                     raise SharingError("git_slow", seconds=MAX_SECONDS)
         finally:
@@ -74,13 +69,11 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
         stdout.seek(0)
         stderr.seek(0)
         if process.returncode:
-            raise SharingError(
-                "git_failed", problem=re.sub(r"(?<=://)[^/\s]+@", "", stderr.read().decode(errors="replace"))
-            )
+            raise SharingError("git_failed", problem=without_credentials(stderr.read().decode(errors="replace")))
         return stdout.read()
 
 
-def _size(folder: Path) -> int:
+def _downloaded_bytes(folder: Path) -> int:
     with suppress(OSError):  # git renames its files as it goes
         return sum(file.stat().st_size for file in folder.glob("objects/pack/*"))
     return 0

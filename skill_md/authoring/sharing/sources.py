@@ -9,10 +9,10 @@ from pathlib import Path
 
 from skill_md.authoring.project import name_in, on_disk
 from skill_md.authoring.sharing.archives import read_zip, unpack
-from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, files_in, gather, needed_by
-from skill_md.authoring.sharing.names import is_litter
+from skill_md.authoring.sharing.bundle import SKILLS, TOOLS, Bundle, Needs, gather, needed_by, shareable_files
+from skill_md.authoring.sharing.names import is_litter, normalised
 from skill_md.authoring.sharing.packs import MANIFEST, read_manifest
-from skill_md.authoring.sharing.repositories import is_url, read_repository
+from skill_md.authoring.sharing.repositories import is_url, read_repository, without_credentials
 from skill_md.authoring.sharing.words import SharingError
 from skill_md.catalog.discovery import FILE_NAME, FOREIGN_NAME, read_contract, skill_files
 from skill_md.catalog.skills import Catalog, Skill
@@ -26,7 +26,9 @@ _LAYOUTS = (("skills", "skills/.*"), (".",), (".agents/skills", ".claude/skills"
 
 
 @dataclass
-class Source:
+class InstallSource:
+    """A folder to install from, with what was passed over in it."""
+
     root: Path
     links: list[Path] = field(default_factory=list)
     twins: list[Path] = field(default_factory=list)
@@ -36,12 +38,15 @@ class Source:
     def left_out(self) -> list[Path]:
         return [*self.links, *self.twins]
 
-    def bundle(self, ids: Sequence[str], own: Config, language: str) -> Bundle:
-        """Of the skills with these ids and what they use, or of all. `own` is the installing project's."""
-        stated = self._manifest()
-        config = self._config(stated)
-        catalog, errors = self._catalog(config, own.limits.skill_bytes, language)
-        if link := next((each for each in self.links if stated or each.name.lower() == FILE_NAME), None):
+    def bundle(self, ids: Sequence[str], installing: Config, language: str) -> Bundle:
+        """Bundle the skills with these ids and what they use, or all of them if no id is given.
+
+        `installing` is the config of the project that they go to.
+        """
+        manifest = self._manifest()
+        config = self._config(manifest)
+        catalog, errors = self._catalog(config, installing.limits.skill_bytes, language)
+        if link := next((each for each in self.links if manifest or each.name.lower() == FILE_NAME), None):
             raise SharingError("link", name=link)
         unknown = [name for name in ids if skill_id(name) not in catalog.skills]
         if errors and (unknown or not ids):
@@ -54,7 +59,7 @@ class Source:
         chosen = [catalog.skills[skill_id(name)] for name in ids]
         skills = needed_by(chosen, catalog, config) or catalog.loaded
         tools = self.root / TOOLS
-        bundle = gather(self.root, config, skills, [*files_in(tools)] if stated and tools.is_dir() else ())
+        bundle = gather(self.root, config, skills, [*shareable_files(tools)] if manifest and tools.is_dir() else ())
         used = [(self.root / on_disk(skill.path)).parent for skill in skills]
         used += [self.root / name for name in config.tools if any(skill.contract.tools for skill in skills)]
         for link in self.links:
@@ -63,6 +68,7 @@ class Source:
         return bundle
 
     def _manifest(self) -> Needs | None:
+        """What the manifest says, if the source is a pack."""
         if not (self.root / MANIFEST).is_file() or not self._may_read(str(self.root / MANIFEST)):
             return None
         needs = read_manifest(self.root / MANIFEST)
@@ -73,20 +79,21 @@ class Source:
             raise SharingError("bad_manifest", name=MANIFEST)
         return needs
 
-    def _config(self, stated: Needs | None) -> Config:
+    def _config(self, manifest: Needs | None) -> Config:
+        """The config to read the source with: a pack's, its own, or one for the layout that it seems to have."""
         config = Config()
-        if stated:
-            settings = {module: dict.fromkeys(keys) for module, keys in stated.tool_settings.items()}
-            config = Config(tools=(TOOLS, *stated.tool_folders), tool_settings=settings, handoff=stated.handoff)
+        if manifest:
+            settings = {module: dict.fromkeys(keys) for module, keys in manifest.tool_settings.items()}
+            config = Config(tools=(TOOLS, *manifest.tool_folders), tool_settings=settings, handoff=manifest.handoff)
         elif (file := self.root / "config.yaml").is_file() and self._may_read(str(file)):
             with suppress(ProjectError):  # some other program's
                 config = read_project(file)[1]
         for name in (*config.skills, *config.tools):
-            if not Path(os.path.normpath(self.root / name)).is_relative_to(self.root):
+            if not normalised(self.root / name).is_relative_to(self.root):
                 raise SharingError("escapes", name=name)
             if not self._may_read(str(self.root / name)):
                 raise SharingError("link", name=self.root / name)
-        if stated or "skills" in config.model_fields_set:
+        if manifest or "skills" in config.model_fields_set:
             return config
         layouts = ([str(each) for pattern in layout for each in self._folders(pattern)] for layout in _LAYOUTS)
         found = ["."] if _is_skill(self.root) else next((each for each in layouts if any(self._files(each))), [])
@@ -103,7 +110,7 @@ class Source:
             yield from (file for file in files if not is_litter(file.relative_to(folder).as_posix()))
 
     def _catalog(self, config: Config, max_bytes: int, language: str) -> tuple[Catalog, list[Finding]]:
-        """Unlinked, because a step may run a skill that the installing project has."""
+        """The source's skills and their errors. They are not linked, as a step may run a skill of the project's."""
         skills: dict[tuple[str, tuple[int, ...]], Skill] = {}
         errors = []
         for file in self._files(config.skills):
@@ -117,16 +124,18 @@ class Source:
         return Catalog(tuple(skills.values()), pins=pins), errors
 
     def _may_read(self, path: str) -> bool:
+        """Whether no link lies on this path. One that does is noted."""
         is_plain = os.path.realpath(path) == os.path.normpath(path)
         if not is_plain and Path(path) not in self.links:
             self.links.append(Path(path))
         return is_plain
 
 
-def open_source(source: str, scratch: Path) -> Source:
+def open_source(source: str, scratch: Path) -> InstallSource:
+    """Open a folder where it lies, or unpack a zip or a git repository into `scratch`."""
     path = Path(source)
     if source and path.is_dir() and not ((path / "HEAD").is_file() and (path / "objects").is_dir()):
-        return Source(_unwrapped(path.resolve()))
+        return InstallSource(_unwrapped(path.resolve()))
     if source and path.is_dir():
         members = read_repository(path.resolve().as_uri(), scratch / "git")
     elif is_url(source) and not source.lower().endswith(".zip"):
@@ -134,16 +143,16 @@ def open_source(source: str, scratch: Path) -> Source:
     elif path.is_file():
         members = read_zip(path)
     else:
-        raise SharingError("no_source", name=re.sub(r"(?<=://)[^/\s]+@", "", source))
+        raise SharingError("no_source", name=without_credentials(source))
     # A SKILL.md with no name is called after its folder.
     name = re.sub(r"[^\w.-]+", "-", Path(source.partition("#")[0]).stem).strip(".-") or "skill"
     into = scratch / "source" / name[:60]
     links = unpack(members, into)
-    return Source(_unwrapped(into), links)
+    return InstallSource(_unwrapped(into), links)
 
 
 def _unwrapped(folder: Path) -> Path:
-    """Zipping a folder, or downloading a repository, puts everything inside one more."""
+    """The folder inside any wrappers. Zipping a folder, or downloading a repository, puts everything in one more."""
     inner, *others = [path for path in folder.iterdir() if not is_litter(path.name)] or [folder / "nothing"]
     if others or inner.is_symlink() or not inner.is_dir():
         return folder

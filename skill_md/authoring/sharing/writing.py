@@ -12,13 +12,18 @@ from skill_md.catalog.discovery import FILE_NAME
 
 
 class Write(NamedTuple):
+    """A file's new content, and what it is expected to hold now, which is None if it does not exist."""
+
     path: Path
     old: bytes | None
     new: bytes
 
 
 def write_all(writes: Sequence[Write]) -> None:
-    """Each file is written under a hidden name, and then all are renamed. Any failure, or Ctrl-C, undoes both."""
+    """Write all of the files or none. Raises SharingError if one has changed since it was read.
+
+    Each is written under a hidden name, and then all are renamed. Any failure, or Ctrl-C, undoes both.
+    """
     for path, old, _ in writes:
         if (path.read_bytes() if os.path.lexists(path) else None) != old:
             raise SharingError("changed", name=path)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from skill_md.authoring.call_graph import locks, reached, reached_from
+from skill_md.authoring.call_graph import has_unplaced_write, reached, reached_from, role_checks
 from skill_md.authoring.project import Project
 from skill_md.authoring.test.judging import judge_content, judge_ending, judge_trigger
-from skill_md.authoring.test.stand_ins import Script, StandIns
+from skill_md.authoring.test.stand_ins import RowStubs, StandIns
 from skill_md.authoring.test.suite import Mismatch, Skip, TestCase, TestResult
 from skill_md.authoring.test.verdicts import judge_reply
 from skill_md.catalog.loader import Loader
@@ -38,15 +38,18 @@ NOW = datetime(2026, 1, 14, 9)
 USER = "test"
 
 Caller = tuple[tuple[str, str], ...] | None
+"""The attributes of who is calling. With None it is the test's usual user, and with none it is nobody."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
+    """The options of `skill-md test`."""
+
     now: str | None = None
-    """In ISO form."""
+    """The time at which the tests take place, in ISO form."""
     user: str | None = None
     roles: tuple[str, ...] = ()
-    """Besides those of the skill under test and of those that it leads to."""
+    """The caller's roles, besides those that the skill under test and those that it leads to ask for."""
     allow_writes: bool = False
     llm: bool = False
     language: str | None = None
@@ -61,6 +64,8 @@ class _Conversation:
 
 
 class Bench:
+    """An engine with a store in memory and a stand-in before each tool. It has an LLM only if the setup asks."""
+
     def __init__(self, root: Path, config: Config, setup: Setup) -> None:
         self.language = setup.language or config.language
         try:
@@ -81,10 +86,10 @@ class Bench:
 
     def run(self, case: TestCase) -> TestResult:
         if isinstance(finding := case.subject, Finding):
-            return TestResult(case, self._quoted(case, replace(finding, level="error")))
+            return TestResult(case, self._with_source(case, replace(finding, level="error")))
         self.engine.warm_up()
         start = time.perf_counter()
-        outcome = self._loop.submit(self._outcome(case)).result()
+        outcome = self._loop.submit(self._failure_of(case)).result()
         return TestResult(case, outcome, time.perf_counter() - start)
 
     def take(self, catalog: Catalog, suspects: Collection[tuple[str, str]]) -> None:
@@ -97,39 +102,40 @@ class Bench:
     def chat(self, message: object) -> tuple[Turn, list[str]]:
         """The turn for a person's message, and the tools that a stand-in answered for."""
         self.engine.runtime.forget()  # a test's stub may be in the cache
-        script = self._stand_ins.script = Script(pretends=True)
-        return self._loop.submit(self.engine.send(message)).result(), script.held_back
+        stubs = self._stand_ins.row_stubs = RowStubs(pretends=True)
+        return self._loop.submit(self.engine.send(message)).result(), stubs.held_back
 
     def close(self) -> None:
         self._loop.submit(self.engine.close()).result()
         self._loop.close()
 
-    async def _outcome(self, case: TestCase) -> Finding | None:
-        """A conversation stops at its first row that fails, since the later ones build on it."""
+    async def _failure_of(self, case: TestCase) -> Finding | None:
+        """Run a test, and return why it did not pass. A conversation stops at its first row that fails."""
         skill, line = self.engine.catalog.skills[case.row or case.skill or ""], case.line
         conversation = _Conversation(str(next(self._conversations)))
         rows = case.subject if isinstance(case.subject, tuple) else ()
         try:
             if isinstance(case.subject, Trigger):
-                await self._read(case.subject, skill, wanted=case.kind == "trigger")
+                await self._test_trigger(case.subject, skill, wanted=case.kind == "trigger")
             for row in rows:
                 line = row.line
-                await self._say(row, skill, conversation)
+                await self._test_row(row, skill, conversation)
                 if row.judge and self.engine.llm:
                     await judge_reply(self.engine.llm, row.judge, conversation.talk)
             if unjudged := next((row for row in rows if row.judge and not self.engine.llm), None):
                 line = unjudged.line
                 raise Skip("skipped-judge", wanted=unjudged.judge)
         except Mismatch as mismatch:
-            return self._quoted(case, mismatch.finding(case.file, line, self.language))
+            return self._with_source(case, mismatch.finding(case.file, line, self.language))
         return None
 
     def _message(self, text: str, skill: Skill, conversation: str = "", caller: Caller = None) -> Message:
+        """A test's message, from a caller who has every role that the conversation could need."""
         catalog, skills = self.engine.catalog, reached(skill, self.engine.catalog)
         for each in skills:  # a conversation may go through a skill that provides a value, or on to another
             onward = [target for name in each.leads_to for target in catalog.targets(name, "")]
-            skills += [new for new in reached_from(onward, catalog, by_any_way=False) if new not in skills]
-        needed = sorted(frozenset().union(*locks(*skills)))
+            skills += [new for new in reached_from(onward, catalog) if new not in skills]
+        needed = sorted(frozenset().union(*role_checks(*skills)))
         return Message(
             text=text,
             conversation=conversation,
@@ -138,8 +144,8 @@ class Bench:
             now=self._now,
         )
 
-    async def _read(self, trigger: Trigger, skill: Skill, *, wanted: bool) -> None:
-        """As the first message of a conversation, up to where the dialogue would act on it."""
+    async def _test_trigger(self, trigger: Trigger, skill: Skill, *, wanted: bool) -> None:
+        """Read a text as a conversation's first message. Raise Mismatch unless it finds the skill as `wanted`."""
         scope = self.engine.scope(self._message(trigger.text, skill), Mode.CHAT)
         reading = (await read(replace(self.engine.situation(trigger.text, scope), llm_routes=LlmRoutes()))).reading
         if scope.usage.failed:
@@ -149,7 +155,8 @@ class Bench:
         elif file_id(reading.skill or "") == skill.id:
             raise Mismatch("reached-skill", text=trigger.text, skill=skill.id)
 
-    async def _say(self, row: Expectation, skill: Skill, conversation: _Conversation) -> None:
+    async def _test_row(self, row: Expectation, skill: Skill, conversation: _Conversation) -> None:
+        """Send a row's message with its stubs in place. Raise Mismatch if the turn is not as the row expects."""
         known = self._stand_ins.names
         for stub in row.stubs:  # before the turn, or the tool that was meant would run for real
             if stub.tool and stub.tool not in known:
@@ -160,34 +167,32 @@ class Bench:
         message = message.but(files=tuple(File(name, f"A stand-in for {name}".encode()) for name in row.files))
         scope = self.engine.scope(message, Mode.CHAT)
         self.engine.runtime.forget()  # a cached result or an open circuit would keep a stub from being called
-        # The skill says that it writes, and none of the skills that its steps run says so.
-        unplaced = skill.writes and bool(skill.contract.steps) and not (skill.chain or skill.inherited.writes)
-        script = self._stand_ins.script = Script(row.stubs, all_may_write=unplaced)
-        with _faults() as faults:
+        unplaced = bool(skill.contract.steps) and has_unplaced_write(skill)
+        stubs = self._stand_ins.row_stubs = RowStubs(row.stubs, all_may_write=unplaced)
+        with _logged_faults() as faults:
             turn = await self.engine.send(message)
-        if script.held_back:
-            raise Mismatch("write-not-stubbed", text=row.say, tool=script.held_back[0])
+        if stubs.held_back:
+            raise Mismatch("write-not-stubbed", text=row.say, tool=stubs.held_back[0])
         needs_llm = turn.error and turn.error.message in [say(each, "needs_llm") for each in LANGUAGES]
         if needs_llm and turn.skill == (row.skill or skill.id) and row.ending in ("done", "confirm"):
             raise Skip("skipped-skill", text=row.say, skill=turn.skill)
         judge_ending(row, turn, skill.id, next(iter(faults), ""))
         contract = self.engine.catalog.skills[turn.skill or skill.id].contract
         judge_content(row, turn, contract, scope.conventions)
-        if unused := next((stub for stub in row.stubs if stub not in script.used), None):
+        if unused := next((stub for stub in row.stubs if stub not in stubs.used), None):
             raise Mismatch("stub-skipped" if unused.tool else "stub-unused", text=row.say, tool=unused.tool)
         conversation.talk.append((MASK if turn.sensitive else row.say, turn.reply))
 
-    def _quoted(self, case: TestCase, finding: Finding) -> Finding:
-        """With its skill and its source line. A file that does not load may be of any size or kind, and gets none."""
-        lines = (
-            Project(self.engine.root, self.engine.config, self.engine.catalog).lines(case.file) if case.skill else {}
-        )
-        return replace(finding, skill=case.skill, source=lines.get(finding.line, ""))
+    def _with_source(self, case: TestCase, finding: Finding) -> Finding:
+        """The finding with its skill and source line. A file that does not load may hold anything, and gets no line."""
+        project = Project(self.engine.root, self.engine.config, self.engine.catalog)
+        source = project.lines(case.file).get(finding.line, "") if case.skill else ""
+        return replace(finding, skill=case.skill, source=source)
 
 
 @contextmanager
-def _faults() -> Iterator[list[str]]:
-    """What the engine logs of a crash or a broken output. A user never sees that, and an author needs to."""
+def _logged_faults() -> Iterator[list[str]]:
+    """Collect what the engine logs of a crash or a broken output. A user never sees that, and an author needs to."""
     faults: list[str] = []
 
     class Listener(logging.Handler):

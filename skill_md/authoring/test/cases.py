@@ -19,7 +19,9 @@ HEADER_WITHIN = 10
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelledMessage:
+    """A message, and the skill that should take it."""
+
     line: int
     text: str
     skill: str | None
@@ -29,7 +31,7 @@ class Case:
 
 
 def read_messages(path: Path) -> list[str]:
-    """Messages that need no label. A .txt file holds one a line."""
+    """The texts of a file whose messages need no label. A .txt file holds one a line."""
     cases = read_cases(path, ("text",))
     if broken := next((case for case in cases if case.error and case.text), None):
         raise ProjectError(f"{path}:{broken.line}: {broken.error}.")
@@ -38,7 +40,8 @@ def read_messages(path: Path) -> list[str]:
     return texts
 
 
-def read_cases(path: Path, needed: Sequence[str] = ("text", "skill")) -> list[Case]:
+def read_cases(path: Path, needed: Sequence[str] = ("text", "skill")) -> list[LabelledMessage]:
+    """The rows of a file that has the `needed` columns. Raises ProjectError if it can't be read at all."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ProjectError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
@@ -51,7 +54,9 @@ def read_cases(path: Path, needed: Sequence[str] = ("text", "skill")) -> list[Ca
         raise ProjectError(f"{path} holds a JSON array. Write one object a line.")
     is_json = text.lstrip().startswith("{") or path.suffix.lower().startswith((".json", ".ndjson"))
     if "skill" not in needed and path.suffix.lower() == ".txt":
-        cases = [Case(line, row.strip(), None) for line, row in enumerate(text.split("\n"), 1) if row.strip()]
+        cases = [
+            LabelledMessage(line, row.strip(), None) for line, row in enumerate(text.split("\n"), 1) if row.strip()
+        ]
     else:
         cases = list(_from_json(text, needed) if is_json else _from_csv(text, path, needed))
     if not cases:
@@ -59,7 +64,7 @@ def read_cases(path: Path, needed: Sequence[str] = ("text", "skill")) -> list[Ca
     return cases
 
 
-def _from_json(text: str, needed: Sequence[str]) -> Iterator[Case]:
+def _from_json(text: str, needed: Sequence[str]) -> Iterator[LabelledMessage]:
     for line, row in enumerate(text.split("\n"), 1):
         if not row.strip():
             continue
@@ -67,10 +72,10 @@ def _from_json(text: str, needed: Sequence[str]) -> Iterator[Case]:
             fields = {recognise("case_columns", key): value for key, value in json.loads(row).items()}
             yield _case(line, fields["text"].strip(), (fields["skill"] or "").strip() if "skill" in needed else "")
         except (ValueError, AttributeError, KeyError, RecursionError):
-            yield Case(line, row, None, f"it is not a JSON object with {' and '.join(needed)}")
+            yield LabelledMessage(line, row, None, f"it is not a JSON object with {' and '.join(needed)}")
 
 
-def _from_csv(text: str, path: Path, needed: Sequence[str]) -> Iterator[Case]:
+def _from_csv(text: str, path: Path, needed: Sequence[str]) -> Iterator[LabelledMessage]:
     lines = text.split("\n")
     headers = (
         (number, delimiter, columns)
@@ -87,11 +92,10 @@ def _from_csv(text: str, path: Path, needed: Sequence[str]) -> Iterator[Case]:
         for row in rows:
             cells = dict(zip(columns, map(str.strip, row), strict=False))
             if any(map(str.strip, row[len(columns) :])):
-                yield Case(
-                    line, cells["text"], None, f"it has too many cells: put quotes around text with {delimiter!r}"
-                )
+                error = f"it has too many cells: put quotes around text with {delimiter!r}"
+                yield LabelledMessage(line, cells["text"], None, error)
             elif any(cells.values()) and not cells.keys() >= set(needed):
-                yield Case(line, cells.get("text", ""), None, "it has too few cells")
+                yield LabelledMessage(line, cells.get("text", ""), None, "it has too few cells")
             elif any(cells.values()) and _columns(delimiter.join(row), delimiter) != columns:
                 yield _case(line, unmarked(cells["text"]), cells.get("skill", ""))
             line = start + rows.line_num + 1
@@ -103,5 +107,7 @@ def _columns(line: str, delimiter: str) -> list[str | None]:
     return [recognise("case_columns", cell) for cell in line.split(delimiter)]
 
 
-def _case(line: int, text: str, skill: str) -> Case:
-    return Case(line, text, None if is_blank(skill) else skill_id(skill), None if text else "its text is empty")
+def _case(line: int, text: str, skill: str) -> LabelledMessage:
+    return LabelledMessage(
+        line, text, None if is_blank(skill) else skill_id(skill), None if text else "its text is empty"
+    )

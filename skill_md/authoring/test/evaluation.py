@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from skill_md.authoring.test.cases import Case
+from skill_md.authoring.test.cases import LabelledMessage
 from skill_md.catalog.skills import Skill
 from skill_md.contract.findings import closest
 from skill_md.contract.model import ROW, Contract, Trigger, Wording, file_id, skill_id
@@ -22,32 +22,35 @@ MAX_PAIRS = 10
 
 
 @dataclass(frozen=True)
-class Result:
-    case: Case
+class RoutedMessage:
+    """A labelled message, and where it went. One that can't be judged has no routing."""
+
+    case: LabelledMessage
     routing: Routing | None = None
     usage: Usage = field(default_factory=Usage)
     llm_choice: str | None = None
     file: str = ""
 
 
-async def evaluate(engine: Engine, cases: Iterable[Case]) -> list[Result]:
-    """Each message is read as the first of a conversation, by a caller who may use every skill."""
-    results, skills = [], engine.catalog.skills
+async def evaluate(engine: Engine, cases: Iterable[LabelledMessage]) -> list[RoutedMessage]:
+    """Route each message as the first of a conversation, from a caller who may use every skill."""
+    results = []
+    skills = engine.catalog.skills
     rows = (row.place for skill in skills.values() for row in skill.contract.rows)
     labels = {skill_id(label): label for label in (*skills, *rows)}
     for case in (_checked(case, labels, engine) for case in cases):
         if case.error:
-            results.append(Result(case))
+            results.append(RoutedMessage(case))
             continue
         scope = engine.scope(Message(text=case.text), Mode.CHAT)
         reading, by, routing, _ = await read(replace(engine.situation(case.text, scope), hidden=()))
         judged = replace(case, error="the LLM failed") if scope.usage.failed else case
         choice = _as_labelled(reading.skill, case, skills) if by == "llm" and reading.skill else None
-        results.append(Result(judged, routing and _relabelled(routing, case, skills), scope.usage, choice))
+        results.append(RoutedMessage(judged, routing and _relabelled(routing, case, skills), scope.usage, choice))
     return results
 
 
-def cross_validate(engine: Engine) -> Iterator[Result]:
+def cross_validate(engine: Engine) -> Iterator[RoutedMessage]:
     """Route each trigger with a fifth of the triggers, itself among them, held out."""
     skills = engine.catalog.skills
     contracts = [each for skill in skills.values() for each in skill.contract.candidates]
@@ -58,12 +61,14 @@ def cross_validate(engine: Engine) -> Iterator[Result]:
         router = engine.router_for([_without_fold(each, fold) for each in contracts], router)
         for contract in contracts:
             for trigger in _to_hold_out(contract)[fold::FOLDS]:
-                case = Case(trigger.line, trigger.text, contract.place)
-                yield Result(case, _relabelled(router.route(case.text), case, skills), file=skills[contract.id].path)
+                case = LabelledMessage(trigger.line, trigger.text, contract.place)
+                yield RoutedMessage(
+                    case, _relabelled(router.route(case.text), case, skills), file=skills[contract.id].path
+                )
 
 
-def summary(results: Sequence[Result]) -> dict[str, Any]:
-    """Shares are percentages, or None where there is nothing to divide by. Errors count in none of them."""
+def summary(results: Sequence[RoutedMessage]) -> dict[str, Any]:
+    """The figures of `eval`. Shares are percentages, or None with nothing to divide by, and leave out errors."""
     judged = [(each.case, each.routing, each) for each in results if each.routing and not each.case.error]
     count: Counter[str] = Counter()
     confused: Counter[tuple[str, str]] = Counter()
@@ -97,17 +102,18 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
     }
 
 
-def _as_labelled(name: str, case: Case, skills: Mapping[str, Skill]) -> str:
-    """The rows of a Questions table count as their file, unless the label names one."""
+def _as_labelled(name: str, case: LabelledMessage, skills: Mapping[str, Skill]) -> str:
+    """A skill's name as the case's label would spell it: a Questions row is its file, unless the label names a row."""
     return skills[name].contract.place if ROW in (case.skill or "") else file_id(name)
 
 
-def _relabelled(routing: Routing, case: Case, skills: Mapping[str, Skill]) -> Routing:
+def _relabelled(routing: Routing, case: LabelledMessage, skills: Mapping[str, Skill]) -> Routing:
     matches = (replace(each, skill=_as_labelled(each.skill, case, skills)) for each in routing.candidates)
     return replace(routing, candidates=tuple(matches))
 
 
-def _checked(case: Case, labels: Mapping[str, str], engine: Engine) -> Case:
+def _checked(case: LabelledMessage, labels: Mapping[str, str], engine: Engine) -> LabelledMessage:
+    """The case with its label in the project's spelling, or with an error if it can't be judged."""
     limit = engine.config.limits.message_characters
     if len(case.text) > limit:
         return replace(case, text=case.text[:100], error=f"it is longer than the limit of {limit:,} characters")
@@ -119,7 +125,7 @@ def _checked(case: Case, labels: Mapping[str, str], engine: Engine) -> Case:
 
 
 def _to_hold_out(contract: Contract) -> tuple[Trigger, ...]:
-    """A row keeps its question, as a skill keeps its name."""
+    """The triggers that may be held out. A row keeps its question, as a skill keeps its name."""
     return tuple(each for each in contract.triggers if not (contract.question and each.text in contract.title.texts))
 
 

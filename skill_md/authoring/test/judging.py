@@ -21,7 +21,7 @@ from skill_md.values.validation import validate
 
 
 def judge_ending(row: Expectation, turn: Turn, skill: str, fault: str) -> None:
-    """`fault` is what the log says of a failure whose cause the reply keeps to itself."""
+    """Judge how a turn ended. `fault` is what the log says of a failure whose cause the reply keeps to itself."""
     if _ends_as_expected(row, turn, skill):
         return
     if row.ending == "elsewhere" and turn.skill == skill:
@@ -50,13 +50,13 @@ def _ends_as_expected(row: Expectation, turn: Turn, skill: str) -> bool:
 
 
 def _names_for(asking: str) -> tuple[str, ...]:
-    """A question for `lines[1].amount` is also one for `lines.amount`, and for `lines`."""
+    """The names by which a row may expect this question: `lines[1].amount`, `lines.amount` or `lines`."""
     dotted = re.sub(r"\[\d+\]", "", asking)
     return asking, dotted, dotted.partition(".")[0]
 
 
 def _ending(status: str, asking: str | None, error: str | None, skill: str | None) -> str:
-    """As an author would write it under Expect."""
+    """An ending as an author would write it under Expect."""
     words = {"elsewhere": "not this skill", "no_match": "no skill", "error": f"error {error or ''}"}
     ending = f"{words.get(status, status)} {asking or ''}".strip()
     if error and status != "error":
@@ -65,11 +65,13 @@ def _ending(status: str, asking: str | None, error: str | None, skill: str | Non
 
 
 def judge_content(row: Expectation, turn: Turn, contract: Contract, conventions: Conventions) -> None:
+    """Judge the values and the words of the reply that a row expects."""
     for name, written in row.values:
-        path, held = path_of(name), (turn.output or {}) | turn.params  # a stub can't cover for a misread value
+        path = path_of(name)
+        held = (turn.output or {}) | turn.params  # a stub can't cover for a misread value
         if path[0] == OUTPUT and path[1:] and OUTPUT not in held:
             path, held = path[1:], turn.output or {}
-        actual = _by_name(_at(held, path))
+        actual = _files_by_name(_at(held, path))
         if not _same(written, actual, type_at(contract, path), conventions):
             raise Mismatch("wrong-value", text=row.say, name=name, wanted=written or "null", got=_shown(actual))
     for words in row.words:
@@ -78,6 +80,7 @@ def judge_content(row: Expectation, turn: Turn, contract: Contract, conventions:
 
 
 def judge_trigger(trigger: Trigger, reading: Reading, contract: Contract, scope: Scope) -> None:
+    """Judge whether a trigger reached its skill, with the values that it marks."""
     skills, conventions = scope.catalog.skills, scope.conventions
     if reading.offer:
         offered = ", ".join(skills[each].contract.place for each in reading.offer.skills)
@@ -99,7 +102,7 @@ def judge_trigger(trigger: Trigger, reading: Reading, contract: Contract, scope:
 
 
 def _at(value: Any, path: list[str]) -> Any:
-    """A field of a list is that field of each of its items."""
+    """The value at a path, or None. A field of a list is that field of each of its items."""
     for step in path:
         if isinstance(value, list) and not step.isdecimal():
             value = [each for item in value if (each := _at(item, [step])) is not None] or None
@@ -110,13 +113,14 @@ def _at(value: Any, path: list[str]) -> Any:
     return value
 
 
-def _by_name(value: Any) -> Any:
-    """A file as an author writes it, and several with commas between."""
+def _files_by_name(value: Any) -> Any:
+    """The value, with a file as its name and several with commas between, as an author writes them."""
     files = value if isinstance(value, list) else [value]
     return ", ".join(each["name"] for each in files) if files and all(map(is_reference, files)) else value
 
 
 def _same(written: str | None, actual: Any, value_type: ValueType | None, conventions: Conventions) -> bool:
+    """Whether what an author wrote means the value that the turn has."""
     if written is None or actual is None:
         return written is actual
     # An output field has no type but that of its JSON.

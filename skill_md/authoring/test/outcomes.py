@@ -16,7 +16,7 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_review(results: Sequence[TestResult], language: str, notices: Sequence[str] = ()) -> Review:
-    """`notices` say what the engine lacked, such as its encoder, which may be why a test failed."""
+    """The results as a report. `notices` say what the engine lacked, which may be why a test failed."""
     counts, findings = _counts(results), tuple(result.finding for result in results if result.finding)
     summary = sentence(
         language,
@@ -47,10 +47,10 @@ def as_json(results: Sequence[TestResult], notices: Sequence[str] = ()) -> str:
 def as_junit(results: Sequence[TestResult], notices: Sequence[str] = ()) -> bytes:
     suites = Element("testsuites", _totals(results), name="skill-md")
     for file, group in groupby(results, lambda result: result.case.file):
-        own = list(group)
-        name = own[0].case.skill or file
-        suite = SubElement(suites, "testsuite", _totals(own), name=name)
-        for result, label in zip(own, labels([result.case for result in own]), strict=True):
+        in_file = list(group)
+        name = in_file[0].case.skill or file
+        suite = SubElement(suites, "testsuite", _totals(in_file), name=name)
+        for result, label in zip(in_file, labels([result.case for result in in_file]), strict=True):
             place = {"classname": name, "name": label, "file": file, "line": str(result.case.line)}
             test = SubElement(suite, "testcase", place, time=f"{result.seconds:.3f}")
             if failure := result.failure:
@@ -64,6 +64,7 @@ def as_junit(results: Sequence[TestResult], notices: Sequence[str] = ()) -> byte
 
 
 def explained(failure: Finding) -> str:
+    """A failure with its place, its source line and its fix, on a line each."""
     lines = f"{failure.file}:{failure.line}: {failure.message}", failure.source, failure.fix
     return "\n  ".join(filter(None, lines))
 

@@ -18,6 +18,8 @@ MAX_QUOTE = 400
 
 @dataclass(frozen=True)
 class TestCase:
+    """One test: a conversation, a trigger or a Not for line, or a finding that keeps tests from running."""
+
     kind: Literal["conversation", "trigger", "not-for", "finding"]
     skill: str | None
     """None for a file that does not load."""
@@ -67,7 +69,10 @@ class Skip(Mismatch):
 
 
 def collect(catalog: Catalog, only: Sequence[Skill] = ()) -> list[TestCase]:
-    """In file order. What keeps a test from running is a test that fails, so that it can't pass unseen."""
+    """The tests of every skill, or `only` of some, in file order.
+
+    What keeps a test from running is a test that fails, so that it can't pass unseen.
+    """
     cases = [case for skill in only or catalog.skills.values() for case in _cases_of(skill)]
     ids = {skill.path: skill.id for skill in only or catalog.loaded}
     cases += [

@@ -7,6 +7,7 @@ from skill_md.authoring.test.suite import Mismatch
 from skill_md.llm.client import LlmClient, Usage, json_in
 from skill_md.llm.protocol import LlmError, Request, said
 from skill_md.llm.tokens import Count
+from skill_md.understanding.prompt import TEXT, strict_object
 
 INSTRUCTIONS = """\
 You judge one reply of a chat assistant, for a test.
@@ -17,20 +18,16 @@ Answer with one JSON object and nothing else:
 {"reason": "one sentence, in the language of the expectation", "met": true or false}"""
 
 # The reason comes first, so that the verdict can follow from it.
-SCHEMA = {
-    "type": "object",
-    "properties": {"reason": {"type": "string"}, "met": {"type": "boolean"}},
-    "required": ["reason", "met"],
-    "additionalProperties": False,
-}
+SCHEMA = strict_object(reason=TEXT, met={"type": "boolean"})
 
 
 async def judge_reply(llm: LlmClient, wanted: str, talk: Sequence[tuple[str, str]]) -> None:
-    """`talk` holds each message with its reply, and ends with the one to judge. Raises Mismatch."""
-    (message, reply), budget = talk[-1], llm.config.prompt_tokens
+    """Raise Mismatch unless the LLM finds that the last reply meets `wanted`. `talk` has each message and reply."""
+    message, reply = talk[-1]
+    budget = llm.config.prompt_tokens
 
     def write(count: Count) -> Request:
-        """Earlier turns give way. Half a reply can't be judged."""
+        """The request, with as many earlier turns as fit. The reply is never cut, as half of one can't be judged."""
         for start in range(len(talk)):
             earlier = [{"message": each, "reply": answer} for each, answer in talk[start:-1]]
             case = {"earlier": earlier, "message": message, "reply": reply, "expectation": wanted}
