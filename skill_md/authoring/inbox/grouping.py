@@ -16,6 +16,8 @@ ALIKE = 0.5
 
 @dataclass(frozen=True)
 class Group:
+    """Similar messages that had the same trouble in the same skill."""
+
     kind: Trouble
     skill: str | None
     messages: list[Troubled]
@@ -23,15 +25,16 @@ class Group:
 
 
 def groups(found: Sequence[Troubled], encoder: Encoder | None) -> list[Group]:
-    """The largest first. Messages are alike as the router sees them."""
+    """Group the messages that the router finds alike, the largest group first."""
     by_place: dict[tuple[Trouble, str | None], list[Troubled]] = {}
     for each in found:
         by_place.setdefault((each.kind, each.skill), []).append(each)
-    every = [Group(*place, alike) for place, own in by_place.items() for alike in _alike(own, encoder)]
+    every = [Group(*place, alike) for place, messages in by_place.items() for alike in _clusters(messages, encoder)]
     return sorted(every, key=lambda group: (-len(group.messages), -max(each.at for each in group.messages)))
 
 
-def _alike(found: list[Troubled], encoder: Encoder | None) -> list[list[Troubled]]:
+def _clusters(found: list[Troubled], encoder: Encoder | None) -> list[list[Troubled]]:
+    """Greedy clusters: the message with the most neighbours takes them all, and then the next one that is left."""
     if len(found) == 1 or found[0].kind in (Trouble.ABANDONED, Trouble.HANDOFF, Trouble.CORRECTED):
         return [found]  # here the skill is what they have in common
     space = Space([example_of(each.text) for each in found], encoder, None, None)

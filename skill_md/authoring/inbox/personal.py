@@ -12,9 +12,13 @@ _IDENTIFYING = re.compile(r"[0-9]{5,}|(?<=[A-Za-z])[0-9]{3,}")
 
 
 def impersonal(text: str) -> str:
-    """The log has masked contacts and secrets already. Codes keep their shape, so that a pattern still takes them."""
+    """The message with made-up values in place of its codes, its names and the log's masks.
+
+    The log has masked contacts and secrets already. Codes keep their shape, so that a pattern still takes them.
+    """
     language = language_of(text) or DEFAULT_LANGUAGE
-    examples, digits = lookup(language, "chat", "example"), cycle("1234567890")
+    examples = lookup(language, "chat", "example")
+    digits = cycle("1234567890")
     text = _IDENTIFYING.sub(lambda run: "".join(next(digits) for _ in run[0]), " ".join(text.split()))
     for pattern, example in lookup(language, "acts", "personal"):
         for match in reversed([*re.finditer(pattern, text)]):

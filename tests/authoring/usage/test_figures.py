@@ -10,8 +10,8 @@ import pytest
 from ticket_project import OFFICE
 
 from skill_md import ProjectError
-from skill_md.authoring.usage.figures import DAY, SkillFigures, Unmatched, figures
-from skill_md.authoring.usage.turns import from_log, latest, traced
+from skill_md.authoring.usage.figures import SkillFigures, Unmatched, figures
+from skill_md.authoring.usage.turns import DAY, from_log, latest, traced
 from skill_md.catalog.loader import Loader
 from skill_md.config import StoreConfig, read_project
 from skill_md.policy.masks import MASK
