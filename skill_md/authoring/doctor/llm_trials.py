@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from skill_md.authoring.doctor.trial import Trial, failed
+from skill_md.authoring.doctor.trial import Trial, failed, fits_a_header
 from skill_md.config import LlmConfig
 from skill_md.errors import Base, ProjectError
 from skill_md.llm.client import LlmClient, Usage
@@ -43,6 +43,7 @@ class _Misread(ValueError):
 
 
 async def llm_trials(config: LlmConfig) -> AsyncIterator[Trial]:
+    """Yield each trial as it ends. Once one shows that the model can't be reached, the rest are skipped."""
     if config.provider == "none":
         yield Trial("llm", "skipped", "no_llm")
         return
@@ -55,20 +56,20 @@ async def llm_trials(config: LlmConfig) -> AsyncIterator[Trial]:
     if not llm.has_key:
         yield failed("llm", "no_key", llm.key_variable)
         return
-    if not re.fullmatch("[ -~]*", os.environ.get(llm.key_variable, "").strip()):
+    if not fits_a_header(os.environ.get(llm.key_variable, "").strip()):
         yield failed("llm", "bad_header", llm.key_variable)
         return
     try:
         is_reachable = True
         for part in _TRIALS:
-            trial = await _tried(part, llm) if is_reachable else Trial(part, "skipped", "not_reached")
+            trial = await _run_trial(part, llm) if is_reachable else Trial(part, "skipped", "not_reached")
             is_reachable &= trial.finding not in ("key", "quota", "address", "model")
             yield trial
     finally:
         await llm.close()
 
 
-async def _tried(part: str, llm: LlmClient) -> Trial:
+async def _run_trial(part: str, llm: LlmClient) -> Trial:
     usage = Usage()
     try:
         await llm.counter()  # the SDK's import is not the model's time
@@ -88,7 +89,7 @@ async def _tried(part: str, llm: LlmClient) -> Trial:
 
 
 def _diagnosis(error: LlmError, config: LlmConfig) -> tuple[str, str]:
-    """The finding, and its setting. That is empty for the key."""
+    """The finding for a failed call, and the setting that mends it. An empty setting stands for the key's variable."""
     text = str(error).lower()
     if error.base is Base.TIMEOUT or "apitimeouterror" in text:
         return "slow", "llm.timeout"
@@ -102,15 +103,21 @@ def _diagnosis(error: LlmError, config: LlmConfig) -> tuple[str, str]:
         case 404:
             return ("model", "llm.model") if "model" in text else ("address", "llm.base_url")
         case 400 | 422:
-            if any(
-                re.search(rf"\b{re.escape(name.lower())}\b", text.partition("message")[2]) for name in config.extra_body
-            ):
-                return "extra_field", "llm.extra_body"
-            found = ((finding, setting) for words, finding, setting in _REFUSALS if re.search(words, text))
-            return next(found, ("extra_field", "llm.extra_body") if config.extra_body else ("unfit", "llm.model"))
+            return _refusal_diagnosis(text, config)
         case int(status) if status >= 500:
             return ("no_tools", "llm.model") if re.search("tool|jinja", text) else ("down", "llm.base_url")
     return "address", "llm.base_url"
+
+
+def _refusal_diagnosis(text: str, config: LlmConfig) -> tuple[str, str]:
+    """The finding and the setting for a request that the server refused with this text."""
+    message = text.partition("message")[2]
+    if any(re.search(rf"\b{re.escape(name.lower())}\b", message) for name in config.extra_body):
+        return "extra_field", "llm.extra_body"
+    for pattern, finding, setting in _REFUSALS:
+        if re.search(pattern, text):
+            return finding, setting
+    return ("extra_field", "llm.extra_body") if config.extra_body else ("unfit", "llm.model")
 
 
 async def _reading(llm: LlmClient, usage: Usage) -> None:
@@ -127,7 +134,10 @@ async def _reading(llm: LlmClient, usage: Usage) -> None:
 
 
 async def _tool_round(llm: LlmClient, usage: Usage) -> None:
-    """After an earlier exchange, since some providers have rules for the answers in it."""
+    """Have the model call a tool and then answer.
+
+    An exchange comes first, since some providers have rules for the earlier answers in a conversation.
+    """
     talk = (*said("Hello"), Entry(role="assistant", text="Hello. How can I help?"), *said(QUESTION))
     system = ("Call the forecast tool once, and then answer in one sentence.",)
     request = Request(system, talk, None, (FORECAST,), llm.config.answer_tokens)

@@ -1,13 +1,12 @@
 """Tries the encoder and the store, and reads the services' settings. No service is called, and no tool imported."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from skill_md.authoring.doctor.trial import Trial, failed
+from skill_md.authoring.doctor.trial import Trial, failed, fits_a_header
 from skill_md.config import Config, Service, StoreConfig, expanded
 from skill_md.errors import ProjectError, StoreDown
 from skill_md.store.database import Database
@@ -17,14 +16,15 @@ from skill_md.understanding.routing.encoder import EncoderError, load_encoder
 
 
 def local_trials(root: Path, config: Config) -> Iterator[Trial]:
-    yield _encoder(root, config.routing.encoder)
-    yield _store(root, config.store)
+    yield _try_encoder(root, config.routing.encoder)
+    yield _try_store(root, config.store)
     for name, service in config.services.items():
         part = f"services.{name}"
-        yield from [*_faults_of(part, service)] or [Trial(part, "ok", "service")]
+        faults = [*_service_faults(part, service)]
+        yield from faults or [Trial(part, "ok", "service")]
 
 
-def _encoder(root: Path, name: str) -> Trial:
+def _try_encoder(root: Path, name: str) -> Trial:
     try:
         encoder = load_encoder(name, root)  # which also encodes a text
     except EncoderError as error:
@@ -32,7 +32,7 @@ def _encoder(root: Path, name: str) -> Trial:
     return Trial("encoder", "ok", "encoder", {"name": name}) if encoder else Trial("encoder", "skipped", "no_encoder")
 
 
-def _store(root: Path, config: StoreConfig) -> Trial:
+def _try_store(root: Path, config: StoreConfig) -> Trial:
     try:
         Vault(None, is_shared=False)
     except ProjectError as error:
@@ -47,7 +47,7 @@ def _store(root: Path, config: StoreConfig) -> Trial:
     return Trial("store", "ok", "store" if database.file or database.is_postgres else "memory")
 
 
-def _faults_of(part: str, service: Service) -> Iterator[Trial]:
+def _service_faults(part: str, service: Service) -> Iterator[Trial]:
     texts = {"base_url": service.base_url} | {f"headers.{name}": text for name, text in service.headers.items()}
     for key, text in texts.items():
         try:
@@ -57,7 +57,7 @@ def _faults_of(part: str, service: Service) -> Iterator[Trial]:
             continue
         if key == "base_url" and not _is_address(value):
             yield failed(part, "bad_address", f"{part}.{key}")
-        elif key != "base_url" and not re.fullmatch(r"[ -~]*", value):
+        elif key != "base_url" and not fits_a_header(value):
             yield failed(part, "bad_header", f"{part}.{key}")
 
 

@@ -17,7 +17,10 @@ MIN_SECRET = 4
 
 
 def secrets_of(config: Config) -> list[str]:
-    """What a server's error could repeat: keys, the variables that config.yaml names, and what lies in addresses."""
+    """The secrets that a server's error could repeat, the longest first.
+
+    They are keys, the variables that config.yaml names, and the passwords and query values in addresses.
+    """
     variables = (*KEY_VARIABLES, *ADDRESS_VARIABLES, *re.findall(r"\$\{(\w+)\}", config.model_dump_json()))
     values = [os.environ.get(name, "").strip() for name in variables]
     addresses = [*values, config.llm.base_url or "", config.store.url]
@@ -28,6 +31,7 @@ def secrets_of(config: Config) -> list[str]:
 
 
 def row_of(trial: Trial, secrets: list[str], language: str) -> dict[str, Any]:
+    """A trial as `doctor` gives it in JSON, with these secrets hidden in its cause."""
     cause = trial.cause
     for secret in secrets:
         cause = cause.replace(secret, HIDDEN)
@@ -44,5 +48,7 @@ def row_of(trial: Trial, secrets: list[str], language: str) -> dict[str, Any]:
 
 
 def lines_of(row: dict[str, Any], language: str) -> list[str]:
+    """A row as the terminal shows it, with any cause on a second line."""
     status = sentence(language, "doctor", f"status.{row['status']}")
-    return [f"{status}  {row['part']}: {row['message']}", *[f"      {row['cause']}"] * bool(row["cause"])]
+    line = f"{status}  {row['part']}: {row['message']}"
+    return [line, f"      {row['cause']}"] if row["cause"] else [line]

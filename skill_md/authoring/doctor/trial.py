@@ -18,5 +18,10 @@ class Trial:
     """In the words of whatever failed. It may hold a secret."""
 
 
-def failed(part: str, finding: str, setting: str, cause: object = "", **facts: Any) -> Trial:
-    return Trial(part, "failed", finding, facts, setting, str(cause))
+def failed(part: str, finding: str, setting: str, cause: object = "") -> Trial:
+    return Trial(part, "failed", finding, setting=setting, cause=str(cause))
+
+
+def fits_a_header(value: str) -> bool:
+    """Whether HTTP can send this as a header's value, which takes only printable ASCII."""
+    return value.isascii() and value.isprintable()

@@ -16,6 +16,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def as_annotations(review: Review, root: Path) -> str:
+    """The report as commands. `root` is the project's folder, as GitHub wants paths from the repository's top."""
     root = root.resolve()
     folder = root.relative_to(repository_of(root))
     # GitHub shows only a step's first few annotations of each kind.

@@ -13,6 +13,7 @@ SIGNS = {"breaking": "🔴", "error": "🔴", "accepted": "☑️", "warning": "
 
 
 def as_markdown(review: Review) -> str:
+    """The report, with as many of its worst findings as fit in one comment."""
     findings = worst_first(review)
 
     def too_long(shown: int) -> bool:

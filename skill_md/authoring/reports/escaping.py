@@ -21,7 +21,7 @@ _LIVE = re.compile(r"[@#$]|://|www\.|gh-\d|[0-9a-f]{7}|:[\w+-]+:", re.IGNORECASE
 
 
 def one_line(text: str, limit: int = MAX_CHARACTERS) -> str:
-    """Text that can't drive a terminal, or command a CI runner that reads it in a log."""
+    """The text on one line, made so that it can't drive a terminal, or command a CI runner that reads it in a log."""
     visible = _INVISIBLE.sub("", _CONTROLS.sub("\ufffd", _BREAKS.sub(" ", shortened(text, limit)))).strip()
     # The runner takes :: at the start of a line, and its older ##[ anywhere in one.
     return re.sub("^:(?=:)", ": ", visible).replace("##[", "## [")

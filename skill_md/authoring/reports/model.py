@@ -20,11 +20,11 @@ class Move:
     after: str | None
     before_question: str | None = None
     after_question: str | None = None
-    """Of the row that it reaches, in a skill with a Questions table."""
+    """The question of the row that it reaches, in a skill with a Questions table."""
 
     @property
     def places(self) -> tuple[str | None, str | None]:
-        """Before and after, with a row as `file#question`."""
+        """Where the message went before and goes now, with a row as `file#question`."""
         pairs = (self.before, self.before_question), (self.after, self.after_question)
         before, after = (skill and place_of(skill, question) for skill, question in pairs)
         return before, after

@@ -12,10 +12,12 @@ MAX_SOURCE = 240
 
 
 def word(language: str, key: str, /, **facts: object) -> str:
+    """A sentence or a word from reports.toml."""
     return sentence(language, "reports", key, **facts)
 
 
 def grade(finding: Finding) -> str:
+    """The finding's level, or "accepted" for a breaking change that passes."""
     return "accepted" if finding.accepted else finding.level
 
 
@@ -52,6 +54,6 @@ def place(finding: Finding) -> str:
 
 
 def excerpt(finding: Finding) -> str:
-    """The source line. The number before it keeps it from closing a fence or opening a command."""
+    """The finding's source line. The number before it keeps it from closing a fence or opening a command."""
     source = one_line(finding.source, MAX_SOURCE)
     return source and f"{finding.line}: {source}"

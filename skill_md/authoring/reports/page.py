@@ -14,7 +14,7 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 class _Renderer(mistune.HTMLRenderer):
     def link(self, text: str, url: str, title: str | None = None) -> str:
-        """No link comes from Markdown here. The syntax marks a value in a trigger, as it does in a SKILL.md."""
+        """Mark a value in a trigger, as this syntax does in a SKILL.md. No link comes from Markdown here."""
         return f"<mark>{text}<small>{escape(title or '')}</small></mark>"
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
@@ -25,17 +25,19 @@ _markdown = mistune.create_markdown(renderer=_Renderer(escape=True), plugins=["t
 
 
 def rendered(*blocks: str) -> str:
+    """The HTML of these blocks of Markdown. HTML in them is escaped."""
     return str(_markdown("\n\n".join(block.strip() for block in blocks)))
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """HTML, or nothing when there are no rows."""
+    """An HTML table of plain texts, or nothing when there are no rows."""
     head, *body = (f"| {' | '.join(map(literal, row))} |" for row in (columns, *rows))
     lines = [head, "|---" * len(columns) + "|", *body]
     return element("div", "table", rendered("\n".join(lines))) if body else ""
 
 
 def element(tag: str, style: str, *html: str) -> str:
+    """An HTML element of the class `style`, around parts that are HTML already."""
     return f'<{tag} class="{style}">{"".join(html)}</{tag}>\n'
 
 
@@ -44,6 +46,7 @@ def escaped(text: str) -> str:
 
 
 def page(title: str, language: str, generator: str, *html: str) -> str:
+    """A whole HTML document around parts that are HTML already."""
     return f"""<!doctype html>
 <html lang="{language}">
 <head>
@@ -64,6 +67,7 @@ def page(title: str, language: str, generator: str, *html: str) -> str:
 
 
 def signature(generator: str) -> str:
+    """The tag by which a command knows a page as its own."""
     return f'<meta name="generator" content="{generator}">'
 
 

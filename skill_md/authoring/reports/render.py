@@ -12,7 +12,7 @@ Form = Literal["text", "markdown", "github", "html"]
 
 
 def render(review: Review, form: Form, root: Path) -> str:
-    """`root` is the project's folder, which the findings' files are relative to."""
+    """The report in this form. `root` is the project's folder, which the findings' files are relative to."""
     if form == "html":
         from skill_md.authoring.reports.as_html import as_html  # only this form pays for mistune's import
 

@@ -11,7 +11,7 @@ SIGNED_WITHIN = 200
 
 
 def publish(pages: Mapping[str, str], folder: Path) -> None:
-    """Only signed pages are replaced, and removed when their skill is gone."""
+    """Write the pages. Only one that an earlier run signed is replaced, or removed when its skill is gone."""
     files = {folder / name: html for name, html in pages.items()}
     try:
         if taken := [str(path) for path in files if (path.exists() or path.is_symlink()) and not _signed(path)]:

@@ -35,6 +35,7 @@ def pages(skills: Iterable[Skill], language: str) -> dict[str, str]:
 
 
 def _path(skill: Skill) -> str:
+    """The path of a skill's card. An id that is no safe file name gets a hash, so that it stays unique."""
     name = re.sub(r"[^\w-]", "-", skill.id)[:MAX_NAME]
     if name != skill.id or _WINDOWS_DEVICE.fullmatch(name):
         name += f"-{hashlib.sha256(skill.id.encode(errors='replace')).hexdigest()[:8]}"
@@ -81,7 +82,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
         return table(lookup(language, "reports", f"catalog.{name}_columns"), rows)
 
     errors = ([rule.code, rule.message.pick(language), terms.actions(rule, language)] for rule in contract.errors)
-    output = (_field(field, language) for field in contract.output)
+    output = (_output_cells(field, language) for field in contract.output)
     settings = ([word(language, f"setting.{name}"), value] for name, value in terms.settings(skill, language))
     rules = [terms.one_of(rule, language) for rule in contract.one_of]
     rules += [terms.rule(rule, language) for rule in contract.rules]
@@ -90,7 +91,7 @@ def _card(skill: Skill, users: list[str], language: str) -> str:
         "triggers": _phrases(contract.triggers, language),
         "not_for": _phrases(contract.not_for, language),
         "questions": tabled("question", (terms.question_cells(row, language) for row in contract.questions)),
-        "parameters": tabled("parameter", (_parameter(each, language) for each in contract.by_path.values())),
+        "parameters": tabled("parameter", (_parameter_cells(each, language) for each in contract.by_path.values())),
         "rules": _list("list", map(literal, rules)),
         "steps": tabled("step", (terms.step_cells(step, language) for step in contract.steps)),
         "confirmation": question and rendered(literal(question)),
@@ -123,12 +124,12 @@ def _verbatim(text: str) -> str:
     return text and element("pre", "verbatim", "\n".join(lines))
 
 
-def _field(field: OutputField, language: str) -> list[str]:
+def _output_cells(field: OutputField, language: str) -> list[str]:
     told = field.tell.pick(language) or say(language, "value.yes" if field.is_told else "value.no")
     return terms.output_cells(field, field.description.pick(language), told, language)
 
 
-def _parameter(parameter: Parameter, language: str) -> list[str]:
+def _parameter_cells(parameter: Parameter, language: str) -> list[str]:
     if parameter.type.kind == "secret":  # a catalog has more readers than the repository
         parameter = parameter.model_copy(update={"default": None})
     return terms.parameter_cells(parameter, parameter.description.pick(language) or parameter.label(language), language)
@@ -140,6 +141,7 @@ def _phrases(triggers: Iterable[Trigger], language: str) -> str:
 
 
 def _marked(trigger: Trigger) -> str:
+    """A trigger as Markdown, with each marked value as a link that the page's renderer highlights."""
     parts, end = [], 0
     for mark in trigger.marks:
         value = literal(trigger.text[mark.start : mark.end])

@@ -10,6 +10,7 @@ from skill_md.values.types import Choice, ValueType
 
 
 def parameter_cells(parameter: Parameter, description: str, language: str) -> list[str]:
+    """A parameter's name, its type, whether it is required, its description and its constraints."""
     kind = f"list[{parameter.type.kind}]" if parameter.type.many else parameter.type.kind
     return [parameter.name, kind, _need(parameter, language), description, _constraints(parameter, language)]
 
@@ -42,7 +43,7 @@ def _constraints(parameter: Parameter, language: str) -> str:
 
 
 def choices(value_type: ValueType | None, language: str) -> str:
-    """Each by its word in the reader's language, with its other words after it."""
+    """A type's choices, each by its word in the reader's language, with its other words after it."""
 
     def worded(choice: Choice) -> str:
         name = _name(choice, language)
@@ -58,6 +59,7 @@ def _name(choice: Choice, language: str) -> str:
 
 
 def output_cells(field: OutputField, description: str, told: str, language: str) -> list[str]:
+    """A field's name, its type, its description with its choices, and `told` for the Tell column."""
     described = word(language, "terms.semicolon").join(filter(None, [description, choices(field.words, language)]))
     return [field.name, field.type or word(language, "terms.any"), described, told]
 
@@ -77,6 +79,7 @@ def rule(stated: Rule, language: str) -> str:
 
 
 def actions(rule: ErrorRule, language: str) -> str:
+    """What a row of Errors does besides giving its message."""
     facts = {
         "retry": rule.retries,
         "ask": rule.ask,
@@ -88,14 +91,14 @@ def actions(rule: ErrorRule, language: str) -> str:
 
 
 def step_cells(step: Step, language: str) -> list[str]:
-    """Its name, what it runs, the values, the condition, and what happens when that is false."""
+    """A step's name, what it runs, its values, its condition, and what happens when that is false."""
     values = _series((f"{name}={text}" for name, text in step.arguments), language)
     otherwise = step.otherwise or (word(language, "terms.skip") if step.when else "")
     return [step.name, f"{step.run} {step.versions}".strip(), values, step.when, otherwise]
 
 
 def settings(skill: Skill, language: str) -> Iterator[tuple[str, str]]:
-    """Those that the file changes, and those that matter for every skill."""
+    """The names and values of the settings that the file changes, and of those that matter for every skill."""
     stated = skill.contract.settings
     effective = stated.model_dump(exclude_defaults=True) | {
         "version": stated.version,
