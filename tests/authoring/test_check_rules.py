@@ -296,3 +296,9 @@ def test_skills_with_one_description_and_no_triggers_are_confused(check):
         (MENU, "Show the dishes of the day.", "Count the free seats."),
     ]
     assert [each.rule for each, _ in check(edits)].count("skills-confused") == 1
+
+
+@pytest.mark.parametrize(("name", "warns"), [("doorPin", True), ("apiKey", True), ("passWord", True), ("spin", False)])
+def test_a_secrets_name_is_known_in_camel_case(check, name, warns):
+    found = check([with_row(f"{name} | string | no | |")])
+    assert [each.rule for each, _ in found] == (["secret-unmarked"] if warns else [])

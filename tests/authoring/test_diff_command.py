@@ -164,3 +164,14 @@ def test_the_readmes_diff_is_real(tmp_path):
     shown = f"```text\n{skill_md(tmp_path, 'diff', 'main').stdout}```"
     total = re.compile(r"(?m)(?<= of )\d+(?=\.$)")  # of messages, which grows with each trigger of the demo
     assert total.sub("N", shown) in total.sub("N", readme)
+
+
+def test_the_right_line_is_quoted_from_a_file_whose_line_endings_were_converted_twice(project, write):
+    write({"skills/borrow/SKILL.md": NARROWED.replace("\n", "\r\r\n").encode()})
+    assert "Weeks, 1-4" in skill_md(project, "diff", "main").stdout
+
+
+def test_a_parameter_that_is_named_like_a_part_of_the_skill_keeps_its_name(project, write):
+    write({"skills/borrow/SKILL.md": BORROW.replace("| Title |", "| The book |").replace("Lent", "You have")})
+    messages = {each["message"] for each in diff(project, "main")[2]["findings"]}
+    assert messages == {"The wording of title changes.", "The wording of the reply changes."}

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from skill_md.contract.findings import Level
 from skill_md.contract.model import OneOf
-from skill_md.locales import listing, lookup, sentence
+from skill_md.locales import listing, sentence
 from skill_md.support.shortening import shortened
 from skill_md.values.display import display_json
 from skill_md.values.types import ValueType
@@ -55,6 +55,13 @@ _RULES: dict[Level, frozenset[str]] = {"breaking": BREAKS | GUARDS | {BROKEN}, "
 LEVELS = {rule: level for level, rules in _RULES.items() for rule in rules}
 
 
+class SkillPart(NamedTuple):
+    """A fact that names a part of a skill, such as its title, and not a parameter that happens to be called so."""
+
+    key: str
+    """Its key under `parts` in diff.toml."""
+
+
 def first_line(rows: Sequence[Any]) -> int:
     """The line of a table's first row, or 0. That is where a row that was removed from it is reported."""
     return rows[0].line if rows else 0
@@ -67,8 +74,10 @@ def change_message(rule: str, skill: str | None, facts: Mapping[str, Any], langu
 
 
 def _shown(name: str, fact: Any, language: str) -> str:
-    """One fact as a message shows it. Its name matters for quoted texts, a skill's parts and an error's message."""
+    """One fact as a message shows it. By its name, `texts` are put in quotes, and a `part` or `problem` stays whole."""
     say = partial(sentence, language, "diff")
+    if isinstance(fact, SkillPart):
+        return say(f"parts.{fact.key}")
     if isinstance(fact, ValueType):
         return _type_in_words(fact, language)
     if isinstance(fact, OneOf):
@@ -82,9 +91,7 @@ def _shown(name: str, fact: Any, language: str) -> str:
         if len(fact) > MAX_LISTED:
             items.append(say("more", count=len(fact) - MAX_LISTED))
         return listing(language, items)
-    if name == "part":
-        return str(lookup(language, "diff", "parts").get(fact, fact))
-    return fact if name == "problem" else shortened(display_json(fact, language), MAX_QUOTED)
+    return fact if name in ("part", "problem") else shortened(display_json(fact, language), MAX_QUOTED)
 
 
 def _type_in_words(value_type: ValueType, language: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skill_md.authoring.call_graph import reached, role_checks, stricter
-from skill_md.authoring.diff.changes import first_line
+from skill_md.authoring.diff.changes import SkillPart, first_line
 from skill_md.authoring.diff.inputs import input_changes
 from skill_md.authoring.diff.questions import question_changes
 from skill_md.authoring.diff.requirements import requirement_changes
@@ -57,7 +57,7 @@ def _text_changes(old: Contract, new: Contract, report: Reporter) -> None:
     for part in ("title", "description", "reply", "confirmation"):
         old_texts, new_texts = (set(getattr(each, part).texts) for each in (old, new))
         if old_texts != new_texts:
-            report("wording-changed", near=min(new_texts - old_texts, default=""), part=part)
+            report("wording-changed", near=min(new_texts - old_texts, default=""), part=SkillPart(part))
     old_words, new_words = (f"{each.prompt} {each.examples}".split() for each in (old, new))
     if old_words != new_words:
         known = set(old_words)
