@@ -22,8 +22,8 @@ MAX_TOKENS = 2048
 MAX_FINDINGS = 10
 # In characters: of another skill's description, and of the line that a finding quotes.
 MAX_SUMMARY, MAX_SOURCE = 120, 200
-# No token is longer, so a text above this many characters a token is refused without being counted.
-MAX_TOKEN_LENGTH = 20
+# A description with more characters than this for each token of the budget is refused without being counted.
+MAX_CHARACTERS_A_TOKEN = 20
 INSTRUCTIONS = Path(__file__).with_name("instructions.md").read_text("utf-8")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -79,7 +79,7 @@ async def draft_described(workspace: Workspace, wanted: str, skill: str | None, 
 def _first_message(workspace: Workspace, wanted: str, skill: str | None, count: Count) -> str:
     """The request, with as many of the project's tools and skills as the prompt has room for."""
     budget = workspace.config.llm.prompt_tokens
-    if len(wanted) > MAX_TOKEN_LENGTH * budget or (left := budget - count(INSTRUCTIONS) - count(wanted)) < 0:
+    if len(wanted) > MAX_CHARACTERS_A_TOKEN * budget or (left := budget - count(INSTRUCTIONS) - count(wanted)) < 0:
         raise ProjectError(workspace.worded("llm.too_long", limit=budget))
     tools = tool_lines(workspace.tool_folders)
     described = (

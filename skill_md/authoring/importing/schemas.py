@@ -171,13 +171,13 @@ class Schemas:
     def _bounded(self, found: SchemaField, item: dict[str, Any], path: str) -> SchemaField:
         """The field with the schema's minimum and maximum. An exclusive one is exact only for an integer."""
         bounds: dict[str, Any] = {}
-        for key, inward in (("minimum", 1), ("maximum", -1)):
+        for key in ("minimum", "maximum"):
             # OpenAPI 3.0 has a flag under this key, and 3.1 the figure itself.
             exclusive = item.get(f"exclusive{key.capitalize()}")
             beyond = _number(item.get(key) if text(exclusive) == "true" else exclusive)
             bounds[key] = _number(item.get(key)) if beyond is None else beyond
             if beyond is not None and found.kind == "integer":
-                bounds[key] = inward * (math.floor(inward * beyond) + 1)
+                bounds[key] = math.floor(beyond) + 1 if key == "minimum" else math.ceil(beyond) - 1
             elif beyond is not None:
                 self._remarks.add("parameter.unchecked", name=path, keys=f"exclusive{key.capitalize()}")
         return replace(found, **bounds)

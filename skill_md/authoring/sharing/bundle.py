@@ -77,7 +77,21 @@ def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[
     """Bundle these skills of a project with their files and code. `extra` holds more files from the tool folders."""
     bundle = Bundle()
     code = ToolCode(tuple(normalised(root / name) for name in config.tools))
-    modules: set[str] = set()
+    _add_skills(bundle, code, root, config, skills)
+    for file in extra:
+        if file.suffix == ".py":
+            code.add_module(file, code.shared)
+    for file in (*code.files, *extra):
+        if folder := next((each for each in code.shared if file.is_relative_to(each)), None):
+            _take(bundle, file, folder, TOOLS)
+    bundle.imported = {name for name, file in bundle.files.items() if file in code.files and file.suffix == ".py"}
+    bundle.absent_tools = code.absent
+    bundle.needs = _needs_of(skills, config, code)
+    return bundle
+
+
+def _add_skills(bundle: Bundle, code: ToolCode, root: Path, config: Config, skills: Sequence[Skill]) -> None:
+    """Add the files of each skill's folder to the bundle, and its Python tools to `code`."""
     homes: dict[Path, str] = {}
     # The innermost first, so that a skill in skills/.curated does not land in a hidden folder.
     tops = sorted(((normalised(root / name), SKILLS) for name in config.skills), reverse=True)
@@ -91,27 +105,23 @@ def gather(root: Path, config: Config, skills: Sequence[Skill], extra: Sequence[
         apart = (*code.shared, root / "config.yaml") if skill.contract.kind == "contract" else ()
         for file in shareable_files(folder, apart):
             _take(bundle, file, folder, homes[folder])
-        modules |= {code.add_tool(tool.name, folder) for tool in skill.contract.tools if not endpoint_of(tool.name)}
-    for file in extra:
-        if file.suffix == ".py":
-            code.add_module(file, code.shared)
-    for file in (*code.files, *extra):
-        if folder_of_tools := next((each for each in code.shared if file.is_relative_to(each)), None):
-            _take(bundle, file, folder_of_tools, TOOLS)
-    bundle.imported = {name for name, file in bundle.files.items() if file in code.files and file.suffix == ".py"}
-    bundle.absent_tools = code.absent
-    bundle.needs = Needs(
+        for tool in skill.contract.tools:
+            if not endpoint_of(tool.name):
+                code.add_tool(tool.name, folder)
+
+
+def _needs_of(skills: Sequence[Skill], config: Config, code: ToolCode) -> Needs:
+    return Needs(
         packages=sorted(code.packages),
         services=sorted({name for skill in skills for name in services_called(skill)}),
         tool_settings={
             module: sorted({*code.settings.get(module, ()), *config.tool_settings.get(module, ())})
-            for module in sorted(modules)
+            for module in sorted(code.tool_modules)
             if module in code.settings or module in config.tool_settings
         },
         tool_folders=sorted(code.folder_names),
         handoff=_handoff(skills, config),
     )
-    return bundle
 
 
 def shareable_files(folder: Path, apart: Sequence[Path] = (), depth: int = 0) -> Iterator[Path]:

@@ -22,6 +22,8 @@ class ToolCode:
     """The tool folders."""
     files: dict[Path, None] = field(default_factory=dict)
     """The modules, and the files beside them that they name."""
+    tool_modules: set[str] = field(default_factory=set)
+    """The modules that the tools are functions of."""
     packages: set[str] = field(default_factory=set)
     folder_names: set[str] = field(default_factory=set)
     """The tool folders that are named, as in `from tools import db`."""
@@ -31,21 +33,21 @@ class ToolCode:
     """The tool modules that are not there."""
     _trees: dict[Path, ast.Module] = field(default_factory=dict)
 
-    def add_tool(self, name: str, beside: Path) -> str:
-        """Add a tool of the skill that lies in the folder `beside`, and return the name of its module."""
+    def add_tool(self, name: str, beside: Path) -> None:
+        """Add a tool of the skill that lies in the folder `beside`."""
         parts, place = name.split(".")[:-1], self.shared
         if beside.joinpath(*parts).with_suffix(".py").is_file():
             place = (beside,)
         elif len(parts) > 1 and not has_module(place, parts) and self._names_a_folder(parts[0]):
             parts = parts[1:]
         module = ".".join(parts)
+        self.tool_modules.add(module)
         if not has_module(place, parts):
             self.absent.add(module)
         for file in _module_files(place, parts):
             self.add_module(file, place)
             if (keys := _settings_in(self._trees[file])) is not None:
                 self.settings.setdefault(module, set()).update(keys)
-        return module
 
     def add_module(self, first: Path, place: Folders) -> None:
         """Add a module that was found in the folders `place`, and all that it imports from the project."""

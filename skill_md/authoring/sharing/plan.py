@@ -48,11 +48,7 @@ def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, lang
     if not (config.skills and config.tools):
         raise SharingError("no_folders")
     tool_folders = [root / name for name in config.tools]
-    if lacking := set(bundle.needs.tool_folders) - {folder.name for folder in tool_folders}:
-        raise SharingError("tool_folder", name=min(lacking))
-    for module in sorted(bundle.absent_tools):
-        if not has_module(tool_folders, module.split(".")):
-            raise SharingError("tool_absent", name=module)
+    _refuse_absent_tools(bundle, tool_folders)
     # With these, skills load although a service is yet to be set, or their group is not mounted.
     stand_ins = dict.fromkeys(bundle.needs.services, Service(base_url="http://invalid"))
     config = with_all_groups(config).model_copy(update={"services": stand_ins | config.services})
@@ -76,6 +72,15 @@ def plan_install(bundle: Bundle, root: Path, config: Config, scratch: Path, lang
     ]
     staying = [file for home in homes.values() if home.is_dir() for file in shareable_files(home) if file not in paths]
     return InstallPlan(bundle, writes, staying, before, after, skills)
+
+
+def _refuse_absent_tools(bundle: Bundle, tool_folders: list[Path]) -> None:
+    """Refuse a bundle that counts on a tool folder or a module that the project does not have."""
+    if lacking := set(bundle.needs.tool_folders) - {folder.name for folder in tool_folders}:
+        raise SharingError("tool_folder", name=min(lacking))
+    for module in sorted(bundle.absent_tools):
+        if not has_module(tool_folders, module.split(".")):
+            raise SharingError("tool_absent", name=module)
 
 
 def _homes(bundle: Bundle, project: Revision) -> dict[str, Path]:

@@ -60,12 +60,16 @@ class InstallSource:
         skills = needed_by(chosen, catalog, config) or catalog.loaded
         tools = self.root / TOOLS
         bundle = gather(self.root, config, skills, [*shareable_files(tools)] if manifest and tools.is_dir() else ())
+        self._refuse_links_in_use(skills, config)
+        return bundle
+
+    def _refuse_links_in_use(self, skills: Sequence[Skill], config: Config) -> None:
+        """Refuse a link in the folder of one of these skills or of their tools, unless it is hidden."""
         used = [(self.root / on_disk(skill.path)).parent for skill in skills]
         used += [self.root / name for name in config.tools if any(skill.contract.tools for skill in skills)]
         for link in self.links:
             if any(link.is_relative_to(each) and link.relative_to(each).as_posix()[0] != "." for each in used):
                 raise SharingError("link", name=link)
-        return bundle
 
     def _manifest(self) -> Needs | None:
         """What the manifest says, if the source is a pack."""
