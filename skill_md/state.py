@@ -17,7 +17,7 @@ Source = Literal["pattern", "answer", "history", "user", "llm", "default", "tool
 
 
 def can_be_numbered(values: Sequence[Any]) -> bool:
-    """Not where "2" could be the second option or the option whose value is 2."""
+    """Whether options may be picked by number. They may not where "2" could also be the option whose value is 2."""
     places = {str(place) for place in range(1, len(values) + 1)}
     return places.isdisjoint(str(value).removesuffix(".0").lstrip("0") for value in values)
 
@@ -30,8 +30,9 @@ class Menu(Frozen):
     values: tuple[Any, ...]
     labels: tuple[str, ...]
     rows: tuple[dict[str, Any], ...] = ()
-    """Of each, the fields that the contract reads. Empty if it reads none."""
+    """The fields of each row that the contract reads. Empty if it reads none."""
     is_stale: bool = False
+    """Whether it was looked up before a write or an edit of the tools, and so must be looked up again."""
 
     def label(self, value: Any) -> str:
         return self.labels[self.values.index(value)] if value in self.values else ""
@@ -60,24 +61,30 @@ class Pause(Frozen):
     worded: bool = False
     """Whether the Confirmation template is this question's."""
     values: dict[str, Any] = Field(default_factory=dict)
+    """The values that the run had when it stopped."""
     used: tuple[str, ...] = ()
     """The parameters that the steps so far depended on."""
     agreed: dict[str, Any] | None = None
     """The values that the user last said yes to."""
     fields: dict[str, Any] = Field(default_factory=dict)
+    """The output so far. `by_step` has the same under each step's name."""
     by_step: dict[str, dict[str, Any]] = Field(default_factory=dict)
     done: tuple[str, ...] = ()
+    """The names of the steps that have run."""
     wrote: bool = False
     is_stale: bool = False
     """Whether its reads must be repeated before it goes on."""
     talk: tuple[Entry, ...] = ()
-    """Of a skill that the LLM runs: its messages so far, the write that it wants, and that one's tool and values."""
+    """For a skill that the LLM runs: its messages so far."""
     proposed: Call | None = None
+    """The write that the LLM wants, as it asked for it."""
     proposal: tuple[str, dict[str, Any]] | None = None
+    """That write's tool and values, which the user is shown."""
     history: tuple[Entry, ...] = ()
     """The conversation that the LLM was shown before `talk`, which must not grow while it works."""
 
     def changed_in(self, values: Mapping[str, Any]) -> list[str]:
+        """The parameters that the steps so far depended on, and that have other values now."""
         return [name for name in self.used if self.values.get(name) != values.get(name)]
 
     @property
@@ -87,12 +94,14 @@ class Pause(Frozen):
 
 
 class PlannedStep(Frozen):
+    """One skill of a plan, with its values and the condition on which it runs."""
+
     name: str
     skill: str
     values: dict[str, Any] = Field(default_factory=dict)
-    """In the conversation's own words, and valid."""
+    """The values that the conversation gave. They are valid."""
     links: dict[str, str] = Field(default_factory=dict)
-    """For the others, where in an earlier step's output each is, as in `first.order_id`."""
+    """For each other parameter, where its value is in an earlier step's output, as in `first.order_id`."""
     when: str = ""
 
 
@@ -100,12 +109,12 @@ class Plan(Frozen):
     """Several skills for one message, as far as they have run."""
 
     ahead: tuple[PlannedStep, ...]
-    """In a task, the first is its own."""
+    """The steps that have yet to run. In a task, the first is the task's own."""
     outputs: dict[str, dict[str, Any]] = Field(default_factory=dict)
     writes: bool = False
-    """Whether any step could."""
+    """Whether any of its steps could write."""
     written: tuple[str, ...] = ()
-    """The skills that did."""
+    """The skills that have written so far."""
 
 
 class Origin(Frozen):
@@ -114,7 +123,7 @@ class Origin(Frozen):
     request: str = ""
     """The user's message, where an LLM may need it."""
     talk: tuple[Entry, ...] = ()
-    """That of the thread which it follows up."""
+    """The messages of the thread that the task follows up."""
     plan: Plan | None = None
     is_follow_up: bool = False
     """Whether it leans on the request before, which the user did not point at."""
@@ -127,24 +136,29 @@ class Task(Frozen):
 
     skill: str
     digest: str
-    """Of the contract that the values were checked against."""
+    """The digest of the contract that the values were checked against."""
     origin: Origin = Field(default_factory=Origin)
     values: dict[str, Any] = Field(default_factory=dict)
     sources: dict[str, Source] = Field(default_factory=dict)
     candidates: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
+    """For each parameter that was given several valid values: those, for the user to pick from."""
     halves: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For each datetime of which only the day or only the time is known: the readings of that half."""
     undecided: dict[str, Any] = Field(default_factory=dict)
     """A correction that waits to be told which parameter it is for."""
     doubted: tuple[str, ...] = ()
     """Parameters to ask for whether or not they are required. No default stands in for them."""
     skipped: tuple[str, ...] = ()
     asking: str | None = None
+    """The parameter that the open question is about. It is None at a confirmation."""
     demanded: str | None = None
     """An optional parameter that a rule can't do without."""
     options: tuple[Any, ...] = ()
+    """The answers that the open question lists."""
     shown: dict[str, Any] | None = None
     """The values that wait for a yes."""
     misses: int = 0
+    """How many answers in a row were of no use."""
     refusals: int = 0
     """How often a tool has sent the user back for another value."""
     menus: dict[str, Menu] = Field(default_factory=dict)
@@ -158,7 +172,7 @@ class Task(Frozen):
     """The skill that runs meanwhile, to give it a value."""
     pause: Pause | None = None
     is_orphan: bool = False
-    """What it rests on has changed, and it can neither go on nor start again."""
+    """Whether what it rests on has changed since it wrote, so that it can neither go on nor start again."""
 
 
 class Offer(Frozen):
@@ -167,6 +181,7 @@ class Offer(Frozen):
     skills: tuple[str, ...]
     text: str
     is_private: bool = False
+    """Whether the message may hold a secret."""
 
 
 class Thread(Frozen):
@@ -201,15 +216,17 @@ class Attachment(Frozen):
 
 
 class State(Frozen):
+    """All that one conversation remembers."""
+
     tasks: tuple[Task, ...] = ()
-    """The last one is running. The others wait for a detour to end."""
+    """The open requests. The last one is running, and the others wait for a detour to end."""
     offer: Offer | None = None
     thread: Thread | None = None
     result: Result | None = None
     provided: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """By skill, the fields of its last output that a Source names."""
     files: tuple[Reference, ...] = ()
-    """Those whose bytes wait in the store."""
+    """The files whose bytes wait in the store."""
     unplaced: tuple[Attachment, ...] = ()
     recent: dict[str, Any] = Field(default_factory=dict)
     """The latest parameter or output of each name, for pronouns."""
@@ -233,6 +250,7 @@ class State(Frozen):
         return self.tasks[-1] if self.tasks else None
 
     def recalled(self, row: int | None) -> dict[str, Any]:
+        """The values that a message points back at: those of a listed row, or else the recent ones."""
         return self.recent if row is None else self.listed[row]
 
     def remnant(self) -> "State | None":

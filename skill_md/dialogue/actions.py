@@ -9,6 +9,8 @@ from skill_md.values.types import Problem
 
 
 class Do(Enum):
+    """The kinds of action."""
+
     ASK = auto()
     CONFIRM = auto()
     ASK_WHAT_CHANGES = auto()
@@ -29,18 +31,21 @@ class Do(Enum):
 
 @dataclass(frozen=True)
 class Action:
+    """One thing for the engine to do, with all that it needs to do it."""
+
     do: Do
     task: Task | None = None
-    """With its defaults filled in."""
+    """The task to act on, with its defaults filled in."""
     note: str | None = None
     """What to say first: a key of [note] in chat.toml."""
     refused: tuple[str, Problem] | None = None
+    """The parameter whose value was refused, and why."""
     consent: Consent = NONE
-    """For a run."""
+    """For a run: its leave to write."""
     must_confirm: bool = False
     """For a lookup, which is of `task.asking`: whether nothing may run after it without a yes."""
     fields: tuple[str, ...] = ()
-    """What to tell."""
+    """The fields of the last result to tell."""
 
 
 Transition = tuple[State, Action]

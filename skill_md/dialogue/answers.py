@@ -19,6 +19,7 @@ from skill_md.state import Offer, Plan, Result, Task, can_be_numbered
 from skill_md.support.frozen import Frozen
 from skill_md.values.types import NUMERIC, Conventions, Problem
 
+# How many of a message's unused conditions a reply quotes.
 MAX_UNUSED = 3
 
 
@@ -61,11 +62,12 @@ class Answer:
     handoff: Handoff | None = None
 
     def after(self, lead: str) -> "Answer":
-        """With a paragraph before its reply."""
+        """The same answer, with a paragraph before its reply."""
         return replace(self, reply="\n\n".join(filter(None, [lead, self.reply])))
 
 
 def failed(base: Base, language: str, message: str = "", task: Task | None = None) -> Answer:
+    """An answer that is an error. With no `message`, it has the base's own."""
     error = failure(base, language, message)
     return Answer(Status.ERROR, error.message, task, error)
 
@@ -85,53 +87,58 @@ class Speaker:
         return self.asking(task, reason or self._note(action), error)
 
     def asking(self, task: Task, lead: str, error: Failure | None) -> Answer:
-        language, skill, name = self.language, self.skills[task.skill], task.asking
-        if not name:
-            text, how = sentences.confirmation(skill.contract, task, language)
-            question = Question(
-                kind=QuestionKind.CONFIRMATION, text=text, skill=file_id(skill.id), options=self._yes_no("confirm")
-            )
-            return Answer(Status.CONFIRM, sentences.joined(language, lead, f"{text}\n{how}"), task, question=question)
-        whole, (task, skill) = task, lines.focused(task, skill)
-        name, path = task.asking or name, lines.path_of(whole, self.skills[whole.skill].contract)
+        """The task's open question, for a value or for a yes, with `lead` said before it."""
+        if task.asking:
+            return self._ask_for_value(task, lead, error)
+        text, how = sentences.confirmation(self.skills[task.skill].contract, task, self.language)
+        question = Question(
+            kind=QuestionKind.CONFIRMATION, text=text, skill=file_id(task.skill), options=self._yes_no("confirm")
+        )
+        return Answer(Status.CONFIRM, sentences.joined(self.language, lead, f"{text}\n{how}"), task, question=question)
+
+    def _ask_for_value(self, request: Task, lead: str, error: Failure | None) -> Answer:
+        language, whole = self.language, self.skills[request.skill]
+        task, skill = lines.focused(request, whole)  # the line that is asked about, or else the request itself
+        contract, name = skill.contract, task.asking or request.asking or ""
         if lead.endswith(("?", "？")) and not task.options:  # an author's message has asked already
             lead, text = "", lead
         else:
             with_example = bool(error and error.code == Base.INVALID_PARAMS)
-            text = sentences.question(skill.contract, task, menus.finders(task, skill, name), language, with_example)
-        if whole.line is not None:
-            text = sentences.about_line(text, self.skills[whole.skill].contract, whole, language)
-        options, rows = self._options(skill.contract, task, name)
+            text = sentences.question(contract, task, menus.finders(task, skill, name), language, with_example)
+        if request.line is not None:
+            text = sentences.about_line(text, whole.contract, request, language)
+        options, rows = self._options(contract, task, name)
         menu = task.menus.get(name) if task.options and name not in task.candidates else None
-        left = len(menu.values) - task.page - len(rows) if menu else 0
-        more = [say(language, "ask.more", count=left)] if left else []
+        unlisted = len(menu.values) - task.page - len(rows) if menu else 0
+        more = [say(language, "ask.more", count=unlisted)] if unlisted else []
+        path = lines.path_of(request, whole.contract)
         question = Question(
             kind=QuestionKind.VALUE,
             text="\n".join([text, *more]),
             skill=file_id(skill.id),
             parameter=path,
             options=options,
-            secret=not skill.contract.secrets.isdisjoint([name, *alternatives(skill.contract, name)]),
-            file=skill.contract.by_name[name].type.kind == "file",
-            several=skill.contract.by_name[name].type.many and name not in task.candidates,
+            secret=not contract.secrets.isdisjoint([name, *alternatives(contract, name)]),
+            file=contract.by_name[name].type.kind == "file",
+            several=contract.by_name[name].type.many and name not in task.candidates,
         )
         reply = "\n".join([sentences.joined(language, lead, text), *rows, *more])
-        return Answer(Status.ASK, reply, whole, error, question, path, task.options)
+        return Answer(Status.ASK, reply, request, error, question, path, task.options)
 
     def what_changes(self, task: Task) -> Answer:
         text = sentences.what_changes(self.skills[task.skill].contract, task, self.language)
-        return Answer(
-            Status.CONFIRM,
-            text,
-            task,
-            question=Question(kind=QuestionKind.CHANGE, text=text, skill=file_id(task.skill)),
-        )
+        question = Question(kind=QuestionKind.CHANGE, text=text, skill=file_id(task.skill))
+        return Answer(Status.CONFIRM, text, task, question=question)
 
     def clarification(self, offer: Offer, action: Action) -> Answer:
+        """Ask which of the offered skills is meant, or whether the only one is."""
         labels = sentences.skill_labels([self.skills[skill].contract for skill in offer.skills], self.language)
-        text, (options, rows) = say(self.language, "clarify.several"), _numbered(offer.skills, labels)
         if len(labels) == 1:
-            text, options, rows = say(self.language, "clarify.one", skill=labels[0]), self._yes_no("ask"), []
+            text = say(self.language, "clarify.one", skill=labels[0])
+            options, rows = self._yes_no("ask"), list[str]()
+        else:
+            text = say(self.language, "clarify.several")
+            options, rows = _numbered(offer.skills, labels)
         reply = "\n".join([sentences.joined(self.language, self._note(action), text), *rows])
         question = Question(kind=QuestionKind.SKILL, text=text, options=options)
         return Answer(Status.CLARIFY, reply, question=question, options=offer.skills)
@@ -140,18 +147,19 @@ class Speaker:
         is_untouched = task and self.skills[task.skill].writes and not (task.pause and task.pause.wrote)
         unchanged = say(self.language, "unchanged") if is_untouched else ""
         reply = sentences.joined(self.language, say(self.language, "cancelled"), unchanged)
-        return Answer(Status.CANCELLED, self._with_steps(reply, task), task)
+        return Answer(Status.CANCELLED, self._with_steps_done(reply, task), task)
 
     def gave_up(self, task: Task, action: Action) -> Answer:
         # Of an ordinary bad answer the user has heard the reason twice already.
         reason = self._reason(task, action.refused) if action.refused and action.refused[1].reason == "rule" else ""
-        reply = self._with_steps(self._note(action) or reason or say(self.language, "error.INVALID_PARAMS"), task)
+        reply = self._with_steps_done(self._note(action) or reason or say(self.language, "error.INVALID_PARAMS"), task)
         return failed(Base.INVALID_PARAMS, self.language, reply, task)
 
     def denied(self, task: Task, action: Action) -> Answer:
         return failed(Base.PERMISSION_DENIED, self.language, self._note(action), task)
 
     def remark(self, action: Action, abilities: Sequence[str]) -> Answer:
+        """Answer a message that starts no skill, with what the assistant can do where that helps."""
         named = () if action.note in ("thanks", "farewell", "expired", "noted", "wait") else abilities
         hint = sentences.abilities([self.skills[skill].contract for skill in named], self.language)
         return Answer(Status.NO_MATCH, sentences.joined(self.language, self._note(action), hint))
@@ -164,46 +172,44 @@ class Speaker:
             return Answer(Status.NO_MATCH, say(self.language, "note.not_told"))
         picked = {name: menu.describe(result.values[name]) for name, menu in result.menus.items()}
         names_at_hand = for_template(skill.contract, result.values | (result.fields or {}) | picked, self.language)
-        said = (sentences.told(field, names_at_hand, self.language) for field in fields)
+        replies = (sentences.told(field, names_at_hand, self.language) for field in fields)
         task = Task(skill=skill.id, digest=skill.digest)
-        return Answer(Status.DONE, "\n".join(dict.fromkeys(said)), task, told=[field.name for field in fields])
+        return Answer(Status.DONE, "\n".join(dict.fromkeys(replies)), task, told=[field.name for field in fields])
 
     def with_remarks(self, answer: Answer, reading: Reading) -> Answer:
-        """With word of the requests and conditions that were not taken up."""
+        """Open an answer with the requests and conditions of the message that were not taken up."""
         language, task = self.language, answer.task
-        remarks = [self._one_of(reading.skill, reading.left)] if reading.skill and reading.left else []
+        remarks = [self._one_at_a_time(reading.skill, reading.left)] if reading.skill and reading.left else []
         if task and reading.found.unused and not answer.error:
             quoted = (say(language, "quote", text=each) for each in reading.found.unused[:MAX_UNUSED])
             remarks.append(say(language, "note.unused", words=listing(language, quoted)))
         return answer.after(sentences.joined(language, *remarks))
 
     def with_dropped(self, answer: Answer, tasks: Sequence[Task]) -> Answer:
-        """With word of the requests that rested on what a provider gave before."""
+        """End an answer with the requests that were dropped, as they rested on what a provider gave before."""
         names = listing(self.language, (self.skills[each.skill].contract.name(self.language) for each in tasks))
         note = say(self.language, "note.dropped", skills=names) if tasks else ""
         return replace(answer, reply=sentences.joined(self.language, answer.reply, note))
 
     def as_error(self, asked: Answer, task: Task) -> Answer:
-        """A question for a value, where there is no one to ask."""
-        line, _ = lines.focused(task, self.skills[task.skill])
-        lack = self._reason(
-            task, lines.lifted((line.asking or "", Problem(reason="missing")), task, self.skills[task.skill].contract)
-        )
+        """Turn a question for a value into an error, for a call in which there is no one to ask."""
+        skill = self.skills[task.skill]
+        line, _ = lines.focused(task, skill)
+        lack = self._reason(task, lines.lifted((line.asking or "", Problem(reason="missing")), task, skill.contract))
         if menu := line.menus.get(line.asking or ""):  # a caller can't choose among bare ids
             labels = ((option, menu.label(option)) for option in task.options)
             lack += "".join(f"\n- {option}: {label}" for option, label in labels if label not in ("", str(option)))
         error = asked.error or failure(Base.INVALID_PARAMS, self.language, lack)
         if task.line is not None:
-            contract = self.skills[task.skill].contract
-            error = error.but(message=sentences.about_line(error.message, contract, task, self.language))
+            error = error.but(message=sentences.about_line(error.message, skill.contract, task, self.language))
         return replace(asked, status=Status.ERROR, reply=error.message, error=error, question=None)
 
-    def _one_of(self, taken: str, left: Sequence[str]) -> str:
+    def _one_at_a_time(self, taken: str, left: Sequence[str]) -> str:
         names = [self.skills[skill].contract.name(self.language) for skill in (taken, *left)]
         return say(self.language, "plan.one_at_a_time", taken=names[0], left=listing(self.language, names[1:]))
 
     def cut_short(self, answer: Answer, plan: Plan) -> Answer:
-        """With what the plan had written before its present step ended it, and what it won't get to."""
+        """End an answer with what its plan had written before this step ended it, and what it won't get to."""
         parts = {"steps_done": plan.written, "plan.left": [step.skill for step in plan.ahead[1:]]}
         notes = []
         for key, skills in parts.items():
@@ -231,7 +237,8 @@ class Speaker:
         if not task.options:
             return self._yes_no("ask") if kind == "boolean" else [], []
         labels = [sentences.option_label(contract, task, option, self.language) for option in task.options]
-        if menu.is_numbered if menu else kind not in NUMERIC and can_be_numbered(task.options):
+        is_numbered = menu.is_numbered if menu else (kind not in NUMERIC and can_be_numbered(task.options))
+        if is_numbered:
             return _numbered(task.options, labels, task.page)
         # "2" could not tell the second option from the number two.
         options = [
@@ -243,7 +250,8 @@ class Speaker:
         words = lookup(self.language, "chat", table)
         return [Option(value=key == "yes", label=words[key][0], say=words[key][1]) for key in ("yes", "no")]
 
-    def _with_steps(self, reply: str, task: Task | None) -> str:
+    def _with_steps_done(self, reply: str, task: Task | None) -> str:
+        """End a reply with the steps that had run, if the task has written anything."""
         if not (task and task.pause and task.pause.wrote):
             return reply
         done = say(self.language, "steps_done", steps=listing(self.language, task.pause.done))
@@ -251,6 +259,7 @@ class Speaker:
 
 
 def _numbered(values: Sequence[Any], labels: Sequence[str], skipped: int = 0) -> tuple[list[Option], list[str]]:
+    """The options, counted on from `skipped`, and their lines in the reply."""
     pairs = enumerate(zip(values, labels, strict=True), skipped + 1)
     options = [Option(value=value, label=label, say=str(number)) for number, (value, label) in pairs]
     return options, [f"{option.say}. {option.label}" for option in options]

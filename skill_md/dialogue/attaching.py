@@ -1,7 +1,7 @@
 """Gives each attached file its place in a request: where the user meant it, or else the first that is free."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from skill_md.contract.model import Contract
 from skill_md.dialogue import filling, lines
@@ -13,27 +13,37 @@ from skill_md.values.types import Path, Problem, ValueType
 Refused = tuple[str, Problem] | None
 
 
-def places(task: Task, contract: Contract) -> Iterator[tuple[Path, ValueType, Any]]:
-    """Each place for a file in the table's order, with its type and what it holds."""
+class Place(NamedTuple):
+    """Somewhere in a request that takes a file, or a list of them."""
+
+    path: Path
+    type: ValueType
+    held: Any
+
+
+def places(task: Task, contract: Contract) -> Iterator[Place]:
+    """Each place for a file, in the table's order."""
     for parameter in (each for each in contract.parameters if each.type.has_files):
         name, value = parameter.name, task.values.get(parameter.name)
         if not parameter.fields:
-            yield (name,), parameter.type, value
-        for index, record in enumerate(lines.records_in(parameter, value) if parameter.fields else ()):
-            for each in (each for each in parameter.fields if each.type.has_files):
-                yield (name, index, each.name), each.type, record.get(each.name)
+            yield Place((name,), parameter.type, value)
+            continue
+        for index, record in enumerate(lines.records_in(parameter, value)):
+            for field in (each for each in parameter.fields if each.type.has_files):
+                yield Place((name, index, field.name), field.type, record.get(field.name))
 
 
 def placed(state: State, task: Task, contract: Contract) -> tuple[State, Task, Refused]:
-    """A file that has no place yet goes on waiting, as its line may still come. One that never can is refused."""
+    """Give each waiting file its place, and return the first refusal too.
+
+    A file that has no place yet goes on waiting, as its line may still come. One that can never have one is refused.
+    """
     waiting: list[Attachment] = []
     refused: Refused = None
     replaced: set[Path] = set()
     for attachment in state.unplaced:
-        file, meant = attachment.file, attachment.place
-        fitting = [each for each in places(task, contract) if has_ending(each[1], file["name"])]
-        free = [each for each in fitting if each[2] is None] + [each for each in fitting if each[1].many]
-        if chosen := next((each for each in fitting if each[0] == meant), None if meant else next(iter(free), None)):
+        file = attachment.file
+        if chosen := _place_for(attachment, task, contract):
             path, value_type, held = chosen
             kept = [] if attachment.replaces and path not in replaced else held or []
             replaced.add(path)
@@ -48,8 +58,17 @@ def placed(state: State, task: Task, contract: Contract) -> tuple[State, Task, R
     return state.but(unplaced=tuple(waiting)), task, refused
 
 
+def _place_for(attachment: Attachment, task: Task, contract: Contract) -> Place | None:
+    """Of the places that take its ending: the one that it was meant for, or with none, the first with room."""
+    fitting = [place for place in places(task, contract) if has_ending(place.type, attachment.file["name"])]
+    if attachment.place:
+        return next((place for place in fitting if place.path == attachment.place), None)
+    free = [place for place in fitting if place.held is None] + [place for place in fitting if place.type.many]
+    return next(iter(free), None)
+
+
 def with_file(task: Task, contract: Contract, path: Path, value: Any) -> Task:
-    """With this at the place. With None, the place is emptied."""
+    """Put a file, or a list of files, at a place. An empty value empties the place."""
     name, *inner = path
     assert isinstance(name, str)
     if not inner:
@@ -78,10 +97,15 @@ def _misfit(attachment: Attachment, contract: Contract) -> Refused:
 
 
 def _with_new_line(task: Task, contract: Contract, file: Reference) -> Task | None:
-    """Where a file is the first field of a list, each file starts a line. A lone record starts with any."""
+    """Start a record with this file, or return None if it can start none.
+
+    In a list, a file starts a line if it fits the first field. A lone record starts with any of its fields.
+    """
     for parameter in (each for each in contract.parameters if each.fields):
         held = lines.records_in(parameter, task.values.get(parameter.name))
-        for field in parameter.fields[:1] if parameter.type.many else () if held else parameter.fields:
+        if held and not parameter.type.many:
+            continue
+        for field in parameter.fields[:1] if parameter.type.many else parameter.fields:
             if field.type.kind == "file" and has_ending(field.type, file["name"]):
                 record = {field.name: [file] if field.type.many else file}
                 value = [*held, record] if parameter.type.many else record

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import Parameter
+from skill_md.contract.model import Parameter, Rule
 from skill_md.dialogue import filling, lines, menus
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.policy import binding, consent
@@ -13,13 +13,14 @@ from skill_md.policy.redaction import as_shown
 from skill_md.state import Menu, Pause, State, Task
 from skill_md.values.types import Conventions, Problem
 
+# After this many useless answers in a row, a task is given up.
 MAX_MISSES = 3
 MAX_LISTED_CHOICES = 12
 
 
 @dataclass(frozen=True)
 class Decision:
-    """The last task of `state` is the one to decide on, as it was before this message.
+    """Decides on the last task of `state`, which holds that task as it was before this message.
 
     Each refusal puts one more value in doubt, and none that a write has fixed, so deciding again comes to an end.
     """
@@ -29,9 +30,10 @@ class Decision:
     state: State
 
     def on(self, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
-        """Refuse, look up, ask, confirm or run."""
+        """Return the task's next step, which is the first that applies of: refuse, look up, ask, confirm and run."""
         skill, contract = self.skill, self.skill.contract
-        focus, task = task.line, lines.synced(task.but(line=None), contract)
+        focus = task.line
+        task = lines.synced(task.but(line=None), contract)
         task = menus.by_label(task, skill, menus.current(task, self._complete(task), skill))
         complete = self._complete(task)
         if binding.is_unidentified(contract, filling.missing(complete, contract)):
@@ -44,43 +46,53 @@ class Decision:
             return self._refuse(task, [name], Problem(reason="not_offered"))
         unsettled, due = filling.open_questions(complete, skill), menus.due(complete, skill)
         if unsettled and unsettled[0] in contract.records and not contract.by_name[unsettled[0]].type.many:
-            # A record is asked for field by field.
-            return self.on(
-                filling.with_value(task, contract, unsettled[0], {}, "answer"), note, must_confirm=must_confirm
-            )
-        task, of_line, unfinished = self._on_lines(task, unsettled, focus, is_due=bool(due))
+            # A lone record starts out empty, and is asked for field by field.
+            task = filling.with_value(task, contract, unsettled[0], {}, "answer")
+            return self.on(task, note, must_confirm=must_confirm)
+        task, line_action, unfinished = self._on_lines(task, unsettled, focus, is_due=bool(due))
         complete = self._complete(task)
-        awaited = {*unsettled, *filling.deferred(task, contract), *menus.unread(complete, skill), *unfinished}
-        awaited |= contract.by_name.keys() - complete.values.keys() if unsettled or due or unfinished else set()
+        waits = bool(unsettled or due or unfinished)
         # Before any lookup, or a day that has passed would be told as "no room is free".
-        if rule := binding.broken_rule(contract, complete.values, self.conventions, awaited):
+        if rule := self._broken_rule(task, complete, {*unsettled, *unfinished}, waits=waits):
             facts = {"rule": contract.rules.index(rule), "values": as_shown(contract, complete.values)}
             names = [name for name in contract.user_supplied.by_name if name in rule.reads]
             return self._refuse(task.but(line=None), names, Problem(reason="rule", facts=facts))
-        if of_line:
-            action = replace(of_line, task=complete.but(shown=None), note=note, must_confirm=must_confirm)
+        if line_action:
+            action = replace(line_action, task=complete.but(shown=None), note=note, must_confirm=must_confirm)
             return (self._holding(task.but(shown=None)), action) if action.do is Do.ASK else self._leaving(action)
         if due:
             return self._leaving(Action(Do.LOOK_UP, complete.but(asking=due), note, must_confirm=must_confirm))
         return self._ask_or_run(task, complete, unsettled, note, must_confirm)
 
+    def _broken_rule(self, task: Task, complete: Task, unsettled: set[str], *, waits: bool) -> Rule | None:
+        """The first broken rule that can be judged yet. While the task `waits`, any missing value may still come."""
+        contract = self.skill.contract
+        awaited = unsettled | filling.deferred(task, contract) | menus.unread(complete, self.skill)
+        if waits:
+            awaited |= contract.by_name.keys() - complete.values.keys()
+        return binding.broken_rule(contract, complete.values, self.conventions, awaited)
+
     def _on_lines(
         self, task: Task, unsettled: list[str], focus: int | None, *, is_due: bool
     ) -> tuple[Task, Action | None, set[str]]:
-        """Decides on each line until one needs something. Also returns the parameters whose lines are not done."""
+        """Decide on each line until one needs something.
+
+        Returns the task, that line's action if there is one, and the parameters whose lines are not done. The lines
+        wait while a lookup `is_due`, or while a question that comes before them is open.
+        """
         contract = self.skill.contract
         places = {name: place for place, name in enumerate(contract.by_name)}
-        for name, own in task.lines.items():
+        for name, held in task.lines.items():
             record = self.skill.records[name]
-            first = {
+            asked_first = {
                 *task.doubted,
                 *task.candidates,
                 *(each for field in record.contract.parameters for each in record.lookup_inputs(field)),
             }
-            if is_due or any(each in first or places[each] <= places[name] for each in unsettled):
+            if is_due or any(each in asked_first or places[each] <= places[name] for each in unsettled):
                 return task, None, {*task.lines}
             # The reply may open with a word on the line that the message was about, or on one with a bad value.
-            for *_, index in sorted((index != focus, not line.doubted, index) for index, line in enumerate(own)):
+            for *_, index in sorted((index != focus, not line.doubted, index) for index, line in enumerate(held)):
                 line = lines.in_context(self._complete(task).but(lines=task.lines), contract, name, index)
                 state, action = Decision(record, self.conventions, State(tasks=(line,))).on(line)
                 task = lines.with_line(task, contract, name, index, state.task or action.task or line)
@@ -92,6 +104,7 @@ class Decision:
     def _ask_or_run(
         self, task: Task, complete: Task, unsettled: list[str], note: str | None, must_confirm: bool
     ) -> Transition:
+        """Ask for the first unsettled value. With none left, ask for a yes if one is due, and else run."""
         skill, pause = self.skill, task.pause
         question: dict[str, Any] = {"asking": None, "options": (), "shown": None, "undecided": {}, "page": 0}
         # A question from before a write may rest on what is no longer so. The run reads again, and puts it anew.
@@ -112,13 +125,15 @@ class Decision:
         return filling.with_defaults(task, self.skill.contract, self.conventions)
 
     def _leaving(self, action: Action) -> Transition:
+        """The action, with the task taken out of the state."""
         return self.state.but(tasks=self.state.tasks[:-1]), action
 
     def _holding(self, task: Task) -> State:
+        """The state, with this as its running task."""
         return self.state.but(tasks=(*self.state.tasks[:-1], task))
 
     def _too_late(self, task: Task, pause: Pause, changed: list[str]) -> Transition:
-        """A write rests on the earlier values, so they come back."""
+        """Undo a change to values that a write already rests on, and tell the user so."""
         parameters = self.skill.contract.by_name
         kept = {name: pause.values[name] for name in changed if name in pause.values}
         task = filling.without(task, changed)
@@ -128,15 +143,23 @@ class Decision:
         return self.on(task, "too_late", must_confirm=True)
 
     def _refuse(self, task: Task, names: list[str], problem: Problem) -> Transition:
-        """Values that are each valid and don't go together. The one that is lacking or came last is asked for."""
+        """Refuse values that are each valid but break a rule, or are not on offer.
+
+        Of `names`, the one that is lacking or came last is asked for. The task is given up if none can change.
+        """
         before = self.state.task or task
-        free = [name for name in names if not (task.pause and name in task.pause.fixed)]
-        lacking = [name for name in free if name not in self._complete(task).values]
-        changed = [name for name in free if task.values.get(name) != before.values.get(name)]
+        changeable = [name for name in names if not (task.pause and name in task.pause.fixed)]
+        lacking = [name for name in changeable if name not in self._complete(task).values]
+        changed = [name for name in changeable if task.values.get(name) != before.values.get(name)]
         misses = before.misses + bool(before.asking)
-        if not free or misses >= MAX_MISSES or (problem.reason == "rule" and self._has_no_other(task, free)):
+        if (
+            not changeable
+            or misses >= MAX_MISSES
+            or (problem.reason == "rule" and self._has_no_other(task, changeable))
+        ):
             return self._leaving(Action(Do.GIVE_UP, task, refused=(next(iter(names), ""), problem)))
-        name = (lacking or changed or [name for name in free if name in task.values] or free)[-1]
+        held = [name for name in changeable if name in task.values]
+        name = (lacking or changed or held or changeable)[-1]
         if problem.reason == "rule" and (narrowed := self._with_line_in_doubt(task, name, problem.facts["rule"])):
             task = narrowed.but(misses=misses)
         else:
@@ -149,7 +172,10 @@ class Decision:
         return state, replace(action, refused=action.refused or (name, problem))
 
     def _with_line_in_doubt(self, task: Task, name: str, rule: int) -> Task | None:
-        """One line that breaks a rule must not cost the user the others."""
+        """Doubt only the field of the line that breaks a rule, so that the other lines stay.
+
+        None if no line is to blame.
+        """
         contract, values = self.skill.contract, self._complete(task).values
         if not (blamed := lines.to_blame(contract, name, contract.rules[rule], values, self.conventions)):
             return None
@@ -166,6 +192,7 @@ class Decision:
 
 
 def _options(task: Task, parameter: Parameter, offered: Mapping[str, Menu], page: int) -> tuple[Any, ...]:
+    """The answers to list with a question: its candidates, a page of its rows, or a short enum's choices."""
     if parameter.name in task.candidates:
         return task.candidates[parameter.name]
     if parameter.name in offered:

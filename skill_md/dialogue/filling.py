@@ -16,10 +16,12 @@ from skill_md.support.described import plain
 from skill_md.values.types import BadValue, Conventions, Problem
 from skill_md.values.validation import validate
 
+# An optional value that the message gives with this chance, in words that were not read, is asked for.
 PROBABLE = 0.4
 
 
 def without(task: Task, names: Iterable[str]) -> Task:
+    """Forget these parameters' values, and every doubt about them."""
     gone = set(names)
     return task.but(
         values={name: value for name, value in task.values.items() if name not in gone},
@@ -31,22 +33,25 @@ def without(task: Task, names: Iterable[str]) -> Task:
 
 
 def doubting(task: Task, names: Iterable[str]) -> Task:
+    """Put these parameters first among those to ask for."""
     return task.but(doubted=tuple(dict.fromkeys([*names, *task.doubted])))
 
 
 def with_value(task: Task, contract: Contract, name: str, value: Any, source: Source) -> Task:
+    """Set a value. That settles the doubts about its alternatives, and drops any that it excludes."""
     unfilled = [other for other in alternatives(contract, name) if other not in task.values]
     task = without(task, [name, *unfilled, *alternatives(contract, name, exclusive=True)])
     return task.but(values=task.values | {name: value}, sources=task.sources | {name: source})
 
 
 def without_defaults(task: Task) -> Task:
+    """The task as it is stored: with plain values, and none that is a default."""
     task = without(task, [name for name, source in task.sources.items() if source == "default"])
     return lines.as_lines_say(task.but(values=plain(task.values)))
 
 
 def identified(task: Task, contract: Contract, user: Mapping[str, Any], state: State, conventions: Conventions) -> Task:
-    """With the values that come from who is calling, as of this message."""
+    """Fill in the values that come from who is calling, as of this message."""
     if contract.user_supplied is contract:
         return task
     task = without(task, contract.by_name.keys() - contract.user_supplied.by_name.keys())
@@ -89,23 +94,25 @@ def merged(
     probable = [name for name, chance in found.unsure.items() if chance >= PROBABLE and name not in task.skipped]
     probable = [name for name in probable if name not in task.values and not contract.by_name[name].required]
     task, of_lines = _with_doubted_lines(lines.synced(task, contract), found, problems)
-    return doubting(
-        task, [*(name for name in problems if name not in of_lines), *filter(None, [named]), *probable]
-    ), problems
+    refused = [name for name in problems if name not in of_lines]
+    return doubting(task, [*refused, *filter(None, [named]), *probable]), problems
 
 
 def _source(task: Task, contract: Contract, reading: Reading, name: str) -> Source:
-    """An edit of some rows or lines does not make the others the user's own words."""
+    """Where a new value came from. An edit of some rows or lines does not make the others the user's own words."""
     parameter, before = contract.by_name[name], task.sources.get(name)
     is_edit = parameter.fields or (parameter.lookup and parameter.type.many and name != task.asking)
     if is_edit and before and before in PRESUMED:
         return before
-    usual: Source = "reader" if name in reading.found.guessed else "answer" if name == task.asking else "pattern"
-    return reading.sources.get(name, usual)
+    if name in reading.sources:
+        return reading.sources[name]
+    if name in reading.found.guessed:
+        return "reader"
+    return "answer" if name == task.asking else "pattern"
 
 
 def _with_doubted_lines(task: Task, found: Extraction, problems: Mapping[str, Problem]) -> tuple[Task, set[str]]:
-    """A bad value in one line puts only that in doubt. Also returns the parameters that this settles."""
+    """Doubt the bad fields within lines, rather than the whole list. Also returns the parameters so dealt with."""
     own = dict(task.lines)
     settled = {name for name, each in problems.items() if name in own and each.reason in ("which_line", "too_many")}
     for name, index, field in reversed(found.doubted_fields):
@@ -120,8 +127,10 @@ def _without_denied(
     task: Task, contract: Contract, found: Extraction, conventions: Conventions
 ) -> tuple[Task, dict[str, Any]]:
     """The task less the values that the message says no to, and what takes their place."""
+    if not found.denied:
+        return task, {}
     instead: dict[str, Any] = {}
-    for name, current in with_defaults(task, contract, conventions).values.items() if found.denied else ():
+    for name, current in with_defaults(task, contract, conventions).values.items():
         denied = found.denied.get(name, [])
         if isinstance(current, list) and (kept := [item for item in current if [item] not in denied]) != current:
             task = without(task, [name])
@@ -137,7 +146,7 @@ def _without_denied(
 
 
 def _moments(half: Sequence[str], earlier: Sequence[str]) -> tuple[str, ...]:
-    """A day with the time that was said earlier, or a time with the day."""
+    """Join a day to the time that was said earlier, or a time to the day, in each way that they can be read."""
     if ":" in half[0]:
         return tuple(f"{day}T{time}" for day in earlier if day and ":" not in day for time in half)
     return tuple(f"{day}T{time}" for day in half for time in earlier if ":" in time)
@@ -155,21 +164,20 @@ def _recalled(task: Task, contract: Contract, recent: Mapping[str, Any], convent
 
 
 def with_earlier(task: Task, contract: Contract, reading: Reading, state: State, conventions: Conventions) -> Task:
-    """With what the message points back at, and what it takes over from the request before."""
+    """Fill in what the message points back at, and what it takes over from the request before."""
     if reading.points_back:
         task = _recalled(task, contract, state.recalled(reading.row), conventions)
     for name, value in reading.carried.items():
-        open_names = {*task.values, *task.doubted, *task.candidates, *task.skipped, *task.halves}
-        if name in contract.by_name and open_names.isdisjoint([name, *alternatives(contract, name)]):
+        spoken_for = {*task.values, *task.doubted, *task.candidates, *task.skipped, *task.halves}
+        if name in contract.by_name and spoken_for.isdisjoint([name, *alternatives(contract, name)]):
             with suppress(BadValue):
-                task = with_value(
-                    task, contract, name, validate(contract.by_name[name].type, value, conventions), "history"
-                )
+                valid = validate(contract.by_name[name].type, value, conventions)
+                task = with_value(task, contract, name, valid, "history")
     return task
 
 
 def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
-    """A task whose contract was edited keeps the values that still fit, and any confirmation is void."""
+    """Fit a task to its edited contract. It keeps the values that are still valid, and any confirmation is void."""
     if task.digest == skill.digest:
         return task
     contract = skill.contract.user_supplied
@@ -188,7 +196,7 @@ def rechecked(task: Task, skill: Skill, conventions: Conventions) -> Task:
 
 
 def with_defaults(task: Task, contract: Contract, conventions: Conventions) -> Task:
-    """The values also get their rows and labels."""
+    """Complete a task: fill in its defaults, and give each picked value its row and its label."""
     values = _described(task, contract) if task.menus or task.lines else task.values
     values = binding.with_defaults(contract, values, conventions, (*task.doubted, *task.candidates))
     values |= {
@@ -200,13 +208,15 @@ def with_defaults(task: Task, contract: Contract, conventions: Conventions) -> T
 
 
 def _described(task: Task, contract: Contract) -> dict[str, Any]:
+    """The task's values, each picked one with its row and its label, also within lines."""
     values = dict(task.values)
     for name, value in task.values.items():
         if name in task.lines and name in contract.records:
-            own = zip(lines.records_in(contract.by_name[name], value), task.lines[name], strict=False)
-            records = [_described(line.but(values=record), contract.records[name]) for record, line in own]
-            is_whole = len(records) == len(lines.records_in(contract.by_name[name], value))
-            values[name] = (records if isinstance(value, list) else records[0]) if is_whole else value
+            held = lines.records_in(contract.by_name[name], value)
+            pairs = zip(held, task.lines[name], strict=False)
+            records = [_described(line.but(values=record), contract.records[name]) for record, line in pairs]
+            if len(records) == len(held):
+                values[name] = records if isinstance(value, list) else records[0]
         elif name in task.menus and name not in contract.records:
             values[name] = task.menus[name].describe(value)
     return values
@@ -219,11 +229,15 @@ def deferred(task: Task, contract: Contract) -> set[str]:
 
 
 def missing(task: Task, contract: Contract) -> list[str]:
+    """The parameters that are needed now and have no value."""
     return binding.missing(contract, task.values, deferred(task, contract))
 
 
 def open_questions(task: Task, skill: Skill) -> list[str]:
-    """Takes a task with its defaults. What depends on other answers is asked after them."""
+    """The parameters to ask for, in order, of a task that has its defaults.
+
+    Doubts come first. What depends on other answers is asked after them.
+    """
     contract = skill.contract
     lacking = [name for name in missing(task, contract) if not contract.by_name[name].source]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skill_md.catalog.skills import Skill
-from skill_md.contract.model import OutputField
+from skill_md.contract.model import Contract, OutputField
 from skill_md.dialogue import attaching, filling, lines, menus, providers
 from skill_md.dialogue.actions import Action, Do, Transition
 from skill_md.dialogue.deciding import MAX_MISSES, Decision
@@ -19,9 +19,13 @@ from skill_md.state import Menu, Origin, Pause, Result, State, Task, Thread
 from skill_md.support.templates import names_in_expression
 from skill_md.values.types import Conventions
 
+# How many requests may wait while a detour runs.
 MAX_WAITING = 2
+# How many values, and how many rows, are kept for a later message to point back at.
 MAX_RECENT = 50
+# How many exchanges with the LLM a thread keeps after its first.
 MAX_FOLLOW_UPS = 4
+# While no skill runs, each of these has a reply of its own under [note] in chat.toml.
 ANSWERED_IN_KIND = (
     Command.THANKS,
     Command.FAREWELL,
@@ -44,7 +48,7 @@ class Dialogue:
     user: Mapping[str, Any] = field(default_factory=dict)
 
     def current(self, state: State) -> State:
-        """A stored state, under the contracts as they are now."""
+        """Bring a stored state up to date with the contracts as they are now, and with who is calling."""
         tasks = (task for task in state.tasks if task.skill in self.skills)
         offer = state.offer if state.offer and all(skill in self.skills for skill in state.offer.skills) else None
         rechecked = (filling.rechecked(task, self.skills[task.skill], self.conventions) for task in tasks)
@@ -52,11 +56,14 @@ class Dialogue:
         return state.but(tasks=tuple(self._identified(task, state) for task in rechecked), offer=offer, result=result)
 
     def step(self, state: State, reading: Reading) -> Transition:
+        """Apply one message's reading to the conversation, and say what to do next."""
         command = reading.command
         if command in (Command.AGAIN, *ASIDES) and state.offer:
             return state, Action(Do.CLARIFY, note=command)
-        was_offered, state = bool(state.offer), state.but(offer=reading.offer)
-        state = state.but(unplaced=(*reading.files, *state.unplaced)) if reading.files else state
+        was_offered = bool(state.offer)
+        state = state.but(offer=reading.offer)
+        if reading.files:
+            state = state.but(unplaced=(*reading.files, *state.unplaced))
         if command is Command.PERSON:
             return state, Action(Do.HAND_OFF, state.task)
         if reading.offer:
@@ -83,11 +90,11 @@ class Dialogue:
         return self._obey(state, task, command) if command else self._fill(state, task, reading)
 
     def _step_in_line(self, state: State, task: Task, reading: Reading) -> Transition:
+        """Run a dialogue of its own on the line that is asked about, and put the result back in its request."""
         assert task.asking and task.line is not None
-        contract, (line, record) = (
-            self.skills[task.skill].contract,
-            lines.focused(self._complete(task), self.skills[task.skill]),
-        )
+        skill = self.skills[task.skill]
+        contract = skill.contract
+        line, record = lines.focused(self._complete(task), skill)
         ended, action = Dialogue({record.id: record}, self.conventions).step(State(tasks=(line,)), reading)
         refused = lines.lifted(action.refused, task, contract)
         if action.do is Do.GIVE_UP:
@@ -99,29 +106,25 @@ class Dialogue:
     def after_run(self, state: State, task: Task, output: Mapping[str, Any] | None) -> State:
         """Remember a request that has ended, for pronouns and follow-ups. With no `output`, it failed."""
         contract, fields = self.skills[task.skill].contract, output or {}
-        # The "this" of "Summarise this" is a text that is yet to be pasted.
-        private = {*contract.secrets, contract.pasted_text, *(each.name for each in contract.parameters if each.source)}
-        private |= contract.with_files  # a receipt must not be handed in twice, and its bytes go with the request
+        private = _never_carried(contract)
         given = {name: value for name, value in filling.without_defaults(task).values.items() if name not in private}
-        unfit = private | {each.name for each in contract.output if _is_contact(each)}
-        plain = {name: value for name, value in _scalars(fields).items() if name not in unfit}
-        older = {name: value for name, value in state.recent.items() if name not in {*given, *fields.keys() - unfit}}
-        rows = next((each for each in fields.values() if isinstance(each, list)), None)
-        listed = [_scalars(row) for row in rows if isinstance(row, dict)] if rows else []
+        not_recalled = private | {each.name for each in contract.output if _is_contact(each)}
+        plain = {name: value for name, value in _scalars(fields).items() if name not in not_recalled}
+        superseded = given.keys() | (fields.keys() - not_recalled)
+        older = {name: value for name, value in state.recent.items() if name not in superseded}
         shown, read = fields_shown(contract)
+        picked = (read & given.keys()) - contract.records.keys()
         result = Result(
             skill=task.skill,
             values=given,
             shown={name: value for name, value in plain.items() if name in shown},
             fields=None if output is None else {name: value for name, value in fields.items() if name in read},
-            menus={
-                name: menu for name, menu in task.menus.items() if name in read & given.keys() - contract.records.keys()
-            },
+            menus={name: menu for name, menu in task.menus.items() if name in picked},
         )
         return state.but(
             result=result,
             recent=dict([*older.items(), *(given | plain).items()][-MAX_RECENT:]),
-            listed=state.listed if rows is None else tuple(listed if len(listed) <= MAX_RECENT else ()),
+            listed=_listed(fields, state.listed),
         )
 
     def with_thread(self, state: State, task: Task, talk: Sequence[Entry]) -> State:
@@ -133,18 +136,22 @@ class Dialogue:
         return state.but(thread=Thread(skill=skill.id, values=task.values, talk=kept))
 
     def ask_again(self, state: State, task: Task, name: str, pause: Pause | None) -> Transition | None:
-        """For the action `ask`. None when the user has had enough tries, as with guesses at a code."""
+        """Ask for a parameter anew, after a tool's error whose action is `ask`.
+
+        Returns None when it is too late to change the value, or when the user has had enough tries, as with guesses at
+        a code.
+        """
         # A lookup can fail between steps too. Without its pause, the run would start over and write again.
         pause = pause or (task.pause if task.pause and task.pause.wrote else None)
         if task.refusals + 1 >= MAX_MISSES or (pause and name in pause.fixed):
             return None
         skill, again = self.skills[task.skill], filling.without_defaults(task)
-        contract, spoken = skill.contract, skill.contract.user_supplied.by_name
-        others = [each for each in alternatives(contract, name) if each in spoken]
+        contract, askable = skill.contract, skill.contract.user_supplied.by_name
+        others = [each for each in alternatives(contract, name) if each in askable]
         if others:  # a postcode that is needed only beside the name may be the part that is wrong
-            others += [each.name for each in spoken.values() if name in names_in_expression(each.required_when or "0")]
+            others += [each.name for each in askable.values() if name in names_in_expression(each.required_when or "0")]
         if name == task.asking and task.line is None:  # its own lookup failed, and would again with the same values
-            inputs = (each for each in skill.lookup_inputs(contract.by_name[name]) if each in spoken)
+            inputs = (each for each in skill.lookup_inputs(contract.by_name[name]) if each in askable)
             others += [each for each in inputs if each in again.values and not (pause and each in pause.fixed)][-1:]
         again = filling.without(again, [name, *others])
         lacking = filling.missing(filling.with_defaults(again, contract, self.conventions), contract)
@@ -156,21 +163,22 @@ class Dialogue:
         return self._decide(state.but(tasks=(*state.tasks, again)), again, must_confirm=True)
 
     def paused(self, state: State, task: Task, pause: Pause) -> Transition:
+        """Put the question for which a run has stopped between its steps."""
         task = filling.without_defaults(task).but(pause=pause, misses=0)
         lacking = filling.missing(task, self.skills[task.skill].contract)
         task = filling.doubting(task, [pause.asking]) if pause.asking and pause.asking not in lacking else task
         return self._decide(state.but(tasks=(*state.tasks, task)), task, must_confirm=not pause.asking)
 
     def offered(self, state: State, look_up: Action, menu: Menu, message: str) -> Transition:
-        """Go on from a lookup. The message, or else the request, may name a row."""
+        """Go on from a lookup that returned `menu`. The message, or else the request, may name a row."""
         assert look_up.task and look_up.task.asking
         task, skill, name = look_up.task, self.skills[look_up.task.skill], look_up.task.asking
-        said = [message, task.origin.said]
+        texts = [message, task.origin.said]
         if task.line is None:
-            task = menus.with_menu(task, skill, name, menu, said)
+            task = menus.with_menu(task, skill, name, menu, texts)
         else:
             line, record = lines.focused(task, skill)
-            of_line = [menus.said_of_line(each, task, skill) for each in said]
+            of_line = [menus.said_of_line(each, task, skill) for each in texts]
             line = filling.with_defaults(line, record.contract, self.conventions)
             line = menus.with_menu(line, record, line.asking or "", menu, of_line)
             task = lines.with_line(filling.without_defaults(task), skill.contract, name, task.line, line)
@@ -193,7 +201,7 @@ class Dialogue:
         return self._decide(state, state.task)
 
     def without_stranded(self, state: State) -> State:
-        """Less the requests whose provider has ended and given them nothing, which would only start it again."""
+        """Drop the requests whose provider has ended and given them nothing, as they would only start it again."""
         while state.task and state.task.awaits and self._provider_due(state, state.task) == state.task.awaits:
             state = state.but(tasks=state.tasks[:-1])
         return state
@@ -208,12 +216,14 @@ class Dialogue:
         return self._identified(Task(skill=skill, digest=self.skills[skill].digest, origin=origin), state)
 
     def _started(self, state: State, skill: str, reading: Reading) -> State:
+        """Make this skill's task the running one, be it a waiting task or a new one. Any open confirmation is void."""
         others = tuple(task for task in consent.void(state).tasks if task.skill != skill)
         earlier = [task for task in state.tasks if task.skill == skill and not reading.afresh]
         task = earlier[0] if earlier else self._fresh(skill, reading.origin, state)
         return state.but(tasks=(*others[-MAX_WAITING:], task))
 
     def _obey(self, state: State, task: Task, command: Command) -> Transition:
+        """Carry out a command that is given while a task runs."""
         match command:
             case Command.YES:
                 return self._miss(state, task, "unclear") if task.asking else self._agree(state, task)
@@ -243,7 +253,10 @@ class Dialogue:
                 return self._decide(state, task, must_confirm=True)
 
     def _agree(self, state: State, task: Task) -> Transition:
-        """The rules are asked again, since `today` may have moved on while the values were shown."""
+        """Run the task on a yes, if its values are still those that were shown.
+
+        The rules are checked again, since `today` may have moved on meanwhile.
+        """
         skill, complete = self.skills[task.skill], self._complete(task)
         deferred = filling.deferred(complete, skill.contract)
         if (
@@ -259,6 +272,10 @@ class Dialogue:
         return filling.with_defaults(task, self.skills[task.skill].contract, self.conventions)
 
     def _skip(self, state: State, task: Task, name: str) -> Transition:
+        """Go on without the value that is asked for.
+
+        If it is needed, ask for what could find it, or else for it again.
+        """
         contract = self.skills[task.skill].contract
         if name not in task.values:
             task = filling.without(task, [name])
@@ -277,6 +294,7 @@ class Dialogue:
         return self._decide(state, task.but(misses=0))
 
     def _fill(self, state: State, before: Task, reading: Reading) -> Transition:
+        """Merge a message's values into the task, and go on. A message that brings nothing counts as a miss."""
         contract = self.skills[before.skill].contract
         task, problems = filling.merged(before, contract, reading, self.conventions)
         task = filling.with_earlier(task, contract, reading, state, self.conventions)
@@ -284,38 +302,37 @@ class Dialogue:
             return self._ask_what_changes(state, task)
         refused = next(iter(problems.items()), None)
         progress = (task.values, task.candidates, task.halves) != (before.values, before.candidates, before.halves)
-        if (
-            reading.skill
-            or progress
-            or (not refused and (reading.found or reading.found.named or reading.found.cleared))
-        ):
+        if reading.skill or progress or (not refused and reading.found.touches_parameter):
             state, action = self._decide(state, task.but(misses=0))
         else:
             state, action = self._miss(state, task, None if refused else _why_unread(task, reading))
         return state, replace(action, refused=refused or action.refused)
 
     def _ask_what_changes(self, state: State, task: Task) -> Transition:
-        """No values are shown, so the next yes is not for them."""
+        """Ask which value is wrong. The question shows no values, so the next yes is not for them."""
         task = task.but(shown=None)
         return state.but(tasks=(*state.tasks[:-1], task)), Action(Do.ASK_WHAT_CHANGES, self._complete(task))
 
     def _miss(self, state: State, task: Task, note: str | None) -> Transition:
+        """Ask again after an answer that was of no use, or give up after too many."""
         if task.misses + 1 >= MAX_MISSES:
             return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task)
         return self._decide(state, task.but(misses=task.misses + 1), note, must_confirm=True)
 
     def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:
+        """Work out the task's next action. With `must_confirm`, nothing runs without a yes."""
         if state.unplaced and self.skills[task.skill].contract.with_files:
             return self._decide_with_files(state, task, note, must_confirm)
-        return self._decide_as_it_is(state, task, note, must_confirm)
+        return self._identify_or_decide(state, task, note, must_confirm)
 
     def _decide_with_files(self, state: State, task: Task, note: str | None, must_confirm: bool) -> Transition:
-        """Nothing runs without a yes while a file that was meant for it is left out."""
+        """Place the waiting files, and then decide. Nothing runs without a yes while one is left out."""
         state, task, refused = attaching.placed(state, task, self.skills[task.skill].contract)
-        state, action = self._decide_as_it_is(state, task, note, must_confirm or bool(refused or state.unplaced))
+        state, action = self._identify_or_decide(state, task, note, must_confirm or bool(refused or state.unplaced))
         return state, replace(action, refused=action.refused or refused)
 
-    def _decide_as_it_is(self, state: State, task: Task, note: str | None, must_confirm: bool) -> Transition:
+    def _identify_or_decide(self, state: State, task: Task, note: str | None, must_confirm: bool) -> Transition:
+        """Have the task's provider run first if one is due, and else leave the decision to its contract."""
         task = task.but(awaits=self._provider_due(state, task))
         if task.awaits:
             task = task.but(asking=None, line=None, shown=None)
@@ -324,7 +341,7 @@ class Dialogue:
 
 
 def _remark(command: Command | None, was_offered: bool, state: State) -> Action:
-    """For a message that starts no skill, while none is running."""
+    """The action for a message that starts no skill, while none is running."""
     if was_offered and command in DECLINING:
         return Action(Do.CANCEL) if command is Command.CANCEL else Action(Do.REMARK, note="declined")
     if command in ANSWERED_IN_KIND:
@@ -335,17 +352,33 @@ def _remark(command: Command | None, was_offered: bool, state: State) -> Action:
 
 
 def _why_unread(task: Task, reading: Reading) -> str:
+    """The note that tells the user why their answer was of no use."""
     if not task.asking:
         return "plain_yes"
-    return (
-        "only_the_value"
-        if reading.found.unsure.get(task.asking) is not None and reading.found.unexplained
-        else "unclear"
-    )
+    is_buried_in_sentence = task.asking in reading.found.unsure and reading.found.unexplained
+    return "only_the_value" if is_buried_in_sentence else "unclear"
+
+
+def _never_carried(contract: Contract) -> set[str]:
+    """The parameters whose values no later request may take over."""
+    names = {*contract.secrets, *(each.name for each in contract.parameters if each.source)}
+    names |= contract.with_files  # a receipt must not be handed in twice, and its bytes go with the request
+    if contract.pasted_text:  # the "this" of "Summarise this" is a text that is yet to be pasted
+        names.add(contract.pasted_text)
+    return names
+
+
+def _listed(output: Mapping[str, Any], before: tuple[dict[str, Any], ...]) -> tuple[dict[str, Any], ...]:
+    """The rows that "the second one" counts in: those of the output's first list, or with no list, those before."""
+    rows = next((each for each in output.values() if isinstance(each, list)), None)
+    if rows is None:
+        return before
+    listed = tuple(_scalars(row) for row in rows if isinstance(row, dict))
+    return listed if len(listed) <= MAX_RECENT else ()
 
 
 def _is_contact(output: OutputField) -> bool:
-    """A branch's phone number must not fill the next skill's `phone`, which is the user's."""
+    """Whether an output is a contact detail. A branch's phone number must not fill the user's `phone`."""
     return any(map(phrases("acts", "contacts").search, (output.name, *output.description.texts)))
 
 

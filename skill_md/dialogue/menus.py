@@ -44,19 +44,22 @@ def due(complete: Task, skill: Skill) -> str | None:
 def unread(complete: Task, skill: Skill) -> set[str]:
     """The values whose rows are yet to be looked up, and so can't be read by a rule."""
     held = (each for each in skill.contract.parameters if each.lookup and each.name in complete.values)
-    can = {each.name for each in held if skill.lookup_values(each, complete.values) is not None}
-    return can - current(complete, complete, skill).keys()
+    possible = {each.name for each in held if skill.lookup_values(each, complete.values) is not None}
+    return possible - current(complete, complete, skill).keys()
 
 
 def finders(complete: Task, skill: Skill, name: str) -> list[str]:
-    """What a user who does not know this value could give, to pick it from a list."""
+    """The parameters that a user who does not know this value could give, to pick it from a list."""
     return [
         each for each in skill.finders(skill.contract.by_name[name], complete.values) if each not in complete.skipped
     ]
 
 
 def with_menu(complete: Task, skill: Skill, name: str, menu: Menu, said: list[str]) -> Task:
-    """`said` are the user's words that may name a row, the latest first. The task comes back without its defaults."""
+    """Give a task the rows of a lookup, and pick one where the user's words or a lone row settle it.
+
+    `said` are the user's messages that may name a row, the latest first. The task comes back without its defaults.
+    """
     task = filling.without_defaults(complete)
     parameter, old = skill.contract.by_name[name], task.menus.get(name)
     default = parameter.rows_in(complete.values[name]) if name in complete.values else None
@@ -73,7 +76,9 @@ def with_menu(complete: Task, skill: Skill, name: str, menu: Menu, said: list[st
         candidates={each: values for each, values in task.candidates.items() if each != name},
         skipped=tuple(each for each in task.skipped if each != name),
     )
-    named = next(filter(None, (_named(text, skill, parameter, menu) for text in said[: 1 if old else None])), [])
+    # The request may name a row of the first menu only.
+    texts = said[:1] if old else said
+    named = next(filter(None, (_named(text, skill, parameter, menu) for text in texts)), [])
     if name in task.values or (default and all(each in menu.values for each in default) and not named):
         return task
     if named or len(fitting) == 1:
@@ -85,16 +90,17 @@ def with_menu(complete: Task, skill: Skill, name: str, menu: Menu, said: list[st
 
 
 def _named(text: str, skill: Skill, parameter: Parameter, menu: Menu) -> list[Any]:
-    own, folded = own_words(skill.contract), fold(text)
+    """The values of the rows that a text clearly names."""
+    skill_words, folded = own_words(skill.contract), fold(text)
     if parameter.type.many:
-        folded = without_replacements(folded, menu.labels, own) if parameter.fields else folded
-        return [menu.values[index] for index in several_named(folded, menu.labels, own) or ()]
-    rows = [] if phrases("speech", "denial").search(folded) else named_in_sentence(folded, menu.labels, own)
+        folded = without_replacements(folded, menu.labels, skill_words) if parameter.fields else folded
+        return [menu.values[index] for index in several_named(folded, menu.labels, skill_words) or ()]
+    rows = [] if phrases("speech", "denial").search(folded) else named_in_sentence(folded, menu.labels, skill_words)
     return [menu.values[rows[0]]] if len(rows) == 1 else []
 
 
 def said_of_line(text: str, task: Task, skill: Skill) -> str:
-    """What follows the line's own row: the "for the black one" of "the lamp for the black one, and the kettle"."""
+    """The words after a line's own row: the "for the black one" of "the lamp for the black one, and the kettle"."""
     assert task.asking and task.line is not None
     parameter, line = skill.contract.by_name[task.asking], task.lines[task.asking][task.line]
     offer, lead = line.menus.get(parameter.row.name), line.values.get(parameter.row.name)
@@ -108,7 +114,7 @@ def said_of_line(text: str, task: Task, skill: Skill) -> str:
 
 
 def by_label(task: Task, skill: Skill, menus: dict[str, Menu]) -> Task:
-    """With the row that "room: calder" names. A caller's own value has to be exact."""
+    """Replace a label, as in "room: calder", by the value of its row. A caller's own value has to be exact."""
     for name, menu in menus.items():
         parameter = skill.contract.by_name[name]
         if name not in task.values or task.sources[name] == "user":
@@ -116,24 +122,24 @@ def by_label(task: Task, skill: Skill, menus: dict[str, Menu]) -> Task:
         held = parameter.rows_in(task.values[name])
         meant = [_labelled(each, menu) for each in held]
         if meant != held and parameter.fields:
-            rows = iter(meant)
-            lead = parameter.row.name
-            task = _filled(
-                task, name, [each | {lead: next(rows)} if lead in each else each for each in task.values[name]]
-            )
+            rows, lead = iter(meant), parameter.row.name
+            records = [each | {lead: next(rows)} if lead in each else each for each in task.values[name]]
+            task = _filled(task, name, records)
         elif meant != held:
             task = _filled(task, name, parameter.of_rows(meant))
     return lines.synced(task, skill.contract)
 
 
 def _labelled(value: Any, menu: Menu) -> Any:
-    said = fold(str(value))
-    is_settled = value in menu.values or phrases("speech", "denial").search(said)
-    named = [] if is_settled else named_among(tokens(said), menu.labels)
+    """The value of the one row that this names by its label, or else the value as it is."""
+    folded = fold(str(value))
+    is_settled = value in menu.values or phrases("speech", "denial").search(folded)
+    named = [] if is_settled else named_among(tokens(folded), menu.labels)
     return menu.values[named[0]] if len(named) == 1 else value
 
 
 def unoffered(complete: Task, skill: Skill, menus: dict[str, Menu]) -> str | None:
+    """The first parameter that holds a value which its menu does not offer."""
     held = {
         name: skill.contract.by_name[name].rows_in(complete.values[name]) for name in menus if name in complete.values
     }
@@ -141,13 +147,13 @@ def unoffered(complete: Task, skill: Skill, menus: dict[str, Menu]) -> str | Non
 
 
 def _filled(task: Task, name: str, value: object) -> Task:
-    """Unlike an answer, it leaves the values that found it in place."""
+    """Set a value that a lookup settled. Unlike an answer, it leaves the values that found it in place."""
     task = filling.without(task, [name])
     return task.but(values=task.values | {name: plain(value)}, sources=task.sources | {name: "tool"})
 
 
 def _stands_in(task: Task, skill: Skill, name: str) -> bool:
-    """As an order number does, when the phone that finds it would have been enough."""
+    """Whether to look a value up although an alternative would do, as an order number is by its phone."""
     contract = skill.contract
     inclusive = set(alternatives(contract, name)) - set(alternatives(contract, name, exclusive=True))
     declined = name in task.skipped and name in task.menus  # a skip before any list only says "I don't know it"

@@ -37,6 +37,7 @@ def next_step(plan: Plan, request: str, skills: Mapping[str, Skill], conventions
 
 
 def after_step(plan: Plan, output: Mapping[str, Any], wrote: bool) -> Plan:
+    """The plan once its present step has run. An output that is too large to store is left out."""
     step, *ahead = plan.ahead
     is_kept = len(json.dumps(output, default=str)) <= MAX_KEPT_CHARACTERS
     return plan.but(

@@ -18,9 +18,8 @@ def due(
         if not any(each.provider for each in contract.parameters):
             continue
         given = binding.from_caller(contract, user, state.provided, conventions)
-        values = binding.with_defaults(
-            contract, (task.values if contract.id == task.skill else {}) | given, conventions
-        )
+        held = task.values if contract.id == task.skill else {}
+        values = binding.with_defaults(contract, held | given, conventions)
         lacking = (contract.by_name[name] for name in binding.missing(contract, values))
         for parameter in lacking:
             if parameter.provider and binding.is_unidentified(contract, [parameter.name]):
@@ -29,13 +28,16 @@ def due(
 
 
 def with_result(state: State, provider: str, fields: dict[str, Any], skills: Mapping[str, Skill]) -> State:
-    """Another result than before means another customer, whom nothing of the last one's may reach."""
+    """Remember a provider's result.
+
+    A different one means another customer, so all that rested on the last is dropped.
+    """
     state = state if state.provided.get(provider) == fields else without_result(state, provider, skills)
     return state.but(provided=state.provided | {provider: fields})
 
 
 def without_result(state: State, provider: str, skills: Mapping[str, Skill]) -> State:
-    """Less the provider's result, if there is one, and all that rested on it."""
+    """Forget the provider's result, if there is one, and all that rested on it."""
     if provider not in state.provided:
         return state
     gone = {provider, *(name for name in state.provided if rests_on(name, provider, skills))}
@@ -51,12 +53,14 @@ def without_result(state: State, provider: str, skills: Mapping[str, Skill]) -> 
 
 
 def rests_on(name: str, provider: str, skills: Mapping[str, Skill]) -> bool:
+    """Whether a skill takes a value from this provider, by itself, in a step or through another provider."""
     reached = _with_steps(skills[file_id(name)], skills) if name in skills else ()
     named = {each.provider[0] for skill in reached for each in skill.contract.parameters if each.provider}
     return provider in named or any(rests_on(each, provider, skills) for each in named - {name})
 
 
 def _with_steps(skill: Skill, skills: Mapping[str, Skill]) -> Iterator[Skill]:
+    """The skill, and every skill that its steps run, however deep."""
     waiting, seen = [skill], {skill.id}
     while waiting:
         yield (current := waiting.pop())

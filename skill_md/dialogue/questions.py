@@ -33,7 +33,7 @@ class Question(Frozen):
 
     kind: QuestionKind
     text: str
-    """Without the options, and without the line on how to answer."""
+    """The question itself, without the options and without the line on how to answer."""
     skill: str | None = None
     parameter: str | None = None
     options: list[Option] = Field(default_factory=list)

@@ -12,6 +12,8 @@ from skill_md.values.validation import validate
 
 
 class Guess(NamedTuple):
+    """A stretch of the message that the local reader takes for a value, and the chance that it is one."""
+
     start: int
     end: int
     chance: float
@@ -29,6 +31,7 @@ class Guesses:
     """For all of those: the chance that the message gives it at all."""
 
     def chance_at(self, name: str, start: int, end: int) -> float:
+        """The summed chance of this parameter's guesses that overlap a stretch."""
         return sum(each.chance for each in self.spans.get(name, ()) if each.start < end and start < each.end)
 
 
@@ -62,18 +65,25 @@ class Extraction:
     looked_for: Set[str] = frozenset()
     """The parameters that the local reader has looked for."""
     cleared: list[str] = field(default_factory=list)
-    """The optional parameters that it takes back: "any floor"."""
+    """The optional parameters that the message takes back: "any floor"."""
     unused: list[str] = field(default_factory=list)
-    """Its conditions that no parameter took, as typed."""
+    """The message's conditions that no parameter took, as typed."""
     doubted_fields: list[tuple[str, int, str]] = field(default_factory=list)
     """What to ask for within the lines: the parameter, the line and the field."""
     edits_lines: bool = False
     """Whether it says which line it is about, and so is more than an answer for the one that is asked about."""
 
     def __bool__(self) -> bool:
+        """Whether the message gives, refuses or denies any value."""
         return any((self.values, self.problems, self.candidates, self.denied, self.undecided, self.halves))
 
+    @property
+    def touches_parameter(self) -> bool:
+        """Whether the message says anything of a parameter, even if it only names one or takes one back."""
+        return bool(self or self.named or self.cleared)
+
     def take(self, contract: Contract, name: str, raw: Any, conventions: Conventions) -> None:
+        """Validate a raw value, and record it under `values` or its fault under `problems`."""
         try:
             self.values[name] = validate(contract.by_name[name].type, raw, conventions)
         except BadValue as bad:
@@ -101,7 +111,7 @@ class Command(StrEnum):
     WAIT = auto()
     WHY = auto()
     QUESTION = auto()
-    """One that nothing answers."""
+    """A question that nothing answers."""
     ASIDE = auto()
     """Any other remark that is no answer."""
     AGAIN = auto()
@@ -110,21 +120,24 @@ class Command(StrEnum):
 
 @dataclass(frozen=True)
 class Reading:
-    """A message as it was understood. With nothing set, it was not."""
+    """A message as it was understood. An empty reading stands for one that was not."""
 
     command: Command | None = None
     skill: str | None = None
     """The skill that it asks for."""
     afresh: bool = False
+    """Whether to start a new task even if one for this skill is waiting."""
     offer: Offer | None = None
+    """The skills to ask the user about, where it is unclear which is meant."""
     found: Extraction = field(default_factory=Extraction)
     sources: Mapping[str, Source] = field(default_factory=dict)
-    """Of the values that no pattern found."""
+    """Where each value came from, for those that no pattern found."""
     points_back: bool = False
+    """Whether it refers to something earlier, as with "it" or "the second one"."""
     row: int | None = None
     """Which of the listed rows it points at."""
     origin: Origin = field(default_factory=Origin)
-    """For the task that it starts. With a plan and no skill, the plan has yet to begin."""
+    """The origin of the task that it starts. With a plan and no skill, the plan has yet to begin."""
     left: tuple[str, ...] = ()
     """The other skills that it asks for, which are not taken up."""
     carried: Mapping[str, Any] = field(default_factory=dict)
@@ -140,11 +153,11 @@ class Reading:
     introduction: str = ""
     """The part of the message that has those facts."""
     files: tuple[Attachment, ...] = ()
-    """Those that came with it."""
+    """The files that came with the message."""
 
     @property
     def skills(self) -> list[str]:
-        """All that it asks for, or may ask for."""
+        """Every skill that the message asks for, or may ask for."""
         return [*filter(None, [self.skill]), *self.left, *(self.offer.skills if self.offer else ())]
 
     @property
