@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
+from typing import NamedTuple
 
 import regex
 
@@ -11,10 +12,15 @@ from skill_md.locales import phrases, words
 from skill_md.understanding.extraction.free_text import words_around_marks
 from skill_md.values.text import any_of, fold, tokens, whole
 
+# A longer message is more than an act.
 MAX_LENGTH = 200
 # A trigger longer than this has many words that are not the skill's own.
 SHORT_TRIGGER = 8
+# How many of the skill's words a yes may have beside it in one clause.
 MAX_OWN_WORDS = 3
+# Words are compared by this many letters, so that "refunding" is "refund".
+STEM = 5
+# The tables of acts.toml, the weightiest act first.
 _IN_ORDER = {
     "person": Command.PERSON,
     "cancel": Command.CANCEL,
@@ -25,17 +31,24 @@ _IN_ORDER = {
 }
 
 
+class ActClause(NamedTuple):
+    """A clause that is an act, and the command that it stands for."""
+
+    command: Command
+    match: regex.Match[str]
+
+
 def clauses(folded: str) -> list[str]:
     return [clause.strip() for clause in phrases("acts", "clause_end").split(folded) if clause.strip()]
 
 
-def act_in(folded: str) -> tuple[Command, regex.Match[str]] | None:
-    """The weightiest act that one of its clauses is, and that clause."""
-    said = clauses(folded) if len(folded) <= MAX_LENGTH else []
+def act_in(folded: str) -> ActClause | None:
+    """The weightiest act among a message's clauses."""
+    parts = clauses(folded) if len(folded) <= MAX_LENGTH else []
     for key, command in _IN_ORDER.items():
-        for match in filter(None, map(phrases("acts", key).fullmatch, said)):
+        for match in filter(None, map(phrases("acts", key).fullmatch, parts)):
             if command is not Command.PERSON or not phrases("speech", "denial").search(match[0]):
-                return command, match
+                return ActClause(command, match)
     return None
 
 
@@ -54,7 +67,7 @@ def closing_in(folded: str) -> Command | None:
         return None
     rest, goodbyes = phrases("acts", "goodbye").subn(" ", folded)
     rest, thanks = phrases("acts", "thanks").subn(" ", rest)
-    if not (thanks or goodbyes) or tokens(_any("closing").sub(" ", rest)):
+    if not (thanks or goodbyes) or tokens(_words_of("closing").sub(" ", rest)):
         return None
     return Command.THANKS if thanks else Command.FAREWELL
 
@@ -86,34 +99,39 @@ def is_yes(
     is_in_doubt = phrases("acts", "recalls").match(folded) if questions else "?" in folded
     if is_in_doubt or not all(map(asks_for_field, questions)):
         return False
-    said = " , ".join(agreeing)
-    is_firm, is_acknowledged = bool(_any("agrees").search(said)), bool(_any("acknowledges").search(said))
+    agreement = " , ".join(agreeing)
+    is_firm, is_acknowledged = (
+        bool(_words_of("agrees").search(agreement)),
+        bool(_words_of("acknowledges").search(agreement)),
+    )
     if must_be_firm:
         return is_firm and not (unknown or questions)
     if unknown:
         return is_proposed and len(unknown) == 1 and not (is_firm or is_acknowledged or questions)
-    return is_firm or (is_acknowledged and (not questions or len(tokens(said)) > 2))
+    return is_firm or (is_acknowledged and (not questions or len(tokens(agreement)) > 2))
 
 
-def own_words(contract: Contract) -> set[str]:
-    """The words that name what a skill does, as in "yes, refund it"."""
+def skill_stems(contract: Contract) -> set[str]:
+    """The stems of the words that name what a skill does, as in "yes, refund it"."""
     names = (contract.id, *contract.title.texts, *contract.description.texts)
     triggers = ([word for part in words_around_marks(each) for word in part] for each in contract.triggers)
-    said: Iterable[list[str]] = (
+    texts: Iterable[list[str]] = (
         *map(tokens, map(fold, names)),
         *(each for each in triggers if len(each) <= SHORT_TRIGGER),
     )
-    return {word[:5] for each in said for word in each}
+    return {word[:STEM] for each in texts for word in each}
 
 
 def _only_agrees(clause: str, own: Collection[str]) -> bool:
-    rest = _any("agrees", "acknowledges", "agreeable").sub(" ", phrases("acts", "thanks").sub(" ", clause))
+    """Whether a clause has nothing but words of agreement, thanks, and a few of the skill's own."""
+    rest = _words_of("agrees", "acknowledges", "agreeable").sub(" ", phrases("acts", "thanks").sub(" ", clause))
     left = tokens(rest)
     has_marks = regex.search(r"[^\w\s'-]", rest)  # such as 🙄
-    is_own = all(word in own or (word.isalpha() and word[:5] in own) for word in left)
+    is_own = all(word in own or (word.isalpha() and word[:STEM] in own) for word in left)
     return is_own and len(left) <= MAX_OWN_WORDS and not has_marks
 
 
 @cache
-def _any(*keys: str) -> regex.Pattern[str]:
+def _words_of(*keys: str) -> regex.Pattern[str]:
+    """A pattern for any word of these tables of acts.toml."""
     return regex.compile(whole(any_of(word for key in keys for word in words("acts", key))) + "(?!')")

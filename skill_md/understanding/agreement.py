@@ -11,11 +11,15 @@ from skill_md.understanding.extraction.extract import extract
 from skill_md.understanding.situation import Situation
 from skill_md.values.text import fold, tokens
 
+# A question beside a yes is harmless if it asks for some output field with this chance.
 ABOUT_A_FIELD = 0.3
 
 
 def reading_of(situation: Situation, task: Task, proposed: Sequence[str] | None = None) -> Reading | None:
-    """A yes, with the fields that it asks for besides. `proposed` are those that an LLM read, if it read a yes."""
+    """Read a reply to a confirmation as a yes, with the fields that it asks for besides. None if it is no yes.
+
+    `proposed` is given where an LLM took it for a yes, and holds the fields that the LLM read.
+    """
     contract, utterance = situation.contract(task.skill), situation.utterance
     held = {name: value for name, value in task.values.items() if name in contract.by_name}
     fields = [name for name in proposed or () if any(field.name == name for field in contract.output)]
@@ -30,12 +34,13 @@ def reading_of(situation: Situation, task: Task, proposed: Sequence[str] | None 
     found = extract(contract, utterance, None, held)
     # "Is there parking?" names a boolean, and sets none.
     stated = {name: value for name, value in found.values.items() if not isinstance(value, bool)}
-    if found.problems or found.candidates or found.undecided or any(held.get(n) != v for n, v in stated.items()):
+    changes_a_value = any(held.get(name) != value for name, value in stated.items())
+    if found.problems or found.candidates or found.undecided or changes_a_value:
         return None
-    own = acts.own_words(contract).union(*(tokens(fold(str(value))) for value in stated.values()))
+    own = acts.skill_stems(contract).union(*(tokens(fold(str(value))) for value in stated.values()))
     # Where the skill itself cancels something, "go ahead and cancel" agrees.
     cancels = is_about_cancelling(contract, utterance.folded)
-    said = phrases("speech", "cancelling").sub(" ", utterance.folded) if cancels else utterance.folded
-    if not acts.is_yes(said, own, asks_for_field, is_proposed=proposed is not None, must_be_firm=cancels):
+    folded = phrases("speech", "cancelling").sub(" ", utterance.folded) if cancels else utterance.folded
+    if not acts.is_yes(folded, own, asks_for_field, is_proposed=proposed is not None, must_be_firm=cancels):
         return None
     return Reading(command=Command.YES, fields=tuple(dict.fromkeys(fields)) if questions else ())

@@ -11,7 +11,7 @@ from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import phrases
 from skill_md.state import Attachment, Offer, Task
 from skill_md.support.files import Reference
-from skill_md.understanding.situation import OPENING, Situation, Understood
+from skill_md.understanding.situation import Situation, Understood
 from skill_md.values.naming import place_in
 from skill_md.values.text import fold
 from skill_md.values.types import Path
@@ -28,7 +28,7 @@ def takers(situation: Situation) -> list[str]:
 
 
 async def read_with(files: Sequence[Reference], situation: Situation, read: Read) -> Understood:
-    """A message that came with these files. `read` reads its words as those of any other."""
+    """Read a message that came with these files. `read` reads its words as those of any other."""
     task = situation.state.task
     contract = situation.contract(task.skill) if task else None
     if task and contract and contract.with_files and (place := _named_place(situation, task, contract)):
@@ -45,14 +45,13 @@ async def read_with(files: Sequence[Reference], situation: Situation, read: Read
 
 
 async def removed_file(situation: Situation) -> Understood | None:
-    """ "Remove taxi.jpg" takes back that file, and leaves the line that it was in."""
-    task, folded = situation.state.tasks[-1], situation.utterance.folded[:OPENING]
+    """Read "remove taxi.jpg", which takes back that file and leaves the line that it was in."""
+    task, folded = situation.state.tasks[-1], situation.head
     contract, before = situation.contract(task.skill), task
     if not (contract.with_files and phrases("acts", "lines.removes").search(folded)):
         return None
-    held = {
-        path: each if kind.many else [each] for path, kind, each in attaching.places(task, contract) if each is not None
-    }
+    filled = (place for place in attaching.places(task, contract) if place.held is not None)
+    held = {place.path: place.held if place.type.many else [place.held] for place in filled}
     # The longest name first, as "a.pdf" is also in "visa.pdf".
     for name in sorted({file["name"] for files in held.values() for file in files}, key=len, reverse=True):
         if "." in name and fold(name) in folded:
@@ -67,7 +66,7 @@ async def removed_file(situation: Situation) -> Understood | None:
 
 
 def with_held_files(reading: Reading, situation: Situation) -> Reading:
-    """The LLM rewrites a list whole and is not shown its files, so each line gets its own back."""
+    """Give each line its files back, after the LLM has rewritten a list whose files it was not shown."""
     task = situation.state.task
     if not task or reading.is_for_line or reading.skill not in (None, task.skill):
         return reading
@@ -82,7 +81,7 @@ def with_held_files(reading: Reading, situation: Situation) -> Reading:
 
 
 def _with_files_of(old: list[dict[str, Any]], new: list[dict[str, Any]], parameter: Parameter) -> list[dict[str, Any]]:
-    """A line is an old one if its other values are the same, or if it alone has changed."""
+    """The new lines with the old ones' files. Two match if their other values do, or if no other line has changed."""
     files = {each.name for each in parameter.fields if each.type.has_files}
     spare, pairs = dict(enumerate(old)), dict[int, dict[str, Any]]()
     for index, line in enumerate(new):
@@ -107,14 +106,15 @@ def _stays(understood: Understood, situation: Situation, task: Task) -> bool:
 
 
 def _for_running(reading: Reading, files: Sequence[Reference], task: Task, contract: Contract) -> Reading:
+    """The reading of a message whose files are for the running request, with the place that each is meant for."""
     found = reading.found if reading.skill in (None, task.skill) else Extraction()
     problems = {name: each for name, each in found.problems.items() if each.reason != "file"}
     found = replace(found, problems=problems, named=None, unused=[])
     if reading.is_for_line and found:
         return replace(reading, found=found, files=_pointed(files, task, contract))
-    before = [path for path, _, _ in attaching.places(task, contract)]
+    before = [place.path for place in attaching.places(task, contract)]
     after = attaching.places(task.but(values=task.values | found.values), contract)
-    if new := [path for path, _, _ in after if path not in before]:  # "also a meal, 60", with its receipt
+    if new := [place.path for place in after if place.path not in before]:  # "also a meal, 60", with its receipt
         meant = tuple(Attachment(file=file, place=path) for file, path in zip(files, new, strict=False))
         meant += _all_at(files[len(new) :], ())
     else:
@@ -123,8 +123,8 @@ def _for_running(reading: Reading, files: Sequence[Reference], task: Task, contr
 
 
 def _pointed(files: Sequence[Reference], task: Task, contract: Contract) -> tuple[Attachment, ...]:
-    """An answer goes where it was asked for. Unasked, a file replaces the one in the only place that there is."""
-    places = {path: kind for path, kind, _ in attaching.places(task, contract)}
+    """Place files that no words point anywhere: where one was asked for, or else in the only place that there is."""
+    places = {place.path: place.type for place in attaching.places(task, contract)}
     if (asked := _asked_place(task)) in places:
         count = len(files) if places[asked].many else 1
         return _all_at(files[:count], asked, replaces=True) + _all_at(files[count:], ())
@@ -140,18 +140,16 @@ def _asked_place(task: Task) -> Path:
 
 def _named_place(situation: Situation, task: Task, contract: Contract) -> Path | None:
     """The one place that the words point at and say nothing more of: "line 2", "for the hotel", "the back"."""
-    folded = situation.utterance.folded[:OPENING]
-    if (
-        not folded
-        or situation.command
-        or any(phrases("acts", f"lines.{k}").search(folded) for k in ("adds", "removes"))
-    ):
+    folded = situation.head
+    edits_lines = (phrases("acts", f"lines.{key}").search(folded) for key in ("adds", "removes"))
+    if not folded or situation.command or any(edits_lines):
         return None
-    places = [path for path, _, _ in attaching.places(task, contract)]
+    places = [place.path for place in attaching.places(task, contract)]
     of_lines = [path for path in places if path[1:] and _is_about_line(situation, task, contract, path)]
     named = [path for path in of_lines or places if _is_named(folded, contract, path)]
     if of_lines:
-        return next(iter(named or of_lines)) if len(named or of_lines) == 1 else None
+        meant = named or of_lines
+        return meant[0] if len(meant) == 1 else None
     is_bare = len(named) == 1 < len(places) and not situation.extract(contract, task.but(asking=None)).values
     return named[0] if is_bare else None
 
@@ -162,19 +160,21 @@ def _is_named(folded: str, contract: Contract, path: Path) -> bool:
 
 
 def _is_about_line(situation: Situation, task: Task, contract: Contract, path: Path) -> bool:
+    """Whether the message names the line of this place, by its number or by its values."""
     name, index = str(path[0]), int(path[1])
     records = lines.records_in(contract.by_name[name], task.values[name])
-    folded = situation.utterance.folded[:OPENING]
+    folded = situation.head
     number = phrases("acts", "lines.place").search(folded)
     if number and place_in(number["place"], len(records)) != index:
         return False
     rest = situation.about(folded.replace(number[0], " ") if number else situation.utterance.text)
-    said = rest.extract(contract.records[name].user_supplied)
-    stated = {field: value for field, value in said.values.items() if field not in said.guessed}
-    return bool(number or stated) and not said.candidates and stated.items() <= records[index].items()
+    found = rest.extract(contract.records[name].user_supplied)
+    stated = {field: value for field, value in found.values.items() if field not in found.guessed}
+    return bool(number or stated) and not found.candidates and stated.items() <= records[index].items()
 
 
 def _likeliest_takers(situation: Situation) -> tuple[str, ...]:
+    """The skills to offer for a file that came with no request, those nearest to its words first."""
     ranked = [each.skill for each in situation.routing.candidates] if situation.utterance.text else []
     able = takers(situation)
     return tuple(dict.fromkeys([*(skill for skill in ranked if skill in able), *able]))[:MAX_OFFERED]

@@ -6,16 +6,14 @@ from typing import Any
 from skill_md.dialogue.reading import Reading
 from skill_md.locales import phrases
 from skill_md.policy.binding import alternatives
-from skill_md.understanding.situation import OPENING, Situation
+from skill_md.understanding.situation import Situation
 
 
 def with_carried(situation: Situation, reading: Reading) -> Reading:
+    """Add the values that a new request takes over from the last one, and mark it as a follow-up."""
     result = situation.state.result
-    if (
-        not (result and reading.skill)
-        or reading.afresh
-        or any(each.skill == reading.skill for each in situation.state.tasks)
-    ):
+    is_waiting = any(task.skill == reading.skill for task in situation.state.tasks)
+    if not (result and reading.skill) or reading.afresh or is_waiting:
         return reading
     if reading.skill != result.skill:
         carried = fed(situation, reading.skill)
@@ -33,7 +31,7 @@ def with_carried(situation: Situation, reading: Reading) -> Reading:
 def fed(situation: Situation, skill: str) -> dict[str, Any]:
     """What the last result gives another skill, by name. An optional value comes only from what the user had said."""
     result, contract = situation.state.result, situation.contract(skill)
-    if not result or phrases("speech", "something_else").search(situation.utterance.folded[:OPENING]):
+    if not result or phrases("speech", "something_else").search(situation.head):
         return {}
     needed = {each.name for each in contract.parameters if each.required or alternatives(contract, each.name)}
     known = result.values | {name: value for name, value in result.shown.items() if name in needed}
@@ -42,8 +40,9 @@ def fed(situation: Situation, skill: str) -> dict[str, Any]:
 
 def is_change(situation: Situation, reading: Reading) -> bool:
     """Whether a message for the last skill is that request again with a change, rather than a new one."""
-    if not (reading.found or reading.found.cleared):
+    if not (reading.found or reading.found.cleared) or situation.routing.is_trigger:
         return False
-    if phrases("acts", "follows_up").search(situation.utterance.folded[:OPENING]) and situation.routing.confidence < 1:
-        return not (situation.catalog.skills[reading.skill or ""].writes and situation.routing.choice)
-    return situation.routing.confidence < 1 and not situation.catalog.skills[reading.skill or ""].writes
+    if not situation.catalog.skills[reading.skill or ""].writes:
+        return True
+    # A write takes over values only where the message is worded as a change, and is no request by itself.
+    return bool(phrases("acts", "follows_up").search(situation.head)) and not situation.routing.choice

@@ -8,13 +8,14 @@ from skill_md.locales import phrases
 from skill_md.understanding import carrying
 from skill_md.understanding.routing import normalising
 from skill_md.understanding.routing.router import OFFERS, Routing
-from skill_md.understanding.situation import OPENING, Situation
+from skill_md.understanding.situation import Situation
 from skill_md.values.text import tokens
 
 # Above this, the router is not second-guessed.
 BEYOND_DOUBT = 0.9
+# How many of the router's candidates are weighed, and how many skills that the last result could feed.
 WEIGHED = 3
-# Log-odds. Against them stands "none of these", with 0.
+# The log-odds that each fact of `evidence` adds. Against them stands "none of these", with 0.
 WEIGHTS = {
     "base": -4.5,
     "score": 15,
@@ -27,10 +28,19 @@ WEIGHTS = {
     "fed_by_output": 1,
     "taken_up": 4,
 }
-SURE, WORTH_OFFERING = 0.75, 0.08
+# The chance at which a skill is chosen against the router, and that at which it is offered.
+SURE = 0.75
+WORTH_OFFERING = 0.08
+# Where the router found nothing, the best must pass this chance for any to be offered.
+WORTH_ASKING = 0.3
+# A skill that the router did not rank counts as having this share of the lowest score.
+UNRANKED = 0.8
+MAX_COUNTED_VALUES = 3
 
 
 class Choice(NamedTuple):
+    """The skill that a message is taken to be for, if any, and the chance that this is right."""
+
     skill: str | None = None
     chance: float = 0
     offered: tuple[str, ...] = ()
@@ -38,14 +48,14 @@ class Choice(NamedTuple):
 
 
 def choose(situation: Situation) -> Choice:
-    routing = situation.routing
-    is_refusal = normalising.refuses(situation.utterance.folded[:OPENING]) and not situation.state.result
-    if (
-        (result := situation.state.result)
-        and situation.may_use(result.skill)
-        and _is_only_change(situation, result.skill)
-    ):
+    """Pick the skill for a new request.
+
+    The router's answer stands unless it is in doubt and the context has more to say.
+    """
+    routing, result = situation.routing, situation.state.result
+    if result and situation.may_use(result.skill) and _is_only_change(situation, result.skill):
         return Choice(result.skill, 1)
+    is_refusal = not result and normalising.refuses(situation.head)
     if routing.tied or is_refusal or (routing.choice and routing.confidence >= BEYOND_DOUBT):
         return Choice(routing.choice, routing.confidence, routing.offered)
     facts = {skill: evidence(situation, skill) for skill in candidates(situation) if _may_matter(situation, skill)}
@@ -53,14 +63,15 @@ def choose(situation: Situation) -> Choice:
         return Choice(routing.choice, routing.confidence, routing.offered)
     odds = {skill: math.exp(sum(WEIGHTS[name] * fact for name, fact in each.items())) for skill, each in facts.items()}
     chances = sorted(((each / (1 + sum(odds.values())), skill) for skill, each in odds.items()), reverse=True)
-    (chance, best), offered = chances[0], tuple(skill for each, skill in chances[:OFFERS] if each >= WORTH_OFFERING)
+    chance, best = chances[0]
     if chance >= SURE or best == routing.choice:
         return Choice(best, chance)
-    return Choice(None, chance, offered if routing.outcome != "none" or chance > 0.3 else ())
+    offered = tuple(skill for each, skill in chances[:OFFERS] if each >= WORTH_OFFERING)
+    return Choice(None, chance, offered if routing.outcome != "none" or chance > WORTH_ASKING else ())
 
 
 def _may_matter(situation: Situation, skill: str) -> bool:
-    """Reading a message for a skill takes time, which is lost where no values could make up for its score."""
+    """Whether values could make up for this skill's score. If not, it is not worth the time to look for them."""
     scores = [match.score for match in situation.routing.candidates]
     gap = max(scores, default=0) - _score(situation.routing, skill)
     return bool(situation.state.result) or WEIGHTS["score"] * gap < WEIGHTS["complete"] + 2 * WEIGHTS["values"]
@@ -85,6 +96,7 @@ def candidates(situation: Situation) -> list[str]:
 
 
 def evidence(situation: Situation, skill: str) -> dict[str, float]:
+    """The facts that speak for a skill, under the names of their weights."""
     routing, reading, result = situation.routing, situation.opening(skill), situation.state.result
     found, needed = reading.found, _needed(situation, skill)
     is_last = bool(result and result.skill == skill)
@@ -96,36 +108,33 @@ def evidence(situation: Situation, skill: str) -> dict[str, float]:
         "base": 1,
         "score": _score(routing, skill),
         "confident": skill == routing.choice,
-        "values": min(len(given), 3) ** 0.5,
+        "values": min(len(given), MAX_COUNTED_VALUES) ** 0.5,
         "complete": bool(needed) and needed <= given and not is_last,
         "last": is_last and bool(given),
         "change": is_last and bool(given) and _looks_like_change(situation, reading),
         "fed": len(fed) / len(needed) if needed else 0,
         "fed_by_output": is_fed_by_output,
-        "taken_up": is_fed_by_output and bool(phrases("acts", "takes_up").search(situation.utterance.folded[:OPENING])),
+        "taken_up": is_fed_by_output and bool(phrases("acts", "takes_up").search(situation.head)),
     }
 
 
 def _score(routing: Routing, skill: str) -> float:
     scores = {match.skill: match.score for match in routing.candidates}
-    return scores.get(skill, min(scores.values(), default=0) * 0.8)
+    return scores.get(skill, min(scores.values(), default=0) * UNRANKED)
 
 
 def _is_only_change(situation: Situation, skill: str) -> bool:
-    """Such as "what about Friday?", which other skills could take as well."""
-    if situation.routing.confidence == 1 or not phrases("acts", "follows_up").search(
-        situation.utterance.folded[:OPENING]
-    ):
+    """Whether the message only changes a value of the last request, as "what about Friday?" does."""
+    follows_up = phrases("acts", "follows_up")
+    if situation.routing.is_trigger or not follows_up.search(situation.head):
         return False
     found = situation.opening(skill).found
-    left = set(found.unexplained) - set(
-        tokens(" ".join(phrases("acts", "follows_up").findall(situation.utterance.folded)))
-    )
+    left = set(found.unexplained) - set(tokens(" ".join(follows_up.findall(situation.utterance.folded))))
     return bool(found.values.keys() - found.guessed or found.cleared) and not left
 
 
 def _looks_like_change(situation: Situation, reading: Reading) -> bool:
-    is_marked = phrases("acts", "follows_up").search(situation.utterance.folded[:OPENING])
+    is_marked = phrases("acts", "follows_up").search(situation.head)
     return bool(is_marked or not reading.found.unexplained)
 
 
@@ -134,4 +143,5 @@ def _needed(situation: Situation, skill: str) -> set[str]:
 
 
 def _fed(situation: Situation, skill: str) -> set[str]:
+    """The needed parameters of a skill that the last result has values for."""
     return _needed(situation, skill) & carrying.fed(situation, skill).keys()

@@ -15,8 +15,8 @@ from skill_md.values.text import any_of, fold, tokens, whole
 
 MAX_COMMAND = 80
 _SLASH = re.compile(r"\s*[/／]([\w.-]{1,128})(?![\w.-]*/)")
-# What several command words mean together, as in "no thanks" and "ok, forget it". Any other mix is unclear.
-_WITH = {
+# For each command, the others that it outweighs, as in "no thanks" and "ok, forget it". Any other mix is unclear.
+_OUTWEIGHS = {
     "person": {"yes", "no", "wrong", "cancel"},
     "restart": {"yes", "no", "wrong", "cancel"},
     "cancel": {"yes", "no", "wrong", "skip"},
@@ -29,7 +29,7 @@ _NO_YES_BESIDE = {"help", "farewell"}
 
 
 def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
-    """The id in `/order-status 42`, known or not, and the rest."""
+    """Split `/order-status 42` into the skill's id, known or not, and the rest. None for any other message."""
     match = _SLASH.match(text)
     if not match:
         return None
@@ -41,35 +41,43 @@ def slash_command(text: str, skills: Container[str]) -> tuple[str, str] | None:
 
 
 def skips(folded: str, fillers: Set[str], name: Set[str]) -> bool:
-    """A skip or a no, and then only what is skipped, as in "I don't know the number" and 没有单号."""
+    """Whether a message is a skip or a no and then only what is skipped: "I don't know the number", 没有单号.
+
+    `name` holds the words for the parameter that is asked for.
+    """
     opening = _commands().match(folded) if len(folded) <= MAX_COMMAND else None
     if not opening:
         return False
     command, rest = command_in(opening[0]), set(tokens(folded[opening.end() :]))
-    return rest <= fillers | name and (
-        command is Command.SKIP or (command is Command.NO and bool(rest & name) and rest <= name)
-    )
+    if command is Command.SKIP:
+        return rest <= fillers | name
+    return command is Command.NO and bool(rest) and rest <= name
 
 
 def after_objection(folded: str, *, is_set_off: bool = False) -> str:
-    """Without the "no," or 不对 that opens a correction. `is_set_off` asks for a mark after it, unlike "no lamp"."""
+    """The text after the "no," or 不对 that opens a correction, or all of it.
+
+    With `is_set_off`, a mark must follow the objection, so that "no lamp" stays whole.
+    """
     gaps = (gap for gap in re.finditer(f"[{PUNCTUATION}]+", folded[:MAX_COMMAND]) if gap[0].strip() or not is_set_off)
-    return folded[
-        max(
-            (gap.end() for gap in gaps if command_in(folded[: gap.start()]) in (Command.NO, Command.WRONG)), default=0
-        ) :
-    ]
+    ends = (gap.end() for gap in gaps if command_in(folded[: gap.start()]) in (Command.NO, Command.WRONG))
+    return folded[max(ends, default=0) :]
+
+
+def opens_with_objection(folded: str) -> bool:
+    return after_objection(folded) != folded
 
 
 def command_in(folded: str) -> Command | None:
+    """The command that a message stands for, if it has command words and nothing else."""
     match = _commands().fullmatch(folded) if len(folded) <= MAX_COMMAND else None
     if not match:
         return None
-    said = {meanings("speech", "commands")[word] for word in match.captures(1)} - {"courtesy"}
-    acts = said & _WITH.keys()
-    if acts == {"yes"} and (aside := said & _NO_YES_BESIDE):  # "ok bye"
+    meant = {meanings("speech", "commands")[word] for word in match.captures(1)} - {"courtesy"}
+    acts = meant & _OUTWEIGHS.keys()
+    if acts == {"yes"} and (aside := meant & _NO_YES_BESIDE):  # "ok bye"
         return Command(max(aside))
-    command = next((each for each, others in _WITH.items() if each in acts and acts - {each} <= others), None)
+    command = next((each for each, others in _OUTWEIGHS.items() if each in acts and acts - {each} <= others), None)
     negated = any(
         follows(phrases("speech", key), folded, start)
         for word, start in zip(match.captures(1), match.starts(1), strict=True)
@@ -78,7 +86,7 @@ def command_in(folded: str) -> Command | None:
     )
     if negated or (command == "yes" and "?" in folded):
         return None
-    name = command if acts else max(said, default=None)
+    name = command if acts else max(meant, default=None)
     return Command(name) if name else None
 
 
@@ -90,11 +98,11 @@ def is_about_cancelling(contract: Contract, folded: str) -> bool:
 
 
 def answer_to_cancelling(folded: str) -> Command | None:
-    """To "Shall I cancel it?", "yes, cancel it" is a yes, and "cancel it" could be either."""
-    said = folded.strip(PUNCTUATION.replace("?", ""))
-    if phrases("speech", "agrees_to_cancel").fullmatch(said):
+    """Read an answer to "Shall I cancel it?". "Yes, cancel it" is a yes, and "cancel it" is unclear."""
+    bare = folded.strip(PUNCTUATION.replace("?", ""))
+    if phrases("speech", "agrees_to_cancel").fullmatch(bare):
         return Command.YES
-    return Command.CANCEL if phrases("speech", "refuses_to_cancel").fullmatch(said) else None
+    return Command.CANCEL if phrases("speech", "refuses_to_cancel").fullmatch(bare) else None
 
 
 @cache

@@ -14,12 +14,14 @@ MAX_PARTS = 8
 
 
 async def with_request(situation: Situation) -> Understood | None:
+    """Read a message that says who is asking beside a request for a skill that needs to know."""
     if not situation.catalog.provided or len(situation.utterance.text) > MAX_LENGTH:
         return None
     for provider in filter(situation.may_use, situation.catalog.provided):
         if not (parted := _parted(situation, provider)):
             continue
-        introduction, rest = parted[0], situation.about(parted[1])
+        introduction, request = parted
+        rest = situation.about(request)
         choice, skills = rest.routing.choice, situation.catalog.skills
         wanted = tuple(
             each for each in ([choice] if choice else rest.routing.offered) if rests_on(each, provider, skills)
@@ -35,25 +37,28 @@ async def with_request(situation: Situation) -> Understood | None:
 
 
 def _parted(situation: Situation, provider: str) -> tuple[str, str] | None:
-    """The parts of the message that say who is asking, if those give all that the provider needs, and the rest."""
+    """Split the message into what says who is asking, and the rest. None unless the first gives all that is needed."""
     contract, text = situation.contract(provider), situation.utterance.text
     ends = [each.end() for each in phrases("acts", "parts").finditer(situation.utterance.folded)][: MAX_PARTS - 1]
     if not ends or contract.secrets or not situation.opening(provider).found.values:
         return None
-    own, rest, is_open = "", "", False
+    introduction, rest, introduces = "", "", False
     for part in (text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)):
-        said = situation.about(part[: _end_of(part)])
-        found = said.opening(provider).found
+        piece = situation.about(part[: _end_of(part)])
+        found = piece.opening(provider).found
         # A bare postcode goes on from "I'm Ann Example", and opens nothing.
-        goes_on = is_open or phrases("acts", "introduces").search(said.utterance.folded)
-        is_open = bool(found.values and ((goes_on and not found.unexplained) or said.routing.choice == provider))
-        own, rest = (own + part, rest) if is_open else (own, rest + part)
-    own, rest = own[: _end_of(own)], rest[: _end_of(rest)]
-    given = situation.about(own).opening(provider).found.values if own and rest.strip() else {}
-    return (own, rest) if given and not missing(contract, given) else None
+        goes_on = introduces or phrases("acts", "introduces").search(piece.utterance.folded)
+        introduces = bool(found.values and ((goes_on and not found.unexplained) or piece.routing.choice == provider))
+        if introduces:
+            introduction += part
+        else:
+            rest += part
+    introduction, rest = introduction[: _end_of(introduction)], rest[: _end_of(rest)]
+    given = situation.about(introduction).opening(provider).found.values if introduction and rest.strip() else {}
+    return (introduction, rest) if given and not missing(contract, given) else None
 
 
 def _end_of(text: str) -> int:
-    """Before the mark or the "and" that leads on to the next part."""
+    """Where a part ends, before the mark or the "and" that leads on to the next."""
     joints = phrases("acts", "parts").finditer(fold(text))
     return next((each.start() for each in joints if each.end() == len(text)), len(text))

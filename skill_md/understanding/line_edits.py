@@ -9,7 +9,7 @@ from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.reading import Extraction
 from skill_md.locales import phrases
 from skill_md.state import Menu, Task
-from skill_md.understanding.commands import after_objection
+from skill_md.understanding.commands import after_objection, opens_with_objection
 from skill_md.understanding.line_pieces import Piece, Record, in_order, joined, split
 from skill_md.values.finding import Utterance
 from skill_md.values.naming import named_in_sentence, parted_at_row, place_in
@@ -25,7 +25,7 @@ BY_PLACE = 0.9
 
 @dataclass
 class Edits:
-    """The lines of one parameter, as a message leaves them. One that fits no line, or several, changes none."""
+    """The lines of one parameter, as a message leaves them. An edit that fits no line, or several, changes none."""
 
     parameter: Parameter
     record: Contract
@@ -36,35 +36,25 @@ class Edits:
     focus: int | None = None
     """The line that the open question is about, or that the user has named when asked which."""
     records: list[Record | None] = field(default_factory=list)
-    """In the order of `held`, with None for one that is removed, and then the new ones."""
+    """The lines' values in the order of `held`, with None for one that is removed, and then the new ones."""
     problem: Problem | None = None
     doubted: list[tuple[int, str]] = field(default_factory=list)
     """The fields to ask for, each with its place in `records`."""
     pieces: list[Piece] = field(default_factory=list)
     unexplained: set[str] = field(default_factory=set)
     chance: float = 1
-    """Of the least sure value."""
+    """The chance of the least sure value."""
 
     def read(self, utterance: Utterance, *, is_asked: bool = False) -> "Edits":
+        """Apply a message to the held lines. `is_asked` says that it answers the question for the whole parameter."""
         self.records = [dict(line.values) for line in self.held]
-        is_list, folded = self.parameter.type.many, utterance.folded
-        self.pieces = joined([*map(self._piece, split(utterance, self.record) if is_list else [utterance.text])])
-        corrects = after_objection(folded) != folded or bool(phrases("acts", "lines.corrects").search(folded))
-        if is_list and self._keep_only():
-            return self
-        if is_asked and is_list and not (corrects or any(map(self._is_edit, self.pieces))):
-            self.held, self.records = (), []
-        removes = False
-        for piece in self.pieces if is_list else ():
-            # In "remove the taxi and the hotel", the verb reaches both.
-            is_bare = len(piece.fields) <= 1 and not (piece.says("adds") or piece.says("corrects"))
-            is_denied = not piece.fields and [*piece.replaced] == [self._lead] and not piece.says("wrong")
-            removes = piece.says("removes") or (removes and is_bare)
-            if removes or is_denied:
-                self._remove(piece)
-            else:
-                self._apply(piece, self._targets(piece, corrects))
-        if self.pieces and not is_list:
+        folded = utterance.folded
+        texts = split(utterance, self.record) if self.parameter.type.many else [utterance.text]
+        self.pieces = joined([*map(self._piece, texts)])
+        if self.parameter.type.many:
+            corrects = opens_with_objection(folded) or bool(phrases("acts", "lines.corrects").search(folded))
+            self._edit_list(corrects=corrects, is_asked=is_asked)
+        elif self.pieces:
             self._apply(self.pieces[0], [0] if self.held else [])
         if self.problem == WHICH_LINE:
             self.records, self.doubted = [dict(line.values) for line in self.held], []
@@ -76,7 +66,7 @@ class Edits:
 
     @property
     def is_idle(self) -> bool:
-        """Whether it leaves all as it was."""
+        """Whether the message leaves all as it was."""
         return self.records == [line.values for line in self.held] and not (self.problem or self.doubted)
 
     @property
@@ -92,7 +82,7 @@ class Edits:
         )
 
     def line_named(self, folded: str) -> int | None:
-        """The line, where the message does nothing but name one."""
+        """The line that a message names, if it does nothing else."""
         if (place := place_in(folded, len(self.held))) is not None:
             return place
         piece = self.pieces[0] if len(self.pieces) == 1 else None
@@ -103,11 +93,28 @@ class Edits:
         return fitting[0] if len(fitting) == 1 else None
 
     def place_of(self, index: int) -> int:
-        """Once the removed lines are gone."""
+        """The place that one of `records` has once the removed lines are gone."""
         return sum(each is not None for each in self.records[:index])
+
+    def _edit_list(self, *, corrects: bool, is_asked: bool) -> None:
+        if self._keep_only():
+            return
+        if is_asked and not (corrects or any(map(self._is_edit, self.pieces))):  # a plain answer replaces the list
+            self.held, self.records = (), []
+        removes = False
+        for piece in self.pieces:
+            # In "remove the taxi and the hotel", the verb reaches both.
+            is_bare = len(piece.fields) <= 1 and not (piece.says("adds") or piece.says("corrects"))
+            is_denied = not piece.fields and [*piece.replaced] == [self._lead] and not piece.says("wrong")
+            removes = piece.says("removes") or (removes and is_bare)
+            if removes or is_denied:
+                self._remove(piece)
+            else:
+                self._apply(piece, self._targets(piece, corrects))
 
     @property
     def _lead(self) -> str:
+        """The first field, by which a line is known: the "taxi" of "taxi 35"."""
         return self.parameter.fields[0].name
 
     @staticmethod
@@ -115,6 +122,7 @@ class Edits:
         return bool(piece.replaced) or piece.says("adds") or piece.says("removes")
 
     def _piece(self, text: str) -> Piece:
+        """Read what one stretch of the message says of a line."""
         folded = fold(text)
         if phrases("acts", "lines.spares").search(folded):
             return Piece(folded, {})
@@ -141,7 +149,10 @@ class Edits:
         return piece
 
     def _found(self, text: str) -> Extraction:
-        """The two sides of "change 380 to 400" are read apart, as they give one field twice."""
+        """Extract a piece's values.
+
+        The two sides of "change 380 to 400" are read apart, as they give one field twice.
+        """
         if self.held and (link := phrases("acts", "lines.turns_into").search(fold(text))):
             old, new = (self.read_piece(self.record, each) for each in (text[: link.start()], text[link.end() :]))
             if shared := old.values.keys() & {*new.values, *new.problems}:
@@ -151,29 +162,31 @@ class Edits:
         return self.read_piece(self.record, text)
 
     def _add_texts(self, piece: Piece, text: str) -> None:
+        """Add the texts that only their order assigns to fields, as in an address."""
         asking = self.held[0].asking if self.focus is not None else None
         if texts := in_order(text, self.record, piece.values, asking):
             piece.values, self.chance = piece.values | texts, min(self.chance, BY_PLACE)
             self.unexplained -= set(tokens(fold(" ".join(texts.values()))))
 
     def _add_row(self, piece: Piece, offer: Menu) -> None:
+        """Add the offered row that the piece names or denies, as its first field."""
         denial = phrases("acts", "lines.denies")
         row = self._row(self._lead, offer, denial.sub(" ", piece.folded))
         if row is not None:
             is_denied = denial.search(after_objection(piece.folded, is_set_off=True))
             (piece.replaced if is_denied else piece.values)[self._lead] = row
 
-    def _place(self, said: str, piece: Piece, *, is_of_kind: bool) -> int:
-        """ "The second taxi" counts only the taxis. A place past the end fits no line."""
+    def _place(self, words: str, piece: Piece, *, is_of_kind: bool) -> int:
+        """The line that a place means. "The second taxi" counts only the taxis, and one past the end fits no line."""
         kind = piece.values.get(self._lead) if is_of_kind else None
         alike = [index for index, line in enumerate(self.held) if kind in (None, line.values.get(self._lead))]
-        if (place := place_in(said, len(alike))) is not None:
+        if (place := place_in(words, len(alike))) is not None:
             return alike[place]
-        place = place_in(said, len(self.held))
+        place = place_in(words, len(self.held))
         return place if place is not None and place in alike else len(self.held)
 
     def _add_choice(self, piece: Piece) -> None:
-        """The choice that it names among a line's own: "make the lamp white"."""
+        """Add the row that the piece names in one line's own menus: "make the lamp white"."""
         unnamed = range(len(self.held)) if not piece and self.focus is None else ()
         picks = [
             (index, name, row)
@@ -186,29 +199,32 @@ class Edits:
             piece.values[name] = row
 
     def _row(self, name: str, menu: Menu, folded: str) -> Any:
+        """The value of the one row that a piece names in this field's menu, or None."""
         labels = (label for line in self.held for each in line.menus.values() if each != menu for label in each.labels)
-        own = {*own_words(self.record), *tokens(fold(" ".join(labels)))}
-        said = after_objection(folded)
+        other_words = {*own_words(self.record), *tokens(fold(" ".join(labels)))}
+        text = after_objection(folded)
         for key in ("removes", "only", "adds"):
-            said = phrases("acts", f"lines.{key}").sub(" ", said)
-        if self.offer and (parted := parted_at_row(said, self.offer.labels, own)):
-            said = parted.before if name == self._lead else parted.after
-        rows = named_in_sentence(said, menu.labels, own)
-        self.unexplained -= set(tokens(fold(menu.labels[rows[0]]))) if len(rows) == 1 else set()
-        return menu.values[rows[0]] if len(rows) == 1 else None
+            text = phrases("acts", f"lines.{key}").sub(" ", text)
+        if self.offer and (parted := parted_at_row(text, self.offer.labels, other_words)):
+            text = parted.before if name == self._lead else parted.after
+        rows = named_in_sentence(text, menu.labels, other_words)
+        if len(rows) != 1:
+            return None
+        self.unexplained -= set(tokens(fold(menu.labels[rows[0]])))
+        return menu.values[rows[0]]
 
     def _lines_of(self, piece: Piece) -> list[int]:
-        """The held lines that it may be about."""
+        """The held lines that a piece may be about."""
         lines = {index: line.values for index, line in enumerate(self.held) if self.records[index] is not None}
         if piece.place is not None:
             return [piece.place] if piece.place in lines else []
         named = piece.replaced or {name: value for name, value in piece.values.items() if name == self._lead}
-        fitting = [index for index, own in lines.items() if named and named.items() <= own.items()]
+        fitting = [index for index, values in lines.items() if named and named.items() <= values.items()]
         exact = [index for index in fitting or lines if piece.values and piece.values.items() <= lines[index].items()]
         return exact or fitting
 
     def _keep_only(self) -> bool:
-        """For "only the kettle". Whether the message is such a one."""
+        """Remove all other lines for a message such as "only the kettle", and return whether it is one."""
         if not (self.pieces and self.pieces[0].says("only")):
             return False
         keeps = [
@@ -216,12 +232,12 @@ class Edits:
             for each in self.pieces
         ]
         if all(keeps):
-            kept = {index for own in keeps for index in own}
+            kept = {index for indexes in keeps for index in indexes}
             self.records = [each if index in kept else None for index, each in enumerate(self.records)]
         return all(keeps)
 
     def _targets(self, piece: Piece, corrects: bool) -> list[int] | None:
-        """The lines that it changes: none for a new line, and None where it names one that is not there."""
+        """The lines that a piece changes: none for a new line, and None where it names one that is not there."""
         lines, is_pointed = self._lines_of(piece), bool(piece.replaced) or piece.place is not None
         if not self.held or (piece.says("adds") and not is_pointed):
             return []
@@ -238,7 +254,8 @@ class Edits:
 
     def _remove(self, piece: Piece) -> None:
         lines = self._lines_of(piece)
-        lines = [self.focus] if self.focus in lines and self.focus is not None and not piece.says("every") else lines
+        if self.focus is not None and self.focus in lines and not piece.says("every"):
+            lines = [self.focus]
         are_alike = all(self.records[index] == self.records[lines[0]] for index in lines)
         # "Remove the taxi for 40" must not take one for 35.
         if not lines or not (are_alike or piece.says("every")) or not self._fits(piece, lines[0]):
@@ -248,10 +265,12 @@ class Edits:
             self.records[index] = None
 
     def _fits(self, piece: Piece, index: int) -> bool:
-        own = self.held[index].values
-        return all(own.get(name, value) == value for name, value in piece.values.items())
+        """Whether none of the piece's values contradicts this line's."""
+        values = self.held[index].values
+        return all(values.get(name, value) == value for name, value in piece.values.items())
 
     def _apply(self, piece: Piece, lines: list[int] | None) -> None:
+        """Put a piece into the lines that `_targets` gave, or into a new one."""
         if lines and len(lines) > 1 and not piece.says("every"):
             lines = [self.focus] if self.focus is not None and self.focus in lines else None
         if lines is None:
@@ -266,6 +285,7 @@ class Edits:
             self.problem = self.problem or Problem(reason="too_many", facts={"limit": MAX_LINES})
 
     def _put(self, piece: Piece, index: int) -> None:
+        """Write a piece's values into one line, and note the fields to ask for."""
         before = self.records[index] or {}
         denied = {name for name in piece.replaced.keys() - piece.values.keys() if name != self._lead}
         self.records[index] = {name: each for name, each in before.items() if name not in denied} | piece.values

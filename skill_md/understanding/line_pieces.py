@@ -33,10 +33,12 @@ class Piece:
     """The line that it names by number."""
 
     def says(self, key: str) -> bool:
+        """Whether it has a phrase of this table under [lines] in acts.toml."""
         return bool(phrases("acts", f"lines.{key}").search(self.folded))
 
     @property
     def fields(self) -> set[str]:
+        """The fields that it says anything of."""
         return {*self.values, *self.problems, *self.doubted}
 
     def __bool__(self) -> bool:
@@ -44,7 +46,7 @@ class Piece:
 
 
 def split(utterance: Utterance, record: Contract) -> Iterator[str]:
-    """At each comma or "and", and where a field comes a second time, as in 打车35住宿380."""
+    """Cut a message at each comma or "and", and where a field comes a second time, as in 打车35住宿380."""
     folded, spans = utterance.folded, Scan(record, utterance, None, {}, None).spans
     joints = phrases("acts", "rows.between").finditer(folded)
     cuts = [each.span() for each in joints if not any(s.start < each.end() and each.start() < s.end for s in spans)]
@@ -68,13 +70,13 @@ def split(utterance: Utterance, record: Contract) -> Iterator[str]:
 
 
 def joined(pieces: list[Piece]) -> list[Piece]:
-    """ "taxi, 35" is one line, and so is "not 380, 400"."""
+    """Merge the neighbouring pieces that are about one line, as in "taxi, 35" and "not 380, 400"."""
     whole: list[Piece] = []
     for piece in pieces:
         last = whole[-1] if whole else None
         if last is not None and not (last and piece):  # "also, a meal": the verb is for what follows
-            is_lead_in = not last and not last.says("spares")
-            piece.folded = f"{last.folded}, {piece.folded}" if is_lead_in and last.says("adds") else piece.folded
+            if not last and last.says("adds") and not last.says("spares"):
+                piece.folded = f"{last.folded}, {piece.folded}"
             whole[-1:] = [last or piece]
         elif last and _goes_on(last, piece):
             last.values, last.problems = last.values | piece.values, last.problems | piece.problems
@@ -86,6 +88,7 @@ def joined(pieces: list[Piece]) -> list[Piece]:
 
 
 def _goes_on(last: Piece, piece: Piece) -> bool:
+    """Whether a piece only adds other fields to the one before it."""
     if piece.says("adds") or piece.says("removes") or piece.place is not None:
         return False
     if last.says("removes") and not (piece.values and piece.values.keys() <= last.replaced.keys()):
@@ -94,9 +97,9 @@ def _goes_on(last: Piece, piece: Piece) -> bool:
 
 
 def in_order(text: str, record: Contract, found: Record, asking: str | None) -> Record:
-    """The texts of one record, as an address gives them: parted by commas, in the table's order.
+    """Read a record's texts as an address gives them: parted by commas, in the table's order.
 
-    They start at the field that is asked for, or at the first one if that was `found`. Else they start nowhere.
+    They start at the field that is asked for, or at the first one if that was `found`. Else none is read.
     """
     free = [each for each in record.parameters if is_free_text(each.type) and not each.lookup]
     names = [each.name for each in free]

@@ -10,6 +10,8 @@ MAX_KEPT = 10_000
 
 
 class LlmRoutes:
+    """A bounded memory of which skill the LLM picked for a message. The oldest entry goes first."""
+
     def __init__(self) -> None:
         self._skills: OrderedDict[bytes, str] = OrderedDict()
 

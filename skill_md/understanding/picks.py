@@ -25,37 +25,44 @@ from skill_md.values.patterns import shape_of
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import Conventions, Problem
 
+# Words that fit more rows than this narrow nothing down.
 MAX_NARROWED = 9
 
 
 def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
-    """The answer to the question that offered the rows. Words that fit several narrow it down."""
+    """Read the answer to a question that offered rows. Words that fit several rows narrow the choice down."""
     name = task.asking or ""
     menu = task.menus[name]
     parameter = contract.by_name[name]
-    if whole := [value for value, label in zip(menu.values, menu.labels, strict=True) if _is_label(folded, label)]:
-        return (
-            Extraction({name: parameter.of_rows(whole)})
-            if len(whole) == 1
-            else Extraction(candidates={name: tuple(whole)})
-        )
-    # A number counts through all the rows, also those that are not listed now.
-    counted = task.options if name in task.candidates or not any(map(str.isdecimal, folded)) else menu.values
-    is_place = menu.is_numbered or not folded.strip(" .!。").isdecimal()
-    index = place_in(folded, len(counted))
-    if index is None and not (phrases("speech", "denial").search(folded) or parameter.type.many):
-        index = place_in(folded, len(counted), within_sentence=True)
-    if index is None and not phrases("speech", "denial").search(folded):
-        counted = task.options if name in task.candidates else menu.values
-        index = _extreme(folded, [menu.label(option) for option in counted])
-    if is_place and index is not None:
-        return Extraction({name: parameter.of_rows([counted[index]])})
-    if not is_place:
+    labelled = [value for value, label in zip(menu.values, menu.labels, strict=True) if _is_label(folded, label)]
+    if len(labelled) == 1:
+        return Extraction({name: parameter.of_rows(labelled)})
+    if labelled:
+        return Extraction(candidates={name: tuple(labelled)})
+    if not menu.is_numbered and folded.strip(" .!。").isdecimal():  # it is a value, and no place
         return None
+    if rows := _by_place(folded, task, parameter, menu):
+        return Extraction({name: parameter.of_rows(rows)})
     return _several(folded, contract, parameter, menu) if parameter.type.many else _one(folded, contract, task, menu)
 
 
+def _by_place(folded: str, task: Task, parameter: Parameter, menu: Menu) -> list[Any]:
+    """The one row that "2", "the last one" or "the cheapest" picks, or none."""
+    every = task.options if parameter.name in task.candidates else menu.values
+    # A number counts through all the rows, also those that are not listed now.
+    counted = every if any(map(str.isdecimal, folded)) else task.options
+    if (index := place_in(folded, len(counted))) is not None:
+        return [counted[index]]
+    if phrases("speech", "denial").search(folded):
+        return []
+    if not parameter.type.many and (index := place_in(folded, len(counted), within_sentence=True)) is not None:
+        return [counted[index]]
+    index = _extreme(folded, [menu.label(option) for option in every])
+    return [] if index is None else [every[index]]
+
+
 def _several(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> Extraction | None:
+    """The rows that an answer picks, for a parameter that takes several."""
     by_value, parts = {str(each): each for each in menu.values}, phrases("acts", "rows.between").split(folded)
     if not menu.is_numbered and all(part in by_value for part in parts):  # then "3, 1" are values, and no places
         return Extraction({parameter.name: parameter.of_rows([by_value[part] for part in dict.fromkeys(parts)])})
@@ -72,18 +79,20 @@ def is_unclear(task: Task, contract: Contract, folded: str) -> bool:
 
 
 def _rows_in_answer(folded: str, contract: Contract, parameter: Parameter, menu: Menu) -> list[int] | None:
-    labels, own = _labels(parameter, menu), own_words(contract)
-    folded = without_replacements(folded, labels, own) if parameter.fields else folded
-    return several_named(folded, labels, own, is_answer=True)
+    """The places of the rows that an answer names, or None if it is unclear which."""
+    labels, skill_words = _labels(parameter, menu), own_words(contract)
+    folded = without_replacements(folded, labels, skill_words) if parameter.fields else folded
+    return several_named(folded, labels, skill_words, is_answer=True)
 
 
 def _labels(parameter: Parameter, menu: Menu) -> Sequence[str]:
-    """With each id that has a form in which users type it."""
+    """The rows' labels, each with its id if that has a form in which users type it."""
     pairs = zip(menu.labels, menu.values, strict=True)
     return [f"{label} {value}" for label, value in pairs] if shape_of(parameter.row.type) else menu.labels
 
 
 def _one(folded: str, contract: Contract, task: Task, menu: Menu) -> Extraction | None:
+    """The row that an answer names by its words, or those that it narrows the choice down to."""
     name = task.asking or ""
     if phrases("speech", "each_of").search(folded):
         return Extraction(problems={name: Problem(reason="one_row")})
@@ -101,35 +110,36 @@ def _one(folded: str, contract: Contract, task: Task, menu: Menu) -> Extraction 
 
 
 def add_correction(found: Extraction, task: Task, contract: Contract, folded: str) -> None:
-    """A row that is named after the question has passed: "no, the kettle", 换成第三个 or "not the lamp"."""
+    """Add to `found` a row that is named after its question has passed: "no, the kettle", 换成第三个."""
     if found.answer or found.denied.keys() - contract.records.keys():
         return
     words = found.unexplained
     lists = {name for name in task.menus if contract.by_name[name].type.many}
-    for name in lists & task.values.keys() - contract.records.keys() if found.values.keys() <= lists else ():
-        _edit_rows(found, contract.by_name[name], task, own_words(contract), folded)
+    if found.values.keys() <= lists:
+        for name in (lists & task.values.keys()) - contract.records.keys():
+            _edit_rows(found, contract.by_name[name], task, own_words(contract), folded)
     _change_row(found, task, contract, folded, words, lists)
 
 
 def _change_row(
     found: Extraction, task: Task, contract: Contract, folded: str, left: list[str], lists: Set[str]
 ) -> None:
-    """`left` are the words that no pattern explained, and `lists` the parameters that take several rows."""
+    """Set or deny the row of a parameter that takes one.
+
+    `left` are the words that no pattern explained, and `lists` the parameters that take several rows.
+    """
     rest, denials = phrases("speech", "denial").subn(" ", after_objection(folded))
-    said = set(tokens(rest))
-    words = [word for word in left if word in said]
+    rest_words = set(tokens(rest))
+    words = [word for word in left if word in rest_words]
     has_other = bool(replace(found, values={name: each for name, each in found.values.items() if name not in lists}))
     for name, menu in (each for each in task.menus.items() if each[0] not in lists):
-        own = cues_of(contract)[name].tokens
-        for other in [
-            each
-            for each in found.guessed.keys() & found.values.keys()
-            if _named(tokens(fold(str(found.values[each]))), menu.labels, own)
-        ]:
-            del found.values[other], found.guessed[other]  # the reader took a row's words for another value
-        if rows := [] if has_other and found else named_in_sentence(folded, menu.labels, own):
+        parameter_words = cues_of(contract)[name].tokens
+        for other in found.guessed.keys() & found.values.keys():
+            if _named(tokens(fold(str(found.values[other]))), menu.labels, parameter_words):
+                del found.values[other], found.guessed[other]  # the reader took a row's words for another value
+        if rows := [] if has_other and found else named_in_sentence(folded, menu.labels, parameter_words):
             denials = 0
-        rows = rows or _named(words, menu.labels, own)
+        rows = rows or _named(words, menu.labels, parameter_words)
         if not (rows or found or task.asking) and len(task.menus) == 1:
             index = place_in(rest, len(menu.values), within_sentence=True)
             rows = [] if index is None else [index]
@@ -144,22 +154,23 @@ def _change_row(
             return
 
 
-def _edit_rows(found: Extraction, parameter: Parameter, task: Task, own: Set[str], folded: str) -> None:
-    """ "also the mug", "not the lamp", "only the kettle" or "the mug instead of the lamp"."""
-    name, said = parameter.name, after_objection(folded, is_set_off=True)
-    menu, added, removed, removes = task.menus[name], list[Any](), list[Any](), False
-    parts = phrases("acts", "rows.between").split(phrases("acts", "lines.in_place_of").sub(r", \g<0>", said))
+def _edit_rows(found: Extraction, parameter: Parameter, task: Task, skill_words: Set[str], folded: str) -> None:
+    """Edit a list of picked rows: "also the mug", "not the lamp", "only the kettle", "the mug instead"."""
+    name, edit = parameter.name, after_objection(folded, is_set_off=True)
+    menu, added, removed = task.menus[name], list[Any](), list[Any]()
+    removes = False
+    parts = phrases("acts", "rows.between").split(phrases("acts", "lines.in_place_of").sub(r", \g<0>", edit))
     for part in (each for each in parts if not _says("spares", each)):
         is_out = any(_says(key, part) for key in ("removes", "denies", "in_place_of"))
         removes = is_out or (removes and not (_says("adds", part) or _says("corrects", folded)))
         for key in ("in_place_of", "removes", "denies", "adds", "only"):
             part = phrases("acts", f"lines.{key}").sub(" ", part)
-        if (rows := several_named(part, _labels(parameter, menu), own)) is None:
+        if (rows := several_named(part, _labels(parameter, menu), skill_words)) is None:
             found.problems[name] = Problem(reason="which_rows")
             return
         (removed if removes else added).extend(menu.values[row] for row in rows)
-    replaces = _says("only", said) or phrases("acts", "instead").search(said) or said != folded
-    held = [] if added and replaces and not (removed or _says("adds", said)) else task.values[name]
+    replaces = _says("only", edit) or phrases("acts", "instead").search(edit) or edit != folded
+    held = [] if added and replaces and not (removed or _says("adds", edit)) else task.values[name]
     kept = [each for each in dict.fromkeys([*held, *added]) if each not in removed]
     if not kept:
         found.values.pop(name, None)
@@ -182,9 +193,9 @@ def _is_label(folded: str, label: str) -> bool:
 def _extreme(folded: str, labels: Sequence[str]) -> int | None:
     """The row that "the cheapest" or 最大的 means, where the labels differ in one such figure."""
     for key in lookup(DEFAULT_LANGUAGE, "acts", "extremes"):
-        if not (said := phrases("acts", f"extremes.{key}").search(folded)):
+        if not (match := phrases("acts", f"extremes.{key}").search(folded)):
             continue
-        if named_words(tokens(folded[: said.start()] + " " + folded[said.end() :])):
+        if named_words(tokens(folded[: match.start()] + " " + folded[match.end() :])):
             return None  # "the cheapest black one" says more
         figures = [_figures(label, key) for label in labels]
         columns = [each for each in zip(*figures, strict=False) if len(set(each)) > 1]
@@ -195,6 +206,7 @@ def _extreme(folded: str, labels: Sequence[str]) -> int | None:
 
 
 def _figures(label: str, key: str) -> list[Any]:
+    """The dates, prices or other numbers in a label, whichever this kind of extreme compares."""
     text = Utterance(label, Conventions(datetime(2000, 1, 1)))
     if key in ("earliest", "latest"):
         return [each.readings[0] for kind in ("date", "time") for each in text.of_kind(kind) if each.readings]
@@ -202,7 +214,10 @@ def _figures(label: str, key: str) -> list[Any]:
     return [each.readings[0] for each in numbers if each.readings and each.money == key.endswith("money")]
 
 
-def _named(words: Sequence[str], labels: Sequence[str], own: Set[str]) -> list[int]:
-    """`own` are the parameter's words, such as "room", which a label may or may not have."""
+def _named(words: Sequence[str], labels: Sequence[str], parameter_words: Set[str]) -> list[int]:
+    """The places of the labels that these words name.
+
+    `parameter_words` are such as "room", which a label may or may not have.
+    """
     whole = named_among(words, labels)
-    return whole if len(whole) == 1 else named_among([word for word in words if word not in own], labels)
+    return whole if len(whole) == 1 else named_among([word for word in words if word not in parameter_words], labels)

@@ -39,7 +39,10 @@ PLANNING = Form(INSTRUCTIONS, strict_object(steps={"type": "array", "items": _ST
 
 
 def read_plan(text: str, skills: Mapping[str, Skill], utterance: Utterance, earlier: Sequence[str]) -> Plan | None:
-    """Raises ValueError with what the model should mend. `earlier` holds what either side has said."""
+    """Parse and check the LLM's plan. Raises ValueError with what the model should mend.
+
+    `earlier` holds what either side has said. An answer with no steps gives None.
+    """
     steps = json_in(text).get("steps")
     if not isinstance(steps, list) or len(steps) > MAX_STEPS or not all(isinstance(step, dict) for step in steps):
         raise ValueError(f"steps must be a list of at most {MAX_STEPS} objects")
@@ -54,6 +57,7 @@ def read_plan(text: str, skills: Mapping[str, Skill], utterance: Utterance, earl
 def _step(
     step: dict[str, Any], skills: Mapping[str, Skill], utterance: Utterance, earlier: Sequence[str]
 ) -> PlannedStep:
+    """Parse one step, and check its values against the user's words and the skill's rules."""
     skill, given = skills.get(skill_id(str(step.get("run")))), step.get("with") or []
     if not skill:
         raise ValueError(f"run must be one of {', '.join(skills)}")
@@ -76,6 +80,7 @@ def _step(
 
 
 def _check_names(step: PlannedStep, skill: Skill, earlier: Mapping[str, Skill]) -> None:
+    """Check that a step has a new name, links only real parameters, and reads only earlier steps."""
     name = step.name
     if not re.fullmatch(r"[a-z]\w{0,30}", name, re.ASCII) or name in (*earlier, *CLOCK, "none", "true", "false"):
         raise ValueError(f"{name[:40]!r} can't name a step: use one new word in lower case")
@@ -88,6 +93,7 @@ def _check_names(step: PlannedStep, skill: Skill, earlier: Mapping[str, Skill]) 
 
 
 def _check_reads(expression: str, step: str, earlier: Mapping[str, Skill]) -> None:
+    """Check that an expression reads only the clock, and fields that earlier steps return."""
     try:
         if len(expression) > MAX_CONDITION:
             raise TemplateError("it is too long")

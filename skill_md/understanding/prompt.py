@@ -25,10 +25,20 @@ values: that skill's parameters that the user states or corrects. Never guess on
 quote: the user's own words for the value, copied exactly.
 fields: the names of the listed fields that the user asks about.
 Write dates as 2026-12-26, months as 2026-12, times as 18:30, lists as JSON arrays."""
+# How many labels of each menu the LLM is shown.
 MAX_ROWS = 30
+# The share of the budget that the skills' cards may take.
+CARDS_SHARE = 0.6
+# How many tokens of a held value are shown, and of a list of lines.
+VALUE_TOKENS = 30
+LINES_TOKENS = 300
+MAX_FIELD_LABEL = 80
+# A text is cut to this many characters a token before it is counted, so that a huge one costs no time.
+CHARACTERS_PER_TOKEN = 8
 
 
 def strict_object(**properties: Any) -> dict[str, Any]:
+    """The JSON schema of an object that has all these properties and no other."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -43,9 +53,12 @@ SCHEMA = strict_object(
 
 
 class Form(NamedTuple):
+    """What the LLM is asked to do, and the shape of its answer."""
+
     instructions: str
     schema: dict[str, Any]
     with_outputs: bool = False
+    """Whether the skills' cards show their outputs, which a plan's later steps may read."""
 
 
 READING = Form(INSTRUCTIONS, SCHEMA)
@@ -63,32 +76,18 @@ def write_prompt(
     form: Form = READING,
     told: Sequence[OutputField] = (),
 ) -> Request:
-    """The message comes before the history, and skills' cards shrink before either is cut."""
+    """Write the request for one message, within `budget` tokens. `told` are the fields that may be asked for.
+
+    The skills' cards shrink first. Of what is left, the message has its share before the history.
+    """
     left = budget - count(form.instructions)
-    for size in _CARD_SIZES:
-        cards = "\n".join(
-            _json(_card(contract, *size) | (_outputs(contract) if form.with_outputs else {}))
-            for contract in sorted(contracts, key=lambda each: each.id)
-        )
-        if count(cards) <= left * 0.6:
-            break
-    cards = _cut(cards, int(left * 0.6), count)
+    cards = _cards(contracts, left * CARDS_SHARE, count, with_outputs=form.with_outputs)
     left -= count(cards)
-    turn: dict[str, Any] = {"now": conventions.now.strftime("%A %Y-%m-%d %H:%M")}
-    if task := state.task:
-        held = {
-            name: _cut(_json(value), 300, count) if name in task.lines else _cut(str(value), 30, count)
-            for name, value in _without_files(task.values).items()
-        }
-        turn["running"] = {"skill": task.skill, "asking": task.asking or "a yes", "values": held}
-        if rows := {name: menu.labels[:MAX_ROWS] for name, menu in _menus(task).items()}:
-            turn["rows"] = _fitted(rows, left // 3, count)
-    elif result := state.result:
-        turn["last"] = {"skill": result.skill, "values": {n: _cut(str(v), 30, count) for n, v in result.values.items()}}
+    turn = {"now": conventions.now.strftime("%A %Y-%m-%d %H:%M"), **_context(state, left, count)}
     if told:
-        turn["fields"] = _fitted({field.name: field.label("")[:80] for field in told}, left // 4, count)
+        turn["fields"] = _fitted({field.name: field.label("")[:MAX_FIELD_LABEL] for field in told}, left // 4, count)
     history: list[tuple[str, str]] = []
-    turn |= {"history": history, "message": text[: left * 8]}
+    turn |= {"history": history, "message": text[: left * CHARACTERS_PER_TOKEN]}
     while turn["message"] and (over := count(_json(turn)) - left) > 0:
         turn["message"] = _cut(turn["message"], count(turn["message"]) - over, count)
     for entry in reversed(state.history):
@@ -99,18 +98,49 @@ def write_prompt(
     return Request((form.instructions, cards), said(_json(turn)), form.schema, is_reading=True)
 
 
+def _cards(contracts: Sequence[Contract], tokens: float, count: Count, *, with_outputs: bool) -> str:
+    """A line of JSON for each skill, in the most generous size that fits."""
+    for size in _CARD_SIZES:
+        cards = "\n".join(
+            _json(_card(contract, *size) | (_outputs(contract) if with_outputs else {}))
+            for contract in sorted(contracts, key=lambda each: each.id)
+        )
+        if count(cards) <= tokens:
+            break
+    return _cut(cards, int(tokens), count)
+
+
+def _context(state: State, left: int, count: Count) -> dict[str, Any]:
+    """What the LLM is told of the running task and its rows, or else of the last request."""
+    if task := state.task:
+        held = {
+            name: _cut(_json(value), LINES_TOKENS, count)
+            if name in task.lines
+            else _cut(str(value), VALUE_TOKENS, count)
+            for name, value in _without_files(task.values).items()
+        }
+        running = {"running": {"skill": task.skill, "asking": task.asking or "a yes", "values": held}}
+        rows = {name: menu.labels[:MAX_ROWS] for name, menu in _menus(task).items()}
+        return running | {"rows": _fitted(rows, left // 3, count)} if rows else running
+    if result := state.result:
+        values = {name: _cut(str(value), VALUE_TOKENS, count) for name, value in result.values.items()}
+        return {"last": {"skill": result.skill, "values": values}}
+    return {}
+
+
 def _menus(task: Task) -> dict[str, Menu]:
-    """With those of each line, under a path such as `swaps[0].new`."""
+    """The task's menus, and those of each line under a path such as `swaps[0].new`."""
     return task.menus | {
         f"{name}[{index}].{field}": menu
-        for name, own in task.lines.items()
-        for index, line in enumerate(own)
+        for name, lines in task.lines.items()
+        for index, line in enumerate(lines)
         for field, menu in line.menus.items()
         if menu != task.menus.get(name)
     }
 
 
 def _card(contract: Contract, triggers: int, characters: int, choices: int) -> dict[str, Any]:
+    """What the LLM is told of one skill."""
     card = {
         "id": contract.id,
         "description": next(iter(contract.description.texts), "")[:characters],
@@ -142,7 +172,7 @@ def _describe(parameter: Parameter, characters: int, choices: int) -> str:
 
 
 def _without_files(value: Any) -> Any:
-    """The LLM can neither give a file nor read one."""
+    """Leave the files out of a value, as the LLM can neither give one nor read one."""
     if isinstance(value, list):
         return [*map(_without_files, value)]
     if not isinstance(value, dict):
@@ -155,11 +185,12 @@ def _is_file(value: Any) -> bool:
 
 
 def _fitted(value: Any, tokens: int, count: Count) -> Any:
+    """The value if it fits in so many tokens, and else the start of its JSON."""
     return value if count(_json(value)) <= tokens else _cut(_json(value), tokens, count)
 
 
 def _cut(text: str, tokens: int, count: Count) -> str:
-    text = text[: max(tokens, 0) * 8]
+    text = text[: max(tokens, 0) * CHARACTERS_PER_TOKEN]
     while text and (used := count(text)) > tokens:
         text = text[: min(len(text) * tokens // used, len(text) - 1)]
     return text

@@ -23,6 +23,8 @@ LITERAL = ("phone", "email", "url")
 
 @dataclass(frozen=True)
 class Proposal:
+    """The LLM's reading of a message. Each of its values has a name, a value and a quote, none of them checked yet."""
+
     command: Command | None
     skill: str | None
     values: Sequence[dict[str, Any]]
@@ -30,7 +32,7 @@ class Proposal:
 
 
 def read_proposal(text: str, skills: Collection[str]) -> Proposal:
-    """Raises ValueError with what the model should mend."""
+    """Parse the LLM's answer. Raises ValueError with what the model should mend."""
     fields = json_in(text)
     command, values = str(fields.get("command") or "none").strip().lower(), fields.get("values") or []
     if "skill" not in fields or command not in ("none", *COMMANDS):
@@ -53,7 +55,10 @@ def with_values(
     held: Collection[str],
     menus: Mapping[str, Menu] = {},
 ) -> Reading:
-    """The reading, with what code left open. The user's `earlier` messages can't correct a held value."""
+    """Add the LLM's values to a reading, where code left them open and the user's words bear them out.
+
+    The quote for a value may be from one of the user's `earlier` messages, unless it would correct a `held` one.
+    """
     before, sources = reading.found, dict(reading.sources)
     # The LLM has read the whole message, so what it leaves out was not said, whatever the local reader thought.
     values = {name: value for name, value in before.values.items() if name not in before.guessed}
@@ -61,48 +66,53 @@ def with_values(
     parameters = {
         _squeezed(name): parameter for name, parameter in contract.by_name.items() if parameter.type.kind != "file"
     }
-    now, said_before = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
+    now, squeezed_earlier = _squeezed(utterance.text), [_squeezed(text) for text in earlier]
     for proposed in proposal.values:
         parameter, value = parameters.get(_squeezed(str(proposed["name"]))), proposed.get("value")
         if not parameter or value in (None, "") or (parameter.name in values and parameter.name not in before.weak):
             continue
         name, quote = parameter.name, _squeezed(str(proposed.get("quote") or ""))
-        said = [now] if name in held else [now, *said_before]
-        if not quote or not any(quote in text for text in said):
+        quotable = [now] if name in held else [now, *squeezed_earlier]
+        if not quote or not any(quote in text for text in quotable):
             continue
-        trial, picked = Extraction(), _picked(parameter, menus[name], value) if name in menus else None
+        trial = Extraction()
+        picked = _picked(parameter, menus[name], value) if name in menus else None
         trial.take(contract, name, value if picked is None else picked, utterance.conventions)
         # The lines that it repeats were given in earlier messages.
-        said = [now, *said_before] if parameter.fields else said
+        quotable = [now, *squeezed_earlier] if parameter.fields else quotable
         if name in trial.values and (picked is None or parameter.fields):
             taken = trial.values[name]
-            if not _was_typed(parameter, taken, said) or _is_in_wrong_unit(parameter, taken, utterance, earlier):
+            if not _was_typed(parameter, taken, quotable) or _is_in_wrong_unit(parameter, taken, utterance, earlier):
                 continue
         if name in trial.values and _may_stand(name, trial.values[name], found):
-            sources |= {} if values.get(name) == trial.values[name] else {name: "llm"}
-            values[name] = trial.values[name]
-            found.problems.pop(name, None)
-            found.doubted_fields = [each for each in found.doubted_fields if each[0] != name]
-            found.unused = [
-                each for each in found.unused if _squeezed(each) not in quote and quote not in _squeezed(each)
-            ]
+            if values.get(name) != trial.values[name]:
+                sources[name] = "llm"
+            _accept(found, name, trial.values[name], quote)
         elif name not in values:
             found.problems = trial.problems | found.problems
     return replace(reading, found=found, sources=sources)
 
 
+def _accept(found: Extraction, name: str, value: Any, quote: str) -> None:
+    """Set a value, and withdraw what code had found wrong with it or had left unused of its words."""
+    found.values[name] = value
+    found.problems.pop(name, None)
+    found.doubted_fields = [each for each in found.doubted_fields if each[0] != name]
+    found.unused = [each for each in found.unused if _squeezed(each) not in quote and quote not in _squeezed(each)]
+
+
 def _may_stand(name: str, value: Any, found: Extraction) -> bool:
-    """Not one that the user said no to. Where a pattern found several, the user picks."""
+    """Whether the LLM's value may be taken: not if the user said no to it, or has several to pick from."""
     return value not in found.denied.get(name, ()) and name not in found.candidates
 
 
-def _picked(parameter: Parameter, menu: Menu, said: Any) -> Any:
+def _picked(parameter: Parameter, menu: Menu, proposed: Any) -> Any:
     """The value with its rows in place of their labels. None where it names anything else."""
     if not parameter.type.many:
-        return _row(menu, said)
+        return _row(menu, proposed)
     with suppress(ValueError, RecursionError):
-        said = json.loads(said) if isinstance(said, str) else said
-    items, lead = said if isinstance(said, list) else [said], parameter.row.name
+        proposed = json.loads(proposed) if isinstance(proposed, str) else proposed
+    items, lead = proposed if isinstance(proposed, list) else [proposed], parameter.row.name
     rows = [_row(menu, each.get(lead) if isinstance(each, dict) else each) for each in items]
     if None in rows:
         return None
@@ -111,12 +121,12 @@ def _picked(parameter: Parameter, menu: Menu, said: Any) -> Any:
     return [(each if isinstance(each, dict) else {}) | {lead: row} for each, row in zip(items, rows, strict=True)]
 
 
-def _row(menu: Menu, said: Any) -> Any:
+def _row(menu: Menu, proposed: Any) -> Any:
     """The value of the one row that has this label or value."""
     rows = [
         value
         for value, label in zip(menu.values, menu.labels, strict=True)
-        if _squeezed(str(said)) in (_squeezed(label), _squeezed(str(value)))
+        if _squeezed(str(proposed)) in (_squeezed(label), _squeezed(str(value)))
     ]
     return rows[0] if len(rows) == 1 else None
 
@@ -125,21 +135,25 @@ def _is_in_wrong_unit(parameter: Parameter, value: Any, utterance: Utterance, ea
     """Whether the user said this number only with a unit that the parameter does not take."""
     if parameter.type.kind not in NUMERIC:
         return False
-    said = (utterance, *(Utterance(text, utterance.conventions) for text in earlier))
-    units = [number.unit for each in said for number in each.of_kind("number") if value in number.readings]
+    messages = (utterance, *(Utterance(text, utterance.conventions) for text in earlier))
+    units = [number.unit for each in messages for number in each.of_kind("number") if value in number.readings]
     return bool(units) and all(unit and parameter.measure.fit(unit) in ("other_unit", "foreign") for unit in units)
 
 
-def _was_typed(parameter: Parameter, value: Any, said: Sequence[str]) -> bool:
+def _was_typed(parameter: Parameter, value: Any, messages: Sequence[str]) -> bool:
+    """Whether a value that can only be copied, such as a code or an email address, is in the user's messages."""
     kind = parameter.type.kind
     if parameter.fields:
         records, typed = records_in(parameter, value), [each for each in parameter.fields if not each.lookup]
-        return all(_was_typed(each, own[each.name], said) for own in records for each in typed if each.name in own)
+        return all(
+            _was_typed(each, record[each.name], messages) for record in records for each in typed if each.name in record
+        )
     if kind not in LITERAL and (kind not in TEXTUAL or is_free_text(parameter.type)):
         return True
     items = (_squeezed(item.removeprefix("https://")) for item in (value if parameter.type.many else [value]))
-    return all(any(item in text for text in said) for item in items)
+    return all(any(item in text for text in messages) for item in items)
 
 
 def _squeezed(text: str) -> str:
+    """The text without case, spaces and punctuation, for comparing."""
     return re.sub(r"[\W_]", "", fold(text))

@@ -7,13 +7,14 @@ from skill_md.dialogue.reading import Command, Reading
 from skill_md.policy.redaction import digest_of
 from skill_md.state import Task
 from skill_md.understanding import answering, attachments, introductions, picks, requesting
-from skill_md.understanding.situation import OPENING, Situation, Understood
+from skill_md.understanding.situation import Situation, Understood
 
 Stage = Callable[[Situation], Awaitable[Understood | None]]
+"""Reads one kind of message, and returns None to leave any other to the next stage."""
 
 
 async def early_yes(situation: Situation) -> Understood | None:
-    """A yes answers no question that its sender has not seen, be it a confirmation, a value or a pick."""
+    """Catch a yes to a question that its sender has not seen, be it a confirmation, a value or a pick."""
     state = situation.state
     if situation.saw_question or situation.command is not Command.YES or not (state.task or state.offer):
         return None
@@ -21,7 +22,7 @@ async def early_yes(situation: Situation) -> Understood | None:
 
 
 async def repeated_secret(situation: Situation) -> Understood | None:
-    """A password that comes once too often is no answer to the request that had waited meanwhile."""
+    """Catch a password that is sent once too often, so that it answers no request that had waited meanwhile."""
     last = situation.state.last_secret
     is_one_more_try = last == "" and not (situation.command or situation.routing.choice)
     if is_one_more_try or last == digest_of(situation.utterance.text):
@@ -30,7 +31,7 @@ async def repeated_secret(situation: Situation) -> Understood | None:
 
 
 async def about_line(situation: Situation) -> Understood | None:
-    """While one line's field is asked for, a message is read for that line, unless it edits the list."""
+    """Read the message for the line whose field is asked for, unless it edits the list or the request."""
     *waiting, task = situation.state.tasks
     if task.line is None or not task.asking:
         return None
@@ -46,25 +47,35 @@ async def about_line(situation: Situation) -> Understood | None:
         return understood._replace(reading=replace(whole, skill=task.skill))
     is_for_line = not (reading.skill or reading.command or reading.drops or reading.fields)
     is_unanswered = is_for_line and (line.asking not in reading.found.values or _is_no_row(reading, line))
-    is_brief = len(whole.found.unexplained) <= 1 and "?" not in situation.utterance.folded
-    if is_unanswered or (reading.skill and is_brief and situation.routing.confidence < 1):
-        found = whole.found
-        found.values.pop(task.asking, None)
-        others = {name: menu for name, menu in task.menus.items() if name != task.asking}
-        picks.add_correction(found, task.but(menus=others), skill.contract, situation.utterance.folded[:OPENING])
-        if found.values.keys() - (found.weak if reading.found else set()):  # it is for the request as a whole
-            found.problems.pop(task.asking, None)
-            return Understood(replace(whole, found=replace(found, doubted_fields=[])), "context")
+    is_doubtful_detour = (
+        reading.skill and answering.is_brief(situation, whole.found) and not situation.routing.is_trigger
+    )
+    if (is_unanswered or is_doubtful_detour) and (for_request := _for_whole_request(situation, whole, reading)):
+        return Understood(for_request, "context")
     return understood._replace(reading=replace(reading, is_for_line=is_for_line))
 
 
+def _for_whole_request(situation: Situation, whole: Reading, for_line: Reading) -> Reading | None:
+    """The message as a change to the request's other parameters, if it has a value for any."""
+    task, found = situation.state.tasks[-1], whole.found
+    assert task.asking
+    found.values.pop(task.asking, None)
+    others = {name: menu for name, menu in task.menus.items() if name != task.asking}
+    picks.add_correction(found, task.but(menus=others), situation.catalog.skills[task.skill].contract, situation.head)
+    if not found.values.keys() - (found.weak if for_line.found else set()):
+        return None
+    found.problems.pop(task.asking, None)
+    return replace(whole, found=replace(found, doubted_fields=[]))
+
+
 def _is_no_row(reading: Reading, line: Task) -> bool:
+    """Whether the answer for a line is none of the rows that were offered."""
     menu = line.menus.get(line.asking or "")
     return bool(menu and reading.found.values[line.asking or ""] not in menu.values)
 
 
 def _asks_for_another(situation: Situation) -> bool:
-    """Such as "how much can I spend on a meal?", which names a kind of line and adds none."""
+    """Whether the message is surely for another skill, as "how much can I spend on a meal?" is."""
     routing, task = situation.routing, situation.state.tasks[-1]
     return routing.choice not in (None, task.skill) and routing.confidence >= answering.SURE
 
@@ -91,6 +102,7 @@ OTHERWISE: tuple[Stage, ...] = (
 
 
 async def read(situation: Situation) -> Understood:
+    """Understand a message. The reading is empty if no stage could."""
     if understood := await _first(WHILE_A_SKILL_RUNS if situation.state.task else OTHERWISE, situation):
         is_early = understood.reading.command is Command.YES and not situation.saw_question
         return understood._replace(reading=Reading(command=Command.AGAIN)) if is_early else understood

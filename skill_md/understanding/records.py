@@ -8,14 +8,20 @@ from skill_md.state import Task
 from skill_md.understanding.line_edits import WHICH_LINE, Edits, Read
 from skill_md.values.finding import Utterance
 
+# A longer message is not searched for lines.
 MAX_CHARACTERS = 4000
 
 
 def add_records(
     found: Extraction, contract: Contract, utterance: Utterance, task: Task | None, read: Read, before: str
 ) -> None:
-    """`before` is the user's message before this one, which may be an edit that fitted several lines."""
-    for name in contract.records if len(utterance.text) <= MAX_CHARACTERS else ():
+    """Add to `found` the records that the message gives or edits, for each parameter that has fields.
+
+    `before` is the user's message before this one, which may be an edit that fitted several lines.
+    """
+    if len(utterance.text) > MAX_CHARACTERS:
+        return
+    for name in contract.records:
         parameter, record = contract.by_name[name], contract.records[name].user_supplied
         focus = task.line if task and task.asking == name else None
         is_asked = bool(task and task.asking == name and focus is None)
@@ -25,6 +31,7 @@ def add_records(
         held, offer = (task.lines.get(name, ()), task.menus.get(name)) if task else ((), None)
         edits_at = partial(Edits, parameter, record, held, offer, partial(_without_taken, read, found))
         edits = edits_at(focus).read(utterance, is_asked=is_asked)
+        # "The second" may answer "Which line?". Then the edit before it is read again, for that line.
         if task and task.misses and (line := edits.line_named(utterance.folded)) is not None:
             earlier = Utterance(before, utterance.conventions)
             if edits_at(focus).read(earlier).problem == WHICH_LINE:
@@ -34,7 +41,7 @@ def add_records(
 
 
 def _without_taken(read: Read, whole: Extraction, record: Contract, text: str) -> Extraction:
-    """A value that a word points at, for a parameter of the request as a whole, is no line's."""
+    """Read a piece for a record, less the values that plainly belong to the request as a whole."""
     piece = read(record, text)
     taken = [value for name, value in whole.values.items() if name not in {*whole.weak, *whole.guessed}]
     lost = {name for name in piece.weak if piece.values.get(name) in taken}
@@ -47,13 +54,14 @@ def _without_taken(read: Read, whole: Extraction, record: Contract, text: str) -
 
 
 def _take(found: Extraction, contract: Contract, edits: Edits, utterance: Utterance) -> None:
+    """Put the edited lines into `found`, and take out what it had made of the same words."""
     name, records = edits.parameter.name, edits.kept
-    said = [value for piece in edits.pieces for value in (*piece.values.values(), *piece.replaced.values())]
-    for other in [each for each in {*found.weak, *found.guessed} if found.values.get(each) in said]:
+    in_lines = [value for piece in edits.pieces for value in (*piece.values.values(), *piece.replaced.values())]
+    for other in [each for each in {*found.weak, *found.guessed} if found.values.get(each) in in_lines]:
         del found.values[other]
         found.guessed.pop(other, None)
     found.candidates = {
-        other: each for other, each in found.candidates.items() if not all(map(said.__contains__, each))
+        other: each for other, each in found.candidates.items() if not all(map(in_lines.__contains__, each))
     }
     if not records and not edits.problem:
         found.cleared.append(name)

@@ -22,14 +22,24 @@ from skill_md.values.naming import place_in
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import BadValue
 
-SURE_WITHOUT_LLM, WORTH_A_CALL = 0.95, 0.05
+# A choice of skill with this chance is not put to the LLM.
+SURE_WITHOUT_LLM = 0.95
+# Below this confidence of the router, a message is too far from every skill to be worth an LLM call.
+WORTH_A_CALL = 0.05
+# How sure the local reader must be of an act.
 SURE_OF_ACT = 0.8
-POSSIBLY_A_QUESTION, SURELY_A_QUESTION = 0.3, 0.8
+# The local reader's chance that a message is a question about a result.
+POSSIBLY_A_QUESTION = 0.3
+SURELY_A_QUESTION = 0.8
+# Between these chances, it is in doubt whether a field is asked for.
+FIELD_UNASKED = 0.2
+FIELD_ASKED = 0.8
+# The acts that make sense while no question is open.
 UNPROMPTED = (Act.THANKS, Act.HELP, Act.GREETING, Act.PERSON)
 
 
 async def named_skill(situation: Situation, skill: str) -> Understood:
-    """The rest of a message that starts with /skill-id."""
+    """Read the rest of a message that starts with /skill-id."""
     if situation.utterance.text and situation.catalog.skills[skill].rows:
         skill = situation.router.row_for(situation.utterance.text, skill) or skill
     understood = Understood(_all_for(situation, skill), "user")
@@ -39,19 +49,22 @@ async def named_skill(situation: Situation, skill: str) -> Understood:
 
 
 async def start(situation: Situation, skill: str, by: Chooser, *, is_sure: bool = True) -> Understood:
-    """The message as a request for this skill, which may be one that waits. The LLM may overrule an unsure choice."""
+    """Read the message as a request for this skill, which may be one that waits.
+
+    The LLM is asked if words are left over, or if the choice of skill is not sure. It may then overrule that choice.
+    """
     waiting = next((task for task in situation.state.tasks if task.skill == skill), None)
     reading = carrying.with_carried(situation, situation.opening(skill))
     reading = replace(reading, fields=asked_fields.beside_request(situation, skill))
     understood = Understood(reading, by, None if by == "user" else situation.routing)
     if not situation.llm or (is_sure and not fallback.is_open(situation, reading, waiting)):
         return understood
-    is_settled = by != "local" or situation.routing.confidence == 1
+    is_settled = by != "local" or situation.routing.is_trigger
     return await fallback.completed(situation, understood, waiting, () if is_settled else _candidates(situation))
 
 
 async def picked_skill(situation: Situation) -> Understood | None:
-    """The answer to "Which do you mean?". The picked skill reads the message before."""
+    """Read the answer to "Which do you mean?". The picked skill then reads the message that led to the question."""
     if not (offer := situation.state.offer):
         return None
     folded, is_only = situation.utterance.folded, len(offer.skills) == 1
@@ -59,13 +72,13 @@ async def picked_skill(situation: Situation) -> Understood | None:
     more = ""
     for position, skill in enumerate(offer.skills):
         names = (skill, *situation.contract(skill).title.texts)
-        if any(tokens(fold(name)) == tokens(folded[:OPENING]) for name in names):
+        if any(tokens(fold(name)) == tokens(situation.head) for name in names):
             index = position
     if index is None and is_only and (yes := phrases("acts", "yes_and").match(folded)):
         index, more = 0, situation.utterance.text[yes.end() :]
-    if index is None and (act := acts.act_in(folded)) and act[0] in ASIDES:
-        return Understood(Reading(command=act[0]), "context")
-    if index is None and situation.routing.choice in offer.skills and situation.routing.confidence < 1:
+    if index is None and (act := situation.act_clause) and act.command in ASIDES:
+        return Understood(Reading(command=act.command), "context")
+    if index is None and situation.routing.choice in offer.skills and not situation.routing.is_trigger:
         index, more = offer.skills.index(situation.routing.choice), situation.utterance.text  # "I'd rather exchange it"
     if index is None:
         return None
@@ -76,7 +89,7 @@ async def picked_skill(situation: Situation) -> Understood | None:
 
 
 async def one_of_several(situation: Situation) -> Understood | None:
-    """For a message with several requests: a plan where the LLM gives one. Else one request, and word of the others."""
+    """Read a message with several requests: as a plan if the LLM gives one, and else as one and word of the others."""
     if situation.command or situation.before_pasted_text:
         return None
     routing = situation.routing
@@ -96,7 +109,7 @@ async def one_of_several(situation: Situation) -> Understood | None:
 
 
 async def follow_up(situation: Situation) -> Understood | None:
-    """After a skill that the LLM ran, a message that asks for nothing new goes on with it."""
+    """Go on with the skill that the LLM last ran, if the message asks for nothing new."""
     thread, command = situation.state.thread, situation.command
     if not (thread and situation.may_use(thread.skill)):
         return None
@@ -104,7 +117,7 @@ async def follow_up(situation: Situation) -> Understood | None:
     ends_with_question = not {"?", "？"}.isdisjoint(thread.talk[-1].text.strip().rpartition("\n\n")[2])
     if command in (Command.YES, Command.NO) and ends_with_question:
         return _following(situation, thread)
-    if phrases("speech", "satisfied").fullmatch(situation.utterance.folded[:OPENING]):
+    if phrases("speech", "satisfied").fullmatch(situation.head):
         return Understood(Reading(command=Command.THANKS), None, routing)
     if command not in (None, Command.WRONG):
         return None
@@ -115,67 +128,71 @@ async def follow_up(situation: Situation) -> Understood | None:
     brings_text = any(
         is_free_text(contract.by_name[name].type) for name in extract(contract, situation.utterance).values
     )
-    if wanted not in (None, thread.skill) or (wanted and (brings_text or routing.confidence == 1)):
+    if wanted not in (None, thread.skill) or (wanted and (brings_text or routing.is_trigger)):
         return None
     return _following(situation, thread)
 
 
 async def remark(situation: Situation) -> Understood | None:
-    """Thanks, a goodbye, a question about the assistant or a call for a person, unless it is an author's trigger."""
-    folded, routing = situation.utterance.folded, situation.routing
-    act = acts.act_in(folded)
-    is_alone = act and (act[0] is Command.PERSON or (act[0] is Command.HELP and len(acts.clauses(folded)) == 1))
-    command = acts.closing_in(folded) or (act[0] if act and is_alone else None)
+    """Read thanks, a goodbye, a question about the assistant or a call for a person, unless it is a trigger."""
+    folded, routing, act = situation.utterance.folded, situation.routing, situation.act_clause
+    command = acts.closing_in(folded)
+    if act and not command:
+        asks_only_for_help = act.command is Command.HELP and len(acts.clauses(folded)) == 1
+        command = act.command if act.command is Command.PERSON or asks_only_for_help else None
     is_routed = routing.choice and routing.confidence >= choosing.BEYOND_DOUBT
-    if not (command or is_routed) and situation.state.result:
-        says_goodbye = any(
-            phrases("acts", "goodbye").search(each) and acts.closing_in(each)
-            for each in acts.clauses(folded[:OPENING])[-2:]
-        )
-        is_closing = situation.acts[Act.THANKS] >= SURE_OF_ACT or (
-            says_goodbye and not (routing.choice or acts.asks(folded))
-        )
-        command = Command.THANKS if is_closing else None
-    if not command or (routing.choice and (routing.confidence == 1 or command is Command.PERSON)):
+    if not (command or is_routed) and situation.state.result and _takes_leave(situation):
+        command = Command.THANKS
+    if not command or (routing.choice and (routing.is_trigger or command is Command.PERSON)):
         return None
     return Understood(Reading(command=command), None, routing)
 
 
+def _takes_leave(situation: Situation) -> bool:
+    """Whether a longer message thanks, by the local reader, or ends in a goodbye and asks for nothing."""
+    if situation.acts[Act.THANKS] >= SURE_OF_ACT:
+        return True
+    last_clauses = acts.clauses(situation.head)[-2:]
+    says_goodbye = any(phrases("acts", "goodbye").search(each) and acts.closing_in(each) for each in last_clauses)
+    return says_goodbye and not (situation.routing.choice or acts.asks(situation.utterance.folded))
+
+
 async def about_result(situation: Situation) -> Understood | None:
-    """A question about a field of the last result."""
+    """Read a question about fields of the last result, unless it brings values for a new request."""
     result, text = situation.state.result, situation.utterance.text[:OPENING]
     if not (result and result.fields and situation.may_use(result.skill)) or situation.command:
         return None
-    routing, is_question = situation.routing, situation.acts[Act.QUESTION]
-    if not any(situation.acts.values()):
-        is_question = float(acts.asks(fold(text)))
-    if is_question < POSSIBLY_A_QUESTION or (routing.confidence == 1 and routing.choice != result.skill):
+    routing, question_chance = situation.routing, situation.acts[Act.QUESTION]
+    if not any(situation.acts.values()):  # the local reader can't read it
+        question_chance = float(acts.asks(fold(text)))
+    if question_chance < POSSIBLY_A_QUESTION or (routing.is_trigger and routing.choice != result.skill):
         return None
     chances = asked_fields.chances(situation, situation.contract(result.skill), text)
     fields, best = asked_fields.likely(chances), max(chances.values(), default=0)
-    is_clear = is_question >= SURELY_A_QUESTION and best >= asked_fields.LIKELY
+    is_clear = question_chance >= SURELY_A_QUESTION and best >= asked_fields.LIKELY
     is_other = routing.choice not in (None, result.skill) and routing.confidence >= choosing.BEYOND_DOUBT
     rivals = filter(None, {result.skill, *routing.offered[:2], routing.choice})
     if not fields or (is_other and not is_clear) or any(_brings_values(situation, skill, fields) for skill in rivals):
         return None
     is_several = sum(map(acts.is_question, acts.clauses(fold(text)))) > len(fields)
-    is_unsure = not is_clear or is_several or any(0.2 < chance < 0.8 for chance in chances.values())
+    is_unsure = not is_clear or is_several or any(FIELD_UNASKED < chance < FIELD_ASKED for chance in chances.values())
     if is_unsure and (proposal := await fallback.propose(situation, _candidates(situation))):
         return _proposed(situation, proposal) or Understood(Reading(), None, routing)
     return Understood(Reading(fields=tuple(fields)), "context", routing)
 
 
 async def after_dropping(situation: Situation) -> Understood | None:
-    """In "never mind that, show me lamps", the rest is the request."""
-    folded, act = situation.utterance.folded, acts.act_in(situation.utterance.folded)
-    if not (act and act[0] is Command.CANCEL and folded.startswith(act[1][0])):
+    """Read the request that follows a "never mind", as in "never mind that, show me lamps"."""
+    act = situation.act_clause
+    if not (act and act.command is Command.CANCEL and situation.utterance.folded.startswith(act.match[0])):
         return None
-    rest = situation.about(situation.utterance.text[len(act[1][0]) :].lstrip(" ,.;!，。、"))
+    rest = situation.after(len(act.match[0]))
     understood = await new_request(rest) if rest.utterance.text else None
     return understood and understood._replace(request=rest.utterance.text)
 
 
 async def new_request(situation: Situation) -> Understood | None:
+    """Find the skill that the message asks for: by the router, else by the LLM, else by asking the user."""
     routing, command, state = situation.routing, situation.command, situation.state
     if command and (not routing.choice or (state.offer and command in DECLINING)):
         return Understood(Reading(command=command), None, routing)
@@ -191,14 +208,15 @@ async def new_request(situation: Situation) -> Understood | None:
         if not (state.history or proposal.command):  # else the answer may rest on what was said before
             situation.llm_routes.put(folded, candidates, proposal.skill or "")
         return _proposed(situation, proposal)
-    act = max(situation.acts, key=situation.acts.__getitem__)
+    act = situation.likeliest_act
     if act in UNPROMPTED and situation.acts[act] >= SURE_OF_ACT:
         return Understood(Reading(command=Command(act)), None, routing)
-    return offering(situation, offered) if (offered := choice.offered or _takers(situation)) else None
+    offered = choice.offered or _takers(situation)
+    return offering(situation, offered) if offered else None
 
 
 async def catch_all(situation: Situation) -> Understood | None:
-    """The skill that `routing.no_match` names gets what fits no other, unless that may be a secret."""
+    """Give what fits no other skill to the one that `routing.no_match` names, unless it may be a secret."""
     skill = skill_id(situation.config.routing.no_match or "")
     if not situation.may_use(skill) or situation.state.after_secret:
         return None
@@ -211,6 +229,7 @@ def _candidates(situation: Situation) -> list[str]:
 
 
 def _proposed(situation: Situation, proposal: Proposal) -> Understood | None:
+    """The remark or the request that the LLM took the message for, if either."""
     if not proposal.values and (reading := fallback.remark_in(situation, proposal)):
         return Understood(reading, "llm" if reading.fields else None, situation.routing)
     return fallback.started(situation, proposal) if proposal.skill else None
@@ -218,8 +237,10 @@ def _proposed(situation: Situation, proposal: Proposal) -> Understood | None:
 
 def _brings_values(situation: Situation, skill: str, fields: list[str]) -> bool:
     """Whether the message has a new value for the skill. To name a boolean or a choice may only be to ask about it."""
-    known, contract = situation.state.result.values if situation.state.result else {}, situation.contract(skill)
-    found, is_last = situation.opening(skill).found, situation.state.result and situation.state.result.skill == skill
+    result, contract = situation.state.result, situation.contract(skill)
+    known = result.values if result else {}
+    is_last = result and result.skill == skill
+    found = situation.opening(skill).found
     kinds = {name: contract.by_name[name].type.kind for name, value in found.values.items() if known.get(name) != value}
     filters = {name for name, kind in kinds.items() if kind == "enum" and is_last} - found.guessed.keys() - {*fields}
     is_value = any(name in known or kind not in ("boolean", "enum") for name, kind in kinds.items())
@@ -227,21 +248,18 @@ def _brings_values(situation: Situation, skill: str, fields: list[str]) -> bool:
 
 
 def _all_for(situation: Situation, skill: str) -> Reading:
-    """A message that can only be for this skill."""
+    """Read a message that can only be for this skill. If that needs just one text, the message may be the text."""
     contract, reading = situation.contract(skill), replace(situation.opening(skill), afresh=True)
     required = [parameter for parameter in contract.parameters if parameter.required and not parameter.lookup]
-    if (
-        len(required) == 1
-        and is_free_text(required[0].type)
-        and not required[0].fields
-        and required[0].name not in reading.found.values
-    ):
-        answered = situation.extract(contract, Task(skill=skill, digest="", asking=required[0].name, misses=1))
-        if answered.answer and answered.unexplained:  # `/search lamps` can mean nothing else
-            answered.take(contract, required[0].name, answered.answer, situation.utterance.conventions)
-        if required[0].name in answered.values:
-            return replace(reading, found=answered)
-    return reading
+    if len(required) != 1:
+        return reading
+    only = required[0]
+    if not is_free_text(only.type) or only.fields or only.name in reading.found.values:
+        return reading
+    answered = situation.extract(contract, Task(skill=skill, digest="", asking=only.name, misses=1))
+    if answered.answer and answered.unexplained:  # `/search lamps` can mean nothing else
+        answered.take(contract, only.name, answered.answer, situation.utterance.conventions)
+    return replace(reading, found=answered) if only.name in answered.values else reading
 
 
 async def _other_than(situation: Situation, skill: str) -> Understood | None:
@@ -256,6 +274,7 @@ async def _other_than(situation: Situation, skill: str) -> Understood | None:
 
 
 def _following(situation: Situation, thread: Thread) -> Understood:
+    """The thread's skill again, with the same values and with its talk so far."""
     contract, found = situation.contract(thread.skill), Extraction()
     carried = thread.values.keys() & contract.by_name.keys()
     for name in carried:
@@ -271,16 +290,17 @@ def _following(situation: Situation, thread: Thread) -> Understood:
 
 
 def offering(situation: Situation, skills: tuple[str, ...]) -> Understood:
+    """Ask the user which of these skills the message is for."""
     return Understood(Reading(offer=Offer(skills=skills, text=situation.utterance.text)), None, situation.routing)
 
 
 def _takers(situation: Situation) -> tuple[str, ...]:
     """The candidates that could use a code or phone number in the message, which hints at them as words don't."""
-    opening = Utterance(situation.utterance.text[:OPENING], situation.utterance.conventions)
+    head = Utterance(situation.utterance.text[:OPENING], situation.utterance.conventions)
 
     def takes(parameter: Parameter) -> bool:
         with suppress(BadValue):
-            return parameter.type.kind in ("string", "phone") and bool(opening.mentions(parameter.type))
+            return parameter.type.kind in ("string", "phone") and bool(head.mentions(parameter.type))
         return False
 
     skills = (match.skill for match in situation.routing.candidates)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from skill_md.contract.cues import ALIAS, NAME, Cue, Cues
 from skill_md.locales import phrases
@@ -11,72 +12,123 @@ from skill_md.understanding.extraction.spans import DAYS, Span
 from skill_md.values.grammar import follows, languages_in, rule
 from skill_md.values.text import HAN, fillers, tokens
 
-SURE, EVEN, UNLIKELY, INCIDENTAL = 0.8, 0.5, 0.1, 0.02
+# The local reader's chances for a span. At SURE it may settle an owner, and overrule one that is UNLIKELY.
+SURE = 0.8
+UNLIKELY = 0.1
+# What a span has where the reader has no opinion.
+EVEN = 0.5
+# Below this, a number is part of the prose.
+INCIDENTAL = 0.02
+# How many characters before a number are searched for the words that introduce it.
+LEAD_IN = 40
+
+
+class Claim(NamedTuple):
+    """A cue's claim to a span for its parameter."""
+
+    is_preferred: bool
+    """Whether the cue is on the side of the span that is being tried first."""
+    nearness: int
+    """Higher for a cue that is nearer to the span."""
+    name: str
+    cue: Cue
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return self.cue.strength, self.nearness
 
 
 class Assignment:
-    """`owners` is the result. Words that point at a parameter go first, then ranges, then what is left."""
+    """Gives the spans their parameters, in `owners`. `uncued` holds the spans that no word points at.
+
+    Cues go first, then ranges and lists, then the local reader, and last whichever parameter alone could take a span.
+    """
 
     def __init__(self, scan: Scan, spans: Sequence[Span]) -> None:
-        cues, folded = scan.cues, scan.folded
-        self._spans, self._cues, self._folded, self._guesses = spans, cues, folded, scan.guesses
-        self._asking, self._held, self._bare, self._known_words = scan.asking, scan.held, scan.is_bare, scan.known_words
-        self._previous = {last: first for first, last in pairwise(spans)}
-        self._choices = {span.start for span in spans if span.kind == "choice"}
-        self._corrects = bool(self._held and phrases("speech", "change").search(folded))
-        self._languages, self._introduced = languages_in(folded), dict[Span, bool]()
+        self._spans = spans
+        self._cues = scan.cues
+        self._folded = scan.folded
+        self._guesses = scan.guesses
+        self._asking = scan.asking
+        self._held = scan.held
+        self._bare = scan.is_bare
+        self._known_words = scan.known_words
         self._is_record = scan.contract.is_record
-        self._has_money = any(each.is_money for each in cues.values())
+        self._has_money = any(each.is_money for each in scan.cues.values())
+        self._corrects = bool(scan.held and phrases("speech", "change").search(scan.folded))
+        self._languages = languages_in(scan.folded)
+        self._previous = {last: first for first, last in pairwise(spans)}
+        self._choice_starts = {span.start for span in spans if span.kind == "choice"}
+        self._introduced: dict[Span, bool] = {}
+
         # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
         self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
         self._by_neighbour()
         self.uncued = {span for span in spans if span not in self.owners}
         self._by_reader()
-        settled = {name for name in self.owners.values() if not cues[name].parameter.type.many}
-        for span in sorted(spans, key=lambda span: span.kind == "number"):
-            if span not in self.owners and (name := self._without_cue(span, settled)):
-                self.owners[span] = name
+        self._by_elimination()
         self.owners = {span: name for span, name in self.owners.items() if not self._is_incidental(span, name)}
-        for first, last in pairwise(spans):  # "from" claims only the start of "from 2pm to 4pm"
-            is_range = first.kind == last.kind == "time" and phrases("speech", "range").fullmatch(
-                folded, first.end, last.start
-            )
-            if is_range and self.owners.get(first) in last.mentions:
-                self.owners.setdefault(last, self.owners[first])
+        self._complete_time_ranges()
 
     def _by_cue(self, counts_first: bool) -> dict[Span, str]:
-        claims: dict[Span, list[tuple[tuple[int, ...], str, Cue]]] = {span: [] for span in self._spans}
-        for span, found in claims.items():
-            for name in span.mentions:
-                cues = self._cues[name]
-                # In "change the origin to Paris", "to" does not point at the destination.
-                before = cues.before(self._folded, span.start, nouns_only=self._corrects)
-                after = cues.after(self._folded, span.end)
-                if before and span.kind != "boolean" and self._may_follow(span, cues, before):
-                    found.append(((not (cues.is_number and counts_first), before.strength, before.end), name, before))
-                if after and self._may_precede(span, cues, after):
-                    found.append(((cues.is_number and counts_first, after.strength, -after.start), name, after))
+        """Give each span to the one best cue beside it. With `counts_first`, a number prefers the cue after it."""
+        claims = {span: self._claims(span, counts_first) for span in self._spans}
         owners: dict[Span, str] = {}
         used: set[int] = set()
         for preferred in (True, False):
             for span, found in claims.items():
-                free = [claim for claim in found if claim[0][0] == preferred and claim[2].end not in used]
-                top = max((claim[0] for claim in free), default=None)
-                best = [claim for claim in free if claim[0] == top]
+                free = [claim for claim in found if claim.is_preferred == preferred and claim.cue.end not in used]
+                top = max((claim.rank for claim in free), default=None)
+                best = [claim for claim in free if claim.rank == top]
                 if len(best) == 1 and span not in owners:
-                    owners[span] = best[0][1]
-                    used.add(best[0][2].end)
+                    owners[span] = best[0].name
+                    used.add(best[0].cue.end)
         return owners
 
+    def _claims(self, span: Span, counts_first: bool) -> list[Claim]:
+        claims = []
+        for name in span.mentions:
+            cues = self._cues[name]
+            prefers_after = cues.is_number and counts_first
+            # In "change the origin to Paris", "to" does not point at the destination.
+            before = cues.before(self._folded, span.start, nouns_only=self._corrects)
+            after = cues.after(self._folded, span.end)
+            if before and span.kind != "boolean" and self._may_follow(span, cues, before):
+                claims.append(Claim(not prefers_after, before.end, name, before))
+            if after and self._may_precede(span, cues, after):
+                claims.append(Claim(prefers_after, -after.start, name, after))
+        return claims
+
+    def _by_elimination(self) -> None:
+        """Give each span that is left to the parameter that could still take it. Numbers go last."""
+        settled = {name for name in self.owners.values() if not self._cues[name].parameter.type.many}
+        for span in sorted(self._spans, key=lambda span: span.kind == "number"):
+            if span not in self.owners and (name := self._without_cue(span, settled)):
+                self.owners[span] = name
+
+    def _complete_time_ranges(self) -> None:
+        """Give the end of "from 2pm to 4pm" to the owner of its start, which is all that "from" claims."""
+        for first, last in pairwise(self._spans):
+            are_times = first.kind == last.kind == "time"
+            is_range = are_times and phrases("speech", "range").fullmatch(self._folded, first.end, last.start)
+            if is_range and self.owners.get(first) in last.mentions:
+                self.owners.setdefault(last, self.owners[first])
+
     def _may_precede(self, span: Span, cues: Cues, cue: Cue) -> bool:
-        """In 一个评分高的酒店, the number counts a thing, and the word after it only starts to describe that."""
+        """Whether the cue after a span may claim it.
+
+        In 一个评分高的酒店 it may not: the number counts a thing, and the word after it only starts to describe that.
+        """
         if span.kind != "number" and not span.mentions[cues.parameter.name].readings:
             return False  # it has the shape of another parameter
         is_measure = cues.bound or (cues.parameter.type.kind == "number" and not cues.measure.counts)
         return not (is_measure and HAN.search(self._folded, span.end, cue.start))
 
     def _may_follow(self, span: Span, cues: Cues, cue: Cue) -> bool:
-        """In "a room for 2" and "refund 2 shirts", the word before the number does not say what it counts."""
+        """Whether the cue before a span may claim it.
+
+        In "a room for 2" and "refund 2 shirts" it may not: the word before the number does not say what it counts.
+        """
         mention = span.mentions[cues.parameter.name]
         if mention.kind != "number":
             return True
@@ -92,9 +144,11 @@ class Assignment:
         return not self._is_counted(span) or any(each.after(self._folded, span.end) for each in self._cues.values())
 
     def _is_counted(self, span: Span) -> bool:
+        """Whether a number is followed by a word for what it counts."""
         return any(rule(language, "counted").match(self._folded, span.end) for language in self._languages)
 
     def _by_neighbour(self) -> None:
+        """Give the two ends of a range to two parameters in order, and the items of a list to one."""
         for first, last in pairwise(self._spans):
             shared = [name for name in first.mentions if name in last.mentions]
             if not shared or (first in self.owners and last in self.owners):
@@ -123,7 +177,7 @@ class Assignment:
                     self.uncued.add(span)
 
     def _needs_cue(self, span: Span, name: str) -> bool:
-        """The reader's word is not enough for a lone day as an end, or for the 2 of "a 2 bedroom suite"."""
+        """Whether the reader's word is too little: for a lone day as an end, or the 2 of "a 2 bedroom suite"."""
         if span.kind in DAYS:
             return self._cues[name].is_end and len(self._spans) == 1 and not self._held
         counts = span.kind == "number" and not span.mentions[name].unit and not HAN.search(self._folded)
@@ -143,7 +197,7 @@ class Assignment:
         return chance < INCIDENTAL and (span in self.uncued or (is_worded_one and not self._is_named(span, name)))
 
     def _chance(self, span: Span, name: str) -> float:
-        """By the local reader. With no word from it on this parameter, nothing speaks against it."""
+        """The local reader's chance that the span is this parameter's value."""
         if not self._guesses or name not in self._guesses.stated:
             return EVEN
         if name in self._guesses.choices:
@@ -151,11 +205,13 @@ class Assignment:
         return self._guesses.chance_at(name, span.start, span.end)
 
     def _is_named(self, span: Span, name: str) -> bool:
+        """Whether one of the parameter's aliases stands beside the span."""
         cues = self._cues[name]
         near = (cues.before(self._folded, span.start, nouns_only=True), cues.after(self._folded, span.end))
         return any(cue and cue.strength == ALIAS for cue in near)
 
     def _without_cue(self, span: Span, settled: Collection[str]) -> str | None:
+        """The parameter for a span that no word points at: the one that is asked for, or the only one that fits."""
         names = [name for name in span.mentions if name not in settled and self._may_take(span, name)]
         if self._asking in names:
             return self._asking
@@ -168,6 +224,7 @@ class Assignment:
         return names[0] if len(names) == 1 else None
 
     def _may_take(self, span: Span, name: str) -> bool:
+        """Whether a parameter may take this span although no cue says so."""
         cues, mention = self._cues[name], span.mentions[name]
         if mention.kind in DAYS and follows(phrases("speech", "ends_at"), self._folded, span.start):
             return not cues.is_start or (span in self._previous and name in self._previous[span].mentions)
@@ -185,7 +242,7 @@ class Assignment:
         if counted and cues.measure.is_measured:
             return False  # 2只 is no weight
         # 一个白板 counts whiteboards, which may be a quantity but is no number of people.
-        if self._choices & {span.end + 1, span.end + 2} and (cues.counts_people or name in self._held):
+        if self._choice_starts & {span.end + 1, span.end + 2} and (cues.counts_people or name in self._held):
             return False
         if name == self._asking:
             return not (counted and cues.parameter.aliases)
@@ -199,7 +256,7 @@ class Assignment:
 
     def _is_introduced(self, span: Span) -> bool:
         """Whether the words before a number are the skill's own, unlike those of "invoice 4471" and "I ordered 2"."""
-        start = max(self._previous[span].end if span in self._previous else 0, span.start - 40)
+        start = max(self._previous[span].end if span in self._previous else 0, span.start - LEAD_IN)
         clause = re.split("[,.;!?、。]", self._folded[start : span.start])[-1]
         others = (cues for name, cues in self._cues.items() if name not in span.mentions)
         claims = (cues.before(self._folded, span.start, nouns_only=True) for cues in others)

@@ -18,6 +18,7 @@ _CLAUSE_BREAK = re.compile(r"[,.;] |[、。;\n]")
 
 
 def words_outside(folded: str, spans: Iterable[Span | Passage], known: Set[str]) -> list[str]:
+    """The message's words that are in none of these stretches, and are not `known`."""
     pieces, position = [], 0
     for span in sorted(spans, key=lambda span: span.start):
         pieces.append(folded[position : span.start])
@@ -27,6 +28,8 @@ def words_outside(folded: str, spans: Iterable[Span | Passage], known: Set[str])
 
 @dataclass(frozen=True)
 class Boundaries:
+    """Cuts other parameters' values off the ends of a passage of free text."""
+
     folded: str
     spans: Sequence[Span]
     cues: Mapping[str, Cues]
@@ -34,19 +37,18 @@ class Boundaries:
     held: Set[str]
 
     def cut(self, passage: Passage) -> Passage:
-        """Text that the user named or gave as an answer loses less than text that a trigger's mark found."""
+        """The passage without those values. One that the user named or gave as an answer loses less than a mark's."""
         if not passage.open_ended:
             return passage
         passage = self._without_clauses(passage)
         if passage.by == "name":
             return passage
-        edges = [
-            span for span in self.spans if (self._is_awaited if passage.by == "answer" else self._stands_out)(span)
-        ]
+        is_edge = self._is_awaited if passage.by == "answer" else self._stands_out
+        edges = [span for span in self.spans if is_edge(span)]
         return self._without_leading(self._without_trailing(passage, edges), edges)
 
     def _stands_out(self, span: Span) -> bool:
-        """The 15 of "iPhone 15" is part of the text. That of "lamps under $15" is not."""
+        """Whether a span is a value of its own. The 15 of "lamps under $15" is, and that of "iPhone 15" is not."""
         if span.kind != "number":
             return span.kind != "slip"
         return any(
@@ -57,11 +59,12 @@ class Boundaries:
         )
 
     def _is_awaited(self, span: Span) -> bool:
-        """A day or time that would otherwise be asked for, or that a default would stand in for."""
+        """Whether a span is a day or time that would otherwise be asked for, or get a default."""
         open_ones = (self.cues[name].parameter for name in span.mentions if name not in self.held)
         return span.kind in DAYS and any(each.required or each.default for each in open_ones)
 
     def _without_clauses(self, passage: Passage) -> Passage:
+        """Cut off the last clauses, as long as each is about another value."""
         end = passage.end
         for comma in reversed(list(_CLAUSE_BREAK.finditer(self.folded, passage.start, end))[-MAX_CLAUSES:]):
             inside = [span for span in self.spans if comma.end() <= span.start < end]
@@ -73,6 +76,7 @@ class Boundaries:
         return passage._replace(end=end)
 
     def _without_trailing(self, passage: Passage, edges: Sequence[Span]) -> Passage:
+        """Cut off the values at the end, with the words that lead to them."""
         end = passage.end
         for span in reversed([span for span in edges if passage.start <= span.start < passage.end]):
             if not self.small_words >= set(tokens(self.folded[span.end : end])):
@@ -84,7 +88,7 @@ class Boundaries:
         return passage._replace(end=end)
 
     def _without_leading(self, passage: Passage, edges: Sequence[Span]) -> Passage:
-        """In Chinese the other value comes first: 300元以内的台灯, 明天三点交周报."""
+        """Cut off the values at the start, where Chinese puts them: 300元以内的台灯, 明天三点交周报."""
         start = passage.start
         for span in edges:
             if span.start <= start < span.end < passage.end:

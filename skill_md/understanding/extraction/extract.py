@@ -15,17 +15,20 @@ from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import Passage
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.settling import settle, unit_problem
-from skill_md.understanding.extraction.spans import DAYS, Span, is_relative, negated_among
+from skill_md.understanding.extraction.spans import DAYS, Span, is_relative, negated_among, overlaps_any
 from skill_md.understanding.extraction.texts import find_texts, take_texts
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows
 from skill_md.values.text import fillers
 from skill_md.values.types import Problem
 
+# The kinds whose values keep their spacing.
 VERBATIM = ("text", "object", "secret")
 # The chance that a value which no word points at is meant for a parameter that could take it.
 LOOSE = 0.1
-FEW_WORDS, BRIEF = 2, 60
+# A message is brief with no more characters than this, and no more words that are neither small nor cues.
+BRIEF_CHARACTERS = 60
+BRIEF_WORDS = 2
 
 
 def extract(
@@ -37,7 +40,11 @@ def extract(
     *,
     insists: bool = False,
 ) -> Extraction:
-    """`guesses` are the local reader's. With `insists`, the user has cut the value out, or says it again."""
+    """Read a message's values for a contract.
+
+    `asking` is the parameter that the open question is about, `held` are the task's values so far, and `guesses` are
+    the local reader's. With `insists`, the user has cut the value out of a sentence, or says it again.
+    """
     asked, text = contract.by_name.get(asking or ""), utterance.text
     if asked and asked.type.kind == "secret" and is_free_text(asked.type):  # no one sees what a cut would make of it
         known = Scan(contract, utterance, asked, {}, None).known_words
@@ -45,7 +52,7 @@ def extract(
     # The grammars expect single spaces. Only a pasted block needs its own.
     if "  " in utterance.narrowed and all(each.type.kind not in VERBATIM for each in contract.parameters):
         utterance, guesses = Utterance(single_spaced(text), utterance.conventions), None
-    elif asked and asked.type.kind in ("time", "datetime") and text.isdecimal() and len(text) <= 2:
+    elif asked and asked.type.kind in ("time", "datetime") and text.isdecimal() and len(text) <= 2:  # a bare hour
         utterance, guesses = Utterance(f"{text}:00", utterance.conventions), None
     return _read(Scan(contract, utterance, asked, held or {}, guesses), insists)
 
@@ -55,6 +62,7 @@ def single_spaced(text: str) -> str:
 
 
 def _read(scan: Scan, insists: bool) -> Extraction:
+    """Run the steps in order: free text, what is taken back, bounds, the other spans, and the reader's choices."""
     found, texts = scan.found, find_texts(scan, insists=insists)
     if isinstance(texts, Passage):
         found.answer, found.unsure = scan.utterance.text[texts.start : texts.end], {}
@@ -62,7 +70,7 @@ def _read(scan: Scan, insists: bool) -> Extraction:
         found.unexplained = words_outside(scan.folded, [], scan.known_words)
         return found
     cleared = _take_cleared(scan)
-    texts = [each for each in texts if not any(c.start < each.end and each.start < c.end for c in cleared)]
+    texts = [each for each in texts if not overlaps_any(each, cleared)]
     passages = [*take_texts(scan, texts), *_take_bounds(scan, texts)]
     read: list[Span | Passage] = [*passages, *_assign(scan, passages), *cleared]
     found.cleared = [name for name in found.cleared if name not in found.values]
@@ -76,10 +84,13 @@ def _read(scan: Scan, insists: bool) -> Extraction:
 
 
 def _take_bounds(scan: Scan, passages: list[Passage]) -> list[Passage]:
+    """Take the ranges and open ends outside free text, and return where they are said."""
+    if not any(each.bound for each in scan.cues.values()):
+        return []
     taken = []
-    for bound in bounds.find_bounds(scan.utterance) if any(each.bound for each in scan.cues.values()) else ():
-        is_free = not any(each.start < bound.end and bound.start < each.end for each in passages)
-        if is_free and (owners := bounds.owners_of(bound, scan.cues, scan.folded)) is not None:
+    for bound in bounds.find_bounds(scan.utterance):
+        owners = None if overlaps_any(bound, passages) else bounds.owners_of(bound, scan.cues, scan.folded)
+        if owners is not None:
             taken.append(Passage("", bound.start, bound.end))
             for name, value in owners.items():
                 scan.take(name, value)
@@ -91,10 +102,11 @@ def _take_bounds(scan: Scan, passages: list[Passage]) -> list[Passage]:
 
 
 def _take_cleared(scan: Scan) -> list[Passage]:
-    """Such as "any floor"."""
+    """Note the optional parameters that words such as "any floor" take back, and return where that is said."""
     taken = []
     # "any lamps in stock?" opens a request, and clears nothing.
-    is_brief = len(scan.folded) <= BRIEF and len(words_outside(scan.folded, [], scan.small_words)) <= FEW_WORDS
+    is_short = len(scan.folded) <= BRIEF_CHARACTERS
+    is_brief = is_short and len(words_outside(scan.folded, [], scan.small_words)) <= BRIEF_WORDS
     for name, cues in (each for each in scan.cues.items() if not each[1].parameter.required):
         for start, end in cues.anywhere(scan.folded, LABEL if cues.bound else NAME):
             may_clear = scan.held or cues.bound or is_brief
@@ -108,7 +120,7 @@ def _take_cleared(scan: Scan) -> list[Passage]:
 def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
     """Read the spans outside free text, and return those that were understood."""
     found, folded = scan.found, scan.folded
-    spans = [span for span in scan.spans if not any(p.start < span.end and span.start < p.end for p in passages)]
+    spans = [span for span in scan.spans if not overlaps_any(span, passages)]
     negated = _take_negated(scan, spans)
     kept = [span for span in spans if span not in negated]
     assignment = Assignment(scan, kept)
@@ -117,14 +129,14 @@ def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
         if owner := assignment.owners.get(span):
             by_name.setdefault(owner, []).append(span)
     doubted = neighbours.doubts(scan, assignment.owners, [*passages, *negated])
-    for name, own in by_name.items():
+    for name, owned in by_name.items():
         if name in doubted:
             found.problems[name] = Problem(reason="unsure", facts={"words": doubted[name]})
         else:
-            settle(scan, name, own)
+            settle(scan, name, owned)
     lengths = ranges.take_length(scan)
     found.weak |= {name for span, name in assignment.owners.items() if span in assignment.uncued}
-    loose = [span for span in kept if span not in assignment.owners and not any(map(span.overlaps, lengths))]
+    loose = [span for span in kept if span not in assignment.owners and not overlaps_any(span, lengths)]
     is_alone = len(loose) == 1 and not by_name and not words_outside(folded, spans, scan.known_words)
     if is_alone and _take_undecided(scan, loose[0]):
         return [*negated, *loose]
@@ -136,6 +148,7 @@ def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
 
 
 def _take_negated(scan: Scan, spans: list[Span]) -> list[Span]:
+    """Note the values that the message says no to, and return their spans."""
     negated = negated_among(spans, scan.folded) | {span for span in spans if _is_swapped(scan, span)}
     for name, mention in (each for span in negated for each in span.mentions.items()):
         if mention.kind == "boolean":
@@ -159,7 +172,7 @@ def _is_swapped(scan: Scan, span: Span) -> bool:
 
 
 def _take_undecided(scan: Scan, span: Span) -> bool:
-    """A lone value that could correct any of several parameters."""
+    """Note a lone value that could correct any of several parameters, and return whether it is one."""
     if not scan.held or (scan.asking and (span.kind not in DAYS or scan.asking in span.mentions)):
         return False
     valid = {name: scan.valid(name, mention.readings) for name, mention in span.mentions.items()}
@@ -169,7 +182,7 @@ def _take_undecided(scan: Scan, span: Span) -> bool:
 
 
 def _moved(scan: Scan) -> str | None:
-    """The date or time that "an hour later" is about."""
+    """The date or time parameter that "an hour later" is about."""
     held = {each.name: each.type.kind for each in scan.contract.parameters if each.name in scan.held}
     for length in scan.utterance.of_kind("duration") if held and not scan.asking else ():
         if is_relative(scan.folded, length.start, length.end):
@@ -180,6 +193,7 @@ def _moved(scan: Scan) -> str | None:
 
 
 def _only_named(scan: Scan) -> str | None:
+    """The one parameter that a message names without giving a value, as in "the amount"."""
     if not scan.held or not scan.is_bare:
         return None
     counts = {name: len([*cues.anywhere(scan.folded, LABEL)]) for name, cues in scan.cues.items()}

@@ -12,8 +12,12 @@ from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases, words
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import HAN, any_of, fillers, fold, tokens, whole
 
+# How much of a message is searched for where its free text starts.
 OPENING = 2000
+# How many of a trigger's words beside a mark a message must have, at the least.
 ANCHOR_WORDS = 2
+# How many polite phrases are trimmed from one text.
+MAX_TRIMS = 6
 _IN_SENTENCE = r"(?:(?!\.(?: |$))[^\n。!?;])"
 _QUOTED = re.compile(r'"([^"\n]+)"|「([^」\n]+)」|《([^》\n]+)》')
 # A request, and the material for it: "Sum this up: …".
@@ -21,16 +25,20 @@ PASTED = re.compile(r"([^\n]{1,150}?)(?:\n|:(?![/\d]))\s*(?=\S)")
 
 
 class Passage(NamedTuple):
+    """A stretch of the message that is free text for the parameter `name`. With no name, it is only a stretch."""
+
     name: str
     start: int
     end: int
     open_ended: bool = False
     """Whether other values may follow inside it."""
     by: Literal["mark", "name", "lead", "quotes", "answer", "reader"] = "mark"
+    """What showed where it is."""
     chance: float = 1
 
 
 def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:
+    """The passages that the message's own wording points at, before any other value is cut off them."""
     free = [parameter for parameter in contract.parameters if is_free_text(parameter.type)]
     if not free:
         return []
@@ -53,6 +61,7 @@ def find_passages(contract: Contract, utterance: Utterance) -> list[Passage]:
 
 
 def _bounded(passage: Passage, contract: Contract, utterance: Utterance) -> Passage:
+    """End an open passage with its sentence, unless it is a pasted block."""
     if not passage.open_ended:
         return passage
     if contract.by_name[passage.name].type.kind != "string":  # a pasted block runs to the end
@@ -62,9 +71,10 @@ def _bounded(passage: Passage, contract: Contract, utterance: Utterance) -> Pass
 
 
 def trimmed(text: str, start: int, end: int, *, leads: bool = True) -> tuple[int, int]:
-    """Without the polite words around it."""
-    for _ in range(6):
-        start, end = start + len(text[start:end]) - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
+    """Where a text starts and ends without the polite words around it. Without `leads`, those before it stay."""
+    for _ in range(MAX_TRIMS):
+        inner = text[start:end]
+        start, end = start + len(inner) - len(inner.lstrip()), start + len(inner.rstrip())
         if leads and (lead := phrases("speech", "lead_in").match(text, start, end)):
             start = lead.end()
         elif tail := _tail().match(text, start, end):
@@ -78,7 +88,7 @@ def _tail() -> regex.Pattern[str]:
 
 
 def _named(contract: Contract, utterance: Utterance) -> Iterator[Passage]:
-    """`title: Lamp cracked`. A value ends where the next name starts."""
+    """The passages after a parameter's name, as in `title: Lamp cracked`. Each ends where the next name starts."""
     pattern, names = _naming(contract)
     matches = list(pattern.finditer(utterance.folded, 0, OPENING))
     for match, following in zip(matches, [*matches[1:], None], strict=False):
@@ -104,6 +114,7 @@ def _led(free: list[Parameter], utterance: Utterance) -> Iterator[Passage]:
 
 @lru_cache(maxsize=1024)
 def _naming(contract: Contract) -> tuple[regex.Pattern[str], dict[str, Parameter]]:
+    """A pattern for any parameter's name before a value, and the parameter for each name."""
     names = {
         fold(name): each
         for each in contract.parameters
@@ -113,6 +124,7 @@ def _naming(contract: Contract) -> tuple[regex.Pattern[str], dict[str, Parameter
 
 
 def _marked(contract: Contract, utterance: Utterance) -> Iterator[Passage]:
+    """The passages that stand where the marks do, in the first marked trigger that the message follows."""
     folded = utterance.folded[:OPENING]
     for trigger, pattern in _frames(contract):
         try:
@@ -150,27 +162,30 @@ def _frames(contract: Contract) -> list[tuple[Trigger, regex.Pattern[str]]]:
 
 
 def words_around_marks(trigger: Trigger) -> list[list[str]]:
+    """A trigger's words before, between and after its marked values."""
     edges = [0, *(edge for mark in trigger.marks for edge in (mark.start, mark.end)), len(trigger.text)]
     return [tokens(fold(trigger.text[start:end])) for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def _frame(trigger: Trigger) -> str | None:
+    """A trigger as a pattern with a group for each mark, or None if it can't be one."""
     before, *between, after = words_around_marks(trigger)
     if not all(between) or not (before or between or after):
         return None  # nothing tells where a value ends
     # People vary a sentence's start and end, so only the words next to a mark must be there.
     opening = _literal(_anchor(before[::-1])[::-1]) if before else "^"
     value = f"({_IN_SENTENCE}{{1,200}}?)"
-    middle = "".join(f"{value}{_literal(said)}" for said in between)
+    middle = "".join(f"{value}{_literal(part)}" for part in between)
     return f"{opening}{middle}{value}{_literal(_anchor(after))}" if after else f"{opening}{middle}(\\S)"
 
 
-def _anchor(said: list[str]) -> list[str]:
-    """The fewest words that say something."""
-    enough = (count for count in range(ANCHOR_WORDS, len(said)) if not fillers().issuperset(said[:count]))
-    return said[: next(enough, len(said))]
+def _anchor(row: list[str]) -> list[str]:
+    """The fewest of the first words that are more than small words."""
+    enough = (count for count in range(ANCHOR_WORDS, len(row)) if not fillers().issuperset(row[:count]))
+    return row[: next(enough, len(row))]
 
 
-def _literal(said: list[str]) -> str:
+def _literal(row: list[str]) -> str:
+    """A pattern for these words in a row, with any spaces or commas between them."""
     gap = r"[\s,、:]*+"
-    return gap + "".join((word if HAN.match(word) else whole(regex.escape(word))) + gap for word in said)
+    return gap + "".join((word if HAN.match(word) else whole(regex.escape(word))) + gap for word in row)

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from skill_md.understanding.extraction.free_text import Passage
 from skill_md.understanding.extraction.scan import Scan
 
-SURE_OF_ANSWER, SURE = 0.85, 0.93
+# How sure the local reader must be of a choice that was asked for, and of one that is said in passing.
+SURE_OF_ANSWER = 0.85
+SURE = 0.93
+# From this chance on, a parameter that was not read counts as possibly given.
 WORTH_A_LOOK = 0.12
 
 
 def add_choices(scan: Scan, taken: Sequence[Passage]) -> None:
+    """Take the choices that the local reader is sure of, and mark as unsure what else it may have seen."""
     if not (guesses := scan.guesses):
         return
     found = scan.found

@@ -15,9 +15,11 @@ from skill_md.values.text import HAN, fillers, tokens
 from skill_md.values.units import unit_after
 
 Stretch = tuple[int, int]
+# Stands in for each character that was read as a value.
 READ = "§"
 # How many words on each side of an answer must be harmless, where it is a choice or a boolean.
 REACH_BEFORE, REACH_AFTER = 2, 5
+# How many characters on each side of a value are searched for the phrases of a `near` table.
 WINDOW = 40
 # The tables of neighbours.toml for each kind of mention. An id has none: its form leaves no room for doubt.
 TABLES = {
@@ -49,22 +51,27 @@ def doubts(scan: Scan, owners: Mapping[Span, str], read: Iterable[Span | Passage
         is_read = name not in found and span.mentions[name].readings
         if is_read and (stray := next(_Surroundings(scan, text, span, name).strays(), None)):
             start, end = min(stray[0], span.start), max(stray[1], span.end)
-            end = run.end() if (run := _CHARACTERS.match(text, end)) and end > span.end else end  # no half of a word
-            start = run.start() if (run := follows(_CHARACTERS_BEFORE, text, start)) and start < span.start else start
+            # No Chinese word is quoted by half.
+            if end > span.end and (run := _CHARACTERS.match(text, end)):
+                end = run.end()
+            if start < span.start and (run := follows(_CHARACTERS_BEFORE, text, start)):
+                start = run.start()
             found[name] = " ".join(scan.utterance.text[start:end].split()).strip(",，、")[: 2 * WINDOW]
     return found
 
 
 class _Surroundings:
+    """The words around one value. `text` is the folded message, with all that was read blanked out."""
+
     def __init__(self, scan: Scan, text: str, span: Span, name: str) -> None:
         self._scan, self._text, self._span = scan, text, span
         self._cues: Cues = scan.cues[name]
-        self._kind = span.mentions[name].kind
         # "just me" is a choice of a number, and is no name that could be part of a longer one.
-        self._kind = "number" if self._cues.is_number else self._kind
+        self._kind = "number" if self._cues.is_number else span.mentions[name].kind
         self._is_answer, self._unit = name == scan.asking, span.mentions[name].unit
 
     def strays(self) -> Iterator[Stretch]:
+        """The stretches near the value that may change its meaning."""
         if self._kind not in TABLES:
             return
         for match in self._changing():
@@ -78,6 +85,7 @@ class _Surroundings:
             yield more.span()
 
     def _tables(self) -> list[str]:
+        """The tables of neighbours.toml that apply to this value."""
         cues, is_number = self._cues, self._kind == "number"
         many = cues.parameter.type.many
         fitting = {
@@ -92,6 +100,7 @@ class _Surroundings:
         return [*TABLES[self._kind], *(table for table, fits in fitting.items() if fits)]
 
     def _changing(self) -> Iterator[regex.Match[str] | None]:
+        """Try each phrase that would change the value from right beside it, such as "about" or "at least"."""
         text, start, end = self._text, self._span.start, self._span.end
         unit = self._unit and unit_after(text, end)
         for table in self._tables():
@@ -104,6 +113,7 @@ class _Surroundings:
                 yield phrases("speech", f"{side}_after").match(text, end)
 
     def _near(self) -> Iterator[regex.Match[str]]:
+        """The phrases that put the value in doubt from further off."""
         start, end = max(self._span.start - WINDOW, 0), self._span.end + WINDOW
         for table in TABLES[self._kind]:
             for match in phrases("neighbours", f"{table}.near").finditer(self._text, start, end):
@@ -128,7 +138,7 @@ class _Surroundings:
             yield from (word for word in touching if not HAN.match(word[1]))
 
     def _words(self, *, leftwards: bool) -> Iterator[regex.Match[str]]:
-        """Outwards from the value, up to a mark, a link or another value."""
+        """The words outwards from the value, up to a mark, a link or another value."""
 
         def outwards() -> Iterator[regex.Match[str]]:
             start, end = self._span.start, self._span.end
@@ -145,6 +155,9 @@ class _Surroundings:
         )
 
     def _is_own(self, words: str) -> bool:
-        """An alias such as "before" or "under" points at its value, and changes nothing."""
-        said = set(tokens(words))
-        return bool(said - fillers()) and said - fillers() <= self._cues.tokens
+        """Whether these words are the parameter's own.
+
+        An alias such as "before" points at its value and changes nothing.
+        """
+        found = set(tokens(words))
+        return bool(found - fillers()) and found - fillers() <= self._cues.tokens

@@ -10,13 +10,16 @@ from skill_md.contract.model import Contract, Parameter
 from skill_md.dialogue.reading import Guess, Guesses
 from skill_md.locales import phrases
 from skill_md.understanding.extraction.free_text import Passage
+from skill_md.understanding.extraction.spans import overlaps_any
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import HAN, fillers, fold, tokens
 
 # How sure the reader must be of a value that was asked for, and of one that is said in passing.
 SURE_OF_ANSWER, SURE = 0.6, 0.75
+# A guess above this chance, of which the reader is still not sure, may be one more item of a list.
+POSSIBLE_ITEM = 0.3
+# The most words of a text that is a value as a whole.
 LONGEST_PLAIN = 12
-SENTENCE_WORDS = 6
 
 
 @lru_cache(maxsize=1024)
@@ -27,8 +30,11 @@ def phrase_parameters(contract: Contract) -> frozenset[str]:
 
 
 def _takes_sentence(parameter: Parameter, contract: Contract) -> bool:
-    marks = ((own, mark) for own in contract.triggers for mark in own.marks if mark.parameter == parameter.name)
-    examples = [*filter(None, [parameter.example]), *(own.text[mark.start : mark.end] for own, mark in marks)]
+    """Whether a parameter is meant for a sentence, going by its labels and its examples."""
+    marks = (
+        (trigger, mark) for trigger in contract.triggers for mark in trigger.marks if mark.parameter == parameter.name
+    )
+    examples = [*filter(None, [parameter.example]), *(trigger.text[mark.start : mark.end] for trigger, mark in marks)]
     labels = [fold(each) for each in (*parameter.labels.texts, parameter.name.replace("_", " "))]
     if any(phrases("acts", "sentence_labels").search(label) for label in labels):
         return True
@@ -39,9 +45,9 @@ def _takes_sentence(parameter: Parameter, contract: Contract) -> bool:
 
 
 def _is_title(text: str) -> bool:
-    return not HAN.search(text) and all(
-        word[0].isupper() or word[0].isdigit() or len(word) <= 4 for word in text.split()
-    )
+    """Whether a text is written as a title, with a capital on each word but the short ones."""
+    words = text.split()
+    return not HAN.search(text) and all(word[0].isupper() or word[0].isdigit() or len(word) <= 4 for word in words)
 
 
 def is_plain(folded: str) -> bool:
@@ -51,7 +57,7 @@ def is_plain(folded: str) -> bool:
 
 
 def without_frame(passage: Passage, folded: str) -> Passage:
-    """Less "my name is" and "I think"."""
+    """The passage without the words that frame an answer, such as "my name is" and "I think"."""
     before = phrases("acts", "before_answer").match(folded, passage.start, passage.end)
     start = before.end() if before and before.end() < passage.end else passage.start
     after = _frame_end().match(folded, start + 1, passage.end)
@@ -68,17 +74,16 @@ class Guessed:
     asking: str | None
 
     def passages(self, taken: Sequence[Passage]) -> list[Passage]:
-        """Those that it is sure of, the surest first, apart from any that is `taken`."""
+        """The guesses that the reader is sure of, the surest first, apart from any that is `taken`."""
         sure = [(guess, name) for name in phrase_parameters(self.contract) for guess in self._sure(name)]
         found: list[Passage] = []
         for guess, name in sorted(sure, key=lambda each: (-each[0].chance, each[1])):
-            is_free = not any(each.start < guess.end and guess.start < each.end for each in (*taken, *found))
-            if is_free and all(each.name != name for each in taken):
+            if not overlaps_any(guess, (*taken, *found)) and all(each.name != name for each in taken):
                 found.append(Passage(name, self._start(guess), guess.end, by="reader", chance=guess.chance))
         return [each for each in found if not self._is_part_of_name(each, found)]
 
     def _start(self, guess: Guess) -> int:
-        """The verb that opens "Reserve Meadow Farm for Ollie" has a capital too, but it opens a trigger."""
+        """Where a guess starts, past a trigger's opening verb: the "Reserve" of "Reserve Meadow Farm for Ollie"."""
         first, _, rest = self.utterance.folded[guess.start : guess.end].partition(" ")
         opens = guess.start == 0 and rest and not self.asking
         is_verb = opens and any(fold(each.text).startswith(f"{first} ") for each in self.contract.triggers)
@@ -87,9 +92,8 @@ class Guessed:
     def _sure(self, name: str) -> Iterator[Guess]:
         guesses, least = self.guesses.spans.get(name, ()), SURE_OF_ANSWER if name == self.asking else SURE
         if self.contract.by_name[name].type.many:  # a list that lacks an item is wrong
-            yield from (
-                () if any(0.3 < each.chance < least for each in guesses) else (g for g in guesses if g.chance >= least)
-            )
+            if not any(POSSIBLE_ITEM < each.chance < least for each in guesses):
+                yield from (each for each in guesses if each.chance >= least)
         elif guesses and guesses[0].chance >= least:
             yield guesses[0]
 

@@ -6,7 +6,7 @@ from typing import Any
 from skill_md.locales import phrases
 from skill_md.understanding.extraction.neighbours import doubts
 from skill_md.understanding.extraction.scan import Scan
-from skill_md.understanding.extraction.spans import DAYS, Span
+from skill_md.understanding.extraction.spans import DAYS, Span, overlaps_any
 from skill_md.values.finding import Utterance
 from skill_md.values.grammar import follows
 from skill_md.values.moments import later
@@ -28,22 +28,18 @@ def after_start(scan: Scan, name: str, words: str) -> tuple[Any, ...] | None:
     """What "the 15th" means as the end of a range whose start is held. None where it is no such end."""
     if (start := start_of(scan, name)) is None:
         return None
-    said = Utterance(f"{start.replace('T', ' ')} to {words}", scan.utterance.conventions)
-    mentions = longest(said.of_kind(scan.cues[name].parameter.type.kind))
+    as_range = Utterance(f"{start.replace('T', ' ')} to {words}", scan.utterance.conventions)
+    mentions = longest(as_range.of_kind(scan.cues[name].parameter.type.kind))
     return mentions[1].readings if len(mentions) == 2 else None
 
 
 def take_length(scan: Scan) -> list[Span]:
-    """Sets an end from "for two hours", and returns where that is said."""
+    """Set the end of a range from "for two hours", and return where that is said."""
     kinds = {name: cues.parameter.type.kind for name, cues in scan.cues.items()}
     ends = [name for name, kind in kinds.items() if kind in ("time", "datetime") and name not in scan.found.values]
     ends = [name for name in ends if start_of(scan, name)]
     lengths = longest(scan.utterance.of_kind("duration")) if ends and "duration" not in kinds.values() else []
-    lengths = [
-        each
-        for each in lengths
-        if not any(t.start < each.end and each.start < t.end for t in scan.utterance.of_kind("time"))
-    ]
+    lengths = [each for each in lengths if not overlaps_any(each, scan.utterance.of_kind("time"))]
     if len(lengths) != 1 or len(lengths[0].readings) != 1 or lengths[0].readings[0] >= timedelta(days=1):
         return []
     name, length, folded = ends[0], lengths[0], scan.folded
@@ -61,7 +57,7 @@ def take_length(scan: Scan) -> list[Span]:
 
 
 def days_between(first: str, last: str) -> list[str]:
-    """Those strictly between. Raises ValueError when they are in the wrong order or too many to list."""
+    """The days strictly between two. Raises ValueError when they are in the wrong order or too many to list."""
     start, count = date.fromisoformat(first), (date.fromisoformat(last) - date.fromisoformat(first)).days
     if not 0 < count <= MAX_LISTED_DAYS:
         raise ValueError(count)
@@ -69,4 +65,5 @@ def days_between(first: str, last: str) -> list[str]:
 
 
 def length_between(first: str, last: str) -> timedelta:
+    """How long it is from one time of day to the next, past midnight if need be."""
     return (datetime.strptime(last, "%H:%M") - datetime.strptime(first, "%H:%M")) % timedelta(days=1)

@@ -21,9 +21,12 @@ from skill_md.values.units import unit_after
 
 @dataclass
 class Scan:
+    """A message, the contract that it is read for, and what has been `found` so far."""
+
     contract: Contract
     utterance: Utterance
     asked: Parameter | None
+    """The parameter that the open question is about."""
     held: Mapping[str, Any]
     """The values that the task has already."""
     guesses: Guesses | None
@@ -74,13 +77,14 @@ class Scan:
         return valid
 
     def note_unused(self, start: int, end: int) -> None:
+        """Note a condition that no parameter took, as typed and with its unit."""
         unit = unit_after(self.folded, end)
         self.found.unused.append(self.utterance.text[start : unit.end() if unit else end])
 
 
 @lru_cache(maxsize=1024)
 def _vocabulary(contract: Contract) -> tuple[frozenset[str], frozenset[str]]:
-    """The small words and cues; and those with the words that the skill is asked for in."""
+    """Two sets of words: the small words and cues, and the same with the words of the triggers and the title."""
     small = fillers().union(*(cues.tokens for cues in cues_of(contract).values()))
-    said = [words for trigger in contract.triggers for words in words_around_marks(trigger)]
-    return small, small.union(*said, *(tokens(fold(title)) for title in contract.title.texts))
+    in_triggers = [words for trigger in contract.triggers for words in words_around_marks(trigger)]
+    return small, small.union(*in_triggers, *(tokens(fold(title)) for title in contract.title.texts))

@@ -14,10 +14,12 @@ MAX_CANDIDATES = 9
 
 
 def settle(scan: Scan, name: str, spans: list[Span]) -> None:
+    """Record in `scan.found` what a parameter's spans come to."""
     value_type, found = scan.contract.by_name[name].type, scan.found
     readings = [_readings(scan, name, span) for span in spans]
     every = [reading for each in readings for reading in each]
-    every = every if value_type.many and value_type.kind in NUMERIC else [*dict.fromkeys(every)]  # equal sums all count
+    if not (value_type.many and value_type.kind in NUMERIC):  # in a list of sums, equal ones all count
+        every = [*dict.fromkeys(every)]
     is_clear = all(len(each) == 1 for each in readings)
     ranges = _ranges(scan, name, spans) if is_clear else []
     if problem := _problem(scan, name, spans, is_read=all(readings)):
@@ -41,10 +43,12 @@ def settle(scan: Scan, name: str, spans: list[Span]) -> None:
 
 
 def unit_problem(measure: Measure) -> Problem:
+    """The refusal of a number whose unit the parameter does not take."""
     return Problem(reason="unit", facts={"unit": [*measure.units[0]]}) if measure.units else Problem(reason="measure")
 
 
 def _problem(scan: Scan, name: str, spans: list[Span], *, is_read: bool) -> Problem | None:
+    """Why the spans give no value, if they don't. `is_read` says that each of them has a reading."""
     value_type, measure = scan.contract.by_name[name].type, scan.cues[name].measure
     if any(unit and measure.fit(unit) == "other_unit" for unit in (span.mentions[name].unit for span in spans)):
         return unit_problem(measure)
@@ -59,6 +63,7 @@ def _problem(scan: Scan, name: str, spans: list[Span], *, is_read: bool) -> Prob
 
 
 def _ranges(scan: Scan, name: str, spans: list[Span]) -> list[tuple[Any, Any]]:
+    """The two ends of each range that neighbouring spans make."""
     return [
         (first.mentions[name].readings[0], last.mentions[name].readings[0])
         for first, last in pairwise(spans)
@@ -68,6 +73,7 @@ def _ranges(scan: Scan, name: str, spans: list[Span]) -> list[tuple[Any, Any]]:
 
 
 def _settle_list(scan: Scan, name: str, items: list[Any], ranges: list[tuple[Any, Any]], is_clear: bool) -> None:
+    """Set a list from its items. Only a range of dates is filled in, and any other is ambiguous."""
     try:
         if not is_clear or (ranges and scan.contract.by_name[name].type.kind != "date"):
             raise ValueError(name)
@@ -91,6 +97,7 @@ def _adds(scan: Scan, name: str, items: list[Any]) -> bool:
 
 
 def _readings(scan: Scan, name: str, span: Span) -> tuple[Any, ...]:
+    """A span's readings. A lone one that ends a range is read in the light of that range's start."""
     readings = span.mentions[name].readings
     if readings and len(scan.spans) == 1:
         words = scan.folded[span.start : span.end]

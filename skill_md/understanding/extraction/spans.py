@@ -1,9 +1,10 @@
 """The places in a message where some parameter's value could be."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Protocol
 
 from skill_md.contract.cues import ALIAS, NAME, Cues
 from skill_md.locales import phrases
@@ -34,13 +35,32 @@ KINDS = (
 DAYS = ("date", "datetime", "time")
 WORDS = ("choice", "boolean")
 USUAL_PHONE_DIGITS = 11
+# A number with this many digits is a code, and no amount.
 CODE_DIGITS = 10
+# A code that is within this many characters of a long form's length was probably meant for it.
+SLIP = 2
 _DATE = re.compile(r"[0-9]{1,4}-[0-9]{1,2}-[0-9]{1,4}")
 _CODE = re.compile(rf"{START}(?=[A-Za-z-]{{0,20}}[0-9])[A-Za-z0-9][A-Za-z0-9-]{{4,40}}{END}(?![.,][0-9])")
 
 
+class Located(Protocol):
+    """Anything that has a place in the message."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+def overlaps_any(one: Located, others: Iterable[Located]) -> bool:
+    return any(other.start < one.end and one.start < other.end for other in others)
+
+
 @dataclass(eq=False)
 class Span:
+    """A stretch of the message that could be a value."""
+
     start: int
     end: int
     mentions: dict[str, Mention] = field(default_factory=dict)
@@ -49,9 +69,6 @@ class Span:
     @property
     def kind(self) -> str:
         return min((mention.kind for mention in self.mentions.values()), key=KINDS.index)
-
-    def overlaps(self, other: "Span") -> bool:
-        return self.start < other.end and other.start < self.end
 
     def is_negated(self, folded: str) -> bool:
         return not follows(phrases("speech", "double_negation"), folded, self.start) and bool(
@@ -67,12 +84,13 @@ class Span:
 
 
 def is_relative(folded: str, start: int, end: int) -> bool:
+    """Whether the words around a stretch make it a change by so much, rather than a value."""
     before, after = phrases("speech", "by_how_much"), phrases("speech", "by_how_much_after")
     return bool(follows(before, folded, start) or after.match(folded, end))
 
 
 def negated_among(spans: list[Span], folded: str) -> set[Span]:
-    """In "no projector or whiteboard", the no reaches both."""
+    """The spans that the message says no to. In "no projector or whiteboard", the no reaches both."""
     negated = {span for span in spans if span.is_negated(folded)}
     for first, last in pairwise(spans):
         joint = first in negated and phrases("speech", "nor").fullmatch(folded, first.end, last.start)
@@ -89,7 +107,7 @@ def negated_among(spans: list[Span], folded: str) -> set[Span]:
 def find_spans(
     cues: Mapping[str, Cues], utterance: Utterance, asking: str | None, problems: dict[str, Problem]
 ) -> list[Span]:
-    """In text order. A pattern that runs out of time is added to `problems`."""
+    """Every span of a message, in text order. A pattern that runs out of time is added to `problems`."""
     found: list[tuple[str, Mention]] = []
     has_time = any(each.parameter.type.kind == "time" for each in cues.values())
     for name, each in cues.items():
@@ -118,11 +136,11 @@ def find_spans(
             if rival.kind == mention.kind and not mention.readings:
                 span.mentions[name] = mention
     for span in spans.values():
-        _sort_by_unit(span, cues, utterance.folded, asking)
+        _filter_by_unit(span, cues, utterance.folded, asking)
     return [span for _, span in sorted(spans.items()) if span.mentions]
 
 
-def _sort_by_unit(span: Span, cues: Mapping[str, Cues], folded: str, asking: str | None) -> None:
+def _filter_by_unit(span: Span, cues: Mapping[str, Cues], folded: str, asking: str | None) -> None:
     """Keep a number that carries a unit from the parameters that measure something else."""
     fits = {name: cues[name].measure.fit(mention.unit) for name, mention in span.mentions.items() if mention.unit}
     for name, fit in fits.items():
@@ -141,6 +159,7 @@ def _sort_by_unit(span: Span, cues: Mapping[str, Cues], folded: str, asking: str
 
 
 def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
+    """A flag for each character of the message: whether one of the mentions covers it."""
     covered = bytearray(len(utterance.text))
     for mention in mentions:
         covered[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
@@ -148,6 +167,7 @@ def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
 
 
 def _mentions(cues: Cues, utterance: Utterance, *, has_time: bool) -> Iterator[Mention]:
+    """Every place where the message could give this parameter, by its type."""
     value_type, folded = cues.parameter.type, utterance.folded
     dated = utterance.looking(value_type.direction)
     if value_type.kind == "boolean":
@@ -163,7 +183,7 @@ def _mentions(cues: Cues, utterance: Utterance, *, has_time: bool) -> Iterator[M
 
 
 def _switches(cues: Cues, folded: str) -> Iterator[Mention]:
-    """A boolean is on when it is named, unless a yes or no follows, or the user only asks about it."""
+    """The mentions of a boolean. It is on when it is named, unless a no follows or the user only asks about it."""
     for start, end in () if phrases("speech", "asks_about").search(folded) else cues.anywhere(folded, ALIAS):
         stated = phrases("speech", "switched").match(folded, end)
         yield Mention(start, stated.end() if stated else end, "boolean", (not (stated and stated["off"]),))
@@ -184,14 +204,14 @@ def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
 
 
 def _is_code(number: Mention, cues: Cues, utterance: Utterance) -> bool:
-    """A phone or an order number is no amount, whatever word stands beside it."""
+    """Whether a number is a phone or an order number, and so no amount, whatever word stands beside it."""
     digits = utterance.folded[number.start : number.end]
     is_amount = cues.is_money or cues.measure.is_measured or cues.counts_people or cues.parameter.type.kind == "number"
     return is_amount and digits.isdecimal() and len(digits) >= CODE_DIGITS and not digits.endswith("00000")
 
 
 def _counts_without_number(cues: Cues, folded: str) -> Iterator[Mention]:
-    """Such as "just me", "a room" and "no kids"."""
+    """The counts that are said without a number, such as "just me", "a room" and "no kids"."""
     value_type, languages = cues.parameter.type, languages_in(folded)
     for language in languages if cues.counts_people else ():
         for party in rule(language, "party").finditer(folded):
@@ -214,6 +234,7 @@ def _slips(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str
             continue
         length = value_type.digits or value_type.characters or (USUAL_PHONE_DIGITS if value_type.kind == "phone" else 0)
         for code in _CODE.finditer(utterance.narrowed):
-            near = length >= 10 and abs(len(code[0]) - length) <= 2 and (code[0].isdigit() or value_type.characters)
+            is_near_length = length >= CODE_DIGITS and abs(len(code[0]) - length) <= SLIP
+            near = is_near_length and (code[0].isdigit() or value_type.characters)
             if (near or each.before(utterance.folded, code.start())) and not _DATE.fullmatch(code[0]):
                 yield name, Mention(*code.span(), "slip", (code[0],))

@@ -3,7 +3,7 @@
 from skill_md.contract.cues import LABEL
 from skill_md.contract.model import Parameter
 from skill_md.locales import phrases
-from skill_md.understanding.commands import after_objection
+from skill_md.understanding.commands import opens_with_objection
 from skill_md.understanding.extraction.boundaries import Boundaries, words_outside
 from skill_md.understanding.extraction.free_text import Passage, find_passages, trimmed
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
@@ -14,6 +14,7 @@ from skill_md.values.text import HAN, fillers, fold, tokens
 
 # The chance that a parameter is given, where a mark says so and nothing shows where the value ends.
 MARKED = 0.2
+# A guess above this chance at a part of an answer keeps the whole answer from being taken for the value.
 RIVAL = 0.3
 
 
@@ -32,7 +33,8 @@ def find_texts(scan: Scan, *, insists: bool) -> list[Passage] | Passage:
     answer = boundaries.cut(_whole_answer(scan, asked))
     if asked.name not in phrase_parameters(scan.contract):
         return answer
-    if _is_only_value(scan, answer := without_frame(answer, scan.folded), passages, insists):
+    answer = without_frame(answer, scan.folded)
+    if _is_only_value(scan, answer, passages, insists):
         return answer
     if all(each.name != asked.name for each in passages):
         scan.found.unsure[asked.name] = 0
@@ -40,7 +42,7 @@ def find_texts(scan: Scan, *, insists: bool) -> list[Passage] | Passage:
 
 
 def take_texts(scan: Scan, passages: list[Passage]) -> list[Passage]:
-    """Returns those that hold more than small words."""
+    """Take each passage as its parameter's value, and return those that hold more than small words."""
     texts: dict[str, list[str]] = {}
     taken, by_name = [], scan.contract.by_name
     for passage in sorted(passages, key=lambda each: each.start):
@@ -50,8 +52,8 @@ def take_texts(scan: Scan, passages: list[Passage]) -> list[Passage]:
         if not fillers().issuperset(tokens(scan.folded[start:end])):
             texts.setdefault(passage.name, []).append(scan.utterance.text[start:end])
             taken.append(passage)
-    for name, own in texts.items():
-        scan.take(name, own if by_name[name].type.many and len(own) > 1 else own[-1])
+    for name, items in texts.items():
+        scan.take(name, items if by_name[name].type.many and len(items) > 1 else items[-1])
     if len(taken) > 1 or words_outside(scan.folded, taken, set()):
         scan.found.guessed |= {
             each.name: each.chance for each in sorted(taken, key=lambda each: -each.chance) if each.by == "reader"
@@ -60,7 +62,10 @@ def take_texts(scan: Scan, passages: list[Passage]) -> list[Passage]:
 
 
 def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> list[Passage]:
-    """A mark or a name shows where a phrase starts, and not where it ends. The local reader sees both."""
+    """Check the passages of phrases against the local reader's guesses, and add the guesses that are sure.
+
+    A mark or a name shows where a phrase starts, and not where it ends. The local reader sees both.
+    """
     names, folded = phrase_parameters(scan.contract), scan.folded
     exact = [
         each
@@ -70,12 +75,12 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     led = (each for each in passages if each.by == "lead" and each not in exact)
     exact += [each for each in led if is_plain(folded[slice(*trimmed(scan.utterance.text, each.start, each.end))])]
     guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
-    guessed = [each for each in guessed if not _is_formed(scan, each)]
+    guessed = [each for each in guessed if not _holds_code(scan, each)]
     for each in [each for each in guessed if _is_stray(scan, each)]:
         guessed.remove(each)
-        said = scan.utterance.text[each.start : each.end]
-        if fold(said) != fold(str(scan.held[each.name])):
-            scan.found.candidates[each.name] = (scan.held[each.name], said)
+        text = scan.utterance.text[each.start : each.end]
+        if fold(text) != fold(str(scan.held[each.name])):
+            scan.found.candidates[each.name] = (scan.held[each.name], text)
     kept = []
     for each in (each for each in passages if each not in exact):
         start, end = trimmed(scan.utterance.text, each.start, each.end, leads=each.by == "mark")
@@ -89,8 +94,8 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     return [*exact, *kept, *guessed]
 
 
-def _is_formed(scan: Scan, guess: Passage) -> bool:
-    """Whether it holds another parameter's code or email address, and so is no name."""
+def _holds_code(scan: Scan, guess: Passage) -> bool:
+    """Whether a guess holds another parameter's code or email address, and so is no name."""
     for span in (each for each in scan.spans if each.start < guess.end and guess.start < each.end):
         types = [scan.contract.by_name[name].type for name, mention in span.mentions.items() if mention.readings]
         # A code may be part of a name, as in "Room 20002", but not after a comma.
@@ -102,17 +107,15 @@ def _is_formed(scan: Scan, guess: Passage) -> bool:
 
 
 def _is_stray(scan: Scan, guess: Passage) -> bool:
-    """While another question is open, a guess replaces a value only if the message says so. Else the user picks."""
+    """Whether a guess would replace a held value in passing, while another question is open. Then the user picks."""
     if scan.asking in (None, guess.name) or not isinstance(scan.held.get(guess.name), str):
         return False
     is_named = any(scan.cues[guess.name].anywhere(scan.folded, LABEL))
-    return not (
-        is_named or phrases("speech", "change").search(scan.folded) or after_objection(scan.folded) != scan.folded
-    )
+    return not (is_named or phrases("speech", "change").search(scan.folded) or opens_with_objection(scan.folded))
 
 
 def _whole_answer(scan: Scan, asked: Parameter) -> Passage:
-    """Less the "to" of "to York"."""
+    """The whole message as the text that was asked for, less the "to" of "to York"."""
     first, _, rest = scan.folded.partition(" ")
     is_string = asked.type.kind == "string"
     leads = rest and is_string and first in fillers() and first in scan.cues[asked.name].tokens
@@ -121,23 +124,24 @@ def _whole_answer(scan: Scan, asked: Parameter) -> Passage:
     if asked.name in phrase_parameters(scan.contract) and scan.spans:  # and less the postcode of "Ann Lee, 10001"
         last = scan.spans[-1]
         before, is_last = scan.folded[: last.start].rstrip(), not tokens(scan.folded[last.end :])
-        if is_last and before.endswith(",") and _is_formed(scan, Passage("", last.start, last.end)):
+        if is_last and before.endswith(",") and _holds_code(scan, Passage("", last.start, last.end)):
             return answer._replace(end=len(before) - 1)
     return answer
 
 
 def _is_only_value(scan: Scan, answer: Passage, passages: list[Passage], insists: bool) -> bool:
     """Whether the answer to a question for a phrase is that phrase as a whole."""
-    said = scan.folded[answer.start : answer.end]
+    text = scan.folded[answer.start : answer.end]
     if any(each.name != answer.name for each in passages) and not insists:
         return False
     if not passages:
         guesses = scan.guesses.spans.get(answer.name, ()) if scan.guesses else ()
         rivals = (Passage("", each.start, each.end) for each in guesses if each.chance > RIVAL)
-        has_rival = any(each[1:3] != answer[1:3] and not _is_formed(scan, each) for each in rivals)
-        return insists or (is_plain(said) and not has_rival)
+        others = (each for each in rivals if (each.start, each.end) != (answer.start, answer.end))
+        has_rival = any(not _holds_code(scan, each) for each in others)
+        return insists or (is_plain(text) and not has_rival)
     # With no spaces between words, a cut that leaves characters beside it has more likely cut the value.
     outside = [Passage("", 0, answer.start), *passages, Passage("", answer.end, len(scan.folded))]
     around = words_outside(scan.folded, outside, scan.cues[answer.name].tokens)
     is_cut = bool(around) and (HAN.match(around[0]) or (insists and not scan.small_words >= set(around)))
-    return bool(is_cut) and is_plain(said) and not scan.contract.by_name[answer.name].type.many
+    return bool(is_cut) and is_plain(text) and not scan.contract.by_name[answer.name].type.many

@@ -28,6 +28,8 @@ Stems = frozenset[str | tuple[str, str]]
 
 
 class Kind(IntEnum):
+    """What a query asks for. The networks were fitted to these in this order."""
+
     TEXT = 0
     NUMBER = 1
     DATE = 2
@@ -47,8 +49,9 @@ class Query:
     means: Floats
     """Three vectors: of its description, of its name or choice, and of its examples. Zero where it has none."""
     vectors: tuple[Floats, Floats, Floats]
-    """Those of the words of the same three."""
+    """A vector for each word of the same three."""
     own: Stems
+    """The stems of its description and its name."""
     cues: Stems
     """The words that lead to its value: its aliases, and what stands before its marks."""
     in_examples: Stems
@@ -58,7 +61,7 @@ class Query:
 
 @dataclass(frozen=True)
 class Queries:
-    """Those of one contract, in one language."""
+    """The queries of one contract, in one language."""
 
     parameters: tuple[Query, ...]
     fields: tuple[Query, ...]
@@ -67,6 +70,8 @@ class Queries:
 
 
 def queries_of(contract: Contract, language: str, read: Read) -> Queries:
+    """Turn a contract's parameters and output fields into queries, from its texts in this language."""
+
     def legible(texts: Iterable[str]) -> list[str]:
         return [text[:MAX_DESCRIPTION] for text in texts if language_of(text) in (language, None) and text.strip()]
 
@@ -78,18 +83,18 @@ def queries_of(contract: Contract, language: str, read: Read) -> Queries:
         if (kind := _kind(each)) is None:
             continue
         about, names = described(each.description) or described(each.labels), legible([_spaced(each.name)])
-        marks = [(own, mark) for own in contract.triggers for mark in own.marks if mark.parameter == each.name]
+        marks = [(marked, mark) for marked in contract.triggers for mark in marked.marks if mark.parameter == each.name]
         cues = legible(
-            [*each.aliases, *(word for own, mark in marks for word in words_of(own.text[: mark.start])[0][-1:])]
+            [*each.aliases, *(word for marked, mark in marks for word in words_of(marked.text[: mark.start])[0][-1:])]
         )
-        examples = legible([each.example or "", *(own.text[mark.start : mark.end] for own, mark in marks)])
+        examples = legible([each.example or "", *(marked.text[mark.start : mark.end] for marked, mark in marks)])
         if kind is not Kind.CHOICE:
             parameters.append(_query(kind, each.name, None, (about, names, examples[:MAX_EXAMPLES]), cues, read))
         elif len(each.type.choices) <= MAX_CHOICES:
             for choice in each.type.choices:
-                if said := legible([_spaced(choice.value), *choice.synonyms])[:MAX_EXAMPLES]:
+                if spellings := legible([_spaced(choice.value), *choice.synonyms])[:MAX_EXAMPLES]:
                     parameters.append(
-                        _query(kind, each.name, choice.value, (about or names, said[:1], said), cues, read)
+                        _query(kind, each.name, choice.value, (about or names, spellings[:1], spellings), cues, read)
                     )
     fields = [
         _query(Kind.FIELD, each.name, None, (described(each.description), legible([_spaced(each.name)]), []), [], read)
@@ -135,6 +140,7 @@ def inputs_for(sentence: Sentence, queries: Sequence[Query], frame: Stems, asked
 
 
 def _kind(parameter: Parameter) -> Kind | None:
+    """The kind of query for a parameter, or None if the local reader does not look for it."""
     kind = parameter.type.kind
     if parameter.lookup or parameter.source:
         return None
@@ -145,6 +151,7 @@ def _kind(parameter: Parameter) -> Kind | None:
 
 
 def _query(kind: Kind, name: str, choice: str | None, parts: Sequence[list[str]], cues: list[str], read: Read) -> Query:
+    """Build a query. `parts` are the texts of its description, of its name and of its examples."""
     about, names, examples = ([*map(read, texts)] for texts in parts)
     nothing = np.zeros_like(read("-").vectors)
     first, second, third = (
@@ -164,6 +171,7 @@ def _query(kind: Kind, name: str, choice: str | None, parts: Sequence[list[str]]
 
 
 def _stems(texts: Iterable[Sequence[str]]) -> Stems:
+    """The stems of these texts' words, and each pair of neighbouring ones."""
     every = [stems_of(words) for words in texts]
     return frozenset(
         {*(stem for stems in every for stem in stems), *(pair for stems in every for pair in pairwise(stems))}

@@ -17,11 +17,15 @@ from skill_md.understanding.routing.networks import Floats, onnx_session
 from skill_md.values.text import HAN
 
 WEIGHTS = Path(__file__).with_name("weights")
+# A longer message is not read.
 MAX_CHARACTERS = 400
 MAX_WORDS = 100
+# The most words of one guess, and the most guesses for one parameter.
 MAX_SPAN = 30
 MAX_ITEMS = 8
+# A guess below this chance is dropped.
 UNLIKELY = 0.02
+LAST_LATIN_LETTER = "\u024f"
 
 
 class Act(StrEnum):
@@ -51,6 +55,7 @@ class Network:
         self._queries = lru_cache(maxsize=256)(lambda contract: queries_of(contract, language, self._sentence))
 
     def acts(self, text: str) -> dict[Act, float]:
+        """The chance of each act for a message."""
         chances = _softmax(self._run(self._message(text), _NO_CONTRACT, (), None)["acts"])
         return dict(zip(Act, chances.tolist(), strict=True))
 
@@ -64,6 +69,7 @@ class Network:
         }
 
     def values(self, contract: Contract, text: str, asked: str | None) -> Guesses:
+        """Guess the message's values for a contract. `asked` is the parameter that the open question is about."""
         queries = self._queries(contract)
         wanted = [query for query in queries.parameters if query.is_described or query.name == asked]
         if not wanted:
@@ -106,11 +112,13 @@ class LocalReader:
         self._english = Network("en", english.word_vectors, folder) if english else None
 
     def network_for(self, text: str) -> Network | None:
+        """The network that can read this text. None if it is empty, too long, or in a script that none knows."""
         if len(text) > MAX_CHARACTERS or not 0 < len(words_of(text)[0]) <= MAX_WORDS:
             return None
         if HAN.search(text):
             return self._chinese
-        return self._english if not any(letter.isalpha() and letter > "\u024f" for letter in text) else None
+        has_other_script = any(letter.isalpha() and letter > LAST_LATIN_LETTER for letter in text)
+        return None if has_other_script else self._english
 
     @cached_property
     def _chinese(self) -> Network:
@@ -121,13 +129,16 @@ _NO_CONTRACT = Queries((), (), frozenset())
 
 
 def _blank(sentence: Sentence) -> Query:
-    """A network needs a query, even where only its acts are wanted."""
+    """A query for nothing, as a network needs one even where only its acts are wanted."""
     nothing, none = np.zeros((3, sentence.vectors.shape[1]), np.float32), frozenset[str]()
     return Query(Kind.FIELD, "", None, nothing, (nothing, nothing, nothing), none, none, none, is_described=False)
 
 
 def _spans(sentence: Sentence, words: Floats, none: float, *, many: bool) -> list[Guess]:
-    """A span scores its start, its end and each word inside, against `none`. The items of a list are no rivals."""
+    """Turn one query's word scores into guesses, the likeliest first.
+
+    A span scores its start, its end and each word inside, against `none`. The items of a list are no rivals.
+    """
     start, end, inside = words
     through, places = np.cumsum(inside), np.arange(len(inside))
     scores = (start - through + inside)[:, None] + (end + through)[None, :] - none

@@ -19,9 +19,11 @@ LATIN, NUMBER, UNKNOWN = "a", "0", "\ufffd"
 
 @dataclass(frozen=True)
 class Sentence:
+    """A text cut into words, with the place and the vector of each."""
+
     text: str
     words: tuple[str, ...]
-    """Folded. Each Chinese character and each punctuation mark is one."""
+    """The folded words. Each Chinese character and each punctuation mark is one."""
     spans: tuple[tuple[int, int], ...]
     vectors: Floats
     """A unit vector a word."""
@@ -30,11 +32,8 @@ class Sentence:
     def stems(self) -> tuple[str, ...]:
         return stems_of(self.words)
 
-    @cached_property
-    def mean(self) -> Floats:
-        return unit(self.vectors.sum(axis=0))
-
     def shapes(self) -> list[list[bool]]:
+        """For each word, the facts of how it was typed, such as capitals and digits, in the networks' order."""
         typed = [self.text[start:end] for start, end in self.spans]
         opens = [place == 0 or self.words[place - 1] in ".!?。" for place in range(len(typed))]
         # In a message with no capitals at all, a lower-case word may still be a name.
@@ -58,6 +57,7 @@ class Sentence:
 
 
 def words_of(text: str) -> tuple[tuple[str, ...], tuple[tuple[int, int], ...]]:
+    """A text's folded words, and where each stands."""
     matches = list(_WORD.finditer(fold(text)))
     return tuple(match[0] for match in matches), tuple(match.span() for match in matches)
 
@@ -72,6 +72,7 @@ def sentence_of(text: str, vectors: WordVectors) -> Sentence:
 
 
 def unit(vectors: Floats) -> Floats:
+    """The vectors, scaled to a length of 1."""
     length = np.sqrt(np.sum(vectors * vectors, axis=-1, keepdims=True))
     scaled: Floats = (vectors / np.maximum(length, 1e-6)).astype(np.float32)
     return scaled

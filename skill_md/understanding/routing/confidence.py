@@ -19,6 +19,8 @@ CLEAR_SCORE = 0.8
 
 @dataclass(frozen=True)
 class Calibration:
+    """The weights of the two logistic models, by the names that `evidence` gives."""
+
     first: Mapping[str, float]
     """Weights for the chance that the first candidate is right."""
     listed: Mapping[str, float]
@@ -27,6 +29,7 @@ class Calibration:
 
 @cache
 def fitted(has_encoder: bool) -> Calibration:
+    """The weights that ship with the package, for routing with or without an encoder."""
     return Calibration(**json.loads(WEIGHTS.read_bytes())["encoder" if has_encoder else "no encoder"])
 
 
@@ -55,4 +58,5 @@ def evidence(ranking: Ranking, leaders: Sequence[Ranked]) -> dict[str, float]:
 
 
 def chance(weights: Mapping[str, float], evidence: Mapping[str, float]) -> float:
+    """The logistic function of the weighted evidence."""
     return (1 + math.tanh(sum(weight * evidence[name] for name, weight in weights.items()) / 2)) / 2

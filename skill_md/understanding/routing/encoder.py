@@ -27,6 +27,7 @@ CONFIG = "config.json"
 RECIPE = 1
 POOLING = "1_Pooling/config.json"
 MAX_TOKENS = 128
+# The local reader sees no more tokens of one word than this.
 MOST_PIECES = 5
 THREADS = min(os.cpu_count() or 1, 8)
 # An English vocabulary has a few hundred stray Chinese characters. A model that reads a script has thousands of tokens.
@@ -38,6 +39,8 @@ class EncoderError(Exception):
 
 
 class Encoder(Protocol):
+    """What routing needs of a sentence encoder."""
+
     identity: str
     """Differs whenever the vectors could."""
 
@@ -49,6 +52,8 @@ class Encoder(Protocol):
 
 
 class ModelEncoder:
+    """An encoder that runs a transformer from its files, with ONNX or with numpy."""
+
     def __init__(self, files: Mapping[str, Path], weights: Path) -> None:
         from tokenizers import Tokenizer, Truncation
 
@@ -86,6 +91,7 @@ class ModelEncoder:
 
     @cached_property
     def _scripts(self) -> set[str]:
+        """The scripts, such as CJK, of which the vocabulary has enough tokens to read them."""
         counts = Counter(_script(token[-1]) for token in self._tokenizer.get_vocab() if not token.isascii())
         return {script for script, count in counts.items() if count >= TOKENS_TO_READ_A_SCRIPT}
 
@@ -117,6 +123,7 @@ def load_encoder(setting: str, root: Path) -> Encoder | None:
 
 
 def _files(setting: str, root: Path) -> dict[str, Path]:
+    """The model's files on this machine, by name. They are downloaded if need be."""
     folder = root / Path(setting).expanduser()
     if setting == "english":
         return _from_hub(ENGLISH, WEIGHTS[:1], ())
@@ -137,6 +144,8 @@ def _need_extra(setting: str) -> None:
 
 
 def _from_hub(model: str, weights: Sequence[str], optional: Sequence[str]) -> dict[str, Path]:
+    """Fetch a model's tokenizer, the first of `weights` that it has, and those of `optional` that it has."""
+
     def first(get: Callable[[str, str], Path | None], names: Sequence[str]) -> dict[str, Path]:
         return next(({name: path} for name in names if (path := get(model, name))), {})
 
@@ -145,13 +154,13 @@ def _from_hub(model: str, weights: Sequence[str], optional: Sequence[str]) -> di
         held = first(hub.cached, weights)
         files = first(hub.fetch, ["tokenizer.json"])
         for name in optional:
-            files |= first(hub.cached if held else _if_any, [name])
-        return files | (held or first(_if_any, weights))
+            files |= first(hub.cached if held else _fetch_if_there, [name])
+        return files | (held or first(_fetch_if_there, weights))
     except hub.DownloadError as error:
         raise EncoderError(str(error)) from error
 
 
-def _if_any(model: str, file: str) -> Path | None:
+def _fetch_if_there(model: str, file: str) -> Path | None:
     try:
         return hub.fetch(model, file)
     except hub.NotOnHub:

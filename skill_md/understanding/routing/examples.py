@@ -13,16 +13,20 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z])|(?<=[。！？])|\n")
 
 
 class Example(NamedTuple):
+    """One text that messages are compared with."""
+
     written: str
     """The trigger or description, as the author wrote it."""
     normalised: str
     wording: str
+    """Its words alone, by which an exact trigger is known."""
     is_trigger: bool
     codes: tuple[str, ...]
+    """The codes that it spells out, which then count as words in a message."""
 
 
 def examples_of(contract: Contract) -> list[Example]:
-    """Its triggers, its names, and its description in each language: whole, and sentence by sentence."""
+    """A skill's examples: its triggers, its names, and its description in each language, whole and by sentence."""
     name = contract.id.replace("-", " ")
     found = [_example(trigger.text, trigger.text, True) for trigger in contract.triggers]
     if contract.question:  # which is its name and its description too
@@ -50,6 +54,7 @@ def counterexamples_of(not_for: tuple[Trigger, ...]) -> list[Example]:
 
 
 def off_topic() -> list[Example]:
+    """The built-in examples of messages that ask for no skill."""
     return [example_of(text) for text in words("routing", "off_topic")]
 
 
@@ -61,6 +66,7 @@ def _distinct(examples: list[Example]) -> list[Example]:
 
 
 def _frame(trigger: Trigger) -> str:
+    """A trigger without its marked values, or "" if it has none."""
     text = trigger.text if trigger.marks else ""
     for mark in reversed(trigger.marks):
         text = text[: mark.start] + text[mark.end :]

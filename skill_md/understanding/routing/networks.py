@@ -17,6 +17,7 @@ WORDS = "embeddings.word_embeddings.weight"
 
 
 def onnx_session(weights: Path) -> Any:
+    """Open an ONNX model on one thread of the CPU, with telemetry off."""
     # Or it stores a device id and events, and uploads them. Its own switch comes too late for that.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -29,6 +30,8 @@ def onnx_session(weights: Path) -> Any:
 
 
 class Onnx:
+    """Runs an encoder that was exported to ONNX, one text at a time."""
+
     def __init__(self, weights: Path) -> None:
         self._session = onnx_session(weights)
         self._inputs = [given.name for given in self._session.get_inputs()]

@@ -12,15 +12,18 @@ from skill_md.understanding.routing.networks import Floats
 
 Rows = NDArray[np.intp]
 
+# The length of an n-gram, outside Chinese.
 LETTERS = 4
 # Two Chinese characters in a row are often no word at all.
 PAIR_WEIGHT = 0.8
+# How many n-grams `among` makes dense at a time, which bounds its memory.
 BLOCK = 2048
 
 _HAN_RUN = re.compile(r"[\u3400-\u9fff](?: [\u3400-\u9fff])*")
 
 
 def ngrams(wording: str) -> list[str]:
+    """A text's distinct n-grams: single Chinese characters and their pairs, and runs of letters for the rest."""
     found: list[str] = []
     if not wording.isascii():
         for run in _HAN_RUN.findall(wording):
@@ -34,8 +37,10 @@ def ngrams(wording: str) -> list[str]:
 
 
 class NgramIndex:
+    """Texts as tf-idf vectors, with a row for each text and a column for each n-gram."""
+
     def __init__(self, wordings: Sequence[str], previous: "NgramIndex | None" = None) -> None:
-        """What `previous` worked out for a wording is not worked out again."""
+        """Index the texts. What `previous` worked out for a wording is not worked out again."""
         known, columns_known = (previous._by_wording, previous._columns) if previous else ({}, {})
         numbering = defaultdict(count(len(columns_known)).__next__, columns_known)
         held = [
@@ -53,11 +58,12 @@ class NgramIndex:
         self._weights = (np.log((1 + self._size) / (1 + frequency)) + 1) ** 2
         self._weights *= [_discount(ngram) for ngram in numbering]
         self._lengths = np.sqrt(np.bincount(rows, self._weights[columns], self._size)).clip(1e-6)
+        # The rows, sorted by column. Those that have an n-gram lie between its start and the next one's.
         self._postings = (np.sort(columns.astype(np.int64) << 32 | rows) & 0xFFFFFFFF).astype(np.int32)
         self._starts: list[int] = [0, *np.cumsum(frequency).tolist()]
 
     def compare(self, wording: str) -> Floats:
-        """Its cosine with each text."""
+        """The cosine of this wording with each of the texts."""
         found = ngrams(wording)
         columns = [self._columns[ngram] for ngram in found if ngram in self._columns]
         if not columns:

@@ -42,6 +42,7 @@ def lead(text: str) -> str:
 
 
 def codes(normalised: str) -> list[str]:
+    """The serial numbers and the like in a text."""
     return _CODE.findall(normalised)
 
 
@@ -56,11 +57,12 @@ def has_words(text: str) -> bool:
 
 
 def is_value(normalised: str) -> bool:
+    """Whether a text has only links, addresses, numbers and codes, and no word."""
     return not has_words(_CODE.sub("", _VALUE.sub("", normalised)))
 
 
 def wording(normalised: str) -> str:
-    """What two texts have in common when they differ only in their punctuation."""
+    """A text's words without its punctuation, so that two which differ only in that are equal."""
     return " ".join(tokens(normalised)) or normalised
 
 
@@ -74,6 +76,7 @@ def refuses(normalised: str) -> bool:
 
 
 def wanted_and_refused(normalised: str) -> tuple[str, str]:
+    """Split a text into the clauses that ask for something, and those that refuse something."""
     wanted: list[str] = []
     refused: list[str] = []
     for clause in clauses(normalised):

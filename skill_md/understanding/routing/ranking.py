@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cache as cache_of
+from functools import cache as memoised
 from itertools import chain
 
 import numpy as np
@@ -17,7 +17,9 @@ from skill_md.understanding.routing.ngrams import Rows
 from skill_md.understanding.routing.similarity import Ahead, Query, Space
 from skill_md.understanding.routing.vectors import VectorCache
 
+# The ridge's regularisation.
 PENALTY = 0.05
+# How much the similarity to a skill's centroid counts in its score, beside the regression's vote at 1.
 CENTROID_WEIGHT = 0.75
 # The solve is cubic. Up to this many examples it is done once; above it, for each message, over a shortlist.
 SOLVED_AT_ONCE = 2500
@@ -28,6 +30,7 @@ SAME_SUBJECT = 0.45
 # An example of what the whole assistant is not for stands against every skill, so it must be nearer to count.
 MUCH_ALIKE = 0.7
 NEAREST_OFF_TOPIC = 5
+# How many skills a ranking holds.
 RANKED = 8
 
 
@@ -41,15 +44,18 @@ class Ranked:
     """The regression's part of the score. Skills that fit equally split one vote between them."""
     nearest: Example
     similarity: float
-    """To the nearest example."""
+    """The message's similarity to the nearest example."""
     examples: int
     focus: float
     """Near 1 when the skill's examples all say much the same."""
     ruled_out: bool
+    """Whether the message is more like what the skill is not for."""
 
 
 @dataclass(frozen=True)
 class Ranking:
+    """The best skills for a message, with the facts from which confidence is worked out."""
+
     ranked: list[Ranked]
     """Best first."""
     off_topic: float
@@ -74,6 +80,12 @@ class Ridge:
 
 
 class Ranker:
+    """Ranks a fixed set of skills for any message.
+
+    Every example is a row of one `Space`. The rows come in groups: each skill's examples, the usual off-topic
+    sentences, each skill's `Not for`, and last what is unwanted of the whole assistant.
+    """
+
     def __init__(
         self,
         contracts: Sequence[Contract],
@@ -89,7 +101,7 @@ class Ranker:
         self.examples: dict[str, list[Example]] = {
             each.id: kept.get(_identity(each)) or examples_of(each) for each in contracts
         }
-        against = cache_of(counterexamples_of)  # the rows of a table share their file's
+        against = memoised(counterexamples_of)  # the rows of a table share their file's
         self.counterexamples = {each.id: against(each.not_for) for each in contracts}
         groups = [*self.examples.values(), off_topic(), *self.counterexamples.values(), against(not_for)]
         self._by_row = list(chain.from_iterable(groups))
@@ -110,11 +122,12 @@ class Ranker:
             self._solve()
 
     def _solve(self) -> None:
+        """Solve the regression, or for a very large catalog, work out the centroids that shortlist its skills."""
         count = len(self._contracts)
         # Whether small talk or the weather is off topic depends on the catalog.
-        stray = self._rows(count)
+        stray = self._rows(self._off_topic_group)
         usual = stray[self._space.closest(stray, self._own) < SAME_SUBJECT]
-        self._off_topic = np.concatenate([usual, self._rows(2 * count + 1)])
+        self._off_topic = np.concatenate([usual, self._rows(self._unwanted_group)])
         if self._own.stop <= SOLVED_AT_ONCE:
             self._ridge = Ridge(self._space, [*map(self._rows, range(count))], self._off_topic)
         else:
@@ -125,6 +138,7 @@ class Ranker:
         return self._space.read_ahead(normalised, threads) if self._contracts else None
 
     def rank(self, normalised: str, hidden: Collection[str] = (), known: Query | None = None) -> Ranking:
+        """Rank the skills that are not `hidden`. `known` is used if it is the query for this very text."""
         if not self._contracts:
             return Ranking([], 0, 0, 0, 0)
         query = known if known and known.normalised == normalised else self._space.read(normalised)
@@ -142,13 +156,13 @@ class Ranker:
         centroids = np.add.reduceat(similarity.blend[: ridge.starts[-1]], ridge.starts[:-1]) / ridge.centroid_lengths
         scores = (votes + CENTROID_WEIGHT * centroids) / (1 + CENTROID_WEIGHT)
         order = np.argsort(-scores, kind="stable")
-        ranked, unwanted = [], self._nearest(query, 2 * len(self._contracts) + 1)
+        ranked, unwanted = [], self._nearest(query, self._unwanted_group)
         for place in order[shown[skills[order]]][:RANKED].tolist():
             skill, start, size = int(skills[place]), int(ridge.starts[place]), ridge.sizes[place]
             nearest = start + int(similarity.blend[start : start + size].argmax())
             closeness = float(similarity.blend[nearest])
             # It is more like an example of what the skill, or the whole assistant, is not for than like any other.
-            against = max(unwanted * (unwanted >= MUCH_ALIKE), self._nearest(query, len(self._contracts) + 1 + skill))
+            against = max(unwanted * (unwanted >= MUCH_ALIKE), self._nearest(query, self._not_for_group(skill)))
             ruled_out = against >= max(closeness - 1e-4, SAME_SUBJECT)
             ranked.append(
                 Ranked(
@@ -168,14 +182,27 @@ class Ranker:
         stray = float(np.sort(usual)[-NEAREST_OFF_TOPIC:].sum()) / NEAREST_OFF_TOPIC
         return Ranking(ranked, stray, query.words, query.legibility, len(shown))
 
+    @property
+    def _off_topic_group(self) -> int:
+        return len(self._contracts)
+
+    def _not_for_group(self, skill: int) -> int:
+        return len(self._contracts) + 1 + skill
+
+    @property
+    def _unwanted_group(self) -> int:
+        return 2 * len(self._contracts) + 1
+
     def _rows(self, group: int) -> Rows:
         return np.arange(self._starts[group], self._starts[group + 1])
 
     def _nearest(self, query: Query, group: int) -> float:
+        """The similarity to the nearest example of a group, or 0 if it is empty."""
         is_empty = self._starts[group] == self._starts[group + 1]
         return 0 if is_empty else float(self._space.compare(query, self._rows(group)).blend.max())
 
     def _shortlist(self, query: Query, shown: NDArray[np.bool_]) -> Rows:
+        """The skills worth a regression, by a rough score: the best of all, and the best of those that are shown."""
         spelling = np.maximum.reduceat(query.spelling[self._own], self._starts[: len(shown)])
         rough = query.meaning_share * np.vecdot(self._centroids, query.vector) + (1 - query.meaning_share) * spelling
         return np.union1d(_best(rough, SHORTLIST_SKILLS), _best(np.where(shown, rough, -2), SHORTLIST_SKILLS))
@@ -187,9 +214,10 @@ class Ranker:
 
 
 def _identity(contract: Contract) -> object:
-    """An edit of one row parses its whole file again, so a row is known by its words."""
+    """What tells that a contract is unchanged. An edit of one row parses its whole file, so a row goes by its words."""
     return tuple(each.text for each in contract.triggers) if contract.question else id(contract)
 
 
 def _best(scores: Floats, count: int) -> Rows:
+    """The places of the highest scores, in no order."""
     return np.argpartition(-scores, min(count, len(scores)) - 1)[:count]

@@ -16,8 +16,10 @@ from skill_md.understanding.routing.similarity import Ahead, Query
 from skill_md.understanding.routing.vectors import VectorCache
 from skill_md.values.text import tokens
 
+# How many skills a routing names, and how many of them the user is asked about.
 CANDIDATES = 5
 OFFERS = 3
+# The confidence at which the first candidate is chosen without a question.
 CONFIDENT = 0.77
 # Reading a message in parts gives it several tries, so each must clear a higher bar.
 CONFIDENT_OF_A_PART = 0.9
@@ -33,6 +35,8 @@ TIE_ON_ONE_TRIGGER = 0.2
 
 @dataclass(frozen=True)
 class Match:
+    """A candidate skill, with its score from 0 to 1."""
+
     skill: str
     score: float
     nearest: str
@@ -41,6 +45,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Routing:
+    """The router's answer for one message."""
+
     outcome: Literal["confident", "unsure", "none"]
     confidence: float
     """The chance that the first candidate is right."""
@@ -57,6 +63,11 @@ class Routing:
         """The skill to go on with, when confident."""
         return self.candidates[0].skill if self.outcome == "confident" else None
 
+    @property
+    def is_trigger(self) -> bool:
+        """Whether the message is one skill's trigger word for word, which leaves no doubt."""
+        return self.confidence == 1
+
 
 class Router:
     """Routes among a fixed set of skills. Nothing in it changes once it is built, so threads can share it."""
@@ -71,9 +82,9 @@ class Router:
         previous: "Router | None" = None,
         not_for: tuple[Trigger, ...] = (),
     ) -> None:
-        """`previous`, built with the same encoder, lends its work on the skills that have not changed.
+        """Build a router. `not_for` are examples of what none of the skills is for.
 
-        `not_for` are examples of what none of the skills is for.
+        `previous`, built with the same encoder, lends its work on the skills that have not changed.
         """
         self._contracts = {each.id: each for contract in contracts for each in contract.candidates}
         self._rows = {name for name in self._contracts if name != file_id(name)}
@@ -90,24 +101,23 @@ class Router:
                     self._by_trigger[example.wording].append((skill, example.written))
 
     def read_ahead(self, text: str, threads: Executor) -> Ahead | None:
-        """Begins on the query that `route` will want. A command, or a word or two, may well never be routed."""
+        """Begin on the query that `route` will want. None for a command or a word or two, which may never be routed."""
         normalised = self._normalise(normalising.lead(text) or text)
         is_likely = not text.startswith("/") and len(tokens(normalised)) >= normalising.SHORTEST_REQUEST
         return self._ranker.read_ahead(normalised, threads) if is_likely else None
 
     def route(self, text: str, hidden: Collection[str] = (), known: Query | None = None) -> Routing:
-        """`hidden` names the skills that this caller may not use. They appear nowhere in the answer."""
+        """Find the skill that a message asks for.
+
+        `hidden` names the skills that this caller may not use, and they appear nowhere in the answer. `known` is the
+        query from `read_ahead`.
+        """
         if (lead := normalising.lead(text)) and (routing := self._route(lead, hidden, known)).choice:
             return routing
         routing = self._route(text, hidden, known)
-        # A request to do something goes to the skill that does it, not to a row about it.
-        is_for_row = routing.candidates and routing.candidates[0].skill in self._rows and routing.confidence < 1
+        is_for_row = routing.candidates and routing.candidates[0].skill in self._rows and not routing.is_trigger
         if is_for_row and _is_request(self._normalise(text)):
-            doing = self._route(text, {*hidden, *self._rows}, known)
-            is_near = doing.candidates and doing.candidates[0].score >= WORTH_OFFERING * routing.candidates[0].score
-            if doing.choice or is_near:
-                offered = (doing.candidates[0].skill, routing.candidates[0].skill)
-                return doing if doing.choice else replace(doing, outcome="unsure", offered=offered)
+            return self._rather_than_row(routing, self._route(text, {*hidden, *self._rows}, known))
         return routing
 
     def row_for(self, text: str, skill: str) -> str | None:
@@ -122,10 +132,20 @@ class Router:
             return self._settle(triggered, 1.0, []).choice
         return self.route(text).choice
 
+    @staticmethod
+    def _rather_than_row(row: Routing, doing: Routing) -> Routing:
+        """Send a request to do something to the skill that does it, rather than to a Questions row about it."""
+        if doing.choice:
+            return doing
+        if doing.candidates and doing.candidates[0].score >= WORTH_OFFERING * row.candidates[0].score:
+            return replace(doing, outcome="unsure", offered=(doing.candidates[0].skill, row.candidates[0].skill))
+        return row
+
     def _normalise(self, text: str) -> str:
         return normalising.without_codes(normalising.normalise(text), self._codes)
 
     def _route(self, text: str, hidden: Collection[str], known: Query | None) -> Routing:
+        """Route a text as a whole, and look again if it is only a value, refuses something or is unclear."""
         normalised = self._normalise(text)
         whole = self._judge(normalised, hidden, known)
         if not whole.candidates or self._triggered(normalised, hidden):
@@ -168,15 +188,18 @@ class Router:
         return whole
 
     def _triggered(self, normalised: str, hidden: Collection[str]) -> list[Match]:
+        """The skills that have this very text as a trigger."""
         owners = self._by_trigger.get(normalising.wording(normalised), ())
         return [Match(skill, 1.0, trigger) for skill, trigger in owners if skill not in hidden]
 
     def _judge(self, normalised: str, hidden: Collection[str], known: Query | None = None) -> Routing:
+        """Rank the skills for a text, and weigh the ranking."""
         ranking = self._ranker.rank(normalised, hidden, known)
         excluded = tuple(entry.contract.id for entry in ranking.ranked if entry.ruled_out)
         return replace(self._weigh(ranking, self._triggered(normalised, hidden)), excluded=excluded)
 
     def _weigh(self, ranking: Ranking, triggered: list[Match]) -> Routing:
+        """Turn a ranking into one of the three outcomes. An exact trigger wins over any score."""
         matches = [*map(_match, ranking.ranked)]
         if triggered:
             return self._settle(triggered, 1.0, matches)
@@ -198,18 +221,18 @@ class Router:
         return Routing("unsure", confidence, _candidates(matches), tuple(each.contract.id for each in (best, *close)))
 
     def _settle(self, tied: list[Match], confidence: float, matches: list[Match]) -> Routing:
-        """One of these skills is right. Priority says which, or else the user."""
+        """Choose among skills of which one is right: by their priority, or else by asking the user."""
         highest = max(self._contracts[match.skill].settings.priority for match in tied)
         winners = [match for match in tied if self._contracts[match.skill].settings.priority == highest]
         candidates = _candidates([*(replace(match, score=tied[0].score) for match in winners), *tied, *matches])
         if len(winners) == 1:
             return Routing("confident", confidence, candidates)
-        return Routing(
-            "unsure", confidence / len(winners), candidates, tuple(match.skill for match in winners), tied=True
-        )
+        offered = tuple(match.skill for match in winners)
+        return Routing("unsure", confidence / len(winners), candidates, offered, tied=True)
 
 
 def _is_request(normalised: str) -> bool:
+    """Whether the text asks to have something done, rather than asking about it."""
     return bool(phrases("acts", "wishes").search(normalised) and not phrases("acts", "enquires").search(normalised))
 
 
@@ -223,6 +246,7 @@ def _match(entry: Ranked) -> Match:
 
 
 def _candidates(matches: Iterable[Match]) -> tuple[Match, ...]:
+    """The first few matches, with each skill once."""
     distinct: dict[str, Match] = {}
     for match in matches:
         distinct.setdefault(match.skill, match)

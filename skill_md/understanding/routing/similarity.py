@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,25 @@ from skill_md.understanding.routing.normalising import wording
 from skill_md.understanding.routing.vectors import VectorCache
 
 # The share of a similarity that comes from meaning, for text that the encoder can't read and for text that it can.
-MEANING = (0.2, 0.8)
+MEANING_IF_ILLEGIBLE = 0.2
+MEANING_IF_LEGIBLE = 0.8
+# How steeply the kernel falls as meanings part.
 SHARPNESS = 1.5
+
+
+class Spelled(NamedTuple):
+    """The half of a query that the n-grams give."""
+
+    words: int
+    cosines: Floats
+
+
+class Encoded(NamedTuple):
+    """What the encoder makes of some texts, with a row for each."""
+
+    vectors: Floats
+    legibility: Floats
+    meaning_shares: Floats
 
 
 @dataclass(frozen=True)
@@ -39,6 +57,8 @@ Ahead = Callable[[], Awaitable[Query]]
 
 @dataclass(frozen=True)
 class Similarity:
+    """How alike texts are, in the two forms that ranking needs."""
+
     blend: Floats
     """Meaning and spelling as one cosine."""
     kernel: Floats
@@ -63,9 +83,11 @@ class Space:
         if previous:
             self.vectors, self._shares = previous.vectors[rows], previous._shares[rows]
             if len(new):
-                self.vectors[new], _, self._shares[new] = self._encode([texts[row] for row in new], cache)
+                encoded = self._encode([texts[row] for row in new], cache)
+                self.vectors[new], self._shares[new] = encoded.vectors, encoded.meaning_shares
         else:
-            self.vectors, _, self._shares = self._encode(texts, cache)
+            encoded = self._encode(texts, cache)
+            self.vectors, self._shares = encoded.vectors, encoded.meaning_shares
         # Each text scales its own two parts, which keeps the kernel positive definite in a catalog of mixed scripts.
         self._by_meaning, self._by_spelling = np.sqrt(self._shares), np.sqrt(1 - self._shares)
 
@@ -73,16 +95,17 @@ class Space:
         return vars(self) | {"_encoder": None}
 
     def using(self, encoder: Encoder | None) -> "Space":
-        """A space that was kept on disk has no encoder."""
+        """A copy with this encoder, since a space that was kept on disk has none."""
         space = copy(self)
         space._encoder = encoder
         return space
 
     def read(self, normalised: str) -> Query:
+        """Make a message ready to be compared with the examples."""
         return _query(normalised, self._spelled(normalised), self._encode([normalised]))
 
     def read_ahead(self, normalised: str, threads: Executor) -> Ahead:
-        """The encoder frees the GIL, so it starts at once on another thread, and the rest is done meanwhile."""
+        """Begin to read a message. The encoder frees the GIL, so it starts at once on another thread."""
         encoding = threads.submit(self._encode, [normalised])
 
         async def finish() -> Query:
@@ -91,6 +114,7 @@ class Space:
         return finish
 
     def compare(self, query: Query, rows: Rows) -> Similarity:
+        """The similarity of a message to each of these examples."""
         # Picking rows copies them, which costs more than a product with all of them unless they are few.
         few = 3 * len(rows) < len(self.vectors)
         # With @, BLAS would wake its threads, which then spin on the other cores until the next message.
@@ -101,6 +125,7 @@ class Space:
         )
 
     def among(self, rows: Rows) -> Similarity:
+        """The similarity of each of these examples to each other."""
         vectors, by_meaning, by_spelling = self.vectors[rows], self._by_meaning[rows], self._by_spelling[rows]
         spelling = np.outer(by_spelling, by_spelling) * self._ngrams.among(rows)
         return _similarity(vectors @ vectors.T, np.outer(by_meaning, by_meaning), spelling)
@@ -114,22 +139,29 @@ class Space:
             nearest.append((line * self._by_meaning[others] + spelling).max())
         return np.array(nearest)
 
-    def _spelled(self, normalised: str) -> tuple[int, Floats]:
+    def _spelled(self, normalised: str) -> Spelled:
         words = wording(normalised)
-        return len(words.split()), self._ngrams.compare(words)
+        return Spelled(len(words.split()), self._ngrams.compare(words))
 
-    def _encode(self, texts: Sequence[str], cache: VectorCache | None = None) -> tuple[Floats, Floats, Floats]:
+    def _encode(self, texts: Sequence[str], cache: VectorCache | None = None) -> Encoded:
         if self._encoder is None:
             nothing = np.zeros(len(texts), np.float32)
-            return nothing[:, None], nothing, nothing
+            return Encoded(nothing[:, None], nothing, nothing)
         legibility = np.array([self._encoder.legibility(normalised) for normalised in texts], np.float32)
         vectors = cache.encode(self._encoder, texts) if cache else self._encoder.encode(texts)
-        return vectors, legibility, MEANING[0] + (MEANING[1] - MEANING[0]) * legibility
+        shares = MEANING_IF_ILLEGIBLE + (MEANING_IF_LEGIBLE - MEANING_IF_ILLEGIBLE) * legibility
+        return Encoded(vectors, legibility, shares)
 
 
-def _query(normalised: str, spelled: tuple[int, Floats], encoded: tuple[Floats, Floats, Floats]) -> Query:
-    (words, spelling), (vectors, legibility, shares) = spelled, encoded
-    return Query(normalised, vectors[0], words, float(legibility[0]), float(shares[0]), spelling)
+def _query(normalised: str, spelled: Spelled, encoded: Encoded) -> Query:
+    return Query(
+        normalised=normalised,
+        vector=encoded.vectors[0],
+        words=spelled.words,
+        legibility=float(encoded.legibility[0]),
+        meaning_share=float(encoded.meaning_shares[0]),
+        spelling=spelled.cosines,
+    )
 
 
 def _similarity(meaning: Floats, weight: Floats, spelling: Floats) -> Similarity:

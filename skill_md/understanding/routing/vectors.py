@@ -16,6 +16,7 @@ from skill_md.understanding.routing.networks import Floats
 
 VECTORS = ".skill-md/vectors.db"
 CHUNK = 256
+# How long encoding may take before a progress bar is shown.
 QUIET_SECONDS = 1
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ class VectorCache:
         self._file = file
 
     def encode(self, encoder: Encoder, texts: Sequence[str]) -> Floats:
+        """The vector of each text. Only those that the file lacks are encoded, and are then added to it."""
         keys = {
             text: hashlib.blake2b(f"{encoder.identity}\n{text}".encode(), digest_size=16).digest() for text in texts
         }
