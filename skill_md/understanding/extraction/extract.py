@@ -148,14 +148,15 @@ def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
 
 
 def _take_negated(scan: Scan, spans: list[Span]) -> list[Span]:
-    """Note the values that the message says no to, and return their spans."""
-    negated = negated_among(spans, scan.folded) | {span for span in spans if _is_swapped(scan, span)}
+    """Note the values that the message says no to, in its order, and return their spans."""
+    denied = negated_among(spans, scan.folded)
+    negated = [span for span in spans if span in denied or _is_swapped(scan, span)]
     for name, mention in (each for span in negated for each in span.mentions.items()):
         if mention.kind == "boolean":
             scan.found.values[name] = False
         else:
             scan.found.denied.setdefault(name, []).extend(scan.valid(name, mention.readings))
-    return list(negated)
+    return negated
 
 
 def _is_swapped(scan: Scan, span: Span) -> bool:

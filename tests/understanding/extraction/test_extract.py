@@ -1,4 +1,5 @@
 from datetime import datetime
+from itertools import permutations
 
 import pytest
 
@@ -212,3 +213,8 @@ def test_an_answer_in_free_text(text, answer, values):
 
 def test_only_words_that_code_cannot_account_for_are_unexplained():
     assert read(FAULT, "Please report a fault for tomorrow, the boiler hisses").unexplained == ["boiler", "hisses"]
+
+
+@pytest.mark.parametrize("extras", [*permutations(["cabin", "dinner", "lounge"])])
+def test_denied_values_keep_the_order_of_the_message(extras):
+    assert read(FERRY, "no " + " or ".join(extras)).denied == {"extras": [[each] for each in extras]}
