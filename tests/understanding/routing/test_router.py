@@ -1,3 +1,4 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import product
@@ -234,8 +235,10 @@ def test_a_router_built_on_the_last_one_equals_a_fresh_one(monkeypatch, solved_a
     "text", ["More time with this book", "Not a room, my fees", "Hello there, you. " + "Renew it " * 50]
 )
 def test_encoding_ahead_changes_no_answer(router, text):
-    assert router.route(text, ahead=router.encoded(text)) == router.route(text)
-    assert router.route(text, ahead=router.encoded("I lost my card")) == router.route(text)
+    with ThreadPoolExecutor(1) as threads:
+        own, other = (asyncio.run(router.read_ahead(each, threads)()) for each in (text, "I lost my card"))
+    assert router.route(text, known=own) == router.route(text)
+    assert router.route(text, known=other) == router.route(text)
 
 
 def desk(*rows):
