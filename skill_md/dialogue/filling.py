@@ -67,8 +67,8 @@ def merged(
     values, named = dict(found.values), found.named
     if named in task.undecided:
         values[named], named = task.undecided[named], None
-    task, left_over = _without_denied(task, contract, found, conventions)
-    values = left_over | values
+    task, instead = _without_denied(task, contract, found, conventions)
+    values = instead | values
     if values:  # the user has moved on, so a good value that was in doubt stands
         settled = {*task.values, task.demanded}  # a rule that still wants its value says so again
         task = task.but(doubted=tuple(name for name in task.doubted if name not in settled), demanded=None)
@@ -90,12 +90,16 @@ def merged(
     task = task.but(candidates=task.candidates | candidates, undecided={} if values else found.undecided)
     problems = {name: problems[name] for name in contract.by_name if name in problems}
     task = without(task, found.cleared).but(skipped=tuple(dict.fromkeys([*task.skipped, *found.cleared])))
-    # A condition that was probably said is asked for, rather than guessed or dropped.
-    probable = [name for name, chance in found.unsure.items() if chance >= PROBABLE and name not in task.skipped]
-    probable = [name for name in probable if name not in task.values and not contract.by_name[name].required]
+    probable = _probably_said(task, contract, found)
     task, of_lines = _with_doubted_lines(lines.synced(task, contract), found, problems)
     refused = [name for name in problems if name not in of_lines]
     return doubting(task, [*refused, *filter(None, [named]), *probable]), problems
+
+
+def _probably_said(task: Task, contract: Contract, found: Extraction) -> list[str]:
+    """The optional parameters that the message seems to give. They are asked for, rather than guessed or dropped."""
+    probable = (name for name, chance in found.unsure.items() if chance >= PROBABLE and name not in task.skipped)
+    return [name for name in probable if name not in task.values and not contract.by_name[name].required]
 
 
 def _source(task: Task, contract: Contract, reading: Reading, name: str) -> Source:

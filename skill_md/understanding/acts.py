@@ -100,14 +100,13 @@ def is_yes(
     if is_in_doubt or not all(map(asks_for_field, questions)):
         return False
     agreement = " , ".join(agreeing)
-    is_firm, is_acknowledged = (
-        bool(_words_of("agrees").search(agreement)),
-        bool(_words_of("acknowledges").search(agreement)),
-    )
+    is_firm = bool(_words_of("agrees").search(agreement))
+    is_acknowledged = bool(_words_of("acknowledges").search(agreement))
     if must_be_firm:
         return is_firm and not (unknown or questions)
     if unknown:
         return is_proposed and len(unknown) == 1 and not (is_firm or is_acknowledged or questions)
+    # A mere "ok" before a question only leads up to it.
     return is_firm or (is_acknowledged and (not questions or len(tokens(agreement)) > 2))
 
 

@@ -46,7 +46,8 @@ def find_bounds(utterance: Utterance) -> Iterator[Bound]:
             before = follows(phrases("speech", f"{side}_before"), folded, first.start)
             after = phrases("speech", f"{side}_after").match(folded, first.end)
             if before or after:
-                start, end = before.start() if before else first.start, after.end() if after else first.end
+                start = before.start() if before else first.start
+                end = after.end() if after else first.end
                 yield Bound(start, end, {side: low}, first.unit)
                 break
 

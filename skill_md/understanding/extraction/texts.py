@@ -74,13 +74,7 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
     ]
     led = (each for each in passages if each.by == "lead" and each not in exact)
     exact += [each for each in led if is_plain(folded[slice(*trimmed(scan.utterance.text, each.start, each.end))])]
-    guessed = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact) if scan.guesses else []
-    guessed = [each for each in guessed if not _holds_code(scan, each)]
-    for each in [each for each in guessed if _is_stray(scan, each)]:
-        guessed.remove(each)
-        text = scan.utterance.text[each.start : each.end]
-        if fold(text) != fold(str(scan.held[each.name])):
-            scan.found.candidates[each.name] = (scan.held[each.name], text)
+    guessed = _guessed_phrases(scan, exact)
     kept = []
     for each in (each for each in passages if each not in exact):
         start, end = trimmed(scan.utterance.text, each.start, each.end, leads=each.by == "mark")
@@ -92,6 +86,21 @@ def _with_phrases(scan: Scan, passages: list[Passage], is_introduced: bool) -> l
         else:
             scan.found.unsure[each.name] = MARKED
     return [*exact, *kept, *guessed]
+
+
+def _guessed_phrases(scan: Scan, exact: list[Passage]) -> list[Passage]:
+    """The phrases that the local reader is sure of. One that would replace a value in passing is only a candidate."""
+    if not scan.guesses:
+        return []
+    guesses = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact)
+    kept = []
+    for guess in (each for each in guesses if not _holds_code(scan, each)):
+        text = scan.utterance.text[guess.start : guess.end]
+        if not _is_stray(scan, guess):
+            kept.append(guess)
+        elif fold(text) != fold(str(scan.held[guess.name])):
+            scan.found.candidates[guess.name] = (scan.held[guess.name], text)
+    return kept
 
 
 def _holds_code(scan: Scan, guess: Passage) -> bool:
