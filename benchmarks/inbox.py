@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.routing_sets import Catalog, read_set, remembering
-from skill_md.authoring.inbox.suggestions import Moved, Suggestion, replayed
+from skill_md.authoring.inbox.suggestions import Rerouted, Suggestion, replayed
 from skill_md.contract.model import Trigger
 from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.router import Router
@@ -37,7 +37,7 @@ def improved(catalog: Catalog, labelled: Cases, router: Router, encoder: Encoder
     return router
 
 
-def _is_loss(moved: Moved, label: str | None) -> bool:
+def _is_loss(moved: Rerouted, label: str | None) -> bool:
     return moved.before == label or moved.after not in (None, label)
 
 

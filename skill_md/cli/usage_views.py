@@ -10,12 +10,12 @@ from skill_md.authoring.usage.figures import UNUSED_DAYS, Figures, SkillFigures,
 from skill_md.cli.views import MAX_SUMMARY, columns
 from skill_md.contract.model import place_of
 from skill_md.locales import lookup, say
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import LogRow
 from skill_md.support.shortening import shortened
 from skill_md.support.spreadsheet import as_csv
 
 
-def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
+def turn_text(record: LogRow, zone: tzinfo | None, language: str) -> str:
     """Return all that the log holds of one turn, for `log`."""
     words, details = lookup(language, "usage", "log"), record.details
     facts = {
@@ -54,7 +54,7 @@ def turn_text(record: Record, zone: tzinfo | None, language: str) -> str:
     return "\n".join([*lines, words["llm"].format(calls=record.llm_calls, **details["tokens"])])
 
 
-def turn_list(records: Sequence[Record], zone: tzinfo | None) -> str:
+def turn_list(records: Sequence[LogRow], zone: tzinfo | None) -> str:
     """Return a table with a line for each turn, for `log --last`."""
     return columns(
         [
@@ -132,5 +132,5 @@ def _ms(milliseconds: float) -> str:
     return f"{milliseconds:,.{1 if milliseconds < 10 else 0}f}"
 
 
-def _when(record: Record, zone: tzinfo | None) -> str:
+def _when(record: LogRow, zone: tzinfo | None) -> str:
     return datetime.fromtimestamp(record.at).astimezone(zone).isoformat(" ", "seconds")

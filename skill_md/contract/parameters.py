@@ -10,8 +10,7 @@ from skill_md.contract.constraints import Inferred, infer
 from skill_md.contract.findings import Report
 from skill_md.contract.model import Parameter, Wording, skill_id
 from skill_md.contract.operands import CLOCK
-from skill_md.contract.parameter_types import read_lookup, read_value_type, why_refused
-from skill_md.contract.parameter_types import read_type as read_type
+from skill_md.contract.parameter_types import read_lookup, read_type, read_value_type, why_refused
 from skill_md.contract.records import with_fields
 from skill_md.contract.replies import checked
 from skill_md.contract.sections import Section

@@ -40,7 +40,7 @@ class Entry(Frozen):
 
 
 @dataclass(frozen=True)
-class Offer:
+class ToolSpec:
     """A tool that the model may call."""
 
     name: str
@@ -55,7 +55,7 @@ class Request:
     messages: tuple[Entry, ...]
     schema: dict[str, Any] | None
     """None for an answer in prose."""
-    tools: tuple[Offer, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
     max_tokens: int = MAX_ANSWER_TOKENS
     is_reading: bool = False
     """Whether it only reads a user's message, which needs speed more than thought."""

@@ -24,7 +24,7 @@ from skill_md.store.database import Database
 from skill_md.store.files import Changes
 from skill_md.store.housekeeping import Housekeeper
 from skill_md.store.statements import Statements
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import LogRow
 from skill_md.store.vault import Vault
 
 LEASE_SECONDS = 6.0
@@ -131,7 +131,7 @@ class Store:
         lease.has_run = True
 
     async def finish(
-        self, lease: Lease, state: str, remnant: str | None, turn: str, ids: set[str], record: Record
+        self, lease: Lease, state: str, remnant: str | None, turn: str, ids: set[str], log_row: LogRow
     ) -> None:
         """Store the new state, the log's row, and the turn under its messages' ids, and free the conversation.
 
@@ -148,7 +148,7 @@ class Store:
                     connection.execute(self._sql.add_answer, answer)
             # The log is where to learn what became of a write that another replica has called unknown.
             if self._config.log_days and (is_held or lease.has_run):
-                turn_log.add(connection, [record])
+                turn_log.add(connection, [log_row])
             return is_held
 
         try:
@@ -174,11 +174,11 @@ class Store:
         statement, values = self._sql.take_approval, {"own_key": key}
         return bool(await self.database.run(lambda connection: connection.execute(statement, values).rowcount))
 
-    def log_later(self, record: Record) -> None:
+    def log_later(self, log_row: LogRow) -> None:
         """Log a turn that has nothing else to store, and so need not wait for the database."""
         self._housekeeper.start()
         if self._config.log_days:
-            self._housekeeper.log_later(record)
+            self._housekeeper.log_later(log_row)
 
     async def flush(self) -> None:
         """Write all that was left for later."""

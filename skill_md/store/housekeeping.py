@@ -14,7 +14,7 @@ from skill_md.errors import StoreDown
 from skill_md.store import expiry, turn_log
 from skill_md.store.database import Database
 from skill_md.store.statements import Statements
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import LogRow
 
 CHORE_SECONDS = 0.25
 RENEW_SECONDS = 1.5
@@ -36,7 +36,7 @@ class Housekeeper:
         self.leases: dict[str, str] = {}
         """The holder of each conversation whose lease is to be renewed, by the conversation's key."""
         self._unsaved: dict[str, Work] = {}
-        self._unlogged: deque[Record] = deque()
+        self._unlogged: deque[LogRow] = deque()
         self._thread = threading.Thread(target=self._keep_house, name="skill-md housekeeping", daemon=True)
         self._closing = threading.Event()
         self._unsaved_lock = threading.Lock()
@@ -66,9 +66,9 @@ class Housekeeper:
         with self._unsaved_lock:
             self._unsaved.pop(key, None)
 
-    def log_later(self, record: Record) -> None:
+    def log_later(self, row: LogRow) -> None:
         if len(self._unlogged) < MAX_UNLOGGED:
-            self._unlogged.append(record)
+            self._unlogged.append(row)
 
     def flush(self) -> None:
         """Write all that was left for later. It blocks, so don't call it on the loop."""
@@ -100,11 +100,11 @@ class Housekeeper:
 
     def _log(self) -> None:
         for _ in range(0, len(self._unlogged), LOGGED_AT_ONCE):
-            records = [self._unlogged.popleft() for _ in range(min(LOGGED_AT_ONCE, len(self._unlogged)))]
+            rows = [self._unlogged.popleft() for _ in range(min(LOGGED_AT_ONCE, len(self._unlogged)))]
             try:
-                self._do(partial(turn_log.add, records=records))
+                self._do(partial(turn_log.add, rows=rows))
             except StoreDown:
-                self._unlogged.extendleft(records)
+                self._unlogged.extendleft(rows)
                 raise
 
     def _sweep(self) -> None:

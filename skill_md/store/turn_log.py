@@ -19,7 +19,7 @@ _ADD = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class LogRow:
     """One row of the turn log."""
 
     trace_id: str
@@ -44,18 +44,18 @@ class Record:
     """How the turn went badly, where its status does not show that."""
 
 
-def add(connection: Connection, records: Sequence[Record]) -> None:
+def add(connection: Connection, rows: Sequence[LogRow]) -> None:
     """Add rows to the log. One that is there already is left as it is, so a commit in doubt can be tried again."""
-    if records:
-        connection.execute(_ADD[connection.dialect.name], [*map(_row, records)])
+    if rows:
+        connection.execute(_ADD[connection.dialect.name], [*map(_columns, rows)])
 
 
-def _row(record: Record) -> dict[str, Any]:
+def _columns(row: LogRow) -> dict[str, Any]:
     # PostgreSQL takes no NUL in a text.
-    return vars(record) | {"text": record.text.replace("\0", ""), "details": json.dumps(record.details)}
+    return vars(row) | {"text": row.text.replace("\0", ""), "details": json.dumps(row.details)}
 
 
-def read(connection: Connection, query: Select[Any]) -> Iterator[Record]:
+def read(connection: Connection, query: Select[Any]) -> Iterator[LogRow]:
     """The results of a query that selects whole rows of `turns`."""
     for row in connection.execute(query).mappings():
-        yield Record(**dict(row) | {"details": json.loads(row["details"])})
+        yield LogRow(**dict(row) | {"details": json.loads(row["details"])})

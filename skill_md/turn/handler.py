@@ -191,7 +191,7 @@ def _read_for_provider(situation: Situation, reading: Reading, scope: Scope, ski
     "Cancel my order, I'm ann@example.com" says who the customer is. An answer to some other question does not.
     """
     is_readable = reading.skill and not scope.catalog.skills[skill].contract.secrets
-    found = situation.opening(skill).found if is_readable else Extraction()
+    found = situation.as_request(skill).found if is_readable else Extraction()
     taken = [*_leaves(reading.found.values)]
     values = {name: value for name, value in found.values.items() if value not in taken}
     return Reading(skill=skill, found=Extraction(values, guessed=found.guessed))

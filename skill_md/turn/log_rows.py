@@ -7,7 +7,7 @@ from skill_md.policy.masks import MASK
 from skill_md.policy.redaction import Redactor
 from skill_md.store.conversations import key_of, owner_of
 from skill_md.store.trouble import Trouble
-from skill_md.store.turn_log import PLAN, Record
+from skill_md.store.turn_log import PLAN, LogRow
 from skill_md.turn.handler import Handled
 from skill_md.turn.model import Message, Turn
 
@@ -16,7 +16,7 @@ MAX_LOGGED = 500
 MASKED_BEYOND_CUT = 200
 
 
-def log_row(message: Message, turn: Turn, handled: Handled, scope: Scope, arrived: float, previous: str) -> Record:
+def log_row(message: Message, turn: Turn, handled: Handled, scope: Scope, arrived: float, previous: str) -> LogRow:
     """The row for a turn that ends now. `previous` is the trace id of the turn before it."""
     redactor, is_chat = scope.redactor, scope.mode is Mode.CHAT
     details = {
@@ -41,7 +41,7 @@ def log_row(message: Message, turn: Turn, handled: Handled, scope: Scope, arrive
         details["answers"] = previous
     if (task := handled.answer.task) and (question := scope.catalog.skills[task.skill].contract.question):
         details["question"] = question
-    return Record(
+    return LogRow(
         trace_id=turn.trace_id,
         at=time.time(),
         status=turn.status,

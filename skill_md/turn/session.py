@@ -21,7 +21,7 @@ from skill_md.policy.redaction import as_shown
 from skill_md.state import State, Task
 from skill_md.store.conversations import Busy, Lease, Store, key_of, owner_of
 from skill_md.store.files import Changes
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import LogRow
 from skill_md.turn.handler import Handled, language_for
 from skill_md.turn.log_rows import log_row
 from skill_md.turn.model import Message, Turn, turn_of
@@ -110,7 +110,7 @@ class Session:
             remnant=remnant.model_dump_json() if remnant else None,
             turn=self._sealed_turn(turn) if ids else "",
             ids=ids,
-            record=self._log_row(turn, handled),
+            log_row=self._log_row(turn, handled),
         )
         return turn
 
@@ -208,5 +208,5 @@ class Session:
             whole, whole if clear == shown else turn.but(**clear, question=None).model_dump_json()
         )
 
-    def _log_row(self, turn: Turn, handled: Handled) -> Record:
+    def _log_row(self, turn: Turn, handled: Handled) -> LogRow:
         return log_row(self._message, turn, handled, self._scope, self._arrived, self._fallback.turn)

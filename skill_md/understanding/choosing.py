@@ -38,7 +38,7 @@ UNRANKED = 0.8
 MAX_COUNTED_VALUES = 3
 
 
-class Choice(NamedTuple):
+class Verdict(NamedTuple):
     """The skill that a message is taken to be for, if any, and the chance that this is right."""
 
     skill: str | None = None
@@ -47,27 +47,27 @@ class Choice(NamedTuple):
     """With no skill, those that are worth asking the user about."""
 
 
-def choose(situation: Situation) -> Choice:
+def choose(situation: Situation) -> Verdict:
     """Pick the skill for a new request.
 
     The router's answer stands unless it is in doubt and the context has more to say.
     """
     routing, result = situation.routing, situation.state.result
     if result and situation.may_use(result.skill) and _is_only_change(situation, result.skill):
-        return Choice(result.skill, 1)
+        return Verdict(result.skill, 1)
     is_refusal = not result and normalising.refuses(situation.head)
     if routing.tied or is_refusal or (routing.choice and routing.confidence >= BEYOND_DOUBT):
-        return Choice(routing.choice, routing.confidence, routing.offered)
+        return Verdict(routing.choice, routing.confidence, routing.offered)
     facts = {skill: evidence(situation, skill) for skill in candidates(situation) if _may_matter(situation, skill)}
     if not any(each["values"] or each["fed"] or each["change"] for each in facts.values()):
-        return Choice(routing.choice, routing.confidence, routing.offered)
+        return Verdict(routing.choice, routing.confidence, routing.offered)
     odds = {skill: math.exp(sum(WEIGHTS[name] * fact for name, fact in each.items())) for skill, each in facts.items()}
     chances = sorted(((each / (1 + sum(odds.values())), skill) for skill, each in odds.items()), reverse=True)
     chance, best = chances[0]
     if chance >= SURE or best == routing.choice:
-        return Choice(best, chance)
+        return Verdict(best, chance)
     offered = tuple(skill for each, skill in chances[:OFFERS] if each >= WORTH_OFFERING)
-    return Choice(None, chance, offered if routing.outcome != "none" or chance > WORTH_ASKING else ())
+    return Verdict(None, chance, offered if routing.outcome != "none" or chance > WORTH_ASKING else ())
 
 
 def _may_matter(situation: Situation, skill: str) -> bool:
@@ -97,7 +97,7 @@ def candidates(situation: Situation) -> list[str]:
 
 def evidence(situation: Situation, skill: str) -> dict[str, float]:
     """The facts that speak for a skill, under the names of their weights."""
-    routing, reading, result = situation.routing, situation.opening(skill), situation.state.result
+    routing, reading, result = situation.routing, situation.as_request(skill), situation.state.result
     found, needed = reading.found, _needed(situation, skill)
     is_last = bool(result and result.skill == skill)
     # A code that comes once too often asks for nothing.
@@ -128,7 +128,7 @@ def _is_only_change(situation: Situation, skill: str) -> bool:
     follows_up = phrases("acts", "follows_up")
     if situation.routing.is_trigger or not follows_up.search(situation.head):
         return False
-    found = situation.opening(skill).found
+    found = situation.as_request(skill).found
     left = set(found.unexplained) - set(tokens(" ".join(follows_up.findall(situation.utterance.folded))))
     return bool(found.values.keys() - found.guessed or found.cleared) and not left
 

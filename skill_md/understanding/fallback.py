@@ -85,7 +85,7 @@ def remark_in(situation: Situation, proposal: Proposal) -> Reading | None:
 def started(situation: Situation, proposal: Proposal) -> Understood:
     """The message as a request for the skill that the LLM chose."""
     skill = proposal.skill or ""
-    reading = _with_proposed_values(situation, proposal, situation.opening(skill), skill, None)
+    reading = _with_proposed_values(situation, proposal, situation.as_request(skill), skill, None)
     return Understood(carrying.with_carried(situation, reading), "llm", situation.routing)
 
 

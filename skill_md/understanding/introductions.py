@@ -40,12 +40,12 @@ def _parted(situation: Situation, provider: str) -> tuple[str, str] | None:
     """Split the message into what says who is asking, and the rest. None unless the first gives all that is needed."""
     contract, text = situation.contract(provider), situation.utterance.text
     ends = [each.end() for each in phrases("acts", "parts").finditer(situation.utterance.folded)][: MAX_PARTS - 1]
-    if not ends or contract.secrets or not situation.opening(provider).found.values:
+    if not ends or contract.secrets or not situation.as_request(provider).found.values:
         return None
     introduction, rest, introduces = "", "", False
     for part in (text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)):
         piece = situation.about(part[: _end_of(part)])
-        found = piece.opening(provider).found
+        found = piece.as_request(provider).found
         # A bare postcode goes on from "I'm Ann Example", and opens nothing.
         goes_on = introduces or phrases("acts", "introduces").search(piece.utterance.folded)
         introduces = bool(found.values and ((goes_on and not found.unexplained) or piece.routing.choice == provider))
@@ -54,7 +54,7 @@ def _parted(situation: Situation, provider: str) -> tuple[str, str] | None:
         else:
             rest += part
     introduction, rest = introduction[: _end_of(introduction)], rest[: _end_of(rest)]
-    given = situation.about(introduction).opening(provider).found.values if introduction and rest.strip() else {}
+    given = situation.about(introduction).as_request(provider).found.values if introduction and rest.strip() else {}
     return (introduction, rest) if given and not missing(contract, given) else None
 
 

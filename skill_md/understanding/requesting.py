@@ -54,7 +54,7 @@ async def start(situation: Situation, skill: str, by: Chooser, *, is_sure: bool 
     The LLM is asked if words are left over, or if the choice of skill is not sure. It may then overrule that choice.
     """
     waiting = next((task for task in situation.state.tasks if task.skill == skill), None)
-    reading = carrying.with_carried(situation, situation.opening(skill))
+    reading = carrying.with_carried(situation, situation.as_request(skill))
     reading = replace(reading, fields=asked_fields.beside_request(situation, skill))
     understood = Understood(reading, by, None if by == "user" else situation.routing)
     if not situation.llm or (is_sure and not fallback.is_open(situation, reading, waiting)):
@@ -104,7 +104,7 @@ async def one_of_several(situation: Situation) -> Understood | None:
     # A provider that has yet to run will do so unasked.
     due = {each for each in left if providers.rests_on(taken, each, situation.catalog.skills)}
     left = tuple(each for each in left if each not in due or each in situation.state.provided)
-    reading = replace(situation.about(request).opening(taken), left=left)
+    reading = replace(situation.about(request).as_request(taken), left=left)
     return Understood(reading, "local", routing, request if left else None)
 
 
@@ -240,7 +240,7 @@ def _brings_values(situation: Situation, skill: str, fields: list[str]) -> bool:
     result, contract = situation.state.result, situation.contract(skill)
     known = result.values if result else {}
     is_last = result and result.skill == skill
-    found = situation.opening(skill).found
+    found = situation.as_request(skill).found
     kinds = {name: contract.by_name[name].type.kind for name, value in found.values.items() if known.get(name) != value}
     filters = {name for name, kind in kinds.items() if kind == "enum" and is_last} - found.guessed.keys() - {*fields}
     is_value = any(name in known or kind not in ("boolean", "enum") for name, kind in kinds.items())
@@ -249,7 +249,7 @@ def _brings_values(situation: Situation, skill: str, fields: list[str]) -> bool:
 
 def _all_for(situation: Situation, skill: str) -> Reading:
     """Read a message that can only be for this skill. If that needs just one text, the message may be the text."""
-    contract, reading = situation.contract(skill), replace(situation.opening(skill), afresh=True)
+    contract, reading = situation.contract(skill), replace(situation.as_request(skill), afresh=True)
     required = [parameter for parameter in contract.parameters if parameter.required and not parameter.lookup]
     if len(required) != 1:
         return reading

@@ -87,12 +87,12 @@ class Situation:
     def may_use(self, skill: str) -> bool:
         return skill in self.catalog.skills and skill not in self.hidden
 
-    def opening(self, skill: str) -> Reading:
+    def as_request(self, skill: str) -> Reading:
         """Read the message as one that opens a request for this skill, with patterns and the local reader."""
-        if skill not in self._openings:
+        if skill not in self._requests:
             found = self.extract(self.contract(skill))
-            self._openings[skill] = Reading(skill=skill, found=found, points_back=self.points_back, row=self.row)
-        return self._openings[skill]
+            self._requests[skill] = Reading(skill=skill, found=found, points_back=self.points_back, row=self.row)
+        return self._requests[skill]
 
     def extract(self, contract: Contract, task: Task | None = None) -> Extraction:
         """The message's values for a contract, read as an answer to `task` if one is given.
@@ -143,7 +143,7 @@ class Situation:
         return self.utterance.folded.strip(" .!。")
 
     @cached_property
-    def _openings(self) -> dict[str, Reading]:
+    def _requests(self) -> dict[str, Reading]:
         return {}
 
     @cached_property

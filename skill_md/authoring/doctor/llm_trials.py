@@ -11,14 +11,14 @@ from skill_md.authoring.doctor.trial import Trial, failed, fits_a_header
 from skill_md.config import LlmConfig
 from skill_md.errors import Base, ProjectError
 from skill_md.llm.client import LlmClient, Usage
-from skill_md.llm.protocol import CUT, Entry, LlmError, Offer, Request, said
+from skill_md.llm.protocol import CUT, Entry, LlmError, Request, ToolSpec, said
 from skill_md.understanding.prompt import INSTRUCTIONS, SCHEMA, TEXT, strict_object
 from skill_md.understanding.proposal import read_proposal
 
 READING, TOOLS, STREAM = "llm.reading", "llm.tools", "llm.stream"
 CARD = {"id": "weather", "description": "Tell the weather in a city.", "parameters": {"city": "string"}}
 QUESTION = "What is the weather in Oslo?"
-FORECAST = Offer("forecast", "Get the weather in a city.", strict_object(city=TEXT))
+FORECAST = ToolSpec("forecast", "Get the weather in a city.", strict_object(city=TEXT))
 # What a server says of a request that it refuses, and the finding and setting for it. The first match counts.
 _REFUSALS = (
     ("enable_thinking", "enable_thinking", "llm.extra_body"),

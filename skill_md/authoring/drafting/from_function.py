@@ -17,7 +17,7 @@ from skill_md.catalog.toolbox import Toolbox
 from skill_md.catalog.tools import CONTEXT, Tool
 from skill_md.contract.findings import Report
 from skill_md.contract.model import skill_id
-from skill_md.contract.parameters import read_type
+from skill_md.contract.parameter_types import read_type
 from skill_md.contract.parser import parse
 from skill_md.contract.tools import endpoint_of, tool_in
 from skill_md.errors import Base, ProjectError

@@ -11,7 +11,7 @@ from skill_md.authoring.importing.escaping import inline
 from skill_md.authoring.importing.model import LeftOut, Remarks
 from skill_md.authoring.skill_text import is_named_like_a_secret, is_output_name
 from skill_md.contract.output import RESULT
-from skill_md.contract.parameters import read_type
+from skill_md.contract.parameter_types import read_type
 from skill_md.values.types import NUMERIC
 
 MAX_PARTS = 200

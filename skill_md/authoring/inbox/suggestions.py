@@ -47,7 +47,7 @@ class SuggestedEdit(NamedTuple):
     contract: Contract
 
 
-class Moved(NamedTuple):
+class Rerouted(NamedTuple):
     """A message that an edit sends to another skill, and how many times it was logged."""
 
     text: str
@@ -60,9 +60,9 @@ class Moved(NamedTuple):
 class Effect:
     """What an edit does to the routing of the messages that were replayed."""
 
-    gains: list[Moved]
+    gains: list[Rerouted]
     """The messages that had no skill and would get the one that is meant."""
-    moves: list[Moved]
+    moves: list[Rerouted]
     """Every other change, each of which may be a loss."""
     replayed: int
 
@@ -103,10 +103,10 @@ def effect_of(suggestion: Suggestion, edit: SuggestedEdit, engine: Engine, logge
 
 def replayed(before: Router, after: Router, suggestion: Suggestion, messages: Mapping[str, int]) -> Effect:
     """Route messages, each given with how often it came, through both routers, and sort the changes."""
-    changes = (Moved(text, times, before.choose(text), after.choose(text)) for text, times in messages.items())
+    changes = (Rerouted(text, times, before.choose(text), after.choose(text)) for text, times in messages.items())
     moved = sorted((each for each in changes if each.before != each.after), key=lambda each: -each.times)
 
-    def is_gain(each: Moved) -> bool:
+    def is_gain(each: Rerouted) -> bool:
         if suggestion.kind == "trigger":
             return each.after == suggestion.skill and (each.before is None or each.text == suggestion.text)
         return each.text == suggestion.text
@@ -117,7 +117,7 @@ def replayed(before: Router, after: Router, suggestion: Suggestion, messages: Ma
 def _first_ending(message: str, suggestion: Suggestion, engine: Engine) -> str:
     """How the skill's first turn ends, once the message gets there."""
     scope = engine.scope(Message(text=message), Mode.CHAT)
-    reading = engine.situation(message, scope).opening(suggestion.skill or "")
+    reading = engine.situation(message, scope).as_request(suggestion.skill or "")
     return _ENDINGS.get(Dialogue(scope.catalog.skills, scope.conventions).step(State(), reading)[1].do, "ask")
 
 

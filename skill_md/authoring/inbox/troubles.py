@@ -11,7 +11,7 @@ from skill_md.policy.masks import MASK
 from skill_md.store import turn_log
 from skill_md.store.schema import turns
 from skill_md.store.trouble import Trouble
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import LogRow
 
 MAX_TURNS = 2000
 _turn = turns.c
@@ -83,7 +83,7 @@ def _kind(conversation_minutes: float) -> ColumnElement[str]:
     )
 
 
-def _troubled(record: Record, picked: str | None) -> Troubled:
+def _troubled(record: LogRow, picked: str | None) -> Troubled:
     kind, details = Trouble(record.trouble or ""), record.details
     skill = None if record.unmatched else record.skill
     if kind is Trouble.UNCLEAR:

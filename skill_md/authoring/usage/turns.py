@@ -16,7 +16,7 @@ from skill_md.store import turn_log
 from skill_md.store.conversations import key_of
 from skill_md.store.database import Database
 from skill_md.store.schema import turns
-from skill_md.store.turn_log import Record
+from skill_md.store.turn_log import LogRow
 
 T = TypeVar("T")
 DAY = 24 * 3600
@@ -49,7 +49,7 @@ def latest(
     user: str | None = None,
     skill: str | None = None,
     status: str | None = None,
-) -> list[Record]:
+) -> list[LogRow]:
     """The latest `count` turns that match every filter given, the oldest of them first."""
     filters = [column == wanted for column, wanted in ((turns.c.skill, skill), (turns.c.status, status)) if wanted]
     if user:  # a row from before the column has only its details, where a contact is masked
@@ -60,7 +60,7 @@ def latest(
     return [*turn_log.read(connection, query)][::-1]
 
 
-def leading_to(connection: Connection, trace: str, count: int) -> list[Record]:
+def leading_to(connection: Connection, trace: str, count: int) -> list[LogRow]:
     """The turn with this trace id and those just before it in its conversation, at most `count`, in order."""
     if not (last := traced(connection, trace)).conversation:
         return [last]
@@ -77,7 +77,7 @@ def _detail(name: str, value: str) -> ColumnElement[bool]:
     return turns.c.details.contains(f"{before}{json.dumps({name: value})[1:-1]}, {after}", autoescape=True)
 
 
-def traced(connection: Connection, start: str) -> Record:
+def traced(connection: Connection, start: str) -> LogRow:
     """The one turn whose trace id starts so."""
     start, trace = start.strip("[] ").lower(), turns.c.trace_id
     if not re.fullmatch("[0-9a-f]{1,32}", start):

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from skill_md.llm.protocol import Offer
+from skill_md.llm.protocol import ToolSpec
 from skill_md.llm.tokens import Count
 
 MAX_LISTED = 100
 MAX_FILE_BYTES = 2_000_000
 PAGE_CHARACTERS = 16_000
-READ_FILE = Offer(
+READ_FILE = ToolSpec(
     "read_file",
     "Read a text file from this skill's own folder.",
     {

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import CONTEXT, RestTool, Tool
-from skill_md.llm.protocol import Offer, portable, wire_name
+from skill_md.llm.protocol import ToolSpec, portable, wire_name
 
 MAX_DESCRIPTION = 1000
 MAX_ARGUMENTS = 10_000
@@ -22,7 +22,7 @@ class OfferedTool:
     """A tool with its description for the LLM, and the type of each argument that the LLM may set."""
 
     tool: Tool
-    offer: Offer
+    offer: ToolSpec
     types: Mapping[str, TypeAdapter[Any]]
 
     def arguments(self, text: str) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def offered_tools(skill: Skill, *, with_writes: bool) -> dict[str, OfferedTool]:
         free = (each for each in tool.arguments if each != CONTEXT and each not in skill.contract.by_name)
         types = {argument: _type_of(tool, argument) for argument in free}
         docstring = "" if isinstance(tool, RestTool) else inspect.getdoc(tool.function) or ""
-        offer = Offer(name, docstring[:MAX_DESCRIPTION] or declared.name, _input_schema(tool, types))
+        offer = ToolSpec(name, docstring[:MAX_DESCRIPTION] or declared.name, _input_schema(tool, types))
         offered[name] = OfferedTool(tool, offer, types)
     return offered
 

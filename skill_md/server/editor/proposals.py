@@ -22,7 +22,7 @@ NOBODY = {"NAME": "skill-md editor", "EMAIL": "editor@skill-md.invalid"}
 _GITHUB = re.compile(r"(?:\w+://)?(?:[^/@]*@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 
 
-class Proposal:
+class SavedEdits:
     """The saved edits of a project. `edited` has those of `files` that differ from the last commit, by name."""
 
     def __init__(self, project: Path, root: Path, files: Mapping[str, Path], language: str) -> None:

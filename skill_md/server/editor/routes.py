@@ -20,7 +20,7 @@ from skill_md.server.editor.bodies import EditedFile, Period, Proposed, Spreadsh
 from skill_md.server.editor.drafts import Drafts
 from skill_md.server.editor.files import NEW, Files
 from skill_md.server.editor.inbox import Inbox
-from skill_md.server.editor.proposals import Proposal
+from skill_md.server.editor.proposals import SavedEdits
 from skill_md.server.editor.trials import Trials
 from skill_md.server.refusals import Refusal
 from skill_md.server.requests import Model, language_asked, read_object, validated
@@ -134,11 +134,11 @@ class Editor:
         return JSONResponse(await to_thread(starts.imported, self._engine, *given))
 
     def _list_edited(self, request: Request) -> Response:
-        return JSONResponse([*self._proposal(request).edited])
+        return JSONResponse([*self._saved_edits(request).edited])
 
     async def _propose(self, request: Request) -> Response:
         proposed = await self._read(request, Proposed)
-        return JSONResponse(await to_thread(lambda: self._proposal(request).commit(proposed.files, proposed.title)))
+        return JSONResponse(await to_thread(lambda: self._saved_edits(request).commit(proposed.files, proposed.title)))
 
     def _list_troubles(self, request: Request) -> Response:
         period = validated(Period, dict(request.query_params))
@@ -152,8 +152,8 @@ class Editor:
         suggestion = Suggestion(asked.kind, asked.text, asked.skill)
         return JSONResponse(await to_thread(self._inbox.replay, suggestion, asked.days, self._language(request)))
 
-    def _proposal(self, request: Request) -> Proposal:
-        return Proposal(self._project, self._engine.root, self._files.paths(), self._language(request))
+    def _saved_edits(self, request: Request) -> SavedEdits:
+        return SavedEdits(self._project, self._engine.root, self._files.paths(), self._language(request))
 
     def _to_review(self, request: Request, draft: EditedFile) -> tuple[Path, str, str]:
         """Return the arguments of a review: the draft's path, its text and the language."""

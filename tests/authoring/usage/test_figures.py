@@ -23,7 +23,7 @@ from skill_md.support.spreadsheet import as_csv, unmarked
 def record(skill="seats", status="done", error=None, *, days_ago=0, **others):
     fields = {"trace_id": secrets.token_hex(10), "at": time.time() - days_ago * DAY, "version": skill and "1.0"}
     fields |= {"llm_calls": 0, "milliseconds": 5, "unmatched": False, "text": "", "details": {}}
-    return turn_log.Record(skill=skill, status=status, error=error, **fields | others)
+    return turn_log.LogRow(skill=skill, status=status, error=error, **fields | others)
 
 
 @pytest.fixture
