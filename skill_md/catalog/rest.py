@@ -49,6 +49,8 @@ _BASES = {
     504: Base.TIMEOUT,
 }
 _UNREADABLE = object()
+BODY_LEFT_OUT = "(body left out)"
+"""The only field in the result of a write that has worked, and whose reply was too large to read."""
 _calling: ContextVar[bool] = ContextVar("calling", default=False)
 _clients: dict[asyncio.AbstractEventLoop, tuple["httpx2.AsyncClient", object]] = {}
 log = logging.getLogger(__name__)
@@ -175,7 +177,7 @@ class _Endpoint:
                 if not (self.writes and is_done):
                     raise self._unclear(Base.INVALID_OUTPUT, why)
                 log.warning("%s %s has worked, but %s, and is left out", self.method, self.path, why)
-                return None
+                return {BODY_LEFT_OUT: True}
         try:
             text = content.decode(response.charset_encoding or "utf-8").removeprefix("\ufeff")
             return json.loads(text) if text.strip() else None

@@ -7,14 +7,17 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import Any
 
+from skill_md.catalog.rest import BODY_LEFT_OUT
 from skill_md.catalog.skills import Skill
 from skill_md.catalog.tools import Tool
+from skill_md.contract.output import RESULT
 from skill_md.errors import Base, SkillError
 from skill_md.execution.calls import arguments_for, bound, coded, fields_or_raise
 from skill_md.execution.failures import rule_for
 from skill_md.execution.policies import backoff
 from skill_md.execution.scope import Scope
 from skill_md.llm.protocol import LlmError
+from skill_md.policy.redaction import in_reply
 from skill_md.toolkit import Context
 
 OUTAGES = (Base.TIMEOUT, Base.UNAVAILABLE, Base.OUTCOME_UNKNOWN)
@@ -67,6 +70,8 @@ async def call_tool(
         else:
             circuit.record(is_outage=False)
             scope.writes.done += writes
+            if fields.pop(BODY_LEFT_OUT, False):
+                scope.writes.left_out += {RESULT, *in_reply(skill.contract) - values.keys()}
             return fields
         finally:
             if writes:

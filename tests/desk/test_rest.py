@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from skill_md.locales import say
+
 
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
@@ -187,3 +189,13 @@ def test_calls_share_a_connection_and_no_cookie(serve, desk, monkeypatch):
 def test_a_long_reply_does_not_fail_a_write_that_has_worked(serve, call, status, body, settings, code):
     turn = call(serve((status, body + b"x" * 2**20)), "POST", settings=settings)
     assert (turn.error and turn.error.code) == code
+
+
+def test_a_reply_tells_nothing_of_a_body_that_was_too_large_to_read(serve, desk):
+    server = serve((200, {"number": 7, "notes": "x" * 5000}))
+    config = f"limits: {{response_bytes: 2000}}\nservices:\n  itsm:\n    base_url: {server.url}\n"
+    office = desk({"ticket": "## Tools\n- itsm: POST /tickets\n## Reply\nIts number is {{ number }}.\n"}, "", config)
+    turn = office.dispatcher.run_sync("ticket", confirmed=True)
+    assert (turn.status, turn.output) == ("done", {})
+    assert "Its number" not in turn.reply
+    assert turn.reply.endswith(say("en", "result_too_large"))
