@@ -52,7 +52,7 @@ def log(
         root, settings.store, lambda on: latest(on, last or 1, **filters) if trace is None else [traced(on, trace)]
     )
     if not records:
-        print(lookup(language, "usage", "log.empty"), file=sys.stderr)
+        print(lookup(language, "usage", "log.no_match" if any(filters.values()) else "log.empty"), file=sys.stderr)
     elif form == "json":
         print("\n".join(json.dumps(asdict(record), ensure_ascii=False) for record in records))
     else:

@@ -122,6 +122,7 @@ def test_a_tests_row_expects_the_skills_first_question(project):
         ("my name is Ida Voss, mail [email]", "my name is Alex Example, mail name@example.com"),
         ("charge [card], SSN [id]", "charge 4242424242424242, SSN 000-12-3456"),
         ("send it to 12 Mill Lane", "send it to 1 Example Street"),
+        ("寄到上海市南京西路100号", "寄到上海市示例路1号"),
         ("我叫孟秋，电话[phone]", "我叫张三，电话13800138000"),
     ],
 )

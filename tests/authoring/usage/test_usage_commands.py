@@ -36,6 +36,7 @@ def test_log_shows_a_turn(used, tmp_path):
         r"tool +office.seats +[\d.,]+ ms",
     ]:
         assert re.search(line, shown.stdout), line
+    assert "No turn in the log matches" in skill_md(tmp_path, "log", "--user", "bob").stderr
     assert "本地路由选择了 seats" in skill_md(tmp_path, "log", "--lang", "zh").stdout
     listed = skill_md(tmp_path, "log", "--last", "9").stdout
     assert (len(listed.splitlines()), "\x1b" in listed) == (6, False)
