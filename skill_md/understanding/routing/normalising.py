@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
+import regex
+
 from skill_md.contract.model import Parameter
-from skill_md.locales import phrases
+from skill_md.locales import LANGUAGES, lookup, phrases
 from skill_md.values.finding import Utterance
 from skill_md.values.text import fold, tokens
 from skill_md.values.types import TEXTUAL, Conventions
@@ -68,6 +70,13 @@ def wording(normalised: str) -> str:
 
 def clauses(normalised: str) -> list[str]:
     return [clause.strip() for clause in phrases("routing", "clause_end").split(normalised) if has_words(clause)]
+
+
+def plainer(normalised: str) -> str:
+    """A request without its greeting, and with a split verb made whole: 你好，我想报个修 is 我要报修."""
+    for pattern, plain in (pair for language in LANGUAGES for pair in lookup(language, "routing", "plainer")):
+        normalised = regex.sub(pattern, plain, normalised)
+    return normalised
 
 
 def refuses(normalised: str) -> bool:

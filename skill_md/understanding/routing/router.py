@@ -154,7 +154,17 @@ class Router:
             return Routing("none", 0.0, whole.candidates)
         if normalising.refuses(normalised):
             return self._despite_refusal(normalised, whole, hidden)
-        return whole if whole.choice else self._in_parts(normalised, whole, hidden)
+        if whole.choice:
+            return whole
+        return self._in_plainer_words(normalised, hidden) or self._in_parts(normalised, whole, hidden)
+
+    def _in_plainer_words(self, normalised: str, hidden: Collection[str]) -> Routing | None:
+        """The routing of the request as a trigger would word it, if that leaves no doubt."""
+        plainer = normalising.plainer(normalised)
+        if plainer == normalised or not normalising.has_words(plainer):
+            return None
+        routing = self._judge(plainer, hidden)
+        return routing if routing.choice and routing.confidence >= CONFIDENT_OF_A_PART else None
 
     def _despite_refusal(self, normalised: str, whole: Routing, hidden: Collection[str]) -> Routing:
         """Be confident only of a trigger that refuses too, or of what the message asks for apart from its refusal."""
