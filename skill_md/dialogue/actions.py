@@ -46,6 +46,8 @@ class Action:
     """For a lookup, which is of `task.asking`: whether nothing may run after it without a yes."""
     fields: tuple[str, ...] = ()
     """The fields of the last result to tell."""
+    crowded_out: tuple[Task, ...] = ()
+    """The waiting requests that were dropped to make room for this one."""
 
 
 Transition = tuple[State, Action]

@@ -191,6 +191,12 @@ class Speaker:
         note = say(self.language, "note.dropped", skills=names) if tasks else ""
         return replace(answer, reply=sentences.joined(self.language, answer.reply, note))
 
+    def with_crowded_out(self, answer: Answer, tasks: Sequence[Task]) -> Answer:
+        """Tell of the requests that had to make room: before a question, and after a reply, which may have streamed."""
+        names = listing(self.language, (self.skills[each.skill].contract.name(self.language) for each in tasks))
+        note = say(self.language, "note.crowded_out", skills=names)
+        return answer.after(note) if answer.question else replace(answer, reply=note).after(answer.reply)
+
     def as_error(self, asked: Answer, task: Task) -> Answer:
         """Turn a question for a value into an error, for a call in which there is no one to ask."""
         skill = self.skills[task.skill]

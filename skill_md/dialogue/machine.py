@@ -34,6 +34,7 @@ ANSWERED_IN_KIND = (
     Command.CANCEL,
     Command.RESTART,
     Command.WAIT,
+    Command.NOTED,
 )
 ASIDES = (Command.WAIT, Command.WHY)
 DECLINING = (Command.NO, Command.WRONG, Command.SKIP, Command.CANCEL)
@@ -76,7 +77,7 @@ class Dialogue:
         if reading.fields and not (command or reading.skill):
             return state, Action(Do.TELL, fields=reading.fields)
         if reading.skill:
-            state = self._started(state, reading.skill, reading)
+            return self._start(state, reading.skill, reading)
         if not (task := state.task):
             return state, _remark(command, was_offered, state)
         return self._step_in_task(state, task, reading)
@@ -215,12 +216,13 @@ class Dialogue:
     def _fresh(self, skill: str, origin: Origin, state: State) -> Task:
         return self._identified(Task(skill=skill, digest=self.skills[skill].digest, origin=origin), state)
 
-    def _started(self, state: State, skill: str, reading: Reading) -> State:
+    def _start(self, state: State, skill: str, reading: Reading) -> Transition:
         """Make this skill's task the running one, be it a waiting task or a new one. Any open confirmation is void."""
         others = tuple(task for task in consent.void(state).tasks if task.skill != skill)
         earlier = [task for task in state.tasks if task.skill == skill and not reading.afresh]
         task = earlier[0] if earlier else self._fresh(skill, reading.origin, state)
-        return state.but(tasks=(*others[-MAX_WAITING:], task))
+        state, action = self._step_in_task(state.but(tasks=(*others[-MAX_WAITING:], task)), task, reading)
+        return state, replace(action, crowded_out=others[:-MAX_WAITING])
 
     def _obey(self, state: State, task: Task, command: Command) -> Transition:
         """Carry out a command that is given while a task runs."""
@@ -249,7 +251,7 @@ class Dialogue:
                 return self._miss(state, task, "unclear")
             case Command.WITHHELD | Command.AGAIN | Command.WAIT | Command.WHY | Command.QUESTION:
                 return self._decide(state, task, command, must_confirm=True)
-            case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL | Command.ASIDE:
+            case Command.THANKS | Command.GREETING | Command.HELP | Command.FAREWELL | Command.NOTED | Command.ASIDE:
                 return self._decide(state, task, must_confirm=True)
 
     def _agree(self, state: State, task: Task) -> Transition:

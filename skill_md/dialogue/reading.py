@@ -106,6 +106,8 @@ class Command(StrEnum):
     FAREWELL = auto()
     HELP = auto()
     GREETING = auto()
+    NOTED = auto()
+    """Taking note of an answer, as with "got it"."""
     WITHHELD = auto()
     """What may be a secret, sent again after its request has ended."""
     WAIT = auto()

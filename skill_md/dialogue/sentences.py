@@ -33,7 +33,7 @@ def question(contract: Contract, task: Task, finders: Sequence[str], language: s
     parameter = contract.by_name[task.asking]
     if parameter.name in task.candidates or (task.options and parameter.name in task.menus and not parameter.ask):
         key = "ask.which" if parameter.name in task.candidates else "ask.choose"
-        asked = say(language, key, it=_noun(parameter, language))
+        asked = _tight(say(language, key, it=_noun(parameter, language)))
         if parameter.type.many and parameter.lookup:
             asked = joined(language, asked, say(language, "ask.several"))
     elif half := task.halves.get(parameter.name):
@@ -105,7 +105,7 @@ def refusal(contract: Contract, name: str, problem: Problem, conventions: Conven
 
 def what_changes(contract: Contract, task: Task, language: str) -> str:
     either = listing(language, (_noun(contract.by_name[name], language) for name in task.undecided), "or")
-    return say(language, "note.which_parameter" if task.undecided else "note.what_to_change", either=either)
+    return _tight(say(language, "note.which_parameter" if task.undecided else "note.what_to_change", either=either))
 
 
 def confirmation(contract: Contract, task: Task, language: str) -> tuple[str, str]:
@@ -311,7 +311,7 @@ def _in_sentence(label: str, language: str) -> str:
 
 def _tight(sentence: str) -> str:
     """Remove the spaces that a Latin label leaves beside Chinese punctuation."""
-    return re.sub(" (?=[。，、？])|(?<=[。，、]) ", "", sentence).strip()
+    return re.sub(" (?=[。，、？：（）])|(?<=[。，、：（]) ", "", sentence).strip()
 
 
 def _noun(parameter: Parameter, language: str) -> str:

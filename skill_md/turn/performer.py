@@ -55,6 +55,9 @@ class Performer:
     async def carry_out(self, transition: Transition) -> Answered:
         """Perform an action, and each that follows from it, until there is an answer."""
         state, action = transition
+        if action.crowded_out:
+            state, answer = await self.carry_out((state, replace(action, crowded_out=())))
+            return state, self.speaker.with_crowded_out(answer, action.crowded_out)
         if task := action.task:
             self.scope.redactor.learn(self.scope.catalog.skills[task.skill].contract, task.values)
             if task.origin.plan:

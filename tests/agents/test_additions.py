@@ -64,7 +64,7 @@ def test_a_call_gets_defaults_in_its_records_and_a_month(office, tmp_path):
             TRIP | {"legs": [{"price": 3}, {"price": 901}]},
             "legs[1].price",
             [],
-            "2: The price should be at most",
+            "2: For the price, I can take at most",
         ),
         ("swap", {}, "swaps", ["i1", "i2", "i3"], "- i2: Mug"),
         ("swap", {"swaps": [{"item": "i2"}]}, "swaps[0].colour", ["i2-0", "i2-1"], "- i2-1: Black"),

@@ -284,7 +284,7 @@ def test_a_form_has_lines_each_with_its_file(serve, visit, tmp_path):
         expect(lines.nth(place)).to_contain_text(f"{kind}.pdf")
     lines.first.get_by_role("button", name="Remove", exact=True).click()
     press(page, "Run")
-    expect(page.locator(".refused")).to_contain_text("The amount should be at most 5000.")
+    expect(page.locator(".refused")).to_contain_text("For the amount, I can take at most 5000.")
     expect(page.locator(".refused input")).to_have_value("9000")
     page.locator(".refused input").fill("380")
     press(page, "Run")
