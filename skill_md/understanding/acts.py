@@ -20,13 +20,16 @@ SHORT_TRIGGER = 8
 MAX_OWN_WORDS = 3
 # Words are compared by this many letters, so that "refunding" is "refund".
 STEM = 5
+_MARKS = " ,.;!?，。；！？、"
 # The tables of acts.toml, the weightiest act first.
 _IN_ORDER = {
     "person": Command.PERSON,
     "cancel": Command.CANCEL,
     "why": Command.WHY,
+    "defers": Command.WAIT,
     "waits": Command.WAIT,
     "aside": Command.ASIDE,
+    "urges": Command.ASIDE,
     "help": Command.HELP,
 }
 
@@ -36,6 +39,14 @@ class ActClause(NamedTuple):
 
     command: Command
     match: regex.Match[str]
+
+
+class OwnWords(NamedTuple):
+    """The words for what is agreed to."""
+
+    stems: Collection[str] = ()
+    verbs: Collection[str] = ()
+    """The verbs that do it, so that "book it" or 交吧 agrees."""
 
 
 def clauses(folded: str) -> list[str]:
@@ -50,6 +61,24 @@ def act_in(folded: str) -> ActClause | None:
             if command is not Command.PERSON or not phrases("speech", "denial").search(match[0]):
                 return ActClause(command, match)
     return None
+
+
+def is_a(key: str, clause: str) -> bool:
+    """Whether a whole clause is of this table of acts.toml."""
+    return bool(phrases("acts", key).fullmatch(clause))
+
+
+def has(key: str, folded: str) -> bool:
+    """Whether any clause of a message is of this table."""
+    return len(folded) <= MAX_LENGTH and any(is_a(key, clause) for clause in clauses(folded))
+
+
+def without(text: str, key: str) -> str:
+    """A message without its clauses of this table."""
+    for clause in (each for each in clauses(fold(text)) if is_a(key, each)):
+        start = fold(text).index(clause)
+        text = text[:start] + text[start + len(clause) :].lstrip(_MARKS)
+    return text.strip(_MARKS)
 
 
 def is_question(clause: str) -> bool:
@@ -72,9 +101,26 @@ def closing_in(folded: str) -> Command | None:
     return Command.THANKS if thanks else Command.FAREWELL
 
 
+def parting_in(folded: str) -> Command | None:
+    """THANKS, FAREWELL or NOTED, for a message such as "got it, see you Friday".
+
+    Unlike a closing, it may mean more while a question is open.
+    """
+    parts = clauses(folded) if len(folded) <= MAX_LENGTH and "?" not in folded else []
+    meant = {_parting(clause) for clause in parts if tokens(_words_of("closing").sub(" ", clause)) or _parting(clause)}
+    weightiest = (each for each in (Command.THANKS, Command.FAREWELL, Command.NOTED) if each in meant)
+    return None if None in meant else next(weightiest, None)
+
+
+def _parting(clause: str) -> Command | None:
+    if is_a("until_then", clause):
+        return Command.FAREWELL
+    return closing_in(clause) or (Command.NOTED if is_a("noted", clause) or is_a("apologies", clause) else None)
+
+
 def is_yes(
     folded: str,
-    own: Collection[str],
+    own: OwnWords,
     asks_for_field: Callable[[str], bool],
     *,
     is_proposed: bool = False,
@@ -82,10 +128,10 @@ def is_yes(
 ) -> bool:
     """Whether a message agrees, and each of its other clauses is known to be harmless. A false yes is the worst fault.
 
-    `own` are the words for what is agreed to. With `is_proposed`, a model takes it for a yes, which counts only for
-    a clause that is no question, in a message where no other agrees. With `must_be_firm`, "ok" is not enough.
+    With `is_proposed`, a model takes it for a yes, which counts only for a clause that is no question, in a message
+    where no other agrees. With `must_be_firm`, "ok" is not enough.
     """
-    if len(folded) > MAX_LENGTH or phrases("acts", "vetoes").search(folded):
+    if len(folded) > MAX_LENGTH or phrases("acts", "vetoes").search(folded) or has("defers", folded):
         return False
     agreeing, unknown, questions = list[str](), list[str](), list[str]()
     for clause in clauses(folded):
@@ -100,7 +146,7 @@ def is_yes(
     if is_in_doubt or not all(map(asks_for_field, questions)):
         return False
     agreement = " , ".join(agreeing)
-    is_firm = bool(_words_of("agrees").search(agreement))
+    is_firm = bool(_words_of("agrees").search(agreement)) or any(orders(clause, own) for clause in agreeing)
     is_acknowledged = bool(_words_of("acknowledges").search(agreement))
     if must_be_firm:
         return is_firm and not (unknown or questions)
@@ -121,12 +167,32 @@ def skill_stems(contract: Contract) -> set[str]:
     return {word[:STEM] for each in texts for word in each}
 
 
-def _only_agrees(clause: str, own: Collection[str]) -> bool:
+def skill_verbs(contract: Contract) -> set[str]:
+    """The verbs that open a skill's title or its triggers, with those that mean the same."""
+    texts = (*contract.title.texts, *(each.text for each in contract.triggers))
+    opening = {match["verb"] for text in texts if (match := phrases("acts", "names_verb").match(fold(text)))}
+    groups = (group.split() for group in words("acts", "verbs"))
+    return {verb for group in groups if opening.intersection(group) for verb in group}
+
+
+def is_verb(word: str) -> bool:
+    return any(word in group.split() for group in words("acts", "verbs"))
+
+
+def orders(clause: str, own: OwnWords) -> bool:
+    """Whether a clause is the skill's own verb as an order."""
+    order = phrases("acts", "orders").fullmatch(clause)
+    return bool(order and order["verb"] in own.verbs)
+
+
+def _only_agrees(clause: str, own: OwnWords) -> bool:
     """Whether a clause has nothing but words of agreement, thanks, and a few of the skill's own."""
+    if orders(clause, own):
+        return True
     rest = _words_of("agrees", "acknowledges", "agreeable").sub(" ", phrases("acts", "thanks").sub(" ", clause))
     left = tokens(rest)
     has_marks = regex.search(r"[^\w\s'-]", rest)  # such as 🙄
-    is_own = all(word in own or (word.isalpha() and word[:STEM] in own) for word in left)
+    is_own = all(word in own.stems or (word.isalpha() and word[:STEM] in own.stems) for word in left)
     return is_own and len(left) <= MAX_OWN_WORDS and not has_marks
 
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from skill_md.contract.cues import cues_of
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, file_id
 from skill_md.dialogue.reading import Command, Extraction, Reading
 from skill_md.locales import meanings, phrases
 from skill_md.policy.binding import alternatives
 from skill_md.state import Task, can_be_numbered
-from skill_md.understanding import acts, agreement, fallback, picks, requesting
+from skill_md.understanding import acts, agreement, fallback, in_context, picks, requesting
 from skill_md.understanding.commands import (
     answer_to_cancelling,
     command_in,
@@ -21,9 +21,9 @@ from skill_md.understanding.extraction.phrases import phrase_parameters
 from skill_md.understanding.local.reader import Act
 from skill_md.understanding.situation import Situation, Understood
 from skill_md.values.choices import spellings
-from skill_md.values.finding import Utterance
+from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.naming import place_in
-from skill_md.values.text import fillers, tokens
+from skill_md.values.text import fillers, fold, tokens
 from skill_md.values.types import NUMERIC, BadValue, Problem
 from skill_md.values.validation import validate
 
@@ -62,11 +62,13 @@ async def command_or_pick(situation: Situation) -> Understood | None:
             return Understood(Reading(command=Command.ASIDE if is_idle else answer), "context")
         if command is Command.CANCEL and not task.asking:
             return Understood(agreement.reading_of(situation, task) or Reading(), "context")
+    if command is Command.CANCEL and agreement.relents(contract, folded):
+        return Understood(Reading(), "context")
     if task.asking:
         if situation.bare in spellings(contract.by_name[task.asking].type.choices):  # one may be "cancel" or "2"
             return None
         if picked := _picked(situation, task, task.asking):
-            return Understood(Reading(found=picked), "context")
+            return Understood(picks.as_reading(picked, task), "context")
         if not command and _declines(situation, contract, task.asking):
             command = Command.SKIP
         if command is Command.WRONG and phrases("acts", "waits").fullmatch(situation.bare):
@@ -82,10 +84,13 @@ def _declines(situation: Situation, contract: Contract, name: str) -> bool:
     return bool(phrases("acts", "no_preference").fullmatch(situation.bare))
 
 
-async def natural_yes(situation: Situation) -> Understood | None:
-    """Read a sentence that agrees to a confirmation, such as "sounds good, go ahead"."""
+async def natural_yes_or_no(situation: Situation) -> Understood | None:
+    """Read a sentence that answers a confirmation, such as "sounds good, go ahead" or "no, keep it"."""
     task = situation.state.tasks[-1]
-    reading = None if task.asking else agreement.reading_of(situation, task)
+    if task.asking:
+        return None
+    is_refusal = agreement.keeps(situation.contract(task.skill), situation.head)
+    reading = Reading(command=Command.CANCEL) if is_refusal else agreement.reading_of(situation, task)
     return Understood(reading, "context") if reading else None
 
 
@@ -102,9 +107,36 @@ async def act_in_a_sentence(situation: Situation) -> Understood | None:
     command, clause = act
     if command is Command.CANCEL:
         return await _giving_up(situation, clause[0], clause.groupdict().get("what") or "")
-    # "Hold on, make it 35" is a correction.
-    says_more = command is not Command.PERSON and len(acts.clauses(folded)) > 1 and situation.extract(contract, task)
-    return None if says_more else Understood(Reading(command=command), "context")
+    if acts.is_a("urges", clause[0]):
+        return await _beside_urging(situation, task)
+    if acts.is_a("defers", clause[0]) and _asks_for_sentence(contract, task):  # a message may say "I'll call you today"
+        return None
+    if command is not Command.PERSON and len(acts.clauses(folded)) > 1:
+        # "Hold on, make it 35" is a correction, and the day of "I'll confirm tonight" is no value.
+        rest = situation.about(acts.without(situation.utterance.text, "defers"))
+        if rest.utterance.text and rest.extract(contract, task):
+            return await values_or_detour(rest if acts.has("defers", folded) else situation)
+    return Understood(Reading(command=command), "context")
+
+
+def _asks_for_sentence(contract: Contract, task: Task) -> bool:
+    """Whether the open question is for free text that is kept whole, such as a description."""
+    asked = contract.by_name.get(task.asking or "")
+    return bool(
+        asked and is_free_text(asked.type) and not asked.lookup and asked.name not in phrase_parameters(contract)
+    )
+
+
+async def _beside_urging(situation: Situation, task: Task) -> Understood | None:
+    """Read what a message says apart from its "hurry up". Said twice, that may be the very text that is asked for."""
+    contract = situation.contract(task.skill)
+    found = situation.extract(contract, task)
+    if found.values.keys() - found.guessed or (found.answer and situation.previous == situation.utterance.text):
+        return None  # "quick" may be a choice
+    rest = situation.about(acts.without(situation.utterance.text, "urges"))
+    if rest.utterance.text and not rest.command:
+        return await values_or_detour(rest)
+    return Understood(Reading(command=Command.ASIDE), "context")
 
 
 async def values_or_detour(situation: Situation) -> Understood:
@@ -119,6 +151,9 @@ async def values_or_detour(situation: Situation) -> Understood:
         whole.take(contract, task.asking, utterance.text, conventions)
         return Understood(Reading(found=whole), "context")
     task, found = _extracted(situation, task)
+    if not task.asking and (row := _side_question(situation, found)):
+        return await requesting.start(situation, row, "local")
+    in_context.settle_hour(situation, task, found)
     if wonders := _only_wonders(contract, found, head):
         found = Extraction(unexplained=found.unexplained)
     elif task.menus:
@@ -143,12 +178,22 @@ async def values_or_detour(situation: Situation) -> Understood:
     return understood._replace(reading=_or_remark(understood.reading, situation, task))
 
 
+def _side_question(situation: Situation, found: Extraction) -> str | None:
+    """The Questions row that a message surely asks. A value in such a question corrects nothing."""
+    if len(found.unexplained) <= 1 or not phrases("acts", "enquires").search(situation.head):
+        return None
+    choice = situation.routing.choice
+    return choice if choice and choice != file_id(choice) and situation.routing.confidence >= SURE else None
+
+
 def _with_answer(situation: Situation, task: Task, found: Extraction, *, may_be_whole: bool) -> Extraction:
     """Settle the value that is asked for: as an unclear pick, as free text, or else as the whole message."""
     assert task.asking
     name, contract = task.asking, situation.contract(task.skill)
     if found.values.keys() <= {name} and picks.is_unclear(task, contract, situation.head):
         return Extraction(problems={name: Problem(reason="which_rows")}, unexplained=found.unexplained)
+    if found.answer and in_context.repeats_last_answer(situation, task):
+        return Extraction(problems={name: Problem(reason="repeated")})
     if found.answer:
         found.take(contract, name, found.answer, situation.utterance.conventions)
     elif may_be_whole and not found.touches_parameter:
@@ -177,6 +222,8 @@ def _or_remark(reading: Reading, situation: Situation, task: Task) -> Reading:
     folded = situation.head
     if reading.found.touches_parameter or reading.is_read or reading.command or (reading.points_back and task.asking):
         return reading
+    if not task.asking and (correction := in_context.bare_correction(situation, task)):
+        return Reading(found=correction)
     if not task.asking and opens_with_objection(folded):
         return Reading(command=Command.WRONG)
     is_question = acts.asks(folded) and situation.acts[Act.QUESTION] + situation.acts[Act.ASIDE] >= SURE_OF_QUESTION
@@ -209,7 +256,9 @@ async def _other_than_answer(situation: Situation, task: Task, found: Extraction
         return understood._replace(reading=replace(understood.reading, drops=task.skill)) if is_instead else understood
     if found:
         return None
-    if routing.choice == task.skill and not found.unexplained:  # the request again is no answer
+    # The request again is no answer, though a description may use its words.
+    is_description = _asks_for_sentence(contract, task) and not (routing.is_trigger or _is_wish(situation))
+    if routing.choice == task.skill and not (found.unexplained or is_description):
         again = Reading(skill=task.skill, points_back=situation.points_back, row=situation.row)
         return Understood(again, "context", routing)
     if task.asking in contract.secrets or (found.answer and task.asking not in phrase_parameters(contract)):
@@ -224,6 +273,12 @@ async def _other_than_answer(situation: Situation, task: Task, found: Extraction
     # At a confirmation, the last result of the same skill would pass for this one's.
     is_twin = not task.asking and situation.state.result and situation.state.result.skill == task.skill
     return None if found.answer or is_twin else await requesting.about_result(situation)
+
+
+def _is_wish(situation: Situation) -> bool:
+    """Whether the message asks for the running skill, in so many words or by its title."""
+    title = situation.contract(situation.state.tasks[-1].skill).title
+    return bool(phrases("acts", "wishes").search(situation.head)) or situation.bare in map(fold, title.texts)
 
 
 def _is_detour(situation: Situation, task: Task, found: Extraction) -> bool:
@@ -260,6 +315,8 @@ async def _giving_up(situation: Situation, clause: str, what: str) -> Understood
         found = rest.extract(contract, running)
         if found.values.keys() - found.guessed:  # "never mind, make it 35"
             return None
+        if dropped == running.skill and agreement.relents(contract, rest.head):
+            return Understood(Reading(), "context")
     reading = Reading(command=Command.CANCEL) if dropped == running.skill else Reading(drops=dropped)
     return Understood(reading, "context")
 

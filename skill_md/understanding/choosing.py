@@ -102,6 +102,8 @@ def evidence(situation: Situation, skill: str) -> dict[str, float]:
     is_last = bool(result and result.skill == skill)
     # A code that comes once too often asks for nothing.
     given = {*found.values, *found.candidates, *found.cleared} - situation.contract(skill).secrets
+    if is_last:  # "and a normal city bike?" is a change, though it has to be asked about
+        given |= {name for name, problem in found.problems.items() if problem.reason == "unsure"}
     fed = set() if is_last else _fed(situation, skill)
     is_fed_by_output = bool(result and fed - result.values.keys())
     return {

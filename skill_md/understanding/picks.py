@@ -7,7 +7,7 @@ from typing import Any
 
 from skill_md.contract.cues import cues_of, own_words
 from skill_md.contract.model import Contract, Parameter
-from skill_md.dialogue.reading import Extraction
+from skill_md.dialogue.reading import Extraction, Reading
 from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases
 from skill_md.state import Menu, Task
 from skill_md.understanding.commands import after_objection
@@ -27,6 +27,8 @@ from skill_md.values.types import Conventions, Problem
 
 # Words that fit more rows than this narrow nothing down.
 MAX_NARROWED = 9
+# Labels are only compared with each other, so any day will do for today.
+_ANY_DAY = Conventions(datetime(2000, 1, 1))
 
 
 def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
@@ -46,8 +48,18 @@ def answered(task: Task, contract: Contract, folded: str) -> Extraction | None:
     return _several(folded, contract, parameter, menu) if parameter.type.many else _one(folded, contract, task, menu)
 
 
+def as_reading(picked: Extraction, task: Task) -> Reading:
+    """A pick as a reading. If "not the mug" leaves one row, that is taken, though not as the user's own words."""
+    name = task.asking or ""
+    left, menu = picked.candidates.get(name, ()), task.menus.get(name)
+    saw_all = menu and (name in task.candidates or len(task.options) == len(menu.values))
+    if len(left) == 1 and saw_all:
+        return Reading(found=Extraction({name: left[0]}), sources={name: "tool"})
+    return Reading(found=picked)
+
+
 def _by_place(folded: str, task: Task, parameter: Parameter, menu: Menu) -> list[Any]:
-    """The one row that "2", "the last one" or "the cheapest" picks, or none."""
+    """The one row that "2", "the last one", "the cheapest" or "the $86 one" picks, or none."""
     every = task.options if parameter.name in task.candidates else menu.values
     # A number counts through all the rows, also those that are not listed now.
     counted = every if any(map(str.isdecimal, folded)) else task.options
@@ -57,7 +69,9 @@ def _by_place(folded: str, task: Task, parameter: Parameter, menu: Menu) -> list
         return []
     if not parameter.type.many and (index := place_in(folded, len(counted), within_sentence=True)) is not None:
         return [counted[index]]
-    index = _extreme(folded, [menu.label(option) for option in every])
+    labels = [menu.label(option) for option in every]
+    index = _extreme(folded, labels)
+    index = _with_figure(folded, labels) if index is None else index
     return [] if index is None else [every[index]]
 
 
@@ -142,6 +156,7 @@ def _change_row(
         rows = rows or _named(words, menu.labels, parameter_words)
         if not (rows or found or task.asking) and len(task.menus) == 1:
             index = place_in(rest, len(menu.values), within_sentence=True)
+            index = _with_figure(rest, menu.labels) if index is None else index
             rows = [] if index is None else [index]
         if len(rows) != 1 or name in found.values:
             continue
@@ -205,9 +220,21 @@ def _extreme(folded: str, labels: Sequence[str]) -> int | None:
     return None
 
 
+def _with_figure(folded: str, labels: Sequence[str]) -> int | None:
+    """The one row whose label has the price that the message names: "the 86 dollar one", 八十六块那个."""
+    folded = phrases("acts", "rows.that_one").sub("", folded)
+    numbers = longest(Utterance(folded, _ANY_DAY).of_kind("number"))
+    prices = [each for each in numbers if each.money and each.readings]
+    if len(prices) != 1 or named_words(tokens(folded[: prices[0].start] + " " + folded[prices[0].end :])):
+        return None  # "under $86" says more
+    figures = [_figures(label, "money") or _figures(label, "number") for label in labels]
+    rows = [index for index, each in enumerate(figures) if prices[0].readings[0] in each]
+    return rows[0] if len(rows) == 1 else None
+
+
 def _figures(label: str, key: str) -> list[Any]:
     """The dates, prices or other numbers in a label, whichever this kind of extreme compares."""
-    text = Utterance(label, Conventions(datetime(2000, 1, 1)))
+    text = Utterance(label, _ANY_DAY)
     if key in ("earliest", "latest"):
         return [each.readings[0] for kind in ("date", "time") for each in text.of_kind(kind) if each.readings]
     numbers = longest(text.of_kind("number"))

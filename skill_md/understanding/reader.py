@@ -82,7 +82,7 @@ def _asks_for_another(situation: Situation) -> bool:
 
 ANSWERING: tuple[Stage, ...] = (
     answering.command_or_pick,
-    answering.natural_yes,
+    answering.natural_yes_or_no,
     answering.act_in_a_sentence,
     answering.values_or_detour,
 )

@@ -136,7 +136,9 @@ async def follow_up(situation: Situation) -> Understood | None:
 async def remark(situation: Situation) -> Understood | None:
     """Read thanks, a goodbye, a question about the assistant or a call for a person, unless it is a trigger."""
     folded, routing, act = situation.utterance.folded, situation.routing, situation.act_clause
-    command = acts.closing_in(folded)
+    # "ok" may be meant for an offer, or for a request that has expired.
+    may_be_yes = situation.command or situation.state.offer or situation.state.has_expired
+    command = acts.closing_in(folded) or (None if may_be_yes else acts.parting_in(folded))
     if act and not command:
         asks_only_for_help = act.command is Command.HELP and len(acts.clauses(folded)) == 1
         command = act.command if act.command is Command.PERSON or asks_only_for_help else None

@@ -104,8 +104,7 @@ class Situation:
         outer = task.but(asking=None) if task and task.asking in contract.records else task
         found = self._extract(contract.without_records, outer)
         if not found.answer:
-            before = next((text for role, text in reversed(self.state.history) if role == "user"), "")
-            add_records(found, contract, self.utterance, task, self._extract_piece, before)
+            add_records(found, contract, self.utterance, task, self._extract_piece, self.previous)
         return found
 
     def _extract_piece(self, record: Contract, text: str) -> Extraction:
@@ -131,6 +130,11 @@ class Situation:
     def _repeats_earlier_words(self) -> bool:
         """Whether it repeats words of an earlier message, as someone does who was asked for the value alone."""
         return any(role == "user" and self.bare in fold(text) for role, text in self.state.history)
+
+    @property
+    def previous(self) -> str:
+        """The user's message before this one."""
+        return next((text for role, text in reversed(self.state.history) if role == "user"), "")
 
     @property
     def head(self) -> str:

@@ -8,6 +8,7 @@ from skill_md.understanding.extraction.boundaries import Boundaries, words_outsi
 from skill_md.understanding.extraction.free_text import Passage, find_passages, trimmed
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
 from skill_md.understanding.extraction.scan import Scan
+from skill_md.understanding.extraction.spans import DAYS
 from skill_md.values.finding import is_free_text
 from skill_md.values.patterns import shape_of
 from skill_md.values.text import HAN, fillers, fold, tokens
@@ -94,7 +95,7 @@ def _guessed_phrases(scan: Scan, exact: list[Passage]) -> list[Passage]:
         return []
     guesses = Guessed(scan.contract, scan.utterance, scan.guesses, scan.asking).passages(exact)
     kept = []
-    for guess in (each for each in guesses if not _holds_code(scan, each)):
+    for guess in (each for each in guesses if not (_holds_code(scan, each) or _is_day(scan, each))):
         text = scan.utterance.text[guess.start : guess.end]
         if not _is_stray(scan, guess):
             kept.append(guess)
@@ -113,6 +114,11 @@ def _holds_code(scan: Scan, guess: Passage) -> bool:
         if any(each.kind in ("email", "url") or (is_code and shape_of(each)) for each in types):
             return True
     return False
+
+
+def _is_day(scan: Scan, guess: Passage) -> bool:
+    """Whether a guess is another parameter's day or time and no more, as in "sorry not tomorrow, Thursday"."""
+    return any(span.kind in DAYS and span.start <= guess.start and guess.end <= span.end for span in scan.spans)
 
 
 def _is_stray(scan: Scan, guess: Passage) -> bool:
