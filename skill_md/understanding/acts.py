@@ -73,9 +73,9 @@ def has(key: str, folded: str) -> bool:
     return len(folded) <= MAX_LENGTH and any(is_a(key, clause) for clause in clauses(folded))
 
 
-def without(text: str, key: str) -> str:
-    """A message without its clauses of this table."""
-    for clause in (each for each in clauses(fold(text)) if is_a(key, each)):
+def without(text: str, *keys: str) -> str:
+    """A message without its clauses of these tables."""
+    for clause in (each for each in clauses(fold(text)) if any(is_a(key, each) for key in keys)):
         start = fold(text).index(clause)
         text = text[:start] + text[start + len(clause) :].lstrip(_MARKS)
     return text.strip(_MARKS)

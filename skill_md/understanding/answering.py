@@ -113,7 +113,7 @@ async def act_in_a_sentence(situation: Situation) -> Understood | None:
         return None
     if command is not Command.PERSON and len(acts.clauses(folded)) > 1:
         # "Hold on, make it 35" is a correction, and the day of "I'll confirm tonight" is no value.
-        rest = situation.about(acts.without(situation.utterance.text, "defers"))
+        rest = situation.about(acts.without(situation.utterance.text, "defers", "waits"))
         if rest.utterance.text and rest.extract(contract, task):
             return await values_or_detour(rest if acts.has("defers", folded) else situation)
     return Understood(Reading(command=command), "context")
@@ -134,8 +134,8 @@ async def _beside_urging(situation: Situation, task: Task) -> Understood | None:
     if found.values.keys() - found.guessed or (found.answer and situation.previous == situation.utterance.text):
         return None  # "quick" may be a choice
     rest = situation.about(acts.without(situation.utterance.text, "urges"))
-    if rest.utterance.text and not rest.command:
-        return await values_or_detour(rest)
+    if rest.utterance.text and rest.command is not Command.YES:  # an exasperated "ok" is no yes
+        return await command_or_pick(rest) or await values_or_detour(rest)
     return Understood(Reading(command=Command.ASIDE), "context")
 
 

@@ -56,6 +56,7 @@ def test_when_the_user_will_decide_is_no_value(ask):
         *("I'll confirm tonight", "we'll decide on Monday", "can I let you know by 5pm?", "give me until Sunday"),
         *("ok, I will get back to you tomorrow", "I need to check with my boss at 3pm", "ask me again tomorrow"),
         *("我明天再确认", "晚上给你答复", "周一再说吧", "好的，我下午三点告诉你", "今晚确认"),
+        *("let me check my diary for Monday, ok?", "我看看周一有没有空，好吗"),
     )
     for message, turn in turns.items():
         assert (turn.status, turn.params["day"], turn.params["time"]) == ("confirm", "2031-05-09", "19:00"), message
@@ -87,6 +88,12 @@ def test_impatience_is_no_free_text(ask):
         "I'll call you tomorrow": "I'll call you tomorrow",
     }
     assert {message: turn.params["story"] for message, turn in ask(["/claim"], *texts).items()} == texts
+
+
+def test_an_answer_beside_impatience_counts_unless_it_is_a_bare_ok(ask):
+    turns = ask(TABLE_SHOWN, "come on, cancel", "ok, this is taking forever", "好的，烦死了")
+    assert [turn.status for turn in turns.values()] == ["cancelled", "confirm", "confirm"]
+    assert ask(["/fine"], "2，你们快点")["2，你们快点"].params == {"fine": "f2"}
 
 
 def test_the_last_answer_again_is_taken_only_when_it_is_meant(ask):
