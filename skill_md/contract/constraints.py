@@ -107,6 +107,8 @@ def _infer_length(text: str, kind: str, inferred: Inferred) -> None:
         inferred.take(length[0], digits=int(length["count"]))
     elif kind != "integer" and (length := _stated("characters", text)):
         inferred.take(length[0], **{"digits" if kind == "phone" else "characters": int(length["count"])})
+    elif kind != "integer":  # a number's description has its own warning
+        inferred.unenforced += [each[0] for each in phrases("format", "infer.lengths").finditer(text)]
 
 
 def _infer_limits(text: str, kind: str, measure: Measure | None, many: bool, inferred: Inferred) -> None:

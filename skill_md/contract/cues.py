@@ -74,6 +74,18 @@ class Cues:
         return (match.span() for match in self._anywhere[strength].finditer(folded))
 
     @cached_property
+    def wording(self) -> list[str]:
+        """The parameter's name, labels and questions, folded."""
+        parameter = self.parameter
+        return [*map(fold, (parameter.name.replace("_", " "), *parameter.labels.texts, *parameter.ask.texts))]
+
+    @cached_property
+    def asked_nouns(self) -> set[str]:
+        """What its question counts or numbers: the "sets" of "How many sets?", the 号楼 of 几号楼."""
+        found = (phrases("speech", "asked_noun").search(fold(ask)) for ask in self.parameter.ask.texts)
+        return {form for match in found if match for form in _forms(match[0])}
+
+    @cached_property
     def _before(self) -> regex.Pattern[str]:
         return _leading(self._strengths)
 

@@ -6,11 +6,13 @@ from functools import lru_cache
 
 import regex
 
-from skill_md.values.text import any_of, fold, whole
+from skill_md.values.text import any_of, fillers, fold, tokens, whole
 from skill_md.values.types import Choice, Mention
 
 # Shorter words are too often one letter away from another real word: Paris, parts.
 NEAR_SPELLING_LETTERS = 7
+# A piece of a word has at least so many letters, and lacks as many. With fewer lacking, it is a form of that word.
+PIECE = 3
 
 
 @lru_cache(maxsize=4096)
@@ -36,6 +38,21 @@ def find_choices(choices: tuple[Choice, ...], folded: str) -> Iterator[Mention]:
     for word in re.finditer(rf"[a-z]{{{NEAR_SPELLING_LETTERS - 1},}}", folded):
         if near := near_choices(choices, word[0], NEAR_SPELLING_LETTERS):
             yield Mention(*word.span(), "choice", near)
+
+
+def has_only_part(choices: tuple[Choice, ...], value: str, folded: str) -> bool:
+    """Whether a text has a piece of a choice that does not tell it: 支付 of 支付宝, "pay" of PayPal.
+
+    A whole word tells it, unless another choice has that word too. Chinese needs all of a spelling's characters.
+    """
+    typed = set(tokens(folded)) - fillers()
+    own = [set(tokens(form)) for form, values in spellings(choices).items() if value in values]
+    others = {word for form, values in spellings(choices).items() if value not in values for word in tokens(form)}
+    words = {word for each in own for word in each}
+    if any(each - fillers() <= typed for each in own) or any(word.isascii() for word in typed & words - others):
+        return False
+    pieces = [word for word in typed if len(word) >= PIECE]
+    return bool(typed & words) or any(word[:-PIECE].startswith(piece) for word in words for piece in pieces)
 
 
 def near_choices(choices: tuple[Choice, ...], word: str, letters: int) -> tuple[str, ...]:

@@ -90,8 +90,11 @@ def _mention(language: str, match: regex.Match[str], conventions: Conventions) -
 
 def direction_at(folded: str, start: int, end: int, conventions: Conventions) -> Direction | Literal["either"]:
     """Which way these words look: as their parameter says, or else by the tense of their clause."""
-    if conventions.direction:
-        return conventions.direction
+    return conventions.direction or tense_at(folded, start, end) or "future"
+
+
+def tense_at(folded: str, start: int, end: int) -> Direction | Literal["either"] | None:
+    """The tense of the clause around a date, if it shows one."""
     ends = phrases("acts", "clause_end").split
     before, after = ends(folded[max(start - CLAUSE, 0) : start])[-1], ends(folded[end : end + CLAUSE])[0]
     clause = f"{before}§{after}"
@@ -99,7 +102,7 @@ def direction_at(folded: str, start: int, end: int, conventions: Conventions) ->
         return "future"
     if phrases("speech", "past_tense").search(clause):
         return "past"
-    return "either" if phrases("speech", "may_be_past").search(clause) else "future"
+    return "either" if phrases("speech", "may_be_past").search(clause) else None
 
 
 def _readings(language: str, parts: dict[str, str], conventions: Conventions) -> tuple[DateParts, ...]:

@@ -48,7 +48,14 @@ class Utterance:
         """The same text, with its dates read that way."""
         if direction and direction not in self._looking:
             self._looking[direction] = Utterance(self.text, replace(self.conventions, direction=direction))
+            self._looking[direction].folded = self.folded
         return self._looking[direction] if direction else self
+
+    def parted_at(self, space: int) -> "Utterance":
+        """The same text, read as if a comma stood in place of this space."""
+        parted = Utterance(self.text, self.conventions)
+        parted.folded = f"{self.folded[:space]},{self.folded[space + 1 :]}"
+        return parted
 
     def mentions(self, value_type: ValueType) -> list[Mention]:
         """The stretches of the text that could be a value of this type. They may overlap."""

@@ -65,7 +65,8 @@ def _minutes(language: str, match: regex.Match[str]) -> tuple[int, ...]:
         hours = [hour, hour + 12]
     else:
         hours = [hour]
-    return tuple((each * 60 + (-minute if "to" in parts else minute)) % DAY for each in hours)
+    minutes = (0, 30) if "and_a_bit" in parts else (-minute if "to" in parts else minute,)  # the user picks
+    return tuple((each * 60 + past) % DAY for each in hours for past in minutes)
 
 
 def find_durations(folded: str) -> Iterator[Mention]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,8 @@ from skill_md.values.text import HAN, any_of, fold
 
 Fit = Literal["own", "other_unit", "foreign", "unknown"]
 MAX_HINT = 400
+# The units of time that convert exactly, with their sizes. A month has no fixed days, nor a day of work fixed hours.
+EXACT_SIZES = ({"second": 1, "minute": 60, "hour": 3600}, {"day": 1, "week": 7}, {"month": 1, "year": 12})
 
 
 class Unit(NamedTuple):
@@ -44,6 +47,15 @@ class Measure(NamedTuple):
         if not alike:
             return "foreign"
         return "own" if not self.units or any(unit in self.units for unit in alike) else "other_unit"
+
+    def convert(self, number: float, word: str) -> tuple[Decimal, Unit] | None:
+        """A length of time in the parameter's one unit, and that unit. None unless it converts exactly."""
+        said = next((unit.name for unit in _units()[word] if unit.quantity == "time"), "")
+        for sizes in EXACT_SIZES if len(self.units) == 1 and self.units[0].quantity == "time" else ():
+            if said in sizes and (own := self.units[0]).name in sizes:
+                length = Decimal(str(number)) * sizes[said] / sizes[own.name]
+                return (length, own) if length == round(length, 2) else None
+        return None
 
 
 def unit_after(folded: str, position: int) -> regex.Match[str] | None:

@@ -69,6 +69,7 @@ class Assignment:
         self._by_elimination()
         self.owners = {span: name for span, name in self.owners.items() if not self._is_incidental(span, name)}
         self._complete_time_ranges()
+        self._complete_lengths(scan)
 
     def _by_cue(self, counts_first: bool) -> dict[Span, str]:
         """Give each span to the one best cue beside it. With `counts_first`, a number prefers the cue after it."""
@@ -113,6 +114,15 @@ class Assignment:
             is_range = are_times and phrases("speech", "range").fullmatch(self._folded, first.end, last.start)
             if is_range and self.owners.get(first) in last.mentions:
                 self.owners.setdefault(last, self.owners[first])
+
+    def _complete_lengths(self, scan: Scan) -> None:
+        """Give the week of "a week and 2 days" to the owner of the days, so that it is not passed over."""
+        for first, last in pairwise(self._spans):
+            name = self.owners.get(last, "")
+            if first not in self.owners and name in first.mentions and first.mentions[name].unit:
+                lengths = scan.utterance.of_kind("duration")
+                if any(each.start <= first.start and last.end <= each.end for each in lengths):
+                    self.owners[first] = name
 
     def _may_precede(self, span: Span, cues: Cues, cue: Cue) -> bool:
         """Whether the cue after a span may claim it.
@@ -245,7 +255,8 @@ class Assignment:
         if self._choice_starts & {span.end + 1, span.end + 2} and (cues.counts_people or name in self._held):
             return False
         if name == self._asking:
-            return not (counted and cues.parameter.aliases)
+            noun = next(iter(tokens(self._folded[span.end : span.end + LEAD_IN])), "")
+            return not (counted and cues.parameter.aliases) or noun in cues.asked_nouns
         if self._asking and not self._corrects and self._asking not in self.owners.values():
             return False  # more likely a bad answer to the question
         if cues.parameter.aliases and not self._is_record:

@@ -6,21 +6,23 @@ from datetime import timedelta
 from typing import Any
 
 from skill_md.contract.cues import LABEL, NAME
-from skill_md.contract.model import Contract
+from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.purposes import takes_length
 from skill_md.dialogue.reading import Extraction, Guesses
 from skill_md.locales import phrases
-from skill_md.understanding.extraction import bounds, guessing, neighbours, ranges
+from skill_md.understanding.extraction import asides, bounds, guessing, neighbours, ranges
 from skill_md.understanding.extraction.assignment import Assignment
 from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import Passage
+from skill_md.understanding.extraction.replacing import find_replacement
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.settling import settle, unit_problem
 from skill_md.understanding.extraction.spans import DAYS, Span, is_relative, negated_among, overlaps_any
-from skill_md.understanding.extraction.texts import find_texts, take_texts
+from skill_md.understanding.extraction.texts import find_texts, is_description, take_texts
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows
 from skill_md.values.text import fillers
-from skill_md.values.types import Problem
+from skill_md.values.types import NUMERIC, Problem
 
 # The kinds whose values keep their spacing.
 VERBATIM = ("text", "object", "secret")
@@ -54,6 +56,8 @@ def extract(
         utterance, guesses = Utterance(single_spaced(text), utterance.conventions), None
     elif asked and asked.type.kind in ("time", "datetime") and text.isdecimal() and len(text) <= 2:  # a bare hour
         utterance, guesses = Utterance(f"{text}:00", utterance.conventions), None
+    if space := _length_before_start(contract, utterance, asked):
+        utterance = utterance.parted_at(space)
     return _read(Scan(contract, utterance, asked, held or {}, guesses), insists)
 
 
@@ -61,17 +65,30 @@ def single_spaced(text: str) -> str:
     return re.sub(r"[^\S\n]{2,}", " ", text)
 
 
+def _length_before_start(contract: Contract, utterance: Utterance, asked: Parameter | None) -> int | None:
+    """Where the length ends in "for 5 days from Monday". To a skill with no place for a length, that is one date."""
+    match = phrases("speech", "length_from").search(utterance.folded)
+    if not match or not takes_length(contract):
+        return None
+    kind = asked.type.kind if asked else None
+    is_length = match["lasting"] or kind in (*NUMERIC, "duration") or (match["days"] and kind not in DAYS)
+    return match.end() if is_length else None
+
+
 def _read(scan: Scan, insists: bool) -> Extraction:
-    """Run the steps in order: free text, what is taken back, bounds, the other spans, and the reader's choices."""
+    """Run the steps in order: free text, what is taken back or replaced, bounds, other spans, and guessed choices."""
     found, texts = scan.found, find_texts(scan, insists=insists)
-    if isinstance(texts, Passage):
+    replaced, new = find_replacement(scan)
+    if isinstance(texts, Passage) and (not new or words_outside(scan.folded, replaced, scan.known_words)):
         found.answer, found.unsure = scan.utterance.text[texts.start : texts.end], {}
         _assign(scan, [texts])
-        found.unexplained = words_outside(scan.folded, [], scan.known_words)
+        known = scan.small_words if is_description(scan) else scan.known_words
+        found.unexplained = words_outside(scan.folded, [], known)
         return found
     cleared = _take_cleared(scan)
-    texts = [each for each in texts if not overlaps_any(each, cleared)]
-    passages = [*take_texts(scan, texts), *_take_bounds(scan, texts)]
+    texts = [] if isinstance(texts, Passage) else [t for t in texts if not overlaps_any(t, [*cleared, *replaced])]
+    passages = [*take_texts(scan, texts), *_take_bounds(scan, texts), *replaced]
+    _take_replacement(scan, new)
     read: list[Span | Passage] = [*passages, *_assign(scan, passages), *cleared]
     found.cleared = [name for name in found.cleared if name not in found.values]
     found.unexplained = words_outside(scan.folded, read, scan.known_words)
@@ -81,6 +98,17 @@ def _read(scan: Scan, insists: bool) -> Extraction:
         if scan.asking and scan.cues[scan.asking].is_number and scan.is_lone_measure:
             found.problems[scan.asking] = unit_problem(scan.cues[scan.asking].measure)
     return found
+
+
+def _take_replacement(scan: Scan, new: Mapping[str, Any]) -> None:
+    """Take the new value of "11 instead of 10". If several parameters hold the old one, the user says which."""
+    for name, value in new.items():
+        scan.found.candidates.pop(name, None)
+        scan.found.unsure.pop(name, None)
+        if len(new) == 1:
+            scan.take(name, value)
+        else:
+            scan.found.undecided |= dict(zip([name], scan.valid(name, [value]), strict=False))
 
 
 def _take_bounds(scan: Scan, passages: list[Passage]) -> list[Passage]:
@@ -117,18 +145,16 @@ def _take_cleared(scan: Scan) -> list[Passage]:
     return taken
 
 
-def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
-    """Read the spans outside free text, and return those that were understood."""
+def _assign(scan: Scan, passages: list[Passage]) -> list[Span | Passage]:
+    """Read the spans outside free text, and return those that were understood or set aside."""
     found, folded = scan.found, scan.folded
     spans = [span for span in scan.spans if not overlaps_any(span, passages)]
-    negated = _take_negated(scan, spans)
-    kept = [span for span in spans if span not in negated]
-    assignment = Assignment(scan, kept)
+    unwanted, kept, assignment = _wanted(scan, spans)
     by_name: dict[str, list[Span]] = {}
     for span in kept:
         if owner := assignment.owners.get(span):
             by_name.setdefault(owner, []).append(span)
-    doubted = neighbours.doubts(scan, assignment.owners, [*passages, *negated])
+    doubted = neighbours.doubts(scan, assignment.owners, [*passages, *unwanted])
     for name, owned in by_name.items():
         if name in doubted:
             found.problems[name] = Problem(reason="unsure", facts={"words": doubted[name]})
@@ -139,17 +165,29 @@ def _assign(scan: Scan, passages: list[Passage]) -> list[Span]:
     loose = [span for span in kept if span not in assignment.owners and not overlaps_any(span, lengths)]
     is_alone = len(loose) == 1 and not by_name and not words_outside(folded, spans, scan.known_words)
     if is_alone and _take_undecided(scan, loose[0]):
-        return [*negated, *loose]
+        return [*unwanted, *loose]
     for span in (each for each in loose if folded[each.start : each.end] not in fillers()):
         if span.kind in DAYS or any(each.unit for each in span.mentions.values()):
             scan.note_unused(span.start, span.end)
         found.unsure |= dict.fromkeys(span.mentions.keys() - found.values.keys(), LOOSE)
-    return [*negated, *assignment.owners, *lengths]
+    return [*unwanted, *assignment.owners, *lengths]
+
+
+def _wanted(scan: Scan, spans: list[Span]) -> tuple[list[Span | Passage], list[Span], Assignment]:
+    """What is background, denied or only a reason, and then the other spans with their owners."""
+    unwanted = set(asides.background(scan, spans))
+    unwanted.update(_take_negated(scan, [span for span in spans if span not in unwanted]))
+    kept = [span for span in spans if span not in unwanted]
+    assignment = Assignment(scan, kept)
+    if reasons := asides.reasons(scan, kept, assignment.owners):
+        kept = [span for span in kept if not overlaps_any(span, reasons)]
+        assignment = Assignment(scan, kept)
+    return [*unwanted, *reasons], kept, assignment
 
 
 def _take_negated(scan: Scan, spans: list[Span]) -> list[Span]:
     """Note the values that the message says no to, in its order, and return their spans."""
-    denied = negated_among(spans, scan.folded)
+    denied = negated_among(spans, scan.folded, scan.open_parts)
     negated = [span for span in spans if span in denied or _is_swapped(scan, span)]
     for name, mention in (each for span in negated for each in span.mentions.items()):
         if mention.kind == "boolean":

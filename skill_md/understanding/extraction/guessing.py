@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from skill_md.understanding.extraction.free_text import Passage
 from skill_md.understanding.extraction.scan import Scan
+from skill_md.values.choices import has_only_part
 
 # How sure the local reader must be of a choice that was asked for, and of one that is said in passing.
 SURE_OF_ANSWER = 0.85
@@ -22,12 +23,16 @@ def add_choices(scan: Scan, taken: Sequence[Passage]) -> None:
         return
     settled = {*found.values, *found.candidates, *found.denied, *found.problems, *found.cleared, *found.undecided}
     named = {name for span in scan.spans for name in span.mentions}
+    misled = set()  # the parameters for which the reader went by a likeness of spelling
     for name in guesses.choices.keys() - settled - named:
         value, chance = max(guesses.choices[name].items(), key=lambda each: each[1])
-        if chance >= (SURE_OF_ANSWER if name == scan.asking else SURE):
+        is_sure = chance >= (SURE_OF_ANSWER if name == scan.asking else SURE)
+        if is_sure and has_only_part(scan.contract.by_name[name].type.choices, value, scan.folded):
+            misled.add(name)
+        elif is_sure:
             found.values[name] = [value] if scan.contract.by_name[name].type.many else value
             found.guessed[name] = chance
-    for name in guesses.stated.keys() - settled - found.values.keys():
+    for name in guesses.stated.keys() - settled - found.values.keys() - (misled & scan.held.keys()):
         # What is read already as something else is no sign of this one.
         spent = (
             guess.chance

@@ -69,6 +69,8 @@ class _Surroundings:
         # "just me" is a choice of a number, and is no name that could be part of a longer one.
         self._kind = "number" if self._cues.is_number else span.mentions[name].kind
         self._is_answer, self._unit = name == scan.asking, span.mentions[name].unit
+        self._is_part = name in scan.open_parts
+        self._is_complained_of = span.is_complained_of(scan.folded, scan.open_parts)
 
     def strays(self) -> Iterator[Stretch]:
         """The stretches near the value that may change its meaning."""
@@ -105,7 +107,7 @@ class _Surroundings:
         unit = self._unit and unit_after(text, end)
         for table in self._tables():
             yield follows(phrases("neighbours", f"{table}.before"), text, start)
-            yield phrases("neighbours", f"{table}.after").match(text, end)
+            yield None if self._is_complained_of else phrases("neighbours", f"{table}.after").match(text, end)
             yield phrases("neighbours", f"{table}.after").match(text, unit.end()) if unit else None
         for side in ("least", "most") if self._kind in ("number", "duration") else ():
             if side != self._cues.bound:
@@ -124,6 +126,8 @@ class _Surroundings:
     def _touching(self) -> Iterator[regex.Match[str]]:
         """The words that must be known to be harmless. In a request, that is only an English choice's modifier."""
         left, right = self._words(leftwards=True), self._words(leftwards=False)
+        if self._is_part:  # the rear brakes are brakes, and whatever is wrong with them may follow
+            left, right = iter(()), iter(()) if self._is_complained_of else right
         if self._is_answer and self._kind in WORDS:
             if phrases("neighbours", "predicates").search(self._scan.folded, self._span.start, self._span.end):
                 left = iter(())  # what stands before it is its subject

@@ -1,5 +1,6 @@
 """One message as it is being read for one contract: what each step of extraction works on."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -7,11 +8,12 @@ from typing import Any
 
 from skill_md.contract.cues import Cues, cues_of
 from skill_md.contract.model import Contract, Parameter
+from skill_md.contract.purposes import faulty_parts
 from skill_md.dialogue.reading import Extraction, Guesses
 from skill_md.support.caching import cached_property
 from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import words_around_marks
-from skill_md.understanding.extraction.spans import Span, find_spans
+from skill_md.understanding.extraction.spans import Located, Span, find_spans
 from skill_md.values.finding import Utterance
 from skill_md.values.overlaps import longest
 from skill_md.values.text import fillers, fold, tokens
@@ -55,6 +57,11 @@ class Scan:
         """Whether people are counted by kind, as adults and children."""
         return sum(cues.counts_people or "kid" in cues.tokens for cues in self.cues.values()) > 1
 
+    @cached_property
+    def open_parts(self) -> frozenset[str]:
+        """The parameters that say what is broken, and have no value yet."""
+        return faulty_parts(self.contract).difference(self.held)
+
     @property
     def is_lone_measure(self) -> bool:
         """Whether the message is only a number with a unit, such as 3岁了."""
@@ -63,6 +70,11 @@ class Scan:
             return False
         rest = self.folded[: numbers[0].start] + " " + self.folded[numbers[0].end :]
         return self.small_words.union(tokens(numbers[0].unit)) >= set(tokens(rest))
+
+    def spans_within(self, stretch: Located) -> list[Span]:
+        first = bisect_left(self.spans, stretch.start, key=lambda span: span.start)
+        last = bisect_left(self.spans, stretch.end, key=lambda span: span.start)
+        return [span for span in self.spans[first:last] if span.end <= stretch.end]
 
     def take(self, name: str, raw: Any) -> None:
         self.found.take(self.contract, name, raw, self.utterance.conventions)

@@ -31,7 +31,7 @@ def settle(scan: Scan, name: str, spans: list[Span]) -> None:
             found.halves[name] = tuple(every[:MAX_CANDIDATES])
         else:
             found.problems[name] = Problem(reason="datetime")
-    elif value_type.kind == "time" and len(spans) == 2 and ranges:  # "2pm to 4pm" is a start and a length
+    elif value_type.kind == "time" and len(spans) == 2 and ranges and _is_start(scan, name):
         scan.take(name, ranges[0][0])
         lengths = [each.name for each in scan.contract.parameters if each.type.kind == "duration"]
         if len(lengths) == 1 and ranges[0][0] != ranges[0][1]:
@@ -40,6 +40,11 @@ def settle(scan: Scan, name: str, spans: list[Span]) -> None:
         found.candidates[name] = tuple(valid)
     else:
         scan.take(name, valid[0] if valid else every[0])
+
+
+def _is_start(scan: Scan, name: str) -> bool:
+    """Whether "2pm to 4pm" gives this time its start. To any other, it is a window in which the user must pick."""
+    return scan.cues[name].is_start or any(each.type.kind == "duration" for each in scan.contract.parameters)
 
 
 def unit_problem(measure: Measure) -> Problem:

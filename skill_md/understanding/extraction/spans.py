@@ -1,15 +1,16 @@
 """The places in a message where some parameter's value could be."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Protocol
 
-from skill_md.contract.cues import ALIAS, NAME, Cues
+from skill_md.contract.cues import ALIAS, Cues
 from skill_md.locales import phrases
+from skill_md.understanding.extraction.counts import converted, numbered, spoken_counts
 from skill_md.values.finding import Utterance, is_free_text
-from skill_md.values.grammar import follows, languages_in, rule
+from skill_md.values.grammar import follows
 from skill_md.values.numbers import as_items, as_money
 from skill_md.values.overlaps import longest
 from skill_md.values.patterns import shape_of
@@ -70,11 +71,18 @@ class Span:
     def kind(self) -> str:
         return min((mention.kind for mention in self.mentions.values()), key=KINDS.index)
 
-    def is_negated(self, folded: str) -> bool:
+    def is_complained_of(self, folded: str, parts: Set[str]) -> bool:
+        """Whether it is one of the `parts` that may be broken, and what is wrong with it follows: "won't spin"."""
+        return self.mentions.keys() <= parts and bool(phrases("speech", "symptom").match(folded, self.end))
+
+    def is_negated(self, folded: str, parts: Set[str] = frozenset()) -> bool:
+        """Whether the message says no to it. To say that one of the `parts` does not work is to name it."""
         return not follows(phrases("speech", "double_negation"), folded, self.start) and bool(
             follows(phrases("speech", "negation"), folded, self.start)
             or (self.kind in WORDS and follows(phrases("speech", "negation_of_word"), folded, self.start))
-            or phrases("speech", "negation_after").match(folded, self.end)
+            or (
+                phrases("speech", "negation_after").match(folded, self.end) and not self.is_complained_of(folded, parts)
+            )
             or (self.kind in WORDS and phrases("speech", "negation_after_word").match(folded, self.end))
         )
 
@@ -89,9 +97,9 @@ def is_relative(folded: str, start: int, end: int) -> bool:
     return bool(follows(before, folded, start) or after.match(folded, end))
 
 
-def negated_among(spans: list[Span], folded: str) -> set[Span]:
+def negated_among(spans: list[Span], folded: str, parts: Set[str]) -> set[Span]:
     """The spans that the message says no to. In "no projector or whiteboard", the no reaches both."""
-    negated = {span for span in spans if span.is_negated(folded)}
+    negated = {span for span in spans if span.is_negated(folded, parts)}
     for first, last in pairwise(spans):
         joint = first in negated and phrases("speech", "nor").fullmatch(folded, first.end, last.start)
         if joint and (first.kind == last.kind or (first.kind in WORDS and last.kind in WORDS)):
@@ -112,7 +120,8 @@ def find_spans(
     has_time = any(each.parameter.type.kind == "time" for each in cues.values())
     for name, each in cues.items():
         try:
-            found += [(name, mention) for mention in _mentions(each, utterance, has_time=has_time)]
+            mentions = _mentions(each, utterance, has_time=has_time, is_asked=name == asking)
+            found += [(name, mention) for mention in mentions]
         except BadValue as bad:
             problems[name] = bad.problem
     exact = _covered([mention for _, mention in found if mention.kind != "number"], utterance)
@@ -137,6 +146,9 @@ def find_spans(
                 span.mentions[name] = mention
     for span in spans.values():
         _filter_by_unit(span, cues, utterance.folded, asking)
+        for name, mention in span.mentions.items():
+            if mention.unit and cues[name].measure.fit(mention.unit) == "other_unit":
+                span.mentions[name] = converted(mention, cues[name], utterance, is_asked=name == asking)
     return [span for _, span in sorted(spans.items()) if span.mentions]
 
 
@@ -166,7 +178,7 @@ def _covered(mentions: list[Mention], utterance: Utterance) -> bytearray:
     return covered
 
 
-def _mentions(cues: Cues, utterance: Utterance, *, has_time: bool) -> Iterator[Mention]:
+def _mentions(cues: Cues, utterance: Utterance, *, has_time: bool, is_asked: bool) -> Iterator[Mention]:
     """Every place where the message could give this parameter, by its type."""
     value_type, folded = cues.parameter.type, utterance.folded
     dated = utterance.looking(value_type.direction)
@@ -174,6 +186,8 @@ def _mentions(cues: Cues, utterance: Utterance, *, has_time: bool) -> Iterator[M
         yield from _switches(cues, folded)
     elif cues.is_number:
         yield from _numbers(cues, utterance)
+        yield from spoken_counts(cues, utterance, is_asked=is_asked)
+        yield from numbered(cues, utterance, is_asked=is_asked)
     elif value_type.kind == "datetime" and not (value_type.many or dated.of_kind("datetime")):
         yield from (*dated.of_kind("date"), *dated.of_kind("time"))  # half of one
     elif value_type.kind == "date" and has_time:
@@ -200,7 +214,6 @@ def _numbers(cues: Cues, utterance: Utterance) -> Iterator[Mention]:
             elif each.money or not any(others[each.start : each.end]) or cues.after(folded, each.end):
                 each = as_money(each, folded) if cues.is_money else each
                 yield from as_items(each, folded) if cues.parameter.type.many else [each]
-    yield from _counts_without_number(cues, folded)
 
 
 def _is_code(number: Mention, cues: Cues, utterance: Utterance) -> bool:
@@ -208,22 +221,6 @@ def _is_code(number: Mention, cues: Cues, utterance: Utterance) -> bool:
     digits = utterance.folded[number.start : number.end]
     is_amount = cues.is_money or cues.measure.is_measured or cues.counts_people or cues.parameter.type.kind == "number"
     return is_amount and digits.isdecimal() and len(digits) >= CODE_DIGITS and not digits.endswith("00000")
-
-
-def _counts_without_number(cues: Cues, folded: str) -> Iterator[Mention]:
-    """The counts that are said without a number, such as "just me", "a room" and "no kids"."""
-    value_type, languages = cues.parameter.type, languages_in(folded)
-    for language in languages if cues.counts_people else ():
-        for party in rule(language, "party").finditer(folded):
-            yield Mention(*party.span(), "choice", (1 if party["one"] else 2,))
-    for start, end in cues.anywhere(folded, NAME) if value_type.kind == "integer" and cues.parameter.aliases else ():
-        for language in languages:
-            word = follows(rule(language, "uncounted"), folded, start)
-            if word and rule(language, "uncounted_after").match(folded, end):
-                if word["one"] and not folded.endswith("s", 0, end):
-                    yield Mention(word.start(), start - 1, "number", (1,))
-                elif word["none"] and not value_type.minimum:
-                    yield Mention(word.start(), start - 1, "number", (0,))
 
 
 def _slips(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str, Mention]]:

@@ -5,6 +5,7 @@ from skill_md.contract.model import Parameter
 from skill_md.locales import phrases
 from skill_md.understanding.commands import opens_with_objection
 from skill_md.understanding.extraction.boundaries import Boundaries, words_outside
+from skill_md.understanding.extraction.codes import with_codes
 from skill_md.understanding.extraction.free_text import Passage, find_passages, trimmed
 from skill_md.understanding.extraction.phrases import Guessed, is_plain, phrase_parameters, without_frame
 from skill_md.understanding.extraction.scan import Scan
@@ -26,7 +27,10 @@ def find_texts(scan: Scan, *, insists: bool) -> list[Passage] | Passage:
     opening = scan.folded[: min((passage.start for passage in passages), default=0)]
     is_introduced = bool(passages) and scan.known_words >= set(tokens(opening))
     passages = _with_phrases(scan, [*map(boundaries.cut, passages)], is_introduced)
+    passages, has_codes = with_codes(scan, passages)
     if not asked or not is_free_text(asked.type) or (scan.is_bare and scan.spans):
+        return passages
+    if has_codes and not words_outside(scan.folded, [*passages, *scan.spans], scan.small_words):
         return passages
     if asked.type.kind == "string" and passages and is_introduced:
         return passages
@@ -39,6 +43,14 @@ def find_texts(scan: Scan, *, insists: bool) -> list[Passage] | Passage:
     if all(each.name != asked.name for each in passages):
         scan.found.unsure[asked.name] = 0
     return passages
+
+
+def is_description(scan: Scan) -> bool:
+    """Whether an answer describes something, and does not ask for the skill again. A trigger may have its words."""
+    if not scan.asked or scan.asked.name in phrase_parameters(scan.contract):
+        return False
+    in_title = {word for title in scan.contract.title.texts for word in tokens(fold(title))} - fillers()
+    return not (in_title.intersection(tokens(scan.folded)) or phrases("speech", "wishes").search(scan.folded))
 
 
 def take_texts(scan: Scan, passages: list[Passage]) -> list[Passage]:

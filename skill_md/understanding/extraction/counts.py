@@ -1,0 +1,115 @@
+"""Numbers that only their parameter makes out: "just me", "a week" to a number of days, 3号楼 to a building."""
+
+from collections.abc import Iterator
+
+import regex
+
+from skill_md.contract.cues import ALIAS, NAME, Cues
+from skill_md.locales import phrases
+from skill_md.values.finding import Utterance
+from skill_md.values.grammar import follows, languages_in, meaning, rule
+from skill_md.values.numbers import as_number, read_number
+from skill_md.values.text import fillers, tokens
+from skill_md.values.types import Mention
+from skill_md.values.units import unit_after
+
+# A message that is nothing but a length has no more characters than this.
+SHORT = 60
+
+
+def spoken_counts(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
+    """The counts that are said without a number, such as "just me", "a couple of days" and "no kids"."""
+    folded = utterance.folded
+    for language in languages_in(folded):
+        for party in rule(language, "party").finditer(folded) if cues.counts_people else ():
+            size = read_number(language, party["size"]) if party["size"] else 1 if party["one"] else 2
+            yield Mention(*party.span(), "choice", (int(size),) if size else ())
+        for few in rule(language, "few").finditer(folded):
+            yield from _few(few, cues, utterance, is_asked=is_asked)
+    yield from _uncounted(cues, folded)
+
+
+def _few(few: regex.Match[str], cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
+    """What "a" or "a couple of" is: a length before a unit of time, and else only an answer."""
+    folded, count = utterance.folded, 2 if few["two"] else 1
+    unit = unit_after(folded, few.end())
+    word = "weeks" if few["weeks"] else unit and unit[1]
+    if not word:
+        if is_asked and not few["article"] and not cues.measure.is_measured:
+            yield Mention(*few.span(), "number", (count,))
+    elif "time" in cues.measure.quantities and cues.measure.fit(word) != "foreign":
+        mention = Mention(*few.span(), "number", (count,), unit=word)
+        if _is_length(mention, utterance, is_asked=is_asked):
+            yield mention
+
+
+def _uncounted(cues: Cues, folded: str) -> Iterator[Mention]:
+    """The one of "a room" and the none of "no kids"."""
+    value_type = cues.parameter.type
+    for start, end in cues.anywhere(folded, NAME) if value_type.kind == "integer" and cues.parameter.aliases else ():
+        for language in languages_in(folded):
+            word = follows(rule(language, "uncounted"), folded, start)
+            if word and rule(language, "uncounted_after").match(folded, end):
+                if word["one"] and not folded.endswith("s", 0, end):
+                    yield Mention(word.start(), start - 1, "number", (1,))
+                elif word["none"] and not value_type.minimum:
+                    yield Mention(word.start(), start - 1, "number", (0,))
+
+
+def numbered(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
+    """The numbers that end in one of the parameter's own words, which is part of the mention: 3号楼, "4th floor"."""
+    folded = utterance.folded
+    is_amount = cues.measure.counts or cues.measure.quantities or cues.counts_people
+    for language in languages_in(folded) if not (cues.measure.quantities or cues.parameter.type.many) else ():
+        for match in rule(language, "numbered").finditer(folded):
+            end = _own_word_end(cues, folded, match, is_asked=is_asked)
+            if end and not (match["ordinal"] and is_amount):
+                number = meaning(language, "ordinal", match["number"]) or read_number(language, match["number"])
+                yield Mention(match.start(), end, "choice", (int(number),) if number else ())
+
+
+def _own_word_end(cues: Cues, folded: str, number: regex.Match[str], *, is_asked: bool) -> int | None:
+    """Where the word after a number ends, if it is the parameter's: its alias, or a word of its question or label."""
+    cue, word = cues.after(folded, number.end()), number["word"]
+    if cue and cue.strength == ALIAS and not folded[number.end() : cue.start].strip():
+        return cue.end
+    is_own = word and set(tokens(word)) <= cues.tokens.union(*map(tokens, cues.asked_nouns))
+    return number.end("word") if is_own and (is_asked or word in cues.asked_nouns) else None
+
+
+def converted(mention: Mention, cues: Cues, utterance: Utterance, *, is_asked: bool) -> Mention:
+    """A length of time in the parameter's own unit, where that is exact. Any other mention is returned as it is."""
+    if len(mention.readings) != 1 or not (exact := cues.measure.convert(mention.readings[0], mention.unit)):
+        return mention
+    length, unit = exact
+    is_whole = length == int(length) or cues.parameter.type.kind != "integer"
+    # A week of leave is five days to some, and seven to others.
+    is_open = unit.name in ("day", "week") and any(map(phrases("units", "working_days").search, cues.wording))
+    if is_whole and not is_open and _is_length(mention, utterance, is_asked=is_asked) and _is_alone(mention, utterance):
+        return mention._replace(readings=(as_number(length),), unit=unit.word("en"))
+    return mention
+
+
+def _is_length(mention: Mention, utterance: Utterance, *, is_asked: bool) -> bool:
+    """Whether it says how long the thing lasts, unlike "in a week", "$20 a day" and "I've had it for a year"."""
+    folded = utterance.folded
+    if follows(phrases("speech", "no_length"), folded, mention.start):
+        return False
+    if any(each.start <= mention.start < each.end for each in utterance.of_kind("date")):
+        return False
+    if is_asked or follows(phrases("speech", "lasts"), folded, mention.start):
+        return True
+    return len(folded) <= SHORT and fillers() >= set(tokens(folded[: mention.start] + folded[_end(mention, folded) :]))
+
+
+def _is_alone(mention: Mention, utterance: Utterance) -> bool:
+    """Whether no other number goes with a length, as one does in "1 hour 15 minutes"."""
+    more = phrases("speech", "length_goes_on").match(utterance.folded, _end(mention, utterance.folded))
+    around = (each for each in utterance.of_kind("duration") if each.start <= mention.start < each.end)
+    return not more and all(each.start == mention.start for each in around)
+
+
+def _end(mention: Mention, folded: str) -> int:
+    """Where a number ends with its unit."""
+    unit = unit_after(folded, mention.end)
+    return unit.end() if unit else mention.end
