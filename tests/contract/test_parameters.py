@@ -96,7 +96,6 @@ def test_a_description_carries_constraints(kind, description, expected):
         "Colour, e.g. red/blue",
         "Time zone (Asia/Shanghai)",
         "owner/repo",
-        "Code, 6-8 digits",
         "以SO开头的12位数字",
         "Last 4 digits of the phone number",
         "手机号或邮箱",

@@ -81,7 +81,8 @@ def _is_plain(scan: Scan, span: Span) -> bool:
 def _explains(scan: Scan, name: str, span: Span, decided: Span) -> bool:
     """Whether a span is given up for the decided one, and is no second option."""
     clause = _clause(scan, span)
-    if overlaps_any(decided, [clause]) or phrases("speech", "accepts").search(_text(scan, clause)):
+    said = scan.folded[min(decided.end, clause.start) : clause.end]
+    if overlaps_any(decided, [clause]) or phrases("speech", "accepts").search(said):
         return False
     is_held = scan.held.get(name) in scan.valid(name, span.mentions[name].readings)
     if _is_refused(scan, span) and (is_held or span.kind in DAYS):

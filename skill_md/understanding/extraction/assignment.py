@@ -63,6 +63,7 @@ class Assignment:
 
         # "2 adults 3 kids" and "adults 2 kids 3" differ in which reading leaves no number over.
         self.owners = max(self._by_cue(counts_first=True), self._by_cue(counts_first=False), key=len)
+        self._by_own_word()
         self._by_neighbour()
         self.uncued = {span for span in spans if span not in self.owners}
         self._by_reader()
@@ -94,11 +95,26 @@ class Assignment:
             # In "change the origin to Paris", "to" does not point at the destination.
             before = cues.before(self._folded, span.start, nouns_only=self._corrects)
             after = cues.after(self._folded, span.end)
+            if before and self._is_spent(span, name, before):
+                before = None
             if before and span.kind != "boolean" and self._may_follow(span, cues, before):
                 claims.append(Claim(not prefers_after, before.end, name, before))
             if after and self._may_precede(span, cues, after):
                 claims.append(Claim(prefers_after, -after.start, name, after))
         return claims
+
+    def _by_own_word(self) -> None:
+        """Give a span such as 3号楼 to the one parameter whose word is a part of it."""
+        for span in self._spans:
+            name, *others = span.mentions
+            is_numbered = (rule(language, "numbered").match(self._folded, span.start) for language in self._languages)
+            if not others and span.kind == "choice" and self._cues[name].is_number and any(is_numbered):
+                self.owners.setdefault(span, name)
+
+    def _is_spent(self, span: Span, name: str, cue: Cue) -> bool:
+        """Whether the cue before a span ends the parameter's own number, as 号楼 does in 3号楼502."""
+        previous = self._previous.get(span)
+        return bool(previous and self._cues[name].is_number and name in previous.mentions and cue.end == previous.end)
 
     def _by_elimination(self) -> None:
         """Give each span that is left to the parameter that could still take it. Numbers go last."""
@@ -198,6 +214,8 @@ class Assignment:
         mention, chance = span.mentions[name], self._chance(span, name)
         if mention.kind != "number" or name == self._asking or self._bare or mention.money:
             return False
+        if mention.unit and "time" in self._cues[name].measure.quantities and self._is_spoken_length(span):
+            return False
         is_worded_one = mention.readings == (1,) and not self._folded[span.start].isdecimal()
         is_article = self._folded[span.start : span.end] in fillers()
         if is_worded_one and self._cues[name].parameter.default == "1":
@@ -205,6 +223,10 @@ class Assignment:
         if is_worded_one and is_article and not self._cues[name].parameter.required:
             return chance < EVEN  # "a hotel room" hardly counts rooms
         return chance < INCIDENTAL and (span in self.uncued or (is_worded_one and not self._is_named(span, name)))
+
+    def _is_spoken_length(self, span: Span) -> bool:
+        """Whether it is the "a" of "a week", which is a span only where it says how long something lasts."""
+        return any(rule(language, "few").match(self._folded, span.start) for language in self._languages)
 
     def _chance(self, span: Span, name: str) -> float:
         """The local reader's chance that the span is this parameter's value."""

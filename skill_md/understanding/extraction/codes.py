@@ -13,8 +13,8 @@ from skill_md.values.text import END, START, fold, tokens
 from skill_md.values.units import unit_after
 
 CODE = re.compile(rf"{START}(?:[a-z]{{1,4}}-?)?[0-9][a-z0-9]{{0,30}}+(?:-[a-z0-9]+){{0,5}}+{END}")
-# After these, the code may be only the first part of one: "AB12 CDE", "123 456", "4.5".
-_GOES_ON = re.compile(r"[ .:/_,][0-9]| [A-Z]{2}")
+# After these, the code may be only a part of one, or one of several: "AB12 CDE", "4.5", "402 or 403".
+_GOES_ON = re.compile(r"[ .:/_,][0-9]| [A-Z]{2}| or [0-9]|或者?[0-9]")
 
 
 def with_codes(scan: Scan, passages: list[Passage]) -> tuple[list[Passage], bool]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import regex
 
-from skill_md.contract.cues import ALIAS, NAME, Cues
+from skill_md.contract.cues import NAME, Cues
 from skill_md.locales import phrases
 from skill_md.values.finding import Utterance
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.numbers import as_number, read_number
-from skill_md.values.text import fillers, tokens
+from skill_md.values.overlaps import longest
+from skill_md.values.text import fillers, fold, tokens
 from skill_md.values.types import Mention
 from skill_md.values.units import unit_after
 
@@ -57,24 +58,33 @@ def _uncounted(cues: Cues, folded: str) -> Iterator[Mention]:
 
 
 def numbered(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
-    """The numbers that end in one of the parameter's own words, which is part of the mention: 3号楼, "4th floor"."""
-    folded = utterance.folded
-    is_amount = cues.measure.counts or cues.measure.quantities or cues.counts_people
-    for language in languages_in(folded) if not (cues.measure.quantities or cues.parameter.type.many) else ():
+    """The numbers that only the parameter's own word after them makes one: 3号楼, 三栋, "4th floor".
+
+    That word is part of the mention.
+    """
+    if cues.measure.quantities or cues.parameter.type.many:
+        return
+    folded, is_count = utterance.folded, cues.measure.counts or cues.counts_people
+    plain = {each.start for each in longest(utterance.of_kind("number")) if each.readings}
+    for language in languages_in(folded):
         for match in rule(language, "numbered").finditer(folded):
             end = _own_word_end(cues, folded, match, is_asked=is_asked)
-            if end and not (match["ordinal"] and is_amount):
+            if end and match.start() not in plain and not (match["ordinal"] and is_count):
                 number = meaning(language, "ordinal", match["number"]) or read_number(language, match["number"])
                 yield Mention(match.start(), end, "choice", (int(number),) if number else ())
 
 
 def _own_word_end(cues: Cues, folded: str, number: regex.Match[str], *, is_asked: bool) -> int | None:
-    """Where the word after a number ends, if it is the parameter's: its alias, or a word of its question or label."""
-    cue, word = cues.after(folded, number.end()), number["word"]
-    if cue and cue.strength == ALIAS and not folded[number.end() : cue.start].strip():
-        return cue.end
-    is_own = word and set(tokens(word)) <= cues.tokens.union(*map(tokens, cues.asked_nouns))
-    return number.end("word") if is_own and (is_asked or word in cues.asked_nouns) else None
+    """Where the word after a number ends, if it is the parameter's.
+
+    That is its name, an alias or its question's noun. In an answer, a part of those or of its label will do.
+    """
+    start, word = number.start("word") if number["word"] else number.end(), number["word"]
+    own = {*map(fold, cues.parameter.aliases), cues.wording[0], *cues.asked_nouns}
+    if is_asked and word and set(tokens(word)) <= cues.tokens.union(*map(tokens, own)):
+        own.add(word)
+    whole = (each for each in own if folded.startswith(each, start) and len(each) >= len(word or ""))
+    return max((start + len(each) for each in whole), default=None)
 
 
 def converted(mention: Mention, cues: Cues, utterance: Utterance, *, is_asked: bool) -> Mention:
@@ -97,7 +107,9 @@ def _is_length(mention: Mention, utterance: Utterance, *, is_asked: bool) -> boo
         return False
     if any(each.start <= mention.start < each.end for each in utterance.of_kind("date")):
         return False
-    if is_asked or follows(phrases("speech", "lasts"), folded, mention.start):
+    if is_asked:
+        return not phrases("speech", "asks_about").search(folded)
+    if follows(phrases("speech", "lasts"), folded, mention.start):
         return True
     return len(folded) <= SHORT and fillers() >= set(tokens(folded[: mention.start] + folded[_end(mention, folded) :]))
 

@@ -114,6 +114,9 @@ TALKS = {
         // a week or two => days=?
         // a day or two => days=?
         // a week and a half => days=?
+        // a week on Friday => days=?
+        // what's the price for a day => days=?
+        // give me a day to think => days=?
         // in a week => days=?
         // twice a week => days=?
         I've had my licence for a week => days=?
@@ -139,11 +142,16 @@ TALKS = {
         // I'm busy Friday. Saturday please => day=2027-03-06
         // I can't do Friday, and I'm working Saturday => day=?
         // Friday, or Saturday if you're full => day=?
+        Friday // 10 ish => time=10:00
         Friday // 2 to 4pm => time=?
         Friday // just after 2pm // 1 => time=14:00
         Friday at 10am, 4 guests // Ann Lee // 11 instead of 10 => time=11:00 guests=4
         Friday at 7pm, 4 guests // Ann Lee // yes but 8 rather than 7 => time=20:00 guests=4
         Friday at 7pm, 4 guests // Ann Lee // not 7, 7:30 => time=19:30 guests=4
+        Friday at 7pm, 4 guests // Ann Lee // Saturday at 8 instead of 7 => day=2027-03-06 time=20:00
+        Friday at 7pm, 4 guests // Ann Lee // make it Saturday, Friday is no good => day=2027-03-06
+        Friday at 7pm, 4 guests // Ann Lee // make it Saturday, hmm no leave it on Friday => day=2027-03-05
+        Friday at 7pm, 4 guests // Ann Lee // sorry mate, not Ann Lee => name=Ann Lee
         Friday at 7pm, 4 guests // Ann Lee // change 7 to 6 => time=18:00 guests=4
         Friday at 7pm, 4 guests // Ann Lee // 5 instead of 4 => time=19:00 guests=5
         Friday at 7pm, 7 guests // Ann Lee // 8 instead of 7 => time=19:00 guests=7
@@ -161,6 +169,8 @@ TALKS = {
         // the heating keeps cutting out => appliance=boiler
         // my washing machine won't spin => appliance=washer
         // the downstairs boiler => appliance=boiler
+        // the oven has no problem => appliance=?
+        the oven is fine but the boiler leaks => appliance=boiler
         // the oven is fine => appliance=?
         // the oven isn't the problem => appliance=?
         // the boiler works again => appliance=?
@@ -178,6 +188,7 @@ TALKS = {
     "towels": """
         room 403 => room=403 towels=?
         room 12B, 2 towels => room=12B towels=2
+        room 402 or 403 => room=?
         my room 2 towels => room=? towels=2
         room 402 // 3 sets => towels=3
         room 402, 2 towels // the 4th floor => floor=4
@@ -199,10 +210,16 @@ TALKS = {
         // 十二号楼 => building=12
         // 我在三栋 => building=3
         // 3号 => building=3 day=?
+        送到3号楼 => building=3
+        3栋或4栋 => building=?
+        // 3号楼或4号楼 => building=?
+        // 3栋502 => building=3
         // 三四号楼 => building=?
         // 不是3号楼 => building=?
         // 就这一栋 => building=?
         5号楼502室，明天 => building=5 room=502 day=2027-03-03
+        6号楼2单元903 => building=6
+        // 12号楼801 => building=12
         5栋 // 502室 => room=502
         5栋 // 宿舍号是502室 => room=502
         5栋502室 // 五楼 => floor=5 building=5
@@ -230,6 +247,10 @@ TALKS = {
         // 我们仨 => people=3
         // 一家四口 => people=4
         // 就他自己 => people=1
+        // 孩子和他们俩 => people=?
+        // 一共三个 => people=3
+        周五过来 => day=2027-03-05
+        3个人，下午三点 // 林芳 // 周五 // 他俩不来了 => people=3
         // 我和他们俩 => people=?
         // 他们俩还有孩子 => people=?
         3个人 // 下午两点多吧 // 2 => time=14:30
