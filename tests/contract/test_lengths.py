@@ -16,7 +16,7 @@ def with_description(description, pattern=""):
         "证件号，15位或18位",
         "Room, 3-4 digits",
         "Code, 6-8 digits",
-        "PIN, 4 or 6 digits",
+        "PIN of 4 to 6 digits",
         "Handle, 3 to 20 characters",
     ],
 )

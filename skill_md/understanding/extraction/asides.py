@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from skill_md.contract.purposes import days_to_come
 from skill_md.locales import listed, phrases
-from skill_md.understanding.extraction.free_text import Passage
+from skill_md.understanding.extraction.free_text import OPENING, Passage
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.spans import DAYS, Span, overlaps_any
 from skill_md.values.dates import tense_at
@@ -23,7 +23,8 @@ _YEAR = re.compile(r"[0-9]{4}")
 def background(scan: Scan, spans: Sequence[Span]) -> list[Span]:
     """The spans that only set the scene: "I bought it on Saturday" to a booking, "the oven is fine" to a repair."""
     ahead, parts = days_to_come(scan.contract), scan.open_parts
-    days = {span for span in spans if span.mentions.keys() <= ahead and _is_other_day(scan, span)}
+    opening = (span for span in spans if span.start <= OPENING)
+    days = {span for span in opening if span.mentions.keys() <= ahead and _is_other_day(scan, span)}
     for first, last in pairwise(spans if days else ()):
         is_pair = {first.kind, last.kind} == {"date", "time"} and not days.isdisjoint((first, last))
         if is_pair and phrases("speech", "date_with_time").fullmatch(scan.folded[first.end : last.start]):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skill_md.contract.cues import ALIAS, NAME, Cue, Cues
 from skill_md.locales import phrases
+from skill_md.understanding.extraction.counts import OPENING
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.spans import DAYS, Span
 from skill_md.values.grammar import follows, languages_in, rule
@@ -133,7 +134,7 @@ class Assignment:
 
     def _complete_lengths(self, scan: Scan) -> None:
         """Give the week of "a week and 2 days" to the owner of the days, so that it is not passed over."""
-        for first, last in pairwise(self._spans):
+        for first, last in pairwise(span for span in self._spans if span.start <= OPENING):
             name = self.owners.get(last, "")
             if first not in self.owners and name in first.mentions and first.mentions[name].unit:
                 lengths = scan.utterance.of_kind("duration")

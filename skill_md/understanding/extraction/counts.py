@@ -16,6 +16,8 @@ from skill_md.values.units import unit_after
 
 # A message that is nothing but a length has no more characters than this.
 SHORT = 60
+# Each length is held against the whole message, so none is made out after this many characters.
+OPENING = 2000
 
 
 def spoken_counts(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
@@ -103,7 +105,7 @@ def converted(mention: Mention, cues: Cues, utterance: Utterance, *, is_asked: b
 def _is_length(mention: Mention, utterance: Utterance, *, is_asked: bool) -> bool:
     """Whether it says how long the thing lasts, unlike "in a week", "$20 a day" and "I've had it for a year"."""
     folded = utterance.folded
-    if follows(phrases("speech", "no_length"), folded, mention.start):
+    if mention.start > OPENING or follows(phrases("speech", "no_length"), folded, mention.start):
         return False
     if any(each.start <= mention.start < each.end for each in utterance.of_kind("date")):
         return False
