@@ -14,7 +14,7 @@ from skill_md.understanding.extraction import asides, bounds, guessing, neighbou
 from skill_md.understanding.extraction.assignment import Assignment
 from skill_md.understanding.extraction.boundaries import words_outside
 from skill_md.understanding.extraction.free_text import Passage
-from skill_md.understanding.extraction.replacing import find_replacement
+from skill_md.understanding.extraction.replacing import find_replacement, may_be_remark
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.settling import settle, unit_problem
 from skill_md.understanding.extraction.spans import DAYS, Span, is_relative, negated_among, overlaps_any
@@ -105,10 +105,12 @@ def _take_replacement(scan: Scan, new: Mapping[str, Any]) -> None:
     for name, value in new.items():
         scan.found.candidates.pop(name, None)
         scan.found.unsure.pop(name, None)
-        if len(new) == 1:
-            scan.take(name, value)
-        else:
+        if len(new) > 1:
             scan.found.undecided |= dict(zip([name], scan.valid(name, [value]), strict=False))
+        elif may_be_remark(value, scan.held[name]):
+            scan.found.candidates[name] = (scan.held[name], *scan.valid(name, [value]))
+        else:
+            scan.take(name, value)
 
 
 def _take_bounds(scan: Scan, passages: list[Passage]) -> list[Passage]:

@@ -34,6 +34,11 @@ def find_replacement(scan: Scan) -> tuple[list[Passage], dict[str, Any]]:
     return [], {}
 
 
+def may_be_remark(new: Any, held: Any) -> bool:
+    """Whether Chinese words are so unlike the name that they replace that they may be none, as in 是打错字不是林芳."""
+    return isinstance(new, str) and bool(HAN.match(new)) and set(new).isdisjoint(str(held))
+
+
 def _core(scan: Scan, name: str, start: int, end: int) -> Passage:
     """One side of a correction, without the small words and the parameter's own words around the value."""
     folded, cues = scan.folded, scan.cues[name]

@@ -172,6 +172,7 @@ TALKS = {
         // the oven has no problem => appliance=?
         the oven is fine but the boiler leaks => appliance=boiler
         // the oven is fine => appliance=?
+        // the oven's fine => appliance=?
         // the oven isn't the problem => appliance=?
         // the boiler works again => appliance=?
         // it's not the oven => appliance=?
@@ -259,6 +260,8 @@ TALKS = {
         3个人，下午三点 // 领队叫林芳 => name=林芳
         3个人，下午三点 // 林芳 // 周五 // 是四点不是三点 => time=16:00
         3个人，下午三点 // 林芳 // 周五 // 是林方不是林芳 => name=林方
+        3个人，下午三点 // 林芳 // 周五 // 是打错字不是林芳 => name=林芳
+        3个人，下午三点 // 林芳 // 周五 // 是王明不是林芳 // 2 => name=王明
         3个人，下午三点 // 林芳 // 周五 // 周五要加班，改周六 => day=2027-03-06
         3个人，下午三点 // 林芳 // 这周没空，那就下周一 => day=2027-03-08
         3个人，下午三点 // 林芳 // 周五不上班，周六要上班 => day=?
