@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skill_md.contract.cues import ALIAS, NAME, Cue, Cues
 from skill_md.locales import phrases
-from skill_md.understanding.extraction.counts import OPENING
+from skill_md.understanding.extraction.free_text import OPENING
 from skill_md.understanding.extraction.scan import Scan
 from skill_md.understanding.extraction.spans import DAYS, Span
 from skill_md.values.grammar import follows, languages_in, rule

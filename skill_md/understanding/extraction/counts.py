@@ -6,6 +6,7 @@ import regex
 
 from skill_md.contract.cues import NAME, Cues
 from skill_md.locales import phrases
+from skill_md.understanding.extraction.free_text import OPENING
 from skill_md.values.finding import Utterance
 from skill_md.values.grammar import follows, languages_in, meaning, rule
 from skill_md.values.numbers import as_number, read_number
@@ -16,8 +17,6 @@ from skill_md.values.units import unit_after
 
 # A message that is nothing but a length has no more characters than this.
 SHORT = 60
-# Each length is held against the whole message, so none is made out after this many characters.
-OPENING = 2000
 
 
 def spoken_counts(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:

@@ -12,7 +12,7 @@ from skill_md.locales import DEFAULT_LANGUAGE, lookup, phrases, words
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.text import HAN, any_of, fillers, fold, tokens, whole
 
-# How much of a message is searched for where its free text starts.
+# How much of a message is searched by the rules whose work grows faster than its length, such as those for free text.
 OPENING = 2000
 # How many of a trigger's words beside a mark a message must have, at the least.
 ANCHOR_WORDS = 2
