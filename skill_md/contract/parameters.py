@@ -44,25 +44,30 @@ def read_parameters(sections: list[Section], report: Report) -> list[Parameter]:
         if parameter and by_name.setdefault(parameter.name, parameter) is not parameter:
             report.add("parameter-duplicate", row.line, word=parameter.name)
     parameters = with_fields(by_name, report)
+    known = {parameter.name: parameter for parameter in parameters}
     for parameter in parameters:
-        _check_templates(parameter, parameters, report)
-        for each in parameter.fields:
-            _check_templates(each, [*parameters, *parameter.fields], report)
+        _check_templates(parameter, known, report)
+        for field in parameter.fields:
+            _check_templates(field, known | {each.name: each for each in parameter.fields}, report)
     return parameters
 
 
-def _check_templates(parameter: Parameter, around: list[Parameter], report: Report) -> None:
-    others = {each.name: each for each in around if each.name != parameter.name}
+def _check_templates(parameter: Parameter, known: dict[str, Parameter], report: Report) -> None:
+    """Check a parameter's condition, questions and default against `known`, which are it and those that it may read."""
+    if not (parameter.required_when or parameter.ask.texts or parameter.is_worked_out):
+        return
+    others = known.copy()
+    del others[parameter.name]
     if parameter.required_when:
         checked_condition(parameter.required_when, parameter.line, others, report)
     for question in parameter.ask.texts:
-        checked(question, parameter.line, {parameter.name, *others}, False, report)
+        checked(question, parameter.line, {*known}, False, report)
     if parameter.is_worked_out:
         checked(parameter.default or "", parameter.line, {*others, *CLOCK}, not report.failed, report)
         reads = set() if report.failed else names_in(parameter.default or "")
-        for name, other in others.items():
-            if name in reads and other.is_worked_out and other.line > parameter.line:
-                report.add("default-order", parameter.line, name=parameter.name, word=name)
+        for other in sorted((others[name] for name in reads if name in others), key=lambda other: other.line):
+            if other.is_worked_out and other.line > parameter.line:
+                report.add("default-order", parameter.line, name=parameter.name, word=other.name)
 
 
 def _warn_of_text_around(section: Section, report: Report) -> None:
