@@ -46,6 +46,14 @@ def test_a_second_start_parses_nothing_and_gives_the_same(write, tmp_path, parse
     assert (started(root), parses) == (first, [])
 
 
+def test_the_rows_of_one_file_make_a_project_large(write, parses, monkeypatch):
+    monkeypatch.setattr(warm_start, "WORTH_KEEPING", 3)
+    rows = "".join(f"| Where is the {each}? | Upstairs. |\n" for each in ("gym", "pool", "bar"))
+    root = write({"skills/desk/SKILL.md": f"## Questions\n| Question | Answer |\n|---|---|\n{rows}"})
+    first = started(root)
+    assert (started(root), parses) == (first, ["skills/desk/SKILL.md"])
+
+
 def test_an_edit_between_two_starts_counts(write, parses):
     root = write(FILES)
     started(root)

@@ -22,7 +22,7 @@ from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.router import Router
 
 WARM_START = ".skill-md/start.cache"
-# Fewer files are parsed in less time than it takes to write this one.
+# Fewer skills than this are parsed in less time than it takes to write the file.
 WORTH_KEEPING = 300
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class WarmStart:
 
     def keep(self, router: Router, encoder: Encoder | None) -> None:
         """Write the file, if this start did much that the next need not."""
-        redone = self.parsed.anew if self.router_for(encoder) else len(self.parsed.used)
+        redone = self.parsed.anew if self.router_for(encoder) else self.parsed.size
         used, self.parsed, self._router = self.parsed.used, Parsed(), None  # or they would outlive every edit
         if redone < WORTH_KEEPING:
             return
