@@ -21,6 +21,7 @@ from skill_md.understanding.routing.router import Router
 
 BASE_SIZE = 150
 MAX_RATIO, MAX_START_RATIO, MAX_MEGABYTES, MAX_EDIT_SECONDS = 5, 3, 1500, 2
+WARM_STARTS = 5
 ACTIONS = "create cancel renew export approve print share archive rename verify"
 KINDS = "monthly shared draft signed foreign urgent student family retail medical"
 THINGS = "invoice contract ticket report licence booking order policy permit claim"
@@ -53,7 +54,8 @@ def measure(root: Path, size: int) -> tuple[Router, list[str], float, float]:
     """The project's router, messages for it, and the seconds that an edit and a warm start take."""
     chance = random.Random(0)
     skills = generate(root, size, chance)
-    cold, warm = start_seconds(root), start_seconds(root)
+    cold = start_seconds(root)
+    warm = statistics.median(start_seconds(root) for _ in range(WARM_STARTS))
     engine = Engine(*read_project(root))
     engine.warm_up()
     edits = []
