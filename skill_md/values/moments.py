@@ -137,8 +137,9 @@ def _on_clock(instant: datetime, zone: tzinfo | None) -> datetime:
 
 
 def _from_now(folded: str, conventions: Conventions) -> Iterator[Mention]:
+    languages = languages_in(folded)
     for stretch in find_durations(folded):
-        for language in languages_in(folded):
+        for language in languages:
             before = follows(rule(language, "from_now_before"), folded, stretch.start)
             after = rule(language, "from_now_after").match(folded, stretch.end)
             if (before or after) and stretch.readings and stretch.readings[0] < ONE_DAY:

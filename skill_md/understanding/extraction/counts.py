@@ -48,8 +48,11 @@ def _few(few: regex.Match[str], cues: Cues, utterance: Utterance, *, is_asked: b
 def _uncounted(cues: Cues, folded: str) -> Iterator[Mention]:
     """The one of "a room" and the none of "no kids"."""
     value_type = cues.parameter.type
-    for start, end in cues.anywhere(folded, NAME) if value_type.kind == "integer" and cues.parameter.aliases else ():
-        for language in languages_in(folded):
+    if value_type.kind != "integer" or not cues.parameter.aliases:
+        return
+    languages = languages_in(folded)
+    for start, end in cues.anywhere(folded, NAME):
+        for language in languages:
             word = follows(rule(language, "uncounted"), folded, start)
             if word and rule(language, "uncounted_after").match(folded, end):
                 if word["one"] and not folded.endswith("s", 0, end):
