@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import sys
 import threading
 from collections.abc import Callable, Coroutine
@@ -13,6 +14,8 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 _home: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("home")
 SWITCH_SECONDS = 0.00001
+# The collector's passes over young objects between two over all objects. The usual number is 10.
+YOUNG_COLLECTIONS = 1000
 
 
 class BackgroundLoop:
@@ -64,22 +67,24 @@ class _ThreadEach(ThreadPoolExecutor):
         return in_thread(partial(work, *arguments, **named))
 
 
-class _QuickSwitching:
-    """Has Python switch threads every SWITCH_SECONDS, for as long as any thread is inside it.
+class _GivingWay:
+    """Keeps the threads inside it from holding up the others, for as long as any is inside.
 
-    A short turn frees the GIL hundreds of times, and each time waits a whole switch interval to get it back.
+    Python switches threads every SWITCH_SECONDS, since a short turn frees the GIL hundreds of times, and each time
+    waits a whole interval to get it back. Full garbage collections are put off, since each stops every thread.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._inside = 0
-        self._usual_interval = sys.getswitchinterval()
+        self._usual_interval, self._usual_thresholds = sys.getswitchinterval(), gc.get_threshold()
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._usual_interval = sys.getswitchinterval()
+                self._usual_interval, self._usual_thresholds = sys.getswitchinterval(), gc.get_threshold()
                 sys.setswitchinterval(SWITCH_SECONDS)
+                gc.set_threshold(*self._usual_thresholds[:2], YOUNG_COLLECTIONS)
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -87,9 +92,10 @@ class _QuickSwitching:
             self._inside -= 1
             if not self._inside:
                 sys.setswitchinterval(self._usual_interval)
+                gc.set_threshold(*self._usual_thresholds)
 
 
-_quick_switching = _QuickSwitching()
+_giving_way = _GivingWay()
 
 
 async def aside(work: Coroutine[Any, Any, Result]) -> Result:
@@ -98,7 +104,7 @@ async def aside(work: Coroutine[Any, Any, Result]) -> Result:
 
     def run() -> Result:
         _home.set(home)  # in the thread's own copy of the context
-        with _quick_switching:
+        with _giving_way:
             return asyncio.run(work)
 
     return await asyncio.wrap_future(in_thread(run))

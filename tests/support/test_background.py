@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -25,6 +27,19 @@ def test_work_aside_leaves_the_loop_free_and_comes_home_for_what_lives_there():
     interval = sys.getswitchinterval()
     asyncio.run(main())
     assert sys.getswitchinterval() == pytest.approx(interval, abs=1e-5)
+
+
+def test_no_full_collection_stops_the_other_threads_while_work_is_aside(request):
+    async def work():
+        before = gc.get_stats()[2]["collections"]
+        kept = [[] for _ in range(max(len(gc.get_objects()) // 2, 200_000))]
+        return gc.get_stats()[2]["collections"] - before, kept
+
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(700, 10, 10)
+    gc.collect()
+    assert asyncio.run(aside(work()))[0] == 0
+    assert gc.get_threshold() == (700, 10, 10)
 
 
 def test_threads_switch_quickly_until_the_last_work_aside_has_ended():
