@@ -23,7 +23,7 @@ FILES = TOOL | {
 def parses(monkeypatch):
     """The files that were parsed, with every project counting as large."""
     files, parse = [], discovery.parse
-    monkeypatch.setattr(warm_start, "WORTH_KEEPING", 1)
+    monkeypatch.setattr(warm_start, "MANY_SKILLS", 1)
     monkeypatch.setattr(discovery, "parse", lambda text, at, *more: files.append(at.file) or parse(text, at, *more))
     return files
 
@@ -47,11 +47,21 @@ def test_a_second_start_parses_nothing_and_gives_the_same(write, tmp_path, parse
 
 
 def test_the_rows_of_one_file_make_a_project_large(write, parses, monkeypatch):
-    monkeypatch.setattr(warm_start, "WORTH_KEEPING", 3)
+    monkeypatch.setattr(warm_start, "MANY_SKILLS", 3)
     rows = "".join(f"| Where is the {each}? | Upstairs. |\n" for each in ("gym", "pool", "bar"))
     root = write({"skills/desk/SKILL.md": f"## Questions\n| Question | Answer |\n|---|---|\n{rows}"})
     first = started(root)
     assert (started(root), parses) == (first, ["skills/desk/SKILL.md"])
+
+
+@pytest.mark.parametrize(("triggers", "starts_that_parse"), [(2, 2), (3, 1)])
+def test_many_triggers_make_a_project_large(write, parses, monkeypatch, triggers, starts_that_parse):
+    monkeypatch.setattr(warm_start, "MANY_SKILLS", 2)
+    monkeypatch.setattr(warm_start, "MANY_TRIGGERS", 3)
+    lines = "".join(f"- Where is the {each}?\n" for each in ("gym", "pool", "bar")[:triggers])
+    root = write({"skills/desk/SKILL.md": f"---\ndescription: Directions\n---\n## Triggers\n{lines}## Reply\nUp.\n"})
+    assert started(root) == started(root)
+    assert parses == ["skills/desk/SKILL.md"] * starts_that_parse
 
 
 def test_an_edit_between_two_starts_counts(write, parses):

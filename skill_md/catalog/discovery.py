@@ -60,10 +60,8 @@ class Parsed:
         self._known = known or {}
         self.used: dict[bytes, tuple[Contract | None, list[Finding]]] = {}
         """The result for each text that it was given, by a hash of the text and its place."""
-        self.size = 0
-        """How many skills those texts hold. Each row of a Questions table counts as one."""
-        self.anew = 0
-        """How many of those skills it had to parse."""
+        self.anew: list[Contract] = []
+        """The contracts that it had to parse."""
 
     def __call__(self, text: str, report: Report, folder: str, group: str) -> Contract | None:
         key = hashlib.sha256(ascii([text, report.file, report.language, folder, group]).encode()).digest()
@@ -72,9 +70,7 @@ class Parsed:
             report.findings += findings
         else:
             contract = parse(text, report, folder, group)
-        size = len(contract.candidates) if contract else 1
-        self.size += size
-        self.anew += 0 if key in self._known else size
+            self.anew += [contract] if contract else []
         self.used[key] = contract, [*report.findings]
         return contract
 

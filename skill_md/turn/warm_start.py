@@ -8,7 +8,7 @@ import hashlib
 import logging
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -18,12 +18,13 @@ import numpy as np
 import pydantic
 
 from skill_md.catalog.discovery import Parsed
+from skill_md.contract.model import Contract
 from skill_md.understanding.routing.encoder import Encoder
 from skill_md.understanding.routing.router import Router
 
 WARM_START = ".skill-md/start.cache"
-# Fewer skills than this are parsed in less time than it takes to write the file.
-WORTH_KEEPING = 300
+# A start that parses fewer skills, and solves the router for fewer triggers, would gain little from the file.
+MANY_SKILLS, MANY_TRIGGERS = 300, 1000
 log = logging.getLogger(__name__)
 
 
@@ -50,9 +51,10 @@ class WarmStart:
 
     def keep(self, router: Router, encoder: Encoder | None) -> None:
         """Write the file, if this start did much that the next need not."""
-        redone = self.parsed.anew if self.router_for(encoder) else self.parsed.size
-        used, self.parsed, self._router = self.parsed.used, Parsed(), None  # or they would outlive every edit
-        if redone < WORTH_KEEPING:
+        used = self.parsed.used
+        redone = self.parsed.anew if self.router_for(encoder) else [each for each, _ in used.values() if each]
+        self.parsed, self._router = Parsed(), None  # or they would outlive every edit
+        if not _are_many(redone):
             return
         with suppress(OSError):  # a read-only project still runs
             self._file.parent.mkdir(exist_ok=True)
@@ -63,6 +65,12 @@ class WarmStart:
                     pickle.dump((Parsed(used), router, encoder and encoder.identity), file, protocol=5)
                 draft.chmod(0o600)
                 draft.replace(self._file)
+
+
+def _are_many(contracts: Sequence[Contract]) -> bool:
+    """Each row of a Questions table counts as a skill."""
+    skills = [each for contract in contracts for each in contract.candidates]
+    return len(skills) >= MANY_SKILLS or sum(len(each.triggers) for each in skills) >= MANY_TRIGGERS
 
 
 @contextmanager
