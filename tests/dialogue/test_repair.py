@@ -79,6 +79,13 @@ def test_the_third_bad_answer_in_a_row_ends_the_skill(desk):
     assert talk(desk, "Emma").skill is None
 
 
+def test_to_give_up_at_a_confirmation_says_that_no_yes_came(desk, tmp_path):
+    turn = talk(desk, READY, "purple", "purple", "purple")
+    assert (turn.error.code, loans(tmp_path)) == ("INVALID_PARAMS", [])
+    assert turn.reply.startswith("I didn't get a clear yes")
+    assert talk(desk, "/borrow", "12", "34", "56").reply.startswith("I couldn't get the details")
+
+
 def test_a_remark_is_no_bad_value(desk):
     turn = talk(desk, "/borrow", "hurry up then")
     assert (turn.asking, turn.error) == ("card", None)
