@@ -1,6 +1,6 @@
 """Numbers that only their parameter makes out: "just me", "a week" to a number of days, 3号楼 to a building."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import regex
 
@@ -29,6 +29,23 @@ def spoken_counts(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterat
         for few in rule(language, "few").finditer(folded):
             yield from _few(few, cues, utterance, is_asked=is_asked)
     yield from _uncounted(cues, folded)
+
+
+def mixed_parties(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str, Mention]]:
+    """The sum of "2 adults and a child" for each parameter that counts people, unless the skill tells kinds apart."""
+    names = [name for name, each in cues.items() if each.counts_people]
+    if not names:
+        return
+    own_words = fold(" ".join(word for each in cues.values() for word in (*each.wording, *each.parameter.aliases)))
+    if any(rule(language, "person_kind").search(own_words) for language in languages_in(own_words)):
+        return
+    for language in languages_in(utterance.folded):
+        for party in rule(language, "mixed_party").finditer(utterance.folded):
+            counts = [read_number(language, count) for count in party.captures("count")]
+            # The first count may be the end of a longer one, as in "twenty two adults" and "2 or 3 adults".
+            if None not in counts and not follows(rule(language, "count_begun"), utterance.folded, party.start()):
+                size = sum(int(count or 0) for count in counts) + len(party.captures("one"))
+                yield from ((name, Mention(*party.span(), "number", (size,))) for name in names)
 
 
 def _few(few: regex.Match[str], cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
@@ -81,11 +98,12 @@ def numbered(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Me
 def _own_word_end(cues: Cues, folded: str, number: regex.Match[str], *, is_asked: bool) -> int | None:
     """Where the word after a number ends, if it is the parameter's.
 
-    That is its name, an alias or its question's noun. In an answer, a part of those or of its label will do.
+    That is its name, an alias or its question's noun. A part of those or of its label will do in an answer, and
+    elsewhere if it is more than one word or character.
     """
     start, word = number.start("word") if number["word"] else number.end(), number["word"]
     own = {*map(fold, cues.parameter.aliases), cues.wording[0], *cues.asked_nouns}
-    if is_asked and word and set(tokens(word)) <= cues.tokens.union(*map(tokens, own)):
+    if word and (is_asked or len(tokens(word)) > 1) and set(tokens(word)) <= cues.tokens.union(*map(tokens, own)):
         own.add(word)
     whole = (each for each in own if folded.startswith(each, start) and len(each) >= len(word or ""))
     return max((start + len(each) for each in whole), default=None)

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from skill_md.contract.cues import ALIAS, Cues
 from skill_md.locales import phrases
-from skill_md.understanding.extraction.counts import converted, numbered, spoken_counts
+from skill_md.understanding.extraction.counts import converted, mixed_parties, numbered, spoken_counts
 from skill_md.values.finding import Utterance, is_free_text
 from skill_md.values.grammar import follows
 from skill_md.values.numbers import as_items, as_money
@@ -124,6 +124,7 @@ def find_spans(
             found += [(name, mention) for mention in mentions]
         except BadValue as bad:
             problems[name] = bad.problem
+    found += mixed_parties(cues, utterance)
     exact = _covered([mention for _, mention in found if mention.kind != "number"], utterance)
     found += [(name, slip) for name, slip in _slips(cues, utterance) if not any(exact[slip.start : slip.end])]
     if not found:

@@ -47,6 +47,14 @@ SKILLS = {
         room | string | 宿舍号 | | 室 |
         floor | integer | 楼层 | | | 在几楼？
         day | date | 送水日期 | | | 想哪天送？""",
+    "baoxiu": """报修
+        building | integer | 楼号 | | |
+        floor | integer | 楼层 | | |""",
+    "tour": """Book a tour
+        adults | integer | Adults | | |""",
+    "zoo": """Visit the zoo
+        guests | integer | Guests | | |
+        children | integer | Children | | |""",
     "banka": """办健身卡
         months | integer | 月数 | | | 办几个月？
         start | date | 开卡日期 | | |""",
@@ -65,6 +73,17 @@ TRIGGERS = {
     "engineer": ["My [oven](appliance) is broken"],
 }
 TALKS = {
+    "baoxiu": """
+        水管漏水了，在3号楼 => building=3 floor=?
+        水管漏水了，3楼 => building=?
+    """,
+    # A party is summed only where the skill tells no kinds apart
+    "tour": """
+        2 adults and a child => adults=?
+    """,
+    "zoo": """
+        2 adults and 1 child => children=1
+    """,
     # A part of a choice
     "chongzhi": """
         用微信充100元 // 确认支付 => method=微信
@@ -259,6 +278,7 @@ TALKS = {
         3个人，下午三点 // 她叫林芳 => name=林芳
         3个人，下午三点 // 领队叫林芳 => name=林芳
         3个人，下午三点 // 林芳 // 周五 // 是四点不是三点 => time=16:00
+        5个人，下午三点 // 再加两个大人一个小孩 => people=5
         3个人，下午三点 // 林芳 // 周五 // 是林方不是林芳 => name=林方
         3个人，下午三点 // 林芳 // 周五 // 是打错字不是林芳 => name=林芳
         3个人，下午三点 // 林芳 // 周五 // 是王明不是林芳 // 2 => name=王明

@@ -153,8 +153,21 @@ ANSWERS = {
         at least 6 = ?
         6 extra = ?
         me and 3 friends = ?
-        2 adults and 2 kids = ?
-        两个大人两个小孩 = ?
+        2 adults and 2 kids = 4
+        an adult, two children and 1 senior = 4
+        3 adults + 1 kid = 4
+        2 adults, 1 baby = ?
+        2 adults, 1 child and a baby = ?
+        twenty two adults and 3 kids = ?
+        2 or 3 adults and 3 kids = ?
+        me and 2 adults and 3 kids = ?
+        2 adults, 3 kids and my mother = ?
+        两个大人两个小孩 = 4
+        四个大人，两个孩子，一个老人 = 7
+        两大一小 = 3
+        两三个大人一个小孩 = ?
+        两个大人一个小孩一个婴儿 = ?
+        两个大人一个小孩，还有我妈 = ?
     """,
     "day": """
         I'd like to leave on Friday = 2026-12-25
