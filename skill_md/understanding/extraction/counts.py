@@ -34,18 +34,24 @@ def spoken_counts(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterat
 def mixed_parties(cues: Mapping[str, Cues], utterance: Utterance) -> Iterator[tuple[str, Mention]]:
     """The sum of "2 adults and a child" for each parameter that counts people, unless the skill tells kinds apart."""
     names = [name for name, each in cues.items() if each.counts_people]
-    if not names:
-        return
-    own_words = fold(" ".join(word for each in cues.values() for word in (*each.wording, *each.parameter.aliases)))
-    if any(rule(language, "person_kind").search(own_words) for language in languages_in(own_words)):
-        return
-    for language in languages_in(utterance.folded):
-        for party in rule(language, "mixed_party").finditer(utterance.folded):
+    parties = [*_summed(utterance.folded)] if names else []
+    if parties and not _tells_kinds_apart(cues):
+        yield from ((name, party) for party in parties for name in names)
+
+
+def _summed(folded: str) -> Iterator[Mention]:
+    for language in languages_in(folded):
+        for party in rule(language, "mixed_party").finditer(folded):
             counts = [read_number(language, count) for count in party.captures("count")]
             # The first count may be the end of a longer one, as in "twenty two adults" and "2 or 3 adults".
-            if None not in counts and not follows(rule(language, "count_begun"), utterance.folded, party.start()):
-                size = sum(int(count or 0) for count in counts) + len(party.captures("one"))
-                yield from ((name, Mention(*party.span(), "number", (size,))) for name in names)
+            if None not in counts and not follows(rule(language, "count_begun"), folded, party.start()):
+                yield Mention(*party.span(), "number", (int(sum(filter(None, counts))),))
+
+
+def _tells_kinds_apart(cues: Mapping[str, Cues]) -> bool:
+    """Whether any parameter names a kind of person, such as adults."""
+    own_words = fold(" ".join(word for each in cues.values() for word in (*each.wording, *each.parameter.aliases)))
+    return any(rule(language, "person_kind").search(own_words) for language in languages_in(own_words))
 
 
 def _few(few: regex.Match[str], cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
