@@ -318,10 +318,8 @@ class Dialogue:
     def _miss(self, state: State, task: Task, note: str | None) -> Transition:
         """Ask again after an answer that was of no use, or give up after too many."""
         if task.misses + 1 >= MAX_MISSES:
-            lacks_only_a_yes = note and task.shown and not task.asking
-            return state.but(tasks=state.tasks[:-1]), Action(
-                Do.GIVE_UP, task, "unconfirmed" if lacks_only_a_yes else None
-            )
+            why = "unconfirmed" if note and task.shown is not None else None
+            return state.but(tasks=state.tasks[:-1]), Action(Do.GIVE_UP, task, why)
         return self._decide(state, task.but(misses=task.misses + 1), note, must_confirm=True)
 
     def _decide(self, state: State, task: Task, note: str | None = None, *, must_confirm: bool = False) -> Transition:

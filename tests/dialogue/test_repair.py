@@ -86,6 +86,11 @@ def test_to_give_up_at_a_confirmation_says_that_no_yes_came(desk, tmp_path):
     assert talk(desk, "/borrow", "12", "34", "56").reply.startswith("I couldn't get the details")
 
 
+def test_a_write_with_no_values_says_so_too(start):
+    desk = start({"skills/wipe/SKILL.md": "# Wipe\n## Triggers\n- Empty my basket\n## Writes\nyes\n## Reply\nOK\n"})
+    assert talk(desk, "/wipe", "purple", "purple", "purple").reply.startswith("I didn't get a clear yes")
+
+
 def test_a_remark_is_no_bad_value(desk):
     turn = talk(desk, "/borrow", "hurry up then")
     assert (turn.asking, turn.error) == ("card", None)
