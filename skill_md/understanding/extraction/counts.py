@@ -17,6 +17,7 @@ from skill_md.values.units import unit_after
 
 # A message that is nothing but a length has no more characters than this.
 SHORT = 60
+_DIGIT_NEXT = regex.compile(r"\W{0,2}[0-9]")
 
 
 def spoken_counts(cues: Cues, utterance: Utterance, *, is_asked: bool) -> Iterator[Mention]:
@@ -105,11 +106,12 @@ def _own_word_end(cues: Cues, folded: str, number: regex.Match[str], *, is_asked
     """Where the word after a number ends, if it is the parameter's.
 
     That is its name, an alias or its question's noun. A part of those or of its label will do in an answer, and
-    elsewhere if it is more than one word or character.
+    elsewhere if it is more than one word or character and no number follows, which a wrong parameter could take.
     """
     start, word = number.start("word") if number["word"] else number.end(), number["word"]
     own = {*map(fold, cues.parameter.aliases), cues.wording[0], *cues.asked_nouns}
-    if word and (is_asked or len(tokens(word)) > 1) and set(tokens(word)) <= cues.tokens.union(*map(tokens, own)):
+    is_clear = word and len(tokens(word)) > 1 and not _DIGIT_NEXT.match(folded, start + len(word))
+    if word and (is_asked or is_clear) and set(tokens(word)) <= cues.tokens.union(*map(tokens, own)):
         own.add(word)
     whole = (each for each in own if folded.startswith(each, start) and len(each) >= len(word or ""))
     return max((start + len(each) for each in whole), default=None)

@@ -75,6 +75,8 @@ TRIGGERS = {
 TALKS = {
     "baoxiu": """
         水管漏水了，在3号楼 => building=3 floor=?
+        水管漏水了，3号楼502 => floor=?
+        水管漏水了，3号楼，502 => floor=?
         水管漏水了，3楼 => building=?
     """,
     # A party is summed only where the skill tells no kinds apart
